@@ -1,0 +1,1 @@
+"""Kernels, in one package for each backend. `pixlift.registry` loads them by name."""

@@ -1,0 +1,72 @@
+"""Canvases: making one, reading through the shared scratch one, and drawing on the caller's."""
+
+from typing import Any
+
+from pixlift.browser.runtime import JsException, class_of, has, is_js, js, require, type_name
+
+CANVASES = ("HTMLCanvasElement", "OffscreenCanvas")
+
+_scratch: Any = None
+_shown: object = None  # stands for the picture that the scratch canvas holds
+
+
+def new_canvas(purpose: str) -> Any:
+    if has("OffscreenCanvas") or not has("document"):
+        return require("OffscreenCanvas", purpose).new(1, 1)
+    return js.document.createElement("canvas")
+
+
+def _resize(canvas: Any, height: int, width: int) -> None:
+    # Assigning a size reallocates and resets the canvas, even if it is the same size.
+    if canvas.width != width or canvas.height != height:
+        canvas.width, canvas.height = width, height
+
+
+def scratch_showing(drawable: Any, height: int, width: int, token: object) -> Any:
+    """The scratch 2D context, showing `drawable` and nothing else. It draws once per `token`."""
+    global _scratch, _shown
+    if _scratch is None:
+        _scratch = new_canvas("reading this source").getContext("2d", willReadFrequently=True)
+    if _shown is not token:
+        _shown = None
+        _resize(_scratch.canvas, height, width)
+        _scratch.clearRect(0, 0, width, height)
+        _scratch.drawImage(drawable, 0, 0, width, height)
+        _shown = token
+    return _scratch
+
+
+def read_failure(error: JsException) -> Exception:
+    """The Python error for one that the browser raised while a source was read."""
+    global _scratch, _shown
+    _scratch = _shown = None  # in Firefox, a canvas that was tainted once stays so
+    if error.name == "SecurityError":
+        return PermissionError(
+            "source holds pixels from another origin. Set crossOrigin = 'anonymous' on the img or "
+            "video before its src, and have that server send Access-Control-Allow-Origin"
+        )
+    kind = TypeError if error.name == "TypeError" else ValueError
+    return kind(f"the browser cannot read source: {error}")
+
+
+def require_canvas(canvas: object) -> None:
+    if not (is_js(canvas) and class_of(canvas) in CANVASES):
+        raise TypeError(f"canvas is {type_name(canvas)}; expected a canvas or an OffscreenCanvas")
+
+
+def new_image_data(height: int, width: int) -> Any:
+    try:
+        return require("ImageData", "to_pixels").new(width, height)
+    except JsException as error:
+        raise MemoryError(f"the browser has no room for a {height}×{width} image") from error
+
+
+def put_image_data(pixels: Any, canvas: Any) -> None:
+    try:
+        context = canvas.getContext("2d")
+        if not context:
+            raise ValueError("canvas has a context that is not 2D; draw on a canvas of its own")
+        _resize(canvas, pixels.height, pixels.width)
+        context.putImageData(pixels, 0, 0)
+    except JsException as error:
+        raise ValueError(f"canvas cannot be drawn on; was it transferred? {error}") from error

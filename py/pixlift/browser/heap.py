@@ -1,0 +1,103 @@
+"""Bytes between NumPy's memory and JavaScript's typed arrays.
+
+Pyodide's own helpers (`assign`, `assign_to`, `to_js`, `to_py`) raise or silently give zeros for
+addresses above 2 GB, and `to_py` is fatal on a full heap. So every byte crosses here instead.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pixlift.browser.runtime import JsException, class_of, js, pyodide_js
+
+T = TypeVar("T")
+
+TYPED_ARRAYS = {
+    "uint8": "Uint8Array",
+    "int8": "Int8Array",
+    "uint16": "Uint16Array",
+    "int16": "Int16Array",
+    "uint32": "Uint32Array",
+    "int32": "Int32Array",
+    "uint64": "BigUint64Array",
+    "int64": "BigInt64Array",
+    "float32": "Float32Array",
+    "float64": "Float64Array",
+}
+DTYPES = {name: dtype for dtype, name in TYPED_ARRAYS.items()} | {"Uint8ClampedArray": "uint8"}
+
+
+def _on_heap(action: Callable[[Any], T]) -> T:
+    """Call `action` with a Uint8Array of the whole heap. It must be safe to call twice.
+
+    Any allocation, even that of a proxy, may grow the heap. That detaches its views, and some
+    browser functions ignore a detached view without raising, so the action is then run again.
+    """
+    while True:
+        heap = pyodide_js._module.HEAPU8  # private, but the one way that is right in every version
+        try:
+            result = action(heap)
+        except JsException:
+            if heap.length:
+                raise
+        else:
+            if heap.length:
+                return result
+
+
+def _address(array: NDArray[Any]) -> int:
+    if not array.flags.c_contiguous:
+        raise ValueError("an array must be contiguous to cross to or from JavaScript")
+    return array.ctypes.data
+
+
+def with_view(array: NDArray[Any], action: Callable[[Any], T], kind: str = "Uint8Array") -> T:
+    """Call `action` with a typed array on `array`'s own memory, which it must not keep."""
+    address, constructor = _address(array), getattr(js, kind)
+    length = array.nbytes // constructor.BYTES_PER_ELEMENT
+    return _on_heap(lambda heap: action(constructor.new(heap.buffer, address, length)))
+
+
+def copy_from_js(target: NDArray[Any], buffer: Any, offset: int) -> None:
+    """Fill `target` from an ArrayBuffer, starting `offset` bytes in."""
+    address, piece = _address(target), js.Uint8Array.new(buffer, offset, target.nbytes)
+    _on_heap(lambda heap: heap.set(piece, address))
+
+
+def copy_to_js(target: Any, offset: int, array: NDArray[Any]) -> None:
+    """Copy `array` into a typed array of bytes, starting `offset` bytes in."""
+    address = _address(array)
+    _on_heap(lambda heap: target.set(heap.subarray(address, address + array.nbytes), offset))
+
+
+def bytes_of_member(owner: Any, name: str) -> Any:
+    """A Uint8Array on the memory of the typed array `owner[name]`, even a Float16Array.
+
+    Pyodide raises on any sight of a Float16Array, so the member stays inside a JavaScript Array
+    while Reflect.get is mapped over it.
+    """
+    get = js.Reflect.apply.bind(None, js.Reflect.get, None)
+    boxed = js.Array.of(js.Array.of(owner, name)).map(get)
+    pairs = (boxed.concat(key) for key in ("buffer", "byteOffset", "byteLength"))
+    buffer, offset, length = js.Array.of(*pairs).map(get)
+    return js.Uint8Array.new(buffer, offset, length) if length else js.Uint8Array.new(0)
+
+
+def from_typed_array(typed: Any, dtype: str | None = None) -> NDArray[Any]:
+    """A flat copy of a typed array, with its own dtype unless another is named for its bytes."""
+    item = np.dtype(dtype or DTYPES[class_of(typed)])
+    array = np.empty(typed.byteLength // item.itemsize, item)
+    if array.size:
+        copy_from_js(array, typed.buffer, typed.byteOffset)
+    return array
+
+
+def to_typed_array(array: NDArray[Any], kind: str | None = None) -> Any:
+    """A flat copy that JavaScript owns. Bools are bytes, and float16 is its bits, as uint16."""
+    array = np.ascontiguousarray(array, array.dtype.newbyteorder("="))
+    kind = kind or TYPED_ARRAYS.get(array.dtype.name) or f"Uint{8 * array.itemsize}Array"
+    data = js.Uint8Array.new(array.nbytes)
+    copy_to_js(data, 0, array)
+    return getattr(js, kind).new(data.buffer)

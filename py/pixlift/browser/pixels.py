@@ -1,0 +1,119 @@
+"""A source that has been checked, and the three places where its bytes can be."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from pixlift.browser import canvas, heap
+from pixlift.browser.runtime import JsException
+
+Bytes = NDArray[np.uint8]
+
+# Small enough to stay in the cache between one step and the next.
+STRIP_BYTES = 640 << 10
+
+
+def row_strips(height: int, row_bytes: int) -> list[slice]:
+    """Slices that cover `height` rows, about STRIP_BYTES at a time."""
+    rows = max(STRIP_BYTES // row_bytes, 1)
+    return [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
+
+
+class Source(ABC):
+    """RGBA pixels that have not been read yet. As an array, a source is (height, width, 3)."""
+
+    dtype = np.dtype(np.uint8)
+    ndim = 3
+
+    def __init__(self, height: int, width: int) -> None:
+        self.height, self.width = height, width
+        self.shape = (height, width, 3)
+
+    @abstractmethod
+    def _copy_rows(self, top: int, target: Bytes) -> None: ...
+
+    def read_rows(self, top: int, target: Bytes) -> None:
+        """Fill a contiguous (rows, width, 4) array, starting at row `top`."""
+        try:
+            self._copy_rows(top, target)
+        except JsException as error:
+            raise canvas.read_failure(error) from None
+
+    def rgba(self, rows: Iterable[tuple[int, int]] | None = None) -> Bytes:
+        """The (height, width, 4) frame, not to be changed. Only `rows` are sure to be filled."""
+        frame = np.empty((self.height, self.width, 4), np.uint8)
+        for top, bottom in [(0, self.height)] if rows is None else rows:
+            self.read_rows(top, frame[top:bottom])
+        return frame
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.rgba()[..., :3], dtype, copy=copy)
+
+
+class PythonPixels(Source):
+    """Bytes that are in the Python heap already, and are used where they lie."""
+
+    def __init__(self, frame: Bytes) -> None:
+        super().__init__(*frame.shape[:2])
+        self.frame = frame
+
+    def _copy_rows(self, top: int, target: Bytes) -> None:
+        target[...] = self.frame[top : top + len(target)]
+
+    def rgba(self, rows: Iterable[tuple[int, int]] | None = None) -> Bytes:
+        return self.frame
+
+
+class TypedPixels(Source):
+    """Bytes in a JavaScript typed array."""
+
+    def __init__(self, data: Any, height: int, width: int) -> None:
+        super().__init__(height, width)
+        self.data, self._buffer, self._offset = data, data.buffer, data.byteOffset
+
+    def _copy_rows(self, top: int, target: Bytes) -> None:
+        heap.copy_from_js(target, self._buffer, self._offset + top * self.width * 4)
+
+
+@cache
+def _byte_of_half() -> Bytes:
+    halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    with np.errstate(invalid="ignore"):
+        return np.floor(np.nan_to_num(halves.astype(np.float32)).clip(0, 1) * 255 + 0.5).astype(
+            "u1"
+        )
+
+
+class HalfFloatPixels(Source):
+    """A float16 ImageData, in which 1 is white."""
+
+    def __init__(self, data: Any, height: int, width: int) -> None:
+        super().__init__(height, width)
+        self._data = data
+
+    def _copy_rows(self, top: int, target: Bytes) -> None:
+        for rows in row_strips(len(target), self.width * 32):
+            bits = np.empty(target[rows].shape, np.uint16)
+            offset = self._data.byteOffset + (top + rows.start) * self.width * 8
+            heap.copy_from_js(bits, self._data.buffer, offset)
+            target[rows] = _byte_of_half()[bits]
+
+
+class DrawnPixels(Source):
+    """Whatever `drawImage` takes, read through the scratch canvas."""
+
+    def __init__(self, drawable: Any, kind: str, height: int, width: int) -> None:
+        super().__init__(height, width)
+        self.drawable, self.kind, self._token = drawable, kind, object()
+
+    def context(self) -> Any:
+        """A 2D context that shows these pixels."""
+        return canvas.scratch_showing(self.drawable, self.height, self.width, self._token)
+
+    def _copy_rows(self, top: int, target: Bytes) -> None:
+        data = self.context().getImageData(0, top, self.width, len(target)).data
+        heap.copy_from_js(target, data.buffer, 0)

@@ -1,0 +1,65 @@
+"""The way in to `js`, and feature tests. Nothing here or elsewhere asks "is this a worker?"."""
+
+import sys
+from functools import cache
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+__all__ = ["IN_PYODIDE", "JsException", "class_of", "has", "is_js", "js", "pyodide_js", "to_js"]
+
+IN_PYODIDE = sys.platform == "emscripten"
+
+if IN_PYODIDE and not TYPE_CHECKING:
+    import js
+    import pyodide_js
+    from pyodide.ffi import JsException, JsProxy, to_js
+else:
+    js: Any = SimpleNamespace()
+    pyodide_js: Any = None
+    to_js: Any = None
+
+    class JsProxy:
+        """Nothing on the desktop is one."""
+
+    class JsException(Exception):
+        """Nothing on the desktop raises one."""
+
+        name: str
+        message: str
+
+
+def has(name: str) -> bool:
+    """Whether JavaScript's global object has this class or function."""
+    return bool(getattr(js, name, None))
+
+
+def require(name: str, purpose: str) -> Any:
+    """A JavaScript global, or a RuntimeError that says what needed it."""
+    if not has(name):
+        where = "this browser" if IN_PYODIDE else "desktop Python"
+        raise RuntimeError(f"{purpose} needs the browser's {name}, which {where} does not have")
+    return getattr(js, name)
+
+
+def is_js(value: object) -> bool:
+    return isinstance(value, JsProxy)
+
+
+@cache
+def _to_string() -> Any:
+    return js.Object.prototype.toString.call
+
+
+def class_of(value: Any) -> str:
+    """A JavaScript object's class. Unlike instanceof, this is right for another frame's too."""
+    return str(_to_string()(value))[len("[object ") : -1]
+
+
+def type_name(value: object) -> str:
+    """What to call a value of either language in an error message."""
+    return f"a JavaScript {class_of(value)}" if is_js(value) else f"of type {type(value).__name__}"
+
+
+def js_object(members: dict[str, Any]) -> Any:
+    """A plain object. Pyodide 0.27 makes a Map of a dict unless it is told otherwise."""
+    return to_js(members, dict_converter=js.Object.fromEntries, create_pyproxies=False)

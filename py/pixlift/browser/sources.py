@@ -1,0 +1,170 @@
+"""Telling sources apart, and checking that each has pixels to give."""
+
+import asyncio
+import numbers
+import reprlib
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from pixlift.browser.heap import bytes_of_member
+from pixlift.browser.pixels import DrawnPixels, HalfFloatPixels, PythonPixels, Source, TypedPixels
+from pixlift.browser.runtime import class_of, has, is_js, js, type_name
+
+ACCEPTED = (
+    "an ImageData, {data, width, height}, an OffscreenCanvas, a canvas, an img, a video, "
+    "an ImageBitmap or a VideoFrame"
+)
+_HAVE_CURRENT_DATA = 2
+_POLL_SECONDS = 0.01
+
+
+class NotReadyError(ValueError):
+    """The source has no pixels yet, but may get some."""
+
+
+class BrokenSourceError(OSError, ValueError):
+    """The source could not be fetched or decoded, and so is not a usable value either."""
+
+
+def _canvas_size(canvas: Any) -> tuple[int, int]:
+    if not (canvas.width and canvas.height):
+        raise ValueError(
+            f"source is a canvas of size {canvas.height}×{canvas.width}, so it has no pixels; "
+            "it was given no size, or has been transferred"
+        )
+    return canvas.height, canvas.width
+
+
+def _img_size(img: Any) -> tuple[int, int]:
+    if not img.complete:
+        raise NotReadyError("source is an img that is still loading")
+    if img.naturalWidth and img.naturalHeight:
+        return img.naturalHeight, img.naturalWidth
+    if url := img.currentSrc or img.src:
+        raise BrokenSourceError(f"source is a broken img: {url[:200]} did not load or decode")
+    raise NotReadyError("source is an img with no src")
+
+
+def _video_size(video: Any) -> tuple[int, int]:
+    if video.error:
+        raise BrokenSourceError(f"source is a broken video: {video.error.message}")
+    if video.readyState < _HAVE_CURRENT_DATA or not video.videoWidth:
+        raise NotReadyError("source is a video that has no frame yet")
+    return video.videoHeight, video.videoWidth
+
+
+def _bitmap_size(bitmap: Any) -> tuple[int, int]:
+    if not bitmap.width:
+        raise ValueError("source is an ImageBitmap that has been closed or transferred")
+    return bitmap.height, bitmap.width
+
+
+def _frame_size(frame: Any) -> tuple[int, int]:
+    if not frame.codedWidth:
+        raise ValueError("source is a VideoFrame that has been closed or transferred")
+    return frame.displayHeight, frame.displayWidth
+
+
+_DRAWABLES: dict[str, Callable[[Any], tuple[int, int]]] = {
+    "OffscreenCanvas": _canvas_size,
+    "HTMLCanvasElement": _canvas_size,
+    "HTMLImageElement": _img_size,
+    "HTMLVideoElement": _video_size,
+    "ImageBitmap": _bitmap_size,
+    "VideoFrame": _frame_size,
+}
+
+
+def _side(name: str, value: Any) -> int:
+    if type(value) is int and value > 0:
+        return value
+    if value is None:
+        raise ValueError(f"source has data but no {name}; expected {{data, width, height}}")
+    problem = f"source's {name} is {reprlib.repr(value)}; expected a whole number above 0"
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(problem)
+    if not (float(value) > 0 and float(value).is_integer()):
+        raise ValueError(problem)
+    return int(float(value))
+
+
+def _check_length(length: int, height: int, width: int) -> None:
+    if not length:
+        raise ValueError("source's data is empty, or its buffer was detached by a transfer")
+    if length != height * width * 4:
+        raise ValueError(
+            f"source's data has {length} values; expected {height * width * 4}, "
+            f"as RGBA of height {height} and width {width}"
+        )
+
+
+def _python_pixels(data: Any, height: int, width: int) -> Source:
+    expected = "expected a Uint8Array, a Uint8ClampedArray or something bytes-like"
+    try:
+        view = memoryview(data)
+    except (TypeError, ValueError):
+        raise TypeError(f"source's data is {type_name(data)}; {expected}") from None
+    if view.format.lstrip("@=<>!") not in ("B", "c"):
+        raise TypeError(f"source's data has items of format {view.format!r}; {expected}")
+    _check_length(view.nbytes, height, width)
+    flat = np.frombuffer(view if view.c_contiguous else view.tobytes(), np.uint8)
+    return PythonPixels(flat.reshape(height, width, 4))
+
+
+def _raw_pixels(data: Any, height: Any, width: Any) -> Source:
+    height, width = _side("height", height), _side("width", width)
+    kind = class_of(data) if is_js(data) else None
+    if kind == "ArrayBuffer":
+        data, kind = js.Uint8Array.new(data if data.byteLength else 0), "Uint8Array"
+    if kind not in ("Uint8ClampedArray", "Uint8Array"):
+        return _python_pixels(data, height, width)
+    _check_length(data.length, height, width)
+    return TypedPixels(data, height, width)
+
+
+def find_source(value: Any, *, display_size: bool = False) -> Source | None:
+    """`value` as a Source, or None if it is no kind of source. No pixel is read yet."""
+    if is_js(value):
+        kind = class_of(value)
+        if kind in _DRAWABLES and has(kind):
+            height, width = _DRAWABLES[kind](value)
+            if display_size and kind == "HTMLImageElement":
+                height, width = value.height, value.width
+                if not (height and width):
+                    raise ValueError(f"source is displayed at {height}×{width}, with no pixels")
+            return DrawnPixels(value, kind, height, width)
+        if kind == "ImageData" and getattr(value, "pixelFormat", None) == "rgba-float16":
+            halves = bytes_of_member(value, "data")
+            _check_length(halves.length // 2, value.height, value.width)
+            return HalfFloatPixels(halves, value.height, value.width)
+        if (data := getattr(value, "data", None)) is not None:
+            return _raw_pixels(data, getattr(value, "height", None), getattr(value, "width", None))
+    elif isinstance(value, Mapping) and "data" in value:
+        return _raw_pixels(value["data"], value.get("height"), value.get("width"))
+    return None
+
+
+def open_source(value: Any, *, display_size: bool = False) -> Source:
+    try:
+        source = find_source(value, display_size=display_size)
+    except NotReadyError as error:
+        raise NotReadyError(f"{error}; await from_pixels_async to wait for it") from None
+    if source is None:
+        raise TypeError(f"source is {type_name(value)}; expected {ACCEPTED}")
+    return source
+
+
+async def wait_until_ready(value: Any, timeout: float) -> None:
+    """Return once an img has loaded or a video has a frame. Any other value is ready at once."""
+    clock = asyncio.get_running_loop().time
+    deadline = clock() + timeout
+    while True:
+        try:
+            find_source(value)
+            return
+        except NotReadyError as error:
+            if clock() >= deadline:
+                raise TimeoutError(f"after a timeout of {timeout:g} s, {error}") from None
+        await asyncio.sleep(_POLL_SECONDS)

@@ -1,0 +1,60 @@
+"""What to paste into a bug report."""
+
+import platform
+from typing import Any
+
+import numpy as np
+
+from pixlift import registry
+from pixlift._version import __version__
+from pixlift.browser.runtime import IN_PYODIDE, has, js, pyodide_js
+
+_FEATURES = (
+    "document",
+    "ImageData",
+    "OffscreenCanvas",
+    "HTMLCanvasElement",
+    "HTMLImageElement",
+    "HTMLVideoElement",
+    "ImageBitmap",
+    "createImageBitmap",
+    "VideoFrame",
+    "WebGLRenderingContext",
+    "WebGL2RenderingContext",
+)
+
+
+def diagnostics() -> dict[str, Any]:
+    """Versions, the browser features found, and each backend's state. It is all JSON.
+
+    Backends that have not been tried are started, so as to tell whether they can be. That does
+    not change which one is active.
+
+    >>> diagnostics()["backends"]["numpy"]["state"] in ("active", "ready")
+    True
+    """
+    active = registry.active_backend()
+    return {
+        "versions": {
+            "pixlift": __version__,
+            "numpy": np.__version__,
+            "python": platform.python_version(),
+            "pyodide": pyodide_js.version if IN_PYODIDE else None,
+            "browser": js.navigator.userAgent if has("navigator") else None,
+        },
+        "features": {name: has(name) for name in _FEATURES},
+        "backend": active.name,
+        "backends": {name: _state(backend, active) for name, backend in registry.backends.items()},
+    }
+
+
+def _state(backend: registry.Backend, active: registry.Backend) -> dict[str, Any]:
+    state = "active" if backend is active else "ready" if backend.available() else "unavailable"
+    details = getattr(backend.instance, "diagnostics", dict)()
+    return {
+        "state": state,
+        "reason": backend.failure,
+        "priority": backend.priority,
+        "declined": dict(backend.declined),
+        **details,
+    }

@@ -1,0 +1,1 @@
+"""Where samples fall and what they weigh. Plain NumPy, shared by every backend."""

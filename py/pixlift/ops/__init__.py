@@ -1,0 +1,1 @@
+"""One file for each op: its docstring, its validation, and the call to a kernel."""

@@ -1,0 +1,121 @@
+"""from_pixels: any browser source as an array."""
+
+import inspect
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from pixlift.browser.pixels import Source, row_strips
+from pixlift.browser.sources import open_source, wait_until_ready
+from pixlift.ops._arrays import Array, check_limit, check_out, check_source, deliver
+from pixlift.ops._scalars import as_dtype, as_flag, as_integer, as_number_within
+from pixlift.registry import active_backend, dispatch, try_kernel
+
+_DTYPES = [
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "int16",
+    "int32",
+    "int64",
+    "float16",
+    "float32",
+    "float64",
+]
+_UINT8 = np.dtype(np.uint8)
+
+
+def from_pixels(
+    source: Any,
+    num_channels: int = 3,
+    *,
+    dtype: DTypeLike = np.uint8,
+    display_size: bool = False,
+    out: Array | None = None,
+) -> Array:
+    """Read the pixels that a source shows now.
+
+    Args:
+        source: an ImageData, {data, width, height}, OffscreenCanvas, canvas, img, video,
+            ImageBitmap or VideoFrame.
+        num_channels: how many of R, G, B, A to keep. So 1 is red, not grey.
+        dtype: any that holds 0..255, which is the range in every dtype.
+        display_size: read an img at the size it is shown at, instead of its natural size.
+        out: an array to write the result into.
+
+    Returns:
+        (H, W, num_channels).
+
+    >>> from_pixels({"data": bytes([1, 2, 3, 255, 4, 5, 6, 255]), "width": 2, "height": 1})
+    array([[[1, 2, 3],
+            [4, 5, 6]]], dtype=uint8)
+    """
+    arguments = _arguments(source, _options(num_channels, dtype, display_size), out)
+    result = try_kernel("FromPixels", active_backend(), arguments)
+    return _finish(result, arguments, out)
+
+
+async def from_pixels_async(
+    source: Any,
+    num_channels: int = 3,
+    *,
+    timeout: float = 10.0,
+    dtype: DTypeLike = np.uint8,
+    display_size: bool = False,
+    out: Array | None = None,
+) -> Array:
+    """As `from_pixels`, but wait for an img to load or for a video's first frame.
+
+    On WebGL it also waits for the GPU without blocking the thread. A wait longer than `timeout`
+    seconds raises TimeoutError, and a broken img or video raises OSError.
+    """
+    timeout = as_number_within("timeout", timeout, 0, math.inf)
+    options = _options(num_channels, dtype, display_size)
+    await wait_until_ready(source, timeout)
+    arguments = _arguments(source, options, out)
+    result = try_kernel("FromPixels", active_backend(), arguments | {"timeout": timeout})
+    return _finish(await result if inspect.isawaitable(result) else result, arguments, out)
+
+
+def _options(num_channels: Any, dtype: Any, display_size: Any) -> dict[str, Any]:
+    return {
+        "num_channels": as_integer("num_channels", num_channels, 1, 4),
+        "dtype": _UINT8 if dtype is np.uint8 else as_dtype(dtype, _DTYPES),
+        "display_size": as_flag("display_size", display_size),
+    }
+
+
+def _arguments(source: Any, options: dict[str, Any], out: Any) -> dict[str, Any]:
+    pixels = check_source("source", open_source(source, display_size=options["display_size"]))
+    shape = (pixels.height, pixels.width, options["num_channels"])
+    check_limit("source, in this dtype,", shape, options["dtype"].itemsize)
+    target = check_out(out, shape, options["dtype"], pixels)
+    return {"source": source, "pixels": pixels, "out": target, **options}
+
+
+def _finish(result: Any, arguments: dict[str, Any], out: Array | None) -> Array:
+    if result is NotImplemented:
+        pixels, channels, dtype = (arguments[key] for key in ("pixels", "num_channels", "dtype"))
+        result = read_source(pixels, channels, dtype, arguments["out"])
+    return deliver(result, out)
+
+
+def read_source(
+    pixels: Source, channels: int = 3, dtype: np.dtype[Any] = _UINT8, out: Array | None = None
+) -> Array:
+    """The path that all backends share. It takes a strip at a time, and holds no RGBA frame."""
+    if out is None:
+        out = np.empty((pixels.height, pixels.width, channels), dtype)
+    if channels == 4 and dtype == _UINT8:
+        pixels.read_rows(0, out)
+        return out
+    strips = row_strips(pixels.height, pixels.width * 4)
+    scratch = np.empty((strips[0].stop, pixels.width, 4), np.uint8)
+    for rows in strips:
+        rgba = scratch[: rows.stop - rows.start]
+        pixels.read_rows(rows.start, rgba)
+        dispatch("_FromRgba", rgba=rgba, out=out[rows])
+    return out

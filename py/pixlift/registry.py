@@ -1,0 +1,200 @@
+"""Backends, and the table that leads from (op, backend) to a kernel.
+
+A built-in backend is a package in `pixlift.backends` with a `start(**options)` function. Its
+kernel for "CropAndResize" is the function `kernel` in its module `crop_and_resize`, and so on.
+Neither is imported until it is needed.
+"""
+
+import importlib
+import importlib.util
+import inspect
+import re
+import reprlib
+import sys
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+Kernel = Callable[..., Any]
+
+_BUILT_IN = {"wasm": 2, "numpy": 1, "webgl": 0}
+_FALLBACKS = ("wasm", "numpy")
+
+
+class PixliftWarning(UserWarning):
+    """The call went ahead, but its input or its result is probably not what you meant."""
+
+
+@dataclass
+class Backend:
+    name: str
+    factory: Callable[..., Any]
+    priority: float
+    options: dict[str, Any] = field(default_factory=dict)
+    started: bool = False
+    instance: Any = None
+    failure: str | None = None
+    declined: Counter[str] = field(default_factory=Counter)
+
+    def start(self, options: dict[str, Any]) -> None:
+        """Run the factory. If it fails, an instance that is already running stays."""
+        try:
+            instance = self.factory(**options)
+        except Exception as error:
+            reason = f"{type(error).__name__}: {error}"
+            if not self.started:
+                self.failure = reason
+            raise RuntimeError(f"backend {self.name!r} cannot start: {reason}") from error
+        if instance is not self.instance:
+            self.dispose()
+        self.started, self.instance, self.options, self.failure = True, instance, options, None
+
+    def available(self) -> bool:
+        """Whether it runs, after starting it if that has never been tried."""
+        if not self.started and self.failure is None:
+            try:
+                self.start({})
+            except RuntimeError as error:
+                if self.name == "wasm" and sys.platform == "emscripten":
+                    message = f"{error}. Using NumPy, which is many times slower"
+                    warnings.warn(message, PixliftWarning, stacklevel=2)
+        return self.started
+
+    def dispose(self) -> None:
+        if hasattr(self.instance, "dispose"):
+            self.instance.dispose()
+
+
+def _built_in_factory(name: str) -> Callable[..., Any]:
+    return lambda **options: _built_in_start(name)(**options)
+
+
+def _built_in_start(name: str) -> Callable[..., Any]:
+    start: Callable[..., Any] = importlib.import_module(f"pixlift.backends.{name}").start
+    return start
+
+
+backends = {name: Backend(name, _built_in_factory(name), rank) for name, rank in _BUILT_IN.items()}
+_kernels: dict[tuple[str, str], Kernel | None] = {}
+_chosen: str | None = None
+_active: Backend | None = None
+
+
+def _require_names(**names: object) -> None:
+    for argument, name in names.items():
+        if not isinstance(name, str):
+            raise TypeError(f"{argument} is {reprlib.repr(name)}; expected a name, as a string")
+
+
+def register_backend(name: str, factory: Callable[..., Any], *, priority: float = 0) -> None:
+    """Add a backend, or replace one of your own.
+
+    `factory(**options)` runs on first use, and what it returns is the first argument of the
+    backend's kernels. Until `set_backend` is called, the active backend is the one of highest
+    priority that starts: wasm has 2, NumPy 1 and WebGL 0.
+    """
+    global _active
+    _require_names(name=name)
+    if not callable(factory):
+        raise TypeError(f"factory is {reprlib.repr(factory)}; expected a function")
+    if not isinstance(priority, int | float):
+        raise TypeError(f"priority is {reprlib.repr(priority)}; expected a number")
+    if name in _BUILT_IN:
+        raise ValueError(f"name {name!r} is taken by a built-in backend; choose another")
+    if name in backends:
+        backends[name].dispose()
+    backends[name] = Backend(name, factory, priority)
+    _active = None
+
+
+def set_backend(name: str, **options: Any) -> None:
+    """Make a backend the active one. If it cannot start, raise RuntimeError and change nothing."""
+    global _active, _chosen
+    _require_names(name=name)
+    if name not in backends:
+        raise ValueError(f"name {name!r} is not a backend; expected one of {sorted(backends)}")
+    backend = backends[name]
+    if name in _BUILT_IN:
+        known = inspect.signature(_built_in_start(name)).parameters
+        for option, value in options.items():
+            if option not in known:
+                raise TypeError(f"backend {name!r} has no option {option!r}; it has {list(known)}")
+            if not isinstance(value, bool):
+                raise TypeError(f"{option} is {reprlib.repr(value)}; expected True or False")
+    if not backend.started or options != backend.options:
+        backend.start(options)
+    _active, _chosen = backend, name
+
+
+def active_backend() -> Backend:
+    global _active
+    if _active is None:
+        ranked = sorted(backends.values(), key=lambda b: (b.name != _chosen, -b.priority))
+        _active = next(backend for backend in ranked if backend.available())
+    return _active
+
+
+def get_backend() -> str:
+    """The name of the active backend, which is started if none is yet."""
+    return active_backend().name
+
+
+def register_kernel(op: str, backend: str, kernel: Kernel) -> None:
+    """Make `kernel(backend, **arguments)` serve `op` on `backend`, in place of any other."""
+    _require_names(op=op, backend=backend)
+    if not callable(kernel):
+        raise TypeError(f"kernel is {reprlib.repr(kernel)}; expected a function")
+    _kernels[op, backend] = kernel
+
+
+def get_kernel(op: str, backend: str) -> Kernel | None:
+    """The kernel that serves `op` on `backend`, or None."""
+    _require_names(op=op, backend=backend)
+    return _find_kernel(op, backend)
+
+
+def unregister_kernel(op: str, backend: str) -> None:
+    """Remove a kernel, so that `op` passes to the next backend."""
+    if get_kernel(op, backend) is None:
+        raise ValueError(f"op {op!r} has no kernel on backend {backend!r}")
+    _kernels[op, backend] = None
+
+
+def _find_kernel(op: str, backend: str) -> Kernel | None:
+    if (op, backend) not in _kernels:
+        _kernels[op, backend] = _built_in_kernel(op, backend)
+    return _kernels[op, backend]
+
+
+def _built_in_kernel(op: str, backend: str) -> Kernel | None:
+    if backend not in _BUILT_IN or not re.fullmatch("_?([A-Z][a-z]+)+", op):
+        return None
+    module = f"pixlift.backends.{backend}." + "_".join(re.findall("[A-Z][a-z]+", op)).lower()
+    if importlib.util.find_spec(module) is None:
+        return None
+    return getattr(importlib.import_module(module), "kernel", None)
+
+
+def try_kernel(op: str, backend: Backend, arguments: dict[str, Any]) -> Any:
+    """What the backend's kernel returns, or NotImplemented if it has none or declines."""
+    if not backend.available() or (kernel := _find_kernel(op, backend.name)) is None:
+        return NotImplemented
+    result = kernel(backend.instance, **arguments)
+    if result is NotImplemented:
+        backend.declined[op] += 1
+    return result
+
+
+def dispatch(op: str, **arguments: Any) -> Any:
+    """Run `op` on the active backend, or else on wasm, or else on NumPy."""
+    active = _active or active_backend()
+    if (result := try_kernel(op, active, arguments)) is not NotImplemented:
+        return result
+    for name in _FALLBACKS:
+        if name != active.name:
+            result = try_kernel(op, backends[name], arguments)
+            if result is not NotImplemented:
+                return result
+    raise RuntimeError(f"no kernel took {op}: NumPy's has been unregistered or replaced")

@@ -1,0 +1,1 @@
+"""What `build.sh` and the wheel's build run."""

@@ -1,0 +1,46 @@
+"""Goes from any Python 3.11 to the pinned Python and tools, and hands over to tools.main."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from tools.toolchain import PYTHON, ROOT, cache
+
+
+def virtual_environment(name: str, python: Path, requirements: list[str]) -> Path:
+    """The `bin` folder of a cached environment with these packages."""
+
+    def make(folder: Path) -> None:
+        print(f"pixlift: installing Python packages into {folder} (once)", file=sys.stderr)
+        subprocess.run([python, "-m", "venv", folder], check=True)
+        install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+        subprocess.run([folder / "bin/python", *install, *requirements], check=True)
+
+    folder: Path = cache["cached"](name, " ".join([str(python), *requirements]), make)
+    return folder / "bin"
+
+
+def pinned(name: str) -> list[str]:
+    """The requirements in one of the files beside this one."""
+    lines = (ROOT / f"tools/requirements-{name}.txt").read_text().splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def main(arguments: list[str]) -> None:
+    if arguments[:1] != ["--with-rattler"]:
+        tools = virtual_environment("bootstrap", Path(sys.executable), [cache["RATTLER"]])
+        python = tools / "python"
+        os.execv(python, [python, "-m", "tools.bootstrap", "--with-rattler", *arguments])
+    arguments = arguments[1:]
+    host = cache["conda_environment"]("host", PYTHON, cache["NODE"]) / "bin"
+    requirements = [cache["RATTLER"], *pinned("build")]
+    if arguments[:1] in (["test"], ["lint"], ["bench"]):
+        requirements += pinned("test")
+    tools = virtual_environment("tools", host / "python", requirements)
+    environment = cache["with_path"](tools, host) | {"PYTHONPATH": f"{ROOT / 'py'}:{ROOT}"}
+    os.execve(tools / "python", [tools / "python", "-m", "tools.main", *arguments], environment)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,56 @@
+"""Finding or installing the browsers that the tests drive."""
+
+import ctypes.util
+import os
+import shutil
+import subprocess
+import sys
+
+from pixlift.cli.cache import conda_environment
+
+_DEBIAN_CHROMIUM = ("chromium", "chromium-driver")
+# Firefox links against these. Its WebGL needs Mesa, and an X server even when headless.
+_DEBIAN_FOR_FIREFOX = (
+    *("libgtk-3-0", "libasound2", "libdbus-glib-1-2", "libx11-xcb1", "libpci3"),
+    *("libgl1", "libegl1", "libgl1-mesa-dri", "xvfb", "xauth"),
+)
+
+
+def find_chromium() -> str | None:
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def _has_chromium() -> bool:
+    return bool(find_chromium() and shutil.which("chromedriver"))
+
+
+def _has_firefox_libraries() -> bool:
+    libraries = all(map(ctypes.util.find_library, ("gtk-3", "asound", "X11-xcb", "GL", "EGL")))
+    return libraries and bool(shutil.which("xvfb-run") or os.environ.get("DISPLAY"))
+
+
+def _apt_install(packages: tuple[str, ...]) -> None:
+    if os.geteuid() == 0 and shutil.which("apt-get"):
+        print(f"pixlift: installing {' '.join(packages)}", file=sys.stderr)
+        environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
+        for command in (["update"], ["install", "-y", "--no-install-recommends", *packages]):
+            subprocess.run(["apt-get", "-qq", *command], env=environment, stdout=subprocess.DEVNULL)
+
+
+def set_up_browsers() -> dict[str, str | None]:
+    """Put what browsers we can on PATH. Each name maps to None, or to why it is unavailable."""
+    problems: dict[str, str | None] = {"chromium": None, "firefox": None}
+    if not _has_chromium():
+        _apt_install(_DEBIAN_CHROMIUM)
+    if not _has_chromium():
+        problems["chromium"] = f"install it, on Debian as: {' '.join(_DEBIAN_CHROMIUM)}"
+    if not _has_firefox_libraries():
+        _apt_install(_DEBIAN_FOR_FIREFOX)
+    if _has_firefox_libraries():
+        prefix = conda_environment("firefox", "firefox==157.0", "geckodriver==0.37.1")
+        folders = [prefix / "bin/FirefoxApp", prefix / "bin", os.environ["PATH"]]
+        os.environ["PATH"] = os.pathsep.join(map(str, folders))
+    else:
+        problems["firefox"] = f"it needs, on Debian: {' '.join(_DEBIAN_FOR_FIREFOX)}"
+    return problems

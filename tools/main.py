@@ -1,0 +1,77 @@
+"""The commands of build.sh. tools.bootstrap has already put the pinned tools on PATH."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+
+from tools.browsers import set_up_browsers
+from tools.lint import install_node_packages, lint
+from tools.toolchain import ROOT
+from tools.wheel import INSTALLED, build_wheel
+
+_HELP = """\
+./build.sh         build the wheel, in dist/
+./build.sh demo    build, serve the demo and print its address. Takes --port N
+./build.sh lint    run the linters and the type checkers
+./build.sh test    lint, build and test. Other arguments go to pytest, which also takes:
+    --full           the slow tests too, as CI does
+    --model          compare a real model with desktop Python
+    --fuzz-cases N   how many cases to run under the sanitizers
+    --browser NAME   only chromium, or only firefox
+./build.sh bench   compare with the peers, and write the tables in docs/. Takes --only TEXT
+"""
+
+
+def _python(*arguments: str, display: bool = False) -> int:
+    """Run Python with the package as the wheel has it."""
+    environment = os.environ | {"PYTHONPATH": f"{INSTALLED}:{ROOT}"}
+    xvfb = ["xvfb-run", "--auto-servernum"] if display and shutil.which("xvfb-run") else []
+    return subprocess.run([*xvfb, sys.executable, *arguments], cwd=ROOT, env=environment).returncode
+
+
+def _in_browsers(module: str, arguments: list[str]) -> int:
+    problems = set_up_browsers()
+    missing = [f"{name} is unavailable: {why}" for name, why in problems.items() if why]
+    found = [name for name, why in problems.items() if not why]
+    if not found or (missing and os.environ.get("CI")):
+        raise SystemExit("\n".join([*missing, "One browser is required, and in CI both are."]))
+    build_wheel()
+    if not any(argument.startswith("--browser") for argument in arguments):
+        arguments = [*arguments, *(f"--browser={name}" for name in found)]
+    status = _python("-m", module, *arguments, display=True)
+    for line in missing:
+        print(f"NOT RUN: {line}")
+    return status
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./build.sh", usage=f"\n{_HELP}", allow_abbrev=False)
+    parser.add_argument("command", nargs="?", choices=["demo", "lint", "test", "bench"])
+    parser.add_argument("rest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.command == "lint":
+        return 0 if lint() else 1
+    if arguments.command == "test":
+        clean = lint()
+        status = _in_browsers("pytest", arguments.rest)
+        if not clean:
+            print("A linter FAILED; see the top of this output.")
+        return status or int(not clean)
+    if arguments.command == "bench":
+        install_node_packages()
+        return _in_browsers("tests.bench.run", arguments.rest)
+    build_wheel()
+    if arguments.command == "demo":
+        return _python("-m", "pixlift.cli", "serve", "web", "--onnx", *arguments.rest)
+    return 0
+
+
+if __name__ == "__main__":
+    try:
+        raise SystemExit(main())
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
+    except subprocess.CalledProcessError as error:
+        raise SystemExit(f"build.sh: {error}") from None

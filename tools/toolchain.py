@@ -1,0 +1,44 @@
+"""The pinned Python and C++ compiler, and the command that compiles the kernels.
+
+This runs on any Python from 3.11 with only py-rattler installed.
+"""
+
+import runpy
+import shutil
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SOURCES = sorted((ROOT / "wasm_src").glob("*.cpp"))
+
+# By path: importing the package would import NumPy.
+cache = runpy.run_path(str(ROOT / "py/pixlift/cli/cache.py"))
+
+# Pyodide's minor version, so that what this Python precompiles runs there.
+PYTHON = "python==3.14.8"
+EMSCRIPTEN = ("emscripten==4.0.9", "clang==21.1.8", "binaryen==117", PYTHON, cache["NODE"])
+
+# A fused multiply-add would round differently from TensorFlow and NumPy.
+FLAGS = ["-std=c++20", "-msimd128", "-ffp-contract=off", "-fno-exceptions", "-fno-rtti"]
+WARNINGS = ["-Wall", "-Wextra", "-Wshadow"]
+
+
+def emscripten(*arguments: str | Path, cwd: Path) -> None:
+    """Run an activated emsdk's em++, or else the pinned one, which is fetched on first use."""
+    if compiler := shutil.which("em++"):
+        subprocess.run([compiler, *arguments], cwd=cwd, check=True)
+        return
+    tools = cache["conda_environment"]("emscripten", *EMSCRIPTEN) / "bin"
+    subprocess.run([tools / "em++", *arguments], cwd=cwd, env=cache["with_path"](tools), check=True)
+
+
+def compile_module(folder: Path) -> Path:
+    """Compile wasm_src/ into a side module in `folder`, and return its path."""
+    emscripten(*FLAGS, *WARNINGS, "-O3", "-fPIC", "-c", *SOURCES, cwd=folder)
+    objects = [f"{source.stem}.o" for source in SOURCES]
+    # Linking above -O1 runs wasm-opt, and conda-forge's is too old for this emscripten.
+    # The name ends in .wasm because Pyodide half loads a damaged .so without complaint.
+    emscripten(
+        "-O1", "-sSIDE_MODULE=2", "-sWASM_BIGINT", *objects, "-o", "kernels.wasm", cwd=folder
+    )
+    return folder / "kernels.wasm"

@@ -1,0 +1,59 @@
+// Float32 sampling of an image along a list of columns, with TensorFlow's order of operations.
+#pragma once
+
+#include "simd.h"
+
+namespace pixlift {
+
+// A sample at `low + t * (high - low)`. For columns the ends are byte offsets in a row.
+struct Tap {
+  int32_t low, high;
+  float t;
+};
+
+// Columns that ascend or descend. A vector load is safe for those in [wide_begin, wide_end).
+struct Columns {
+  const Tap* taps;
+  int32_t count, wide_begin, wide_end;
+};
+
+class Sampler {
+ public:
+  // The most values, columns times channels, in one list of columns.
+  static constexpr int32_t kMaxValues = 8192;
+  // Each row buffer has room for the last pixel's vector to spill.
+  static constexpr int32_t kRowFloats = kMaxValues + 4;
+  static constexpr int32_t kScratchSize = 2 * kRowFloats * sizeof(float);
+
+  using Row = void (*)(const View&, const uint8_t* row, const Tap*, int32_t count, float* out);
+
+  Sampler(const View& image, bool nearest, uint8_t* scratch);
+
+  bool supported() const { return narrow_ != nullptr && image_.channels <= kMaxValues; }
+
+  Columns describe(const Tap* taps, int32_t count) const;
+
+  // Starts on another list of columns, which must outlive its rows.
+  void select(const Columns& columns);
+
+  // Each writes one output row, from rows given by their addresses.
+  void bilinear(const uint8_t* top, const uint8_t* bottom, float t, float* out);
+  void nearest(const uint8_t* row, float* out);
+
+ private:
+  struct Line {
+    const uint8_t* source;
+    float* values;
+  };
+
+  void fill(Line& line, const uint8_t* source) const;
+
+  const View& image_;
+  Row narrow_ = nullptr;
+  Row wide_ = nullptr;
+  int32_t wide_load_ = 0;  // bytes that `wide_` reads at each tap
+  Columns columns_{};
+  Line top_, bottom_;  // the last two sampled rows: when enlarging, output rows share them
+};
+
+}  // namespace pixlift

@@ -1,0 +1,53 @@
+// Small pieces that the kernels share.
+#pragma once
+
+#include <wasm_simd128.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "pixlift.h"
+
+// Engines optimise a wasm function only between calls, so hot loops stay in short-lived functions.
+#define PIXLIFT_LOOP __attribute__((noinline))
+
+namespace pixlift {
+
+constexpr int32_t kWorkspaceSize = 768 << 10;
+
+template <typename T>
+T load(const uint8_t* address) {
+  T value;
+  std::memcpy(&value, address, sizeof(T));
+  return value;
+}
+
+inline const uint8_t* row_of(const View& view, int32_t y) {
+  return view.data + static_cast<ptrdiff_t>(y) * view.row_stride;
+}
+
+// Bytes from the start of a row to the end of its last value, for ascending strides.
+inline int32_t row_extent(const View& view) {
+  return (view.width - 1) * view.pixel_stride + view.channels * view.item_size;
+}
+
+inline bool has_packed_pixels(const View& view) {
+  return view.channel_stride == view.item_size && view.pixel_stride > 0;
+}
+
+inline v128_t lerp(v128_t from, v128_t to, v128_t t) {
+  return wasm_f32x4_add(from, wasm_f32x4_mul(wasm_f32x4_sub(to, from), t));
+}
+
+// The first four of the eight bytes at `address`, as floats.
+inline v128_t load_bytes_as_floats(const uint8_t* address) {
+  return wasm_f32x4_convert_i32x4(wasm_i32x4_extend_low_i16x8(wasm_u16x8_load8x8(address)));
+}
+
+// Four vectors of int32 to sixteen bytes, saturating.
+inline v128_t narrow_to_bytes(v128_t a, v128_t b, v128_t c, v128_t d) {
+  return wasm_u8x16_narrow_i16x8(wasm_i16x8_narrow_i32x4(a, b), wasm_i16x8_narrow_i32x4(c, d));
+}
+
+}  // namespace pixlift
