@@ -1,0 +1,73 @@
+"""`pixlift init`, `pixlift serve` and `pixlift build`."""
+
+import argparse
+import shlex
+from pathlib import Path
+
+from pixlift._version import __version__
+from pixlift.cli import CommandError, say
+from pixlift.cli.app import app_files, init
+from pixlift.cli.runtime import runtime_files
+from pixlift.cli.serve import SiteServer
+from pixlift.cli.site import write_site
+
+
+def _init(arguments: argparse.Namespace) -> None:
+    init(arguments.app)
+    print(f"Made {arguments.app}. Next: pixlift serve {shlex.quote(str(arguments.app))}")
+
+
+def _serve(arguments: argparse.Namespace) -> None:
+    app_files(arguments.app)  # so that a wrong folder is reported before anything is fetched
+    runtime = runtime_files(arguments.pyodide, onnx=arguments.onnx)
+    with SiteServer(lambda: app_files(arguments.app) | runtime, arguments.port) as server:
+        print(f"Serving {arguments.app} at {server.url} (Ctrl+C stops it)", flush=True)
+        server.serve_forever()
+
+
+def _build(arguments: argparse.Namespace) -> None:
+    if arguments.out.resolve() == arguments.app.resolve():
+        raise CommandError("--out is the app itself; name another folder")
+    files = app_files(arguments.app, leave_out=arguments.out)
+    files |= runtime_files(arguments.pyodide, onnx=arguments.onnx)
+    write_site(files, arguments.out)
+    megabytes = sum(path.stat().st_size for path in files.values()) / 1e6
+    print(
+        f"Built {arguments.out}: {len(files)} files, {megabytes:.1f} MB. Any static host will do."
+    )
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="pixlift", description="From a Python file to a web app.")
+    parser.add_argument("--version", action="version", version=f"pixlift {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    start = commands.add_parser("init", help="start a small working app")
+    serve = commands.add_parser("serve", help="serve an app on localhost; reload to see edits")
+    build = commands.add_parser("build", help="write an app as a self-contained static site")
+    for command, action in ((start, _init), (serve, _serve), (build, _build)):
+        command.add_argument("app", type=Path, metavar="APP", help="the app's folder")
+        command.set_defaults(action=action)
+    serve.add_argument("--port", type=int, default=8000, help="8000 by default; 0 finds a free one")
+    build.add_argument("--out", type=Path, required=True, metavar="DIR", help="the site's folder")
+    for command in (serve, build):
+        command.add_argument(
+            "--pyodide", type=Path, metavar="DIR", help="use this distribution, with its packages"
+        )
+        command.add_argument("--onnx", action="store_true", help="add onnxruntime-web")
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        arguments.action(arguments)
+    except (CommandError, OSError) as error:
+        say(f"error: {error}")
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

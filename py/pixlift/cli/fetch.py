@@ -1,0 +1,72 @@
+"""Pinned packages, fetched once through npm and pip, so that the user's mirrors and proxies apply."""
+
+import importlib.util
+import shutil
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+from pixlift.cli import CommandError, say
+from pixlift.cli.cache import NODE, cached, conda_environment, with_path
+
+PYODIDE = "314.0.8"
+PYODIDE_PYTHON = "3.14"
+PYODIDE_ABI = "2026_0"
+NUMPY = "2.6.0rc1"
+ONNX_RUNTIME = "1.31.1"
+
+INSTALL_EXTRA = "install pixlift with its `cli` extra, as in: pip install '.[cli]'"
+
+
+def run(what: str, *command: str | Path, cwd: Path, env: dict[str, str] | None = None) -> None:
+    """Run a client, and let it show its own progress and errors."""
+    say(f"{what} (once)")
+    if subprocess.run(command, cwd=cwd, env=env, stdout=subprocess.DEVNULL).returncode:
+        raise CommandError(f"{what} failed; the reason is above")
+
+
+def _npm() -> tuple[Path, dict[str, str] | None]:
+    if found := shutil.which("npm"):
+        return Path(found), None
+    if not importlib.util.find_spec("rattler"):
+        raise CommandError(f"npm is missing. Install Node.js, or {INSTALL_EXTRA}")
+    try:
+        prefix = conda_environment("node", NODE)
+    except Exception as error:  # py-rattler's errors share no base class
+        raise CommandError(f"npm is missing, and fetching Node.js failed: {error}") from error
+    tools = prefix if sys.platform == "win32" else prefix / "bin"
+    return Path(shutil.which("npm", path=tools) or tools / "npm"), with_path(tools)
+
+
+def npm_package(name: str, version: str) -> Path:
+    """The folder that holds one npm package, without its dependencies."""
+
+    def make(folder: Path) -> None:
+        npm, environment = _npm()
+        pack = (npm, "pack", f"{name}@{version}", "--loglevel=warn")
+        run(f"fetching {name} {version}", *pack, cwd=folder, env=environment)
+        (archive,) = folder.glob("*.tgz")
+        with tarfile.open(archive) as tar:
+            tar.extractall(folder, filter="data")
+        archive.unlink()
+
+    return cached(name.rpartition("/")[2], f"{name}@{version}", make) / "package"
+
+
+def pyodide_wheel(name: str, version: str) -> Path:
+    """One wheel that the pinned Pyodide can load, without its dependencies."""
+
+    def make(folder: Path) -> None:
+        if not importlib.util.find_spec("pip"):
+            raise CommandError(f"pip is missing; {INSTALL_EXTRA}")
+        run(
+            f"fetching {name} {version} for Pyodide",
+            *(sys.executable, "-m", "pip", "download", f"{name}=={version}", "--no-deps"),
+            *("--only-binary=:all:", f"--platform=pyemscripten_{PYODIDE_ABI}_wasm32"),
+            *(f"--python-version={PYODIDE_PYTHON}", "--disable-pip-version-check"),
+            cwd=folder,
+        )
+
+    (wheel,) = cached(name, f"{name}=={version} {PYODIDE_ABI}", make).glob("*.whl")
+    return wheel

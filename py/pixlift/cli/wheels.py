@@ -1,0 +1,83 @@
+"""The archives that a site loads, made small and quick to import."""
+
+import hashlib
+import importlib.util
+import re
+import shutil
+import sys
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from pixlift._version import __version__
+from pixlift.cli import CommandError
+from pixlift.cli.cache import cached
+from pixlift.cli.fetch import INSTALL_EXTRA, run
+
+PACKAGE = Path(__file__).parent.parent
+
+# NumPy's own tests, type stubs and C headers: half of its wheel, and no use to a running app.
+_NUMPY_BALLAST = re.compile(r"/tests/|_tests\.cpython|/_simd\.cpython|/include/|\.(pyi|pxd|a)$")
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _write_zip(path: Path, members: Iterable[tuple[str, bytes]]) -> None:
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members:
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def pixlift_wheel() -> Path:
+    """A wheel of the pixlift that is running, less what only the desktop uses."""
+    members = {
+        f"pixlift/{path.relative_to(PACKAGE).as_posix()}": path.read_bytes()
+        for path in sorted(PACKAGE.rglob("*"))
+        if path.suffix in (".py", ".wasm") and not path.is_relative_to(PACKAGE / "cli")
+    }
+    if "pixlift/backends/wasm/kernels.wasm" not in members:
+        raise CommandError("this pixlift has no compiled kernels; install it with pip, without -e")
+    info = f"pixlift-{__version__}.dist-info"
+    members[f"{info}/METADATA"] = (
+        f"Metadata-Version: 2.4\nName: pixlift\nVersion: {__version__}\n"
+        "License-Expression: Apache-2.0\n"
+    ).encode()
+    members[f"{info}/WHEEL"] = b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+    members[f"{info}/RECORD"] = "".join(f"{name},,\n" for name in members).encode()
+    name = f"pixlift-{__version__}-py3-none-any.whl"
+    return cached("wheel", repr(members), lambda to: _write_zip(to / name, members.items())) / name
+
+
+def slim_numpy(wheel: Path) -> Path:
+    def make(folder: Path) -> None:
+        with zipfile.ZipFile(wheel) as archive:
+            kept = [name for name in archive.namelist() if not _NUMPY_BALLAST.search(name)]
+            _write_zip(folder / wheel.name, ((name, archive.read(name)) for name in kept))
+
+    return cached("slim", digest(wheel) + _NUMPY_BALLAST.pattern, make) / wheel.name
+
+
+def why_not_precompile(python: str) -> str | None:
+    """What stops this Python from making bytecode for Pyodide's `python`, if anything does."""
+    needed, host = ".".join(python.split(".")[:2]), "{}.{}".format(*sys.version_info)
+    if host != needed:
+        return f"that takes Python {needed}, as in Pyodide, and this is {host}"
+    if not importlib.util.find_spec("pyodide_build"):
+        return f"that takes pyodide-build; {INSTALL_EXTRA}"
+    return None
+
+
+def precompile(archive: Path) -> Path:
+    """A wheel or zip with bytecode in place of its Python sources."""
+
+    def make(folder: Path) -> None:
+        copy = shutil.copy(archive, folder)
+        command = (sys.executable, "-m", "pyodide_cli", "py-compile", "--silent", "--no-keep", copy)
+        run(f"precompiling {archive.name}", *command, cwd=folder)
+
+    folder = cached("compiled", digest(archive) + sys.implementation.cache_tag, make)
+    (compiled,) = folder.glob(f"*{archive.suffix}")
+    return compiled
