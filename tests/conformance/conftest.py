@@ -1,0 +1,88 @@
+"""Runs each test in this folder once for each environment and backend.
+
+The tests are ordinary pytest functions, plain or async, that take parameters but no fixtures. For
+a browser, the call is sent to a Pyodide that has the same files.
+"""
+
+import asyncio
+
+import pytest
+
+from tests.harness import inside
+from tests.harness.environments import ENVIRONMENTS, Session
+
+
+def pytest_generate_tests(metafunc):
+    def limit(marker, default):
+        found = metafunc.definition.get_closest_marker(marker)
+        return default if found is None else found.args
+
+    needs_page = metafunc.definition.get_closest_marker("page")
+    needs_browser = needs_page or metafunc.definition.get_closest_marker("browser")
+    browsers = [*metafunc.config.option.browser, *([] if needs_browser else [None])]
+    targets = [
+        (name, backend)
+        for name in limit("environments", ENVIRONMENTS)
+        if (environment := ENVIRONMENTS[name]).browser in browsers
+        and not (needs_page and environment.worker)
+        for backend in environment.backends
+        if backend in limit("backends", environment.backends)
+    ]
+    metafunc.parametrize("target", targets, indirect=True, ids="-".join)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(items):
+    """Keep the tests of an environment together, so that each Pyodide starts once."""
+    yield
+
+    def rank(item):
+        target = getattr(item, "callspec", None) and item.callspec.params.get("target")
+        return list(ENVIRONMENTS).index(target[0]) if isinstance(target, tuple) else -1
+
+    items.sort(key=rank)
+
+
+@pytest.fixture(scope="session")
+def sessions():
+    """The session that is open, by its name. There is at most one."""
+    running = {}
+    yield running
+    for session in running.values():
+        session.close()
+
+
+@pytest.fixture(autouse=True)
+def target(request, sessions):
+    """A function that runs the test where it belongs, and fails it if it leaks a proxy."""
+    (name, backend), node = request.param, request.node
+    arguments = {key: value for key, value in node.callspec.params.items() if key != "target"}
+    options = (arguments, backend, bool(node.get_closest_marker("may_decline")))
+    if name == "desktop":
+        return lambda: asyncio.run(inside.call(node.function, *options))
+    if name not in sessions:
+        while sessions:
+            sessions.popitem()[1].close()
+        sessions[name] = Session(name)
+
+    def run():
+        # Caches fill and old garbage is freed on the first runs. A leak grows on every run.
+        for _ in range(3):
+            try:
+                failure, grew = sessions[name].run(node.path.stem, node.originalname, *options)
+            except Exception:
+                sessions.pop(name).close()  # the interpreter is dead; later tests get a new one
+                raise
+            if failure:
+                pytest.fail(failure, pytrace=False)
+            if not grew:
+                return
+        pytest.fail("every run of this test leaves more proxies alive", pytrace=False)
+
+    return run
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    pyfuncitem.funcargs["target"]()
+    return True

@@ -1,0 +1,125 @@
+import json
+import sys
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+
+import pixlift
+from pixlift import registry
+from tests.harness import inside
+from tests.harness.js_tools import image_data
+from tests.harness.samples import assert_same, noise, raw_source
+
+pytestmark = pytest.mark.backends("numpy")
+
+RGBA = noise((3, 5, 4))
+CROP = (RGBA, [[0, 0, 1, 1]], None, (3, 5))
+
+
+@contextmanager
+def custom_backend(factory=lambda **options: options, priority=0):
+    """A backend named "mine", in a registry where none has been chosen yet."""
+    kernels = dict(registry._kernels)
+    registry._chosen = None
+    pixlift.register_backend("mine", factory, priority=priority)
+    try:
+        yield
+    finally:
+        del registry.backends["mine"]
+        registry._kernels.clear()
+        registry._kernels.update(kernels)
+        pixlift.set_backend("numpy")
+
+
+def built_in_default():
+    return "numpy" if inside.environment == "desktop" else "wasm"
+
+
+def test_the_default_is_the_highest_priority_that_starts():
+    started = []
+    with custom_backend(lambda: started.append(True)):
+        assert (pixlift.get_backend(), started) == (built_in_default(), [])
+    with custom_backend(lambda: started.append(True), priority=10):
+        assert not started
+        assert (pixlift.get_backend(), pixlift.get_backend(), started) == ("mine", "mine", [True])
+
+
+def test_a_backend_that_cannot_start_keeps_its_reason_and_changes_nothing():
+    with custom_backend(lambda: 1 / 0, priority=10):
+        assert pixlift.get_backend() == built_in_default()
+        with pytest.raises(RuntimeError, match=r"'mine' cannot start.*division by zero"):
+            pixlift.set_backend("mine")
+        report = json.loads(json.dumps(pixlift.diagnostics()))
+        assert report["backend"] == built_in_default()
+        assert report["backends"]["mine"]["state"] == "unavailable"
+        assert "division by zero" in report["backends"]["mine"]["reason"]
+
+
+def test_a_kernel_gets_its_backend_and_may_decline():
+    seen = []
+
+    def kernel(backend, *, method, **_):
+        seen.append(backend)
+        return np.ones((1, 3, 5, 4), "f4") if method == "nearest" else NotImplemented
+
+    with custom_backend():
+        pixlift.register_kernel("CropAndResize", "mine", kernel)
+        pixlift.set_backend("mine", colour="red")
+        out = np.zeros((1, 3, 5, 4), "f4")
+        assert (pixlift.crop_and_resize(*CROP, "nearest", out=out) == 1).all()
+        assert_same(pixlift.crop_and_resize(*CROP)[0], RGBA.astype("f4"))
+        assert seen == [{"colour": "red"}] * 2
+        assert pixlift.diagnostics()["backends"]["mine"]["declined"] == {"CropAndResize": 1}
+        assert pixlift.get_kernel("CropAndResize", "mine") is kernel
+        pixlift.unregister_kernel("CropAndResize", "mine")
+        assert pixlift.get_kernel("CropAndResize", "mine") is None
+
+
+@pytest.mark.browser
+def test_a_call_tries_wasm_before_numpy():
+    with custom_backend(priority=10):
+        pixlift.register_kernel("CropAndResize", "numpy", lambda backend, **_: "from numpy")
+        assert_same(pixlift.crop_and_resize(*CROP)[0], RGBA.astype("f4"))
+        pixlift.unregister_kernel("CropAndResize", "wasm")
+        assert pixlift.crop_and_resize(*CROP) == "from numpy"
+
+
+def test_from_pixels_gives_the_active_kernel_the_original_source():
+    source = raw_source(RGBA) if inside.environment == "desktop" else image_data(RGBA)
+    seen = []
+    with custom_backend(priority=10):
+        for name in ("mine", "wasm"):
+            pixlift.register_kernel(
+                "FromPixels", name, lambda _, source, **__: seen.append(source) or NotImplemented
+            )
+        assert_same(pixlift.from_pixels(source, 4), RGBA)
+    assert len(seen) == 1
+    assert seen[0] is source
+
+
+def test_unknown_names_and_options():
+    with pytest.raises(ValueError, match="'numpy', 'wasm', 'webgl'"):
+        pixlift.set_backend("cuda")
+    with pytest.raises(TypeError, match="no option 'threads'"):
+        pixlift.set_backend("numpy", threads=True)
+    with pytest.raises(ValueError, match="built-in"):
+        pixlift.register_backend("numpy", dict)
+    with pytest.raises(ValueError, match="no kernel"):
+        pixlift.unregister_kernel("Blur", "numpy")
+    assert pixlift.get_backend() == "numpy"
+
+
+@pytest.mark.environments("desktop")
+def test_the_desktop_says_what_it_lacks():
+    for name in ("wasm", "webgl"):
+        with pytest.raises(RuntimeError, match=r"Pyodide|desktop"):
+            pixlift.set_backend(name)
+    with pytest.raises(RuntimeError, match="ImageData, which desktop Python does not have"):
+        pixlift.to_pixels(RGBA)
+
+
+@pytest.mark.browser
+def test_the_command_line_is_not_imported_in_a_browser():
+    pixlift.diagnostics()
+    assert "pixlift.cli" not in sys.modules

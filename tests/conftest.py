@@ -1,0 +1,27 @@
+import pytest
+
+BROWSERS = ("chromium", "firefox")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--browser", action="append", choices=BROWSERS, help="by default, both")
+    parser.addoption("--full", action="store_true", help="run the slow tests too")
+    parser.addoption("--model", action="store_true", help="compare a real model with the desktop")
+    parser.addoption("--fuzz-cases", type=int, default=20_000, help="cases under the sanitizers")
+
+
+def pytest_configure(config):
+    config.option.browser = config.option.browser or list(BROWSERS)
+
+
+def pytest_generate_tests(metafunc):
+    if "browser_name" in metafunc.fixturenames:
+        metafunc.parametrize("browser_name", metafunc.config.option.browser, scope="module")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    unwanted = [flag for flag in ("full", "model") if not config.getoption(flag)]
+    dropped = [item for item in items if any(map(item.get_closest_marker, unwanted))]
+    config.hook.pytest_deselected(items=dropped)
+    items[:] = [item for item in items if item not in dropped]

@@ -1,0 +1,56 @@
+"""Starting Chromium and Firefox, headless, with a fake camera and software WebGL."""
+
+import os
+import shutil
+
+from selenium import webdriver
+
+from tools.browsers import find_chromium
+
+os.environ |= {"SE_OFFLINE": "true", "SE_AVOID_STATS": "true"}
+
+SOFTWARE_WEBGL = ("--enable-unsafe-swiftshader", "--use-angle=swiftshader")
+_CHROMIUM_FLAGS = (
+    *("--headless", "--no-first-run", "--disable-quic", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage"),
+    *("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"),
+    "--js-flags=--expose-gc",
+)
+_FIREFOX_PREFERENCES = {
+    "media.navigator.streams.fake": True,
+    "media.navigator.permission.disabled": True,
+    "webgl.force-enabled": True,
+    "dom.max_script_run_time": 0,
+}
+
+
+def start_browser(name, flags=SOFTWARE_WEBGL):
+    """A Selenium driver. `flags` are for Chromium."""
+    if name == "chromium":
+        options = webdriver.ChromeOptions()
+        options.binary_location = find_chromium()
+        for flag in (*_CHROMIUM_FLAGS, *flags, *["--no-sandbox"] * (os.geteuid() == 0)):
+            options.add_argument(flag)
+        driver = webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
+    else:
+        options = webdriver.FirefoxOptions()
+        options.binary_location = shutil.which("firefox")
+        options.add_argument("--headless")
+        for preference, value in _FIREFOX_PREFERENCES.items():
+            options.set_preference(preference, value)
+        driver = webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver")))
+    driver.command_executor.client_config.timeout = 600
+    driver.set_script_timeout(120)
+    return driver
+
+
+def run_js(driver, body, *arguments):
+    """Run the body of an async function, which has `args`, and return what it returns."""
+    failed, value = driver.execute_async_script(
+        f"""const args = [...arguments], done = args.pop();
+        (async () => {{ {body} }})().then(
+          (value) => done([false, value]), (error) => done([true, `${{error}}\\n${{error?.stack}}`]));""",
+        *arguments,
+    )
+    assert not failed, value
+    return value

@@ -1,0 +1,123 @@
+"""Where the conformance suite runs, and the Pyodide session that runs a test there."""
+
+import base64
+import importlib.metadata
+import pickle
+import zipfile
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import pytest_pyodide
+from pytest_pyodide import runner
+
+from pixlift.cli import fetch, wheels
+from pixlift.cli.runtime import pyodide_files
+from tests.harness.drivers import SOFTWARE_WEBGL, start_browser
+from tests.harness.server import serving
+from tools.toolchain import ROOT
+from tools.wheel import built_wheel
+
+
+@dataclass(frozen=True)
+class Environment:
+    browser: str | None
+    backends: tuple[str, ...] = ("numpy", "wasm", "webgl")
+    worker: bool = False
+    flags: tuple[str, ...] = SOFTWARE_WEBGL
+    high_heap: bool = False
+
+
+_WEBGL_1 = (*SOFTWARE_WEBGL, "--disable-webgl2")
+ENVIRONMENTS = {
+    "desktop": Environment(None, ("numpy",)),
+    "chromium-page": Environment("chromium"),
+    "chromium-worker": Environment("chromium", worker=True),
+    "firefox-page": Environment("firefox"),
+    "firefox-worker": Environment("firefox", worker=True),
+    "chromium-webgl1-page": Environment("chromium", ("webgl",), flags=_WEBGL_1),
+    "chromium-webgl1-worker": Environment("chromium", ("webgl",), True, flags=_WEBGL_1),
+    "chromium-nogl": Environment(
+        "chromium", ("wasm",), flags=("--disable-3d-apis", "--disable-gpu")
+    ),
+    "chromium-high-heap": Environment("chromium", ("wasm", "webgl"), high_heap=True),
+}
+
+
+@cache
+def distribution():
+    """pytest-pyodide's pages, Pyodide, the wheel from dist/, pytest and the tests themselves."""
+    templates = Path(pytest_pyodide.__file__).with_name("_templates")
+    files = {path.name: path for path in templates.iterdir()} | pyodide_files(None)
+    for name in ("pytest", "pluggy", "iniconfig", "packaging", "pygments"):
+        wheel = fetch.pyodide_wheel(name, importlib.metadata.version(name))
+        files[f"libraries/{name}.zip"] = wheels.precompile(wheel)
+    files["tests.zip"] = ROOT / "build/tests.zip"
+    with zipfile.ZipFile(files["tests.zip"], "w") as archive:
+        for folder in ("conformance", "fixtures", "harness"):
+            for path in (ROOT / "tests" / folder).rglob("*"):
+                if "__pycache__" not in path.parts:
+                    archive.write(path, path.relative_to(ROOT))
+    files |= {f"fixtures/{path.name}": path for path in (ROOT / "tests/fixtures/images").glob("*")}
+    onnx = fetch.npm_package("onnxruntime-web", fetch.ONNX_RUNTIME) / "dist"
+    files |= {f"onnx/{path.name}": path for path in onnx.iterdir()}
+    return files | {built_wheel().name: built_wheel()}
+
+
+def pyodide_runner(environment, port):
+    """pytest-pyodide's runner for the page or for a module worker, on our own driver."""
+    base = {
+        ("chromium", False): runner.SeleniumChromeRunner,
+        ("chromium", True): runner.BrowserWorkerChromeRunner,
+        ("firefox", False): runner.SeleniumFirefoxRunner,
+        ("firefox", True): runner.BrowserWorkerFirefoxRunner,
+    }[environment.browser, environment.worker]
+
+    class Runner(base):
+        script_timeout = 180
+
+        def get_driver(self, jspi=False):
+            return start_browser(environment.browser, environment.flags)
+
+    return Runner(port, "localhost")
+
+
+_COUNT = "[pyodide._module.hiwire.num_keys(), pyodide._module.pyproxy_alloc_map.size]"
+
+
+class Session(ExitStack):
+    """One Pyodide, started once, that runs any number of conformance tests."""
+
+    def __init__(self, name):
+        super().__init__()
+        self.name, environment = name, ENVIRONMENTS[name]
+        server = self.enter_context(serving(distribution()))
+        self.runner = pyodide_runner(environment, server.server_port)
+        self.callback(self.runner.quit)
+        archives = [name for name in distribution() if name.startswith(("libraries/", "tests."))]
+        self.runner.load_package(["numpy", f"{server.url}{built_wheel().name}"])
+        self.runner.run_js(f"""
+            for (const name of {archives!r}) {{
+              pyodide.unpackArchive(await (await fetch(name)).arrayBuffer(), "zip");
+            }}
+            pyodide.runPython(`
+              import importlib; importlib.invalidate_caches()
+              from tests.harness import inside
+              inside.start({name!r}, {environment.high_heap})`);
+            pyodide._module.enable_pyproxy_allocation_tracing();
+        """)
+
+    def run(self, module, function, arguments, backend, may_decline):
+        """Run a test. Return its traceback or None, and whether it left more proxies alive."""
+        call = base64.b64encode(pickle.dumps((module, function, arguments, backend, may_decline)))
+        failure, before, after = self.runner.run_js(f"""
+            const before = {_COUNT};
+            const failure = await pyodide.runPythonAsync("await inside.run({call!r})");
+            if (String({_COUNT}) !== String(before)) {{
+              await new Promise((resolve) => setTimeout(resolve, 5));
+              pyodide.runPython("inside.collect()");
+            }}
+            return [failure ?? null, before, {_COUNT}];
+        """)
+        return failure, any(now > then for then, now in zip(before, after, strict=True))

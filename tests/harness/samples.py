@@ -1,0 +1,51 @@
+"""Inputs for the tests and for the oracles, and the one way in which results are compared."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+
+
+def noise(shape, dtype="uint8", seed=0):
+    """Values with no pattern, from integer arithmetic, so that they are the same everywhere.
+
+    Integers cover their dtype's whole range, and floats are fractions in 0..255.
+    """
+    bits = np.arange(np.prod(shape, dtype=int), dtype=np.uint64) + np.uint64(seed * 1_000_003 + 1)
+    for multiplier in (0x9E3779B97F4A7C15, 0xD6E8FEB86659FD93):
+        bits *= np.uint64(multiplier)
+        bits ^= bits >> np.uint64(32)
+    if np.dtype(dtype).kind == "f":
+        return ((bits >> np.uint64(11)) * (255 / 2**53)).astype(dtype).reshape(shape)
+    return bits.astype(dtype).reshape(shape)
+
+
+def raw_source(rgba):
+    """The kind of source that the desktop has too."""
+    return {"data": rgba.tobytes(), "height": rgba.shape[0], "width": rgba.shape[1]}
+
+
+@cache
+def fixture(name):
+    """The cases and the arrays that tests/oracle/make_fixtures.py stored under a name."""
+    with np.load(FIXTURES / f"{name}.npz") as stored:
+        arrays = dict(stored)
+    return json.loads(arrays.pop("cases").tobytes()), arrays
+
+
+def assert_same(actual, expected):
+    """The same dtype, shape and bits, except that any NaN equals any other."""
+    assert type(actual) is np.ndarray
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    wrong = actual != expected
+    if actual.dtype.kind == "f":
+        wrong |= np.signbit(actual) != np.signbit(expected)
+        wrong &= ~(np.isnan(actual) & np.isnan(expected))
+    if wrong.any():
+        first = tuple(np.argwhere(wrong)[0].tolist())
+        raise AssertionError(
+            f"{wrong.sum()} of {wrong.size} differ; at {first}, {actual[first]} != {expected[first]}"
+        )
