@@ -1,1 +1,2 @@
-export const hasOnnx = false;
+// `pixlift build` writes this file anew for each site.
+export const hasOnnx = Boolean(false);

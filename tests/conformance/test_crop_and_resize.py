@@ -209,7 +209,7 @@ def test_large_sources_give_every_row_that_a_box_needs(count):
     for seed, make in enumerate((image_data, painted)):
         rgba = opaque(noise((600, 300, 4), seed=seed + count))
         tops = noise((count, 2), "float32", seed) / 255
-        boxes = np.hstack([tops, tops + [0.05, -0.3]])
+        boxes = np.hstack([tops, np.add(tops, (0.05, -0.3))])
         crops = crop_and_resize(make(rgba), boxes, crop_size=(9, 5))
         assert_crops(crops, on_numpy(rgba[..., :3], boxes, crop_size=(9, 5)))
 

@@ -49,7 +49,8 @@ def run_js(driver, body, *arguments):
     failed, value = driver.execute_async_script(
         f"""const args = [...arguments], done = args.pop();
         (async () => {{ {body} }})().then(
-          (value) => done([false, value]), (error) => done([true, `${{error}}\\n${{error?.stack}}`]));""",
+          (value) => done([false, value]),
+          (error) => done([true, `${{error}}\\n${{error?.stack}}`]));""",
         *arguments,
     )
     assert not failed, value

@@ -65,5 +65,5 @@ async def run(packed):
     try:
         await call(getattr(_load(module), function), *rest)
     except BaseException:  # pytest's own failures are not Exceptions
-        return traceback.format_exc()
+        return f"× {traceback.format_exc()}"  # not ASCII: see js_text
     return None

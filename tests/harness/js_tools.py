@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from pixlift.browser.runtime import js
+from pixlift.browser.runtime import js, js_text
 
 __all__ = ["js"]
 
@@ -14,13 +14,16 @@ def evaluate(code, *arguments):
     """The value of a JavaScript expression; with arguments, the result of calling it."""
     from pyodide.code import run_js
 
-    value = run_js(f"({code})")
+    value = run_js(f"({code}) // ×")  # not ASCII, and so safe above 2 GB: see js_text
     return value(*arguments) if arguments else value
 
 
 # Bytes cross as text here, so that the tests do not lean on the code that they test.
 def js_bytes(array, kind="Uint8Array"):
-    return evaluate(f"(hex) => new {kind}(Uint8Array.fromHex(hex).buffer)", array.tobytes().hex())
+    return evaluate(
+        f"(hex) => new {kind}(Uint8Array.fromHex(String(hex)).buffer)",
+        js_text(array.tobytes().hex()),
+    )
 
 
 def read_bytes(typed, dtype=np.uint8):
@@ -97,7 +100,8 @@ def replaced(owner, name, value="undefined"):
         const owner = {owner}, saved = Object.getOwnPropertyDescriptor(owner, "{name}");
         const original = saved ? saved.value : owner["{name}"];
         Object.defineProperty(owner, "{name}", {{ value: {value}, configurable: true }});
-        return () => (saved ? Object.defineProperty(owner, "{name}", saved) : delete owner["{name}"]);
+        return () =>
+          saved ? Object.defineProperty(owner, "{name}", saved) : delete owner["{name}"];
     }})()""")
     try:
         yield
@@ -112,9 +116,7 @@ def heap_size():
 def grow_heap():
     """Make the heap larger, which detaches every view of it."""
     before = heap_size()
-    evaluate(
-        "pyodide._module._sbrk(pyodide._module.HEAPU8.length - (pyodide._module._sbrk(0) >>> 0) + 65536)"
-    )
+    evaluate("((m) => m._sbrk(m.HEAPU8.length - (m._sbrk(0) >>> 0) + 65536))(pyodide._module)")
     assert heap_size() > before
 
 

@@ -47,5 +47,5 @@ def assert_same(actual, expected):
     if wrong.any():
         first = tuple(np.argwhere(wrong)[0].tolist())
         raise AssertionError(
-            f"{wrong.sum()} of {wrong.size} differ; at {first}, {actual[first]} != {expected[first]}"
+            f"{wrong.sum()} of {wrong.size} differ; at {first} {actual[first]} != {expected[first]}"
         )

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from pixlift.cli.serve import Handler, SiteServer
 
 STRICT_POLICY = {
-    "Content-Security-Policy": "default-src 'self' blob: data:; script-src 'self' 'wasm-unsafe-eval'"
+    "Content-Security-Policy": "script-src 'self' 'wasm-unsafe-eval'; "
+    "default-src 'self' blob: data:"
 }
 
 

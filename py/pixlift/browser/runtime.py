@@ -63,3 +63,15 @@ def type_name(value: object) -> str:
 def js_object(members: dict[str, Any]) -> Any:
     """A plain object. Pyodide 0.27 makes a Map of a dict unless it is told otherwise."""
     return to_js(members, dict_converter=js.Object.fromEntries, create_pyproxies=False)
+
+
+def js_text(text: str) -> Any:
+    """`text`, or an object that JavaScript turns into it wherever it expects a string.
+
+    Pyodide 314 garbles an ASCII string of 64 characters or more that lies above 2 GB.
+    """
+    if len(text) < 64 or id(text) < (1 << 31) - sys.getsizeof(text):
+        return text
+    pieces = to_js([text[start : start + 63] for start in range(0, len(text), 63)])
+    pieces.toString = pieces.join.bind(pieces, "")
+    return pieces

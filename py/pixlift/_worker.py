@@ -1,0 +1,92 @@
+"""The Python half of PythonWorker: it loads the user's script, and runs calls to it."""
+
+import ast
+import asyncio
+import importlib
+import inspect
+import json
+import os
+import sys
+import traceback
+import types
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pixlift._worker_values import decode, encode, new_extras
+from pixlift.browser import files
+from pixlift.browser.runtime import js_text
+
+_script = types.ModuleType("script")
+_tasks: dict[int, asyncio.Task[None]] = {}
+
+
+def _failure(error: BaseException) -> Any:
+    """The error as JSON, with a traceback that leaves out pixlift's own frames."""
+    report = traceback.TracebackException.from_exception(error)
+    pending = [report]
+    while pending:
+        link = pending.pop()
+        link.stack[:] = [f for f in link.stack if "pixlift" not in Path(f.filename).parts[:-1]]
+        pending += filter(None, [link.__cause__, link.__context__, *(link.exceptions or ())])
+    text = "".join(report.format())
+    return js_text(
+        json.dumps({"type": type(error).__name__, "message": str(error), "traceback": text})
+    )
+
+
+def _start(call_id: int, work: Callable[[], Any], settle: Any) -> None:
+    """Run `work` as a task, and call `settle(id, ok, json, extras)` once, whatever happens."""
+
+    async def run() -> None:
+        try:
+            result = work()
+            if inspect.isawaitable(result):
+                result = await result
+            extras = new_extras()
+            outcome = True, js_text(json.dumps(encode(result, extras))), extras
+        except BaseException as error:  # SystemExit too, which would otherwise end the interpreter
+            outcome = False, _failure(error), None
+        del _tasks[call_id]
+        settle(call_id, *outcome)
+
+    def settle_if_never_run(_: object) -> None:
+        if _tasks.pop(call_id, None):
+            settle(call_id, False, _failure(asyncio.CancelledError()))
+
+    _tasks[call_id] = asyncio.ensure_future(run())
+    _tasks[call_id].add_done_callback(settle_if_never_run)
+
+
+def load(call_id: int, name: str, page_url: str, settle: Any) -> None:
+    """Run the script, which is in the working directory. It may await at its top level."""
+    files.base_url = page_url
+    _script.__name__, _script.__file__ = Path(name).stem, os.path.abspath(name)
+    sys.modules.setdefault(_script.__name__, _script)
+    importlib.invalidate_caches()
+
+    def run() -> Any:
+        code = compile(Path(name).read_bytes(), name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+        return types.FunctionType(code, vars(_script))()
+
+    _start(call_id, run, settle)
+
+
+def call(call_id: int, name: str, text: str, attachments: Any, settle: Any) -> None:
+    def run() -> Any:
+        function = getattr(_script, name, None)
+        if not callable(function):
+            defined = [
+                key
+                for key, value in vars(_script).items()
+                if inspect.isfunction(value) and value.__module__ == _script.__name__
+            ]
+            raise AttributeError(f"the script has no function {name!r}; it defines {defined}")
+        return function(*decode(text, attachments))
+
+    _start(call_id, run, settle)
+
+
+def cancel(call_id: int) -> None:
+    if task := _tasks.get(call_id):
+        task.cancel()

@@ -1,0 +1,56 @@
+"""The bytes of a file, from a URL, a Blob or a buffer of either language."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pixlift.browser import heap
+from pixlift.browser.runtime import JsException, class_of, is_js, js, js_text, require, type_name
+
+# What a relative URL starts from. PythonWorker sets the page's, as its own is pixlift/worker.js.
+base_url: str | None = None
+
+_SHOWN_LENGTH = 120
+
+
+async def _fetch(url: str) -> Any:
+    try:
+        response = await js.fetch(
+            js.URL.new(js_text(url), js_text(base_url)) if base_url else js_text(url)
+        )
+        if not response.ok:
+            raise OSError(f"cannot fetch {url[:_SHOWN_LENGTH]}: HTTP status {response.status}")
+        return await response.blob()
+    except JsException as error:
+        raise OSError(
+            f"cannot fetch {url[:_SHOWN_LENGTH]}: {error.message} "
+            "(the server is out of reach, or is of another origin and sends no CORS header)"
+        ) from None
+
+
+async def read_file(argument: str, file: Any, check_size: Callable[[int], None]) -> tuple[str, Any]:
+    """A name to use in messages, and the content as a Uint8Array."""
+    kind = class_of(file) if is_js(file) else None
+    name = file.name if kind == "File" else argument
+    is_url = isinstance(file, str) or kind == "URL"
+    is_buffer = isinstance(file, bytes | bytearray | memoryview) or (
+        isinstance(file, np.ndarray) and file.dtype == np.uint8 and file.ndim == 1
+    )
+    if not (is_url or is_buffer or kind in ("Blob", "File", "ArrayBuffer", "Uint8Array")):
+        raise TypeError(f"{argument} is {type_name(file)}; expected a Blob, bytes or a URL")
+    require("Blob", "reading a file")
+    if is_url:
+        url = file.href if kind else file
+        name, file, kind = url[:_SHOWN_LENGTH], await _fetch(url), "Blob"
+    if kind in ("Blob", "File"):
+        check_size(file.size)
+        try:
+            return name, js.Uint8Array.new(await file.arrayBuffer())
+        except JsException as error:
+            raise OSError(f"cannot read {name}: {error.message}") from None
+    if kind:
+        check_size(file.byteLength)
+        return name, js.Uint8Array.new(file if file.byteLength else 0)
+    check_size(memoryview(file).nbytes)
+    return name, heap.to_typed_array(np.frombuffer(bytes(file), np.uint8))

@@ -1,0 +1,27 @@
+"""frames: a video or a camera as an async iterator of sources."""
+
+from collections.abc import AsyncGenerator
+from contextlib import closing
+from typing import Any
+
+from pixlift.browser.video import Feed, open_feed
+
+
+def frames(video_or_stream: Any) -> AsyncGenerator[Any, None]:
+    """Yield the newest frame of a video, as a source, until the video or its stream ends.
+
+    Frames that pass while the loop's body runs are dropped. Each frame is closed at the next
+    iteration, so keep `from_pixels(frame)` if you need its pixels for longer.
+
+    Args:
+        video_or_stream: on a page, a video element or a MediaStream. In a worker, what arrived
+            for a MediaStream or for `live(video)` in `PythonWorker.call`.
+    """
+    return _iterate(open_feed(video_or_stream))
+
+
+async def _iterate(feed: Feed) -> AsyncGenerator[Any, None]:
+    with closing(feed):
+        while (frame := await feed.next()) is not None:
+            with closing(frame):
+                yield frame

@@ -1,0 +1,329 @@
+"""PythonWorker, on a built site. The snippets use what script/main.js and script/app.py define."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from pixlift.cli import fetch
+from tests.harness.drivers import run_js
+from tests.harness.sites import SUBPATH, build_site, hosting, wait_for
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    app = shutil.copytree(Path(__file__).with_name("script"), tmp_path_factory.mktemp("w") / "app")
+    (app / "broken.py").write_text("x = 1\ndef oops(:\n")
+    (app / "lib").mkdir()
+    (app / "lib/helper.py").write_text("NAME = 'helper'\n")
+    (app / "labels.txt").write_text("café\n")
+    (app / "extras.py").write_text(
+        "import asyncio, iniconfig\nfrom lib import helper\nawait asyncio.sleep(0)\n"
+        "def names(): return [iniconfig.__name__, helper.NAME, open('labels.txt').read()]\n"
+    )
+    shutil.copy(fetch.pyodide_wheel("iniconfig", "2.3.1"), app)
+    with hosting(build_site(app, app.with_name("site"))) as hosted:
+        yield hosted
+
+
+@pytest.fixture(scope="module")
+def js(driver, server):
+    """Runs a snippet on the page, where `python` is a worker that has started."""
+    driver.get(server.site_url)
+    wait_for(driver, "!!window.PythonWorker")
+    run_js(driver, "window.python = await PythonWorker.start({ script: 'app.py' })")
+    return lambda body, *arguments: run_js(driver, body, *arguments)
+
+
+def test_start_takes_packages_and_files_and_reports_progress(js):
+    names, progress = js("""
+        const progress = [];
+        const worker = await PythonWorker.start({
+          script: "extras.py", packages: ["iniconfig-2.3.1-py3-none-any.whl"],
+          files: ["lib/helper.py", "labels.txt"], onProgress: (step) => progress.push(step) });
+        try { return [await worker.call("names"), progress]; } finally { worker.terminate(); }""")
+    assert names == ["iniconfig", "helper", "café\n"]
+    assert [step["stage"] for step in progress] == ["runtime", "packages", "script", "ready"]
+    assert [step["fraction"] for step in progress] == sorted(step["fraction"] for step in progress)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("script: 'nowhere.py'", "nowhere.py: HTTP status 404"),
+        ("script: 'broken.py'", 'File "broken.py", line 2'),
+        ("script: 'app.py', packages: ['no-such-package']", "no-such-package"),
+        ("script: 'app.py', signal: AbortSignal.timeout(50)", "TimeoutError"),
+        ("", "needs a script"),
+    ],
+)
+def test_a_start_that_fails_says_why(js, options, expected):
+    assert expected in str(js(f"return failure(PythonWorker.start({{ {options} }}))").values())
+
+
+@pytest.mark.parametrize(
+    "name", ["worker.js", "pyodide/pyodide.asm.wasm", "pyodide/python_stdlib.zip"]
+)
+def test_a_site_with_a_file_missing_does_not_hang(driver, js, server, name, monkeypatch):
+    # Under another path, so that the browser has nothing of it in its cache.
+    folder = f"{name.replace('/', '-')}/"
+    for path, file in list(server.site_files.items()):
+        if path.startswith(SUBPATH) and not path.endswith(f"pixlift/{name}"):
+            monkeypatch.setitem(server.site_files, path.replace(SUBPATH, folder), file)
+    failed = js(f"""const client = await import("/{folder}pixlift/client.js");
+        return failure(client.PythonWorker.start({{ script: "app.py" }}))""")
+    assert "Python worker" in failed["message"]
+
+
+def test_plain_values_arrive_as_python_ones(js):
+    assert js("""return python.call("describe", [null, undefined, true, 3, 0.5, NaN, -Infinity, 2n ** 70n,
+        "é<b>", [1, [2]], { a: { $: "array" } }, new Map([[1, 2]]), new Set([4])])""") == [
+        *("None", "None", "True", "3", "0.5", "nan", "-inf", str(2**70), "'é<b>'", "[1, [2]]"),
+        *("{'a': {'$': 'array'}}", "{1: 2}", "{4}"),
+    ]
+    assert js("""const back = await python.call("echo", [[NaN, 2n ** 70n, new Set([1]), { $: "float" }]]);
+        return [Number.isNaN(back[0]), back[1] === 2n ** 70n, back[2].has(1), back[3]]""") == [
+        *(True, True, True, {"$": "float"})
+    ]
+
+
+def test_arrays_cross_in_every_dtype_and_the_callers_stay_whole(js):
+    found = js("""
+        const found = [];
+        for (const Kind of [Uint8Array, Uint8ClampedArray, Int8Array, Uint16Array, Int16Array, Uint32Array,
+                            Int32Array, Float16Array, Float32Array, Float64Array, BigInt64Array, BigUint64Array]) {
+          const all = Kind.from([9, 1, 2, 3, 4, 5, 6], Kind.name.startsWith("Big") ? BigInt : Number);
+          const { data, shape, dtype } = await python.call("echo", [{ data: all.subarray(1), shape: [2, 3] }]);
+          found.push([dtype, data.constructor.name, shape, String(data), all.length]);
+        }
+        return found""")
+    for dtype, kind, *rest in found:
+        assert kind.lower().removeprefix("big") == f"{dtype}array"
+        assert rest == [[2, 3], "1,2,3,4,5,6", 7]
+    assert len({dtype for dtype, *_ in found}) == 11
+    assert js("""return python.call("describe",
+        [new Float32Array(0), { data: new Uint8Array([1, 0]), shape: [2], dtype: "bool" }])""") == [
+        *("array([], dtype=float32)", "array([ True, False])")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("argument", "expected"),
+    [
+        ("{ data: new Uint8Array(5), shape: [2, 3] }", "5 values"),
+        ("{ data: new Uint8Array(4), shape: [1], dtype: 'float32' }", "Uint8Array"),
+        ("() => 1", "Function cannot be sent"),
+        ("((list) => (list.push(list), list))([])", "contains itself"),
+        ("document.createElement('video')", "no frame yet"),
+        ("new Image()", "broken or still loading"),
+        ("new OffscreenCanvas(0, 0)", "InvalidStateError"),
+    ],
+)
+def test_an_argument_that_cannot_be_sent_costs_the_caller_nothing(js, argument, expected):
+    failed, length, usable = js(f"""
+        const bytes = new Uint8Array(4), canvas = document.createElement("canvas");
+        const call = python.call("describe", [bytes, canvas, {argument}], {{ transfer: [bytes.buffer, canvas] }});
+        return [await failure(call), bytes.length, !!canvas.getContext("2d")]""")
+    assert expected in str(failed)
+    assert (length, usable) == (4, True)
+
+
+SOURCES = {
+    "canvas": "painted('#c86432')",
+    "OffscreenCanvas": "painted('#c86432', new OffscreenCanvas(1, 1))",
+    "ImageData": "painted('#c86432').getContext('2d').getImageData(0, 0, 32, 16)",
+    "raw": "{ data: painted('#c86432').getContext('2d').getImageData(0, 0, 32, 16).data, width: 32, height: 16 }",
+    "ImageBitmap": "await createImageBitmap(painted('#c86432'))",
+    "VideoFrame": "new VideoFrame(painted('#c86432'), { timestamp: 0 })",
+    "img": "await ((i) => i.decode().then(() => i))(Object.assign(new Image(), { src: painted('#c86432').toDataURL() }))",
+}
+
+
+@pytest.mark.parametrize("kind", SOURCES)
+def test_a_source_is_snapshotted_and_can_be_sent_again(js, kind):
+    both = js(f"""const source = {SOURCES[kind]};
+        const both = [await python.call("colour_of", [source]), await python.call("colour_of", [source])];
+        source.close?.();
+        return both""")
+    assert both == [[16, 32, 3, 200, 100, 50]] * 2
+
+
+def test_the_snapshot_is_of_the_moment_of_the_call_and_is_closed_afterwards(js):
+    colour, later = js("""
+        const canvas = painted("#c86432"), call = python.call("colour_of", [canvas]);
+        painted("black", canvas);
+        return [await call, await failure(python.call("read_kept"))]""")
+    assert colour[3:] == [200, 100, 50]
+    assert "closed" in later["message"]
+
+
+@pytest.mark.parametrize("kind", ["ImageData", "ImageBitmap", "VideoFrame"])
+def test_what_is_listed_in_transfer_moves(js, kind):
+    colour, left = js(f"""const source = {SOURCES[kind]};
+        const colour = await python.call("colour_of", [source], {{ transfer: [source] }});
+        return [colour, source.data?.length ?? source.width ?? source.codedWidth]""")
+    assert (colour[3:], left) == ([200, 100, 50], 0)
+
+
+def test_blobs_arrive_as_they_are(js):
+    assert js("return python.call('text_of', [new File(['héllo'], 'a.txt')])") == "héllo"
+
+
+@pytest.mark.parametrize("given", ["canvas", "canvas.transferControlToOffscreen()"])
+def test_python_draws_on_a_transferred_canvas_in_call_after_call(js, given):
+    levels = js(f"""
+        const canvas = document.body.appendChild(document.createElement("canvas")), given = {given};
+        const context = new OffscreenCanvas(1, 1).getContext("2d"), levels = [];
+        const level = () => (context.drawImage(canvas, 0, 0), context.getImageData(0, 0, 1, 1).data[0]);
+        for (const wanted of [70, 140]) {{
+          await python.call("paint", [given, wanted], {{ transfer: [given] }});
+          for (let i = 0; i < 200 && level() !== wanted; i++) await sleep(20);
+          levels.push(level());
+        }}
+        return levels""")
+    assert levels == [70, 140]
+
+
+def test_results_of_every_kind(js):
+    assert (
+        js("""
+        const result = await python.call("results"), { image } = result;
+        result.image = [image instanceof ImageData, image.width, ...image.data];
+        return JSON.parse(JSON.stringify(result, (_, v) => (ArrayBuffer.isView(v) ? [...v] : v)))""")
+        == {
+            "nested": [[{"data": [0, 3, 1, 4, 2, 5], "shape": [3, 2], "dtype": "int16"}]],
+            "scalars": [0.5, 7, True, None],
+            "found": {
+                "label": "cat",
+                "score": 0.25,
+                "box": {"data": [1, 2], "shape": [2], "dtype": "float64"},
+            },
+            "image": [True, 2, 7, 7, 7, 255, 9, 9, 9, 255],
+            "bytes": [97, 98],
+            "labels": ["a", "b"],
+            "by_class": {"3": "dog"},
+        }
+    )
+
+
+def test_an_exception_has_its_type_and_only_the_users_frames(js):
+    failed = js("return failure(python.call('fail'))")
+    assert (failed["name"], failed["message"][:22]) == ("ValueError", "boxes has shape (1, 3)")
+    frames = [line for line in failed["traceback"].splitlines() if line.startswith("  File")]
+    assert [line.split()[-1] for line in frames] == ["fail", "inner"]
+    assert "pixlift.crop_and_resize(np.zeros" in failed["traceback"]
+
+
+@pytest.mark.parametrize(
+    ("call", "name", "words"),
+    [
+        ("'leave'", "SystemExit", "3"),
+        ("'absent'", "AttributeError", "it defines ['echo', 'describe'"),
+        ("'echo'", "TypeError", "missing 1 required"),
+        ("'unsendable', [false]", "TypeError", "cannot be sent"),
+        ("'unsendable', [true]", "TypeError", "cannot be sent"),
+    ],
+)
+def test_the_worker_outlives_a_call_that_fails(js, call, name, words):
+    failed, after = js(
+        f"return [await failure(python.call({call})), await python.call('echo', [1])]"
+    )
+    assert (failed["name"], after) == (name, 1)
+    assert words in failed["message"]
+
+
+def test_calls_begin_in_order_and_async_ones_overlap(js):
+    assert js("""
+        const slow = python.call("wait", [0.3]).then(() => python.call("note", ["slow"]));
+        await Promise.all([python.call("note", [1, painted("red")]), python.call("note", [2]), slow]);
+        return python.call("take_events")""") == [1, 2, "slow"]
+
+
+def test_a_signal_abandons_a_call(js):
+    early, late, events = js("""
+        const early = await failure(python.call("note", ["ran"], { signal: AbortSignal.abort() }));
+        const late = await failure(python.call("wait", [60], { signal: AbortSignal.timeout(300) }));
+        await sleep(100);
+        return [early, late, await python.call("take_events")]""")
+    assert (early["name"], late["name"], events) == ("AbortError", "TimeoutError", ["cancelled"])
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        "worker.terminate()",
+        *(f"worker.call('die', ['{how}']).catch(() => {{}})" for how in ("trap", "exit", "close")),
+    ],
+)
+def test_the_end_of_the_worker_rejects_pending_and_later_calls(js, end):
+    failures = js(f"""
+        const worker = await PythonWorker.start({{ script: "app.py" }});
+        const pending = [failure(worker.call("wait", [60])), failure(worker.call("wait", [60]))];
+        {end};
+        return [...await Promise.all(pending), await failure(worker.call("echo", [1]))]""")
+    assert ["Python worker" in failed["message"] for failed in failures] == [True] * 3
+
+
+@pytest.mark.parametrize("removed", ["", "VideoFrame", "requestVideoFrameCallback"])
+@pytest.mark.parametrize("argument", ["stream", "live(video)"])
+def test_a_camera_streams_to_python(js, argument, removed):
+    seen, snapshot, height, state = js(f"""
+        const stream = await camera(), video = await playing(stream), [track] = stream.getTracks();
+        const owner = "{removed}" === "VideoFrame" ? window : HTMLVideoElement.prototype;
+        const saved = owner["{removed}"];
+        owner["{removed}"] = undefined;
+        try {{
+          return [await python.call("watch", [{argument}, 4]), await python.call("colour_of", [video]),
+                  video.videoHeight, track.readyState];
+        }} finally {{ owner["{removed}"] = saved; track.stop(); }}""")
+    assert [(frame["shape"][0], frame["closed"]) for frame in seen] == [(height, True)] * 4
+    assert (snapshot[0], state) == (height, "live")
+
+
+def test_a_slow_consumer_gets_the_newest_frame_and_the_loop_ends_with_the_stream(js):
+    seen = js("""
+        const canvas = painted("black"), stream = canvas.captureStream(), start = performance.now();
+        // The red level is the clock: 100 a second.
+        const paint = () => painted(`rgb(${(performance.now() - start) / 10} 0 0)`, canvas);
+        const timer = setInterval(paint, 20);
+        setTimeout(() => { clearInterval(timer); stream.getTracks()[0].stop(); }, 2400);
+        return python.call("watch", [stream, 1000, 0.4])""")
+    levels = [frame["red"] for frame in seen]
+    assert 2 <= len(levels) <= 8
+    # A queue would give neighbouring frames, which are 2 levels apart.
+    assert (levels[-1] - levels[0]) / (len(levels) - 1) > 15
+
+
+def test_a_bare_video_is_not_a_stream(js):
+    failed = js("""const stream = await camera();
+        try { return await failure(python.call("watch", [await playing(stream), 1])); }
+        finally { stream.getTracks()[0].stop(); }""")
+    assert "live(video)" in failed["message"]
+
+
+def test_thousands_of_calls_leave_the_heap_and_the_proxies_flat(js):
+    before, after = js("""
+        const source = new ImageData(64, 48), canvas = new OffscreenCanvas(1, 1), found = [];
+        for (const count of [100, 5000]) {
+          for (let i = 0; i < count; i++) await python.call("crop_and_draw", [source, canvas], { transfer: [canvas] });
+          found.push(await python.call("footprint"));
+        }
+        return found""")
+    assert after == before
+
+
+def test_a_heap_above_2_gb_and_then_a_full_one(js):
+    high, full, recovered = js("""
+        const worker = await PythonWorker.start({ script: "app.py" });
+        const data = Uint8Array.from({ length: 8 << 20 }, (_, i) => i % 251), text = "words ".repeat(400000);
+        const survives = async () => {
+          const [array, words] = await worker.call("echo", [[data, text]]);
+          return words === text && array.data.length === data.length && array.data.every((v, i) => v === data[i]);
+        };
+        await worker.call("use_heap", [2200]);
+        const high = await survives();
+        await worker.call("use_heap", [5000]);
+        const full = await failure(worker.call("echo", [data]));
+        await worker.call("use_heap", [0]);
+        try { return [high, full, await survives()]; } finally { worker.terminate(); }""")
+    assert (high, full["name"], recovered) == (True, "MemoryError", True)

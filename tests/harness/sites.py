@@ -1,0 +1,53 @@
+"""Building a site with the real command, and opening it as strictly as any host would."""
+
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+from pixlift.cli.app import visible_files
+from tests.harness.drivers import run_js
+from tests.harness.server import STRICT_POLICY, serving
+
+SUBPATH = "some/where/"
+
+
+def build_site(app, out, *flags):
+    command = [sys.executable, "-m", "pixlift.cli", "build", app, "--out", out, *flags]
+    subprocess.run(command, check=True)
+    return out
+
+
+@contextmanager
+def hosting(site):
+    """Serve a built site under a subpath, with a policy that bars eval and every other origin."""
+    files = {SUBPATH + name: path for name, path in visible_files(site).items()}
+    with serving(files, STRICT_POLICY) as server:
+        server.site_url, server.site_files = server.url + SUBPATH, files
+        yield server
+
+
+def wait_for(driver, expression, seconds=60):
+    """The value of a JavaScript expression, once it is truthy."""
+    deadline = time.monotonic() + seconds
+    while not (value := run_js(driver, f"return {expression};")):
+        shown = run_js(driver, "return document.body.innerText.slice(0, 600)")
+        assert time.monotonic() < deadline, f"never true: {expression}\nThe page says: {shown}"
+        time.sleep(0.05)
+    return value
+
+
+def pixels_of(selector):
+    """An expression for the RGBA values that a canvas or an img shows, as an Array."""
+    return f"""((element) => {{
+        if (!element?.width) return [];
+        const [width, height] = [element.naturalWidth ?? element.width, element.naturalHeight ?? element.height];
+        const context = new OffscreenCanvas(width, height).getContext("2d");
+        context.drawImage(element, 0, 0);
+        return [...context.getImageData(0, 0, width, height).data];
+    }})(document.querySelector({selector!r}))"""
+
+
+def wait_for_picture(driver, selector):
+    """Wait until a canvas shows something with some variety in it."""
+    wait_for(driver, f"new Set({pixels_of(selector)}).size > 20")

@@ -1,0 +1,66 @@
+export type TypedArray =
+  | Uint8Array
+  | Int8Array
+  | Uint16Array
+  | Int16Array
+  | Uint32Array
+  | Int32Array
+  | BigUint64Array
+  | BigInt64Array
+  | Float32Array
+  | Float64Array;
+
+/** An ndarray, in C order. For float16, `data` is a Float16Array where the browser has one. */
+export interface NDArray<Data = TypedArray> {
+  data: Data;
+  shape: number[];
+  /** NumPy's name for it, such as "uint8", "float32" or "bool". */
+  dtype: string;
+}
+
+export interface Progress {
+  stage: "runtime" | "packages" | "script" | "ready";
+  /** Roughly how far the start has come, from 0 to 1. */
+  fraction: number;
+  /** Words to show to the user. */
+  message: string;
+}
+
+export interface StartOptions {
+  /** The Python script. This URL and the others are relative to the page. */
+  script: string | URL;
+  /** Names from the site's Pyodide distribution, or URLs of wheels. */
+  packages?: string[];
+  /** Files for Python's working directory: a list of paths, or a map from path to URL. */
+  files?: string[] | Record<string, string | URL>;
+  onProgress?: (progress: Progress) => void;
+  /** Abandons the start. */
+  signal?: AbortSignal;
+}
+
+export interface CallOptions {
+  /** Arguments, or their buffers, to move to the worker. A canvas here can be drawn on. */
+  transfer?: object[];
+  /** Rejects the call at once, and cancels an async function at its next await. */
+  signal?: AbortSignal;
+}
+
+/** A Python exception. Its `name` is the exception's type too. */
+export class PythonError extends Error {
+  constructor(failure: { type: string; message: string; traceback: string });
+  type: string;
+  traceback: string;
+}
+
+/** Marks a video to be streamed to Python's `frames()`, instead of sent as one snapshot. */
+export function live(video: HTMLVideoElement | MediaStream): object;
+
+/** A Python script that runs in a Web Worker. */
+export class PythonWorker {
+  private constructor();
+  static start(options: StartOptions): Promise<PythonWorker>;
+  /** Calls a plain or async function of the script. Calls begin in the order they are made. */
+  call<Result = unknown>(name: string, args?: unknown[], options?: CallOptions): Promise<Result>;
+  /** Stops the worker, and rejects every pending and later call. */
+  terminate(): void;
+}

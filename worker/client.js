@@ -1,0 +1,180 @@
+// The page's handle on a Python script in a Web Worker. client.d.ts documents it.
+import { Canvases, Parcel } from "./parcel.js";
+import { classOf, decode } from "./values.js";
+import { Live } from "./video.js";
+
+/** @import * as Api from "./client.d.ts" */
+
+/**
+ * @typedef {object} Pending
+ * @property {(value: any) => void} resolve
+ * @property {(reason: unknown) => void} reject
+ * @property {Parcel} [parcel]
+ */
+
+export class PythonError extends Error {
+  /** @param {{ type: string, message: string, traceback: string }} failure */
+  constructor({ type, message, traceback }) {
+    super(message);
+    this.name = this.type = type;
+    this.traceback = traceback;
+    this.stack = traceback;
+  }
+}
+
+/** @type {typeof Api.live} */
+export function live(video) {
+  if (!/^HTMLVideoElement$|MediaStream$/.test(classOf(video))) {
+    throw new TypeError(`live() takes a video or a MediaStream, not ${classOf(video)}`);
+  }
+  return new Live(video);
+}
+
+/** @param {string | URL} url */
+const absolute = (url) => new URL(url, globalThis.document?.baseURI ?? location.href).href;
+
+/** @implements {Api.PythonWorker} */
+export class PythonWorker {
+  #worker = new Worker(new URL("./worker.js", import.meta.url), { type: "module" });
+  /** @type {Map<number, Pending>} */
+  #pending = new Map();
+  #lastId = 0;
+  /** @type {Promise<unknown>} settles when every earlier call has been posted */
+  #posted = Promise.resolve();
+  /** @type {Error | undefined} */
+  #death;
+  /** @type {Api.StartOptions["onProgress"]} */
+  #onProgress;
+  #canvases = new Canvases((canvasId) => this.#worker.postMessage({ type: "release", canvasId }));
+
+  constructor() {
+    this.#worker.onmessage = ({ data }) => this.#receive(data);
+    this.#worker.onmessageerror = () =>
+      this.#die(new Error("a message from Python was unreadable"));
+    this.#worker.onerror = ({ message }) =>
+      this.#die(new Error(`the Python worker failed: ${message ?? "worker.js did not load"}`));
+  }
+
+  /** @param {Api.StartOptions} options */
+  static async start({ script, packages = [], files = [], onProgress, signal }) {
+    if (!script) throw new TypeError('PythonWorker.start needs a script, as { script: "app.py" }');
+    if (!Array.isArray(packages)) throw new TypeError("packages must be an array of strings");
+    if (typeof files !== "object") throw new TypeError("files must be an array or an object");
+    const name = decodeURIComponent(
+      /[^/]+\.py$/.exec(new URL(absolute(script)).pathname)?.[0] ?? "app.py",
+    );
+    const listed = Array.isArray(files) ? files.map((path) => [path, path]) : Object.entries(files);
+    const message = {
+      type: "start",
+      script: name,
+      files: [...listed, [name, script]].map(([path, url]) => [path, absolute(url)]),
+      packages: packages.map((entry) => (entry.endsWith(".whl") ? absolute(entry) : entry)),
+      pageUrl: absolute(""),
+    };
+    const python = new PythonWorker();
+    python.#onProgress = onProgress;
+    try {
+      await python.#request(signal, undefined, (id) =>
+        python.#worker.postMessage({ ...message, id }),
+      );
+      onProgress?.({ stage: "ready", fraction: 1, message: "Python is ready" });
+    } catch (error) {
+      python.terminate();
+      throw error;
+    }
+    return python;
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown[]} [args]
+   * @param {Api.CallOptions} [options]
+   */
+  async call(name, args = [], { transfer = [], signal } = {}) {
+    if (typeof name !== "string") throw new TypeError("name must be a Python function's name");
+    if (!Array.isArray(args)) throw new TypeError("args must be an array of arguments");
+    const parcel = new Parcel(transfer, this.#canvases);
+    return this.#request(signal, parcel, (id) => {
+      const filled = parcel.fill(args);
+      const sent = Promise.allSettled([this.#posted, filled]).then(async () => {
+        try {
+          await filled;
+          if (this.#pending.has(id)) parcel.send(this.#worker, { type: "call", id, name });
+        } finally {
+          if (!this.#pending.has(id)) parcel.close(); // a snapshot may have come after an abort
+        }
+      });
+      this.#posted = sent;
+      return sent;
+    });
+  }
+
+  terminate() {
+    this.#die(new Error("the Python worker was terminated"));
+  }
+
+  /**
+   * @param {AbortSignal | undefined} signal
+   * @param {Parcel | undefined} parcel
+   * @param {(id: number) => unknown} send
+   * @returns {Promise<any>}
+   */
+  async #request(signal, parcel, send) {
+    signal?.throwIfAborted();
+    if (this.#death) throw this.#death;
+    const id = ++this.#lastId;
+    const abort = () => {
+      this.#worker.postMessage({ type: "cancel", id });
+      this.#take(id)?.reject(signal?.reason);
+    };
+    signal?.addEventListener("abort", abort);
+    try {
+      return await new Promise((resolve, reject) => {
+        this.#pending.set(id, { resolve, reject, parcel });
+        Promise.resolve(send(id)).catch(reject);
+      });
+    } finally {
+      signal?.removeEventListener("abort", abort);
+      this.#take(id);
+    }
+  }
+
+  /** @param {number} id */
+  #take(id) {
+    const pending = this.#pending.get(id);
+    this.#pending.delete(id);
+    pending?.parcel?.close();
+    return pending;
+  }
+
+  /** @param {any} message */
+  #receive(message) {
+    const { type, id, text, attachments } = message;
+    if (type === "progress") this.#onProgress?.(message.progress);
+    else if (type === "fatal") this.#die(new Error(message.reason));
+    else if (type === "pull") this.#sendFrame(id, message.at);
+    else if (!message.ok) this.#take(id)?.reject(new PythonError(JSON.parse(text)));
+    else if (this.#pending.has(id)) this.#take(id)?.resolve(decode(text, attachments));
+    else for (const unwanted of attachments) unwanted.close?.();
+  }
+
+  /** @param {number} id @param {number} at */
+  async #sendFrame(id, at) {
+    let frame;
+    try {
+      frame = await this.#pending.get(id)?.parcel?.feeds.get(at)?.next();
+      this.#worker.postMessage({ type: "frame", id, at, frame }, frame ? [frame] : []);
+    } catch (error) {
+      frame?.close();
+      const { name, message } = /** @type {Error} */ (error);
+      this.#worker.postMessage({ type: "frame", id, at, error: { name, message } });
+    }
+  }
+
+  /** @param {Error} reason */
+  #die(reason) {
+    this.#death ??= reason;
+    this.#worker.terminate();
+    for (const id of this.#pending.keys()) this.#take(id)?.reject(this.#death);
+  }
+}
