@@ -1,4 +1,4 @@
-"""Pinned packages, fetched once through npm and pip, so that the user's mirrors and proxies apply."""
+"""Pinned packages, fetched once through npm and pip, so that the user's mirrors apply."""
 
 import importlib.util
 import shutil
