@@ -3,7 +3,9 @@
 from pixlift._version import __version__
 from pixlift.diagnostics import diagnostics
 from pixlift.ops.crop_and_resize import crop_and_resize
+from pixlift.ops.frames import frames
 from pixlift.ops.from_pixels import from_pixels, from_pixels_async
+from pixlift.ops.read_image import read_image
 from pixlift.ops.to_pixels import draw, to_pixels
 from pixlift.registry import (
     PixliftWarning,
@@ -21,10 +23,12 @@ __all__ = [
     "crop_and_resize",
     "diagnostics",
     "draw",
+    "frames",
     "from_pixels",
     "from_pixels_async",
     "get_backend",
     "get_kernel",
+    "read_image",
     "register_backend",
     "register_kernel",
     "set_backend",

@@ -76,8 +76,11 @@ async def from_pixels_async(
     options = _options(num_channels, dtype, display_size)
     await wait_until_ready(source, timeout)
     arguments = _arguments(source, options, out)
-    result = try_kernel("FromPixels", active_backend(), arguments | {"timeout": timeout})
-    return _finish(await result if inspect.isawaitable(result) else result, arguments, out)
+    backend = active_backend()
+    result = try_kernel("FromPixels", backend, arguments | {"timeout": timeout})
+    if inspect.isawaitable(result) and (result := await result) is NotImplemented:
+        backend.declined["FromPixels"] += 1
+    return _finish(result, arguments, out)
 
 
 def _options(num_channels: Any, dtype: Any, display_size: Any) -> dict[str, Any]:

@@ -1,0 +1,47 @@
+"""What a WebGL kernel gets as its first argument, and how a kernel gives up."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from pixlift.browser.gl.context import Context
+from pixlift.browser.gl.errors import ContextLostError, GLError
+from pixlift.browser.runtime import JsException
+
+_FLOAT32_BITS = 23
+
+
+class Backend:
+    def __init__(self, *, packed: bool, debug: bool) -> None:
+        self.packed, self.debug = packed, debug
+        self._context = Context(debug=debug)
+        if self._context.diagnostics()["shader_precision_bits"] < _FLOAT32_BITS:
+            self._context.dispose()
+            raise RuntimeError("this GPU's fragment shaders have no 32-bit floats")
+
+    @property
+    def context(self) -> Context:
+        """The context. One that was lost is replaced, as soon as the browser gives another."""
+        if self._context.lost:
+            self._context.dispose()
+            with suppress(RuntimeError, JsException):
+                self._context = Context(debug=self.debug)
+        return self._context
+
+    def diagnostics(self) -> dict[str, Any]:
+        return {"packed": self.packed, "debug": self.debug, **self.context.diagnostics()}
+
+    def dispose(self) -> None:
+        self._context.dispose()
+
+
+@contextmanager
+def unless_the_gpu_fails(backend: Backend, context: Context) -> Iterator[None]:
+    """Leave the block quietly on a lost context or a GL error, so that the kernel can decline."""
+    try:
+        yield
+    except Exception as error:
+        # A lost context returns null from everything, which then fails in all sorts of ways.
+        is_lost = isinstance(error, ContextLostError) or context.lost
+        if not (is_lost or (isinstance(error, GLError) and not backend.debug)):
+            raise

@@ -1,0 +1,162 @@
+"""All boxes in one draw. Where each sample falls is worked out on the CPU, exactly as for the
+other backends, and reaches the shader as a table, so boxes and sizes never change its source."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pixlift.backends.webgl.backend import Backend, unless_the_gpu_fails
+from pixlift.browser.gl.context import Context
+from pixlift.browser.gl.textures import Texture
+from pixlift.browser.pixels import Source
+from pixlift.geometry.boxes import Samples, samples
+
+Floats = NDArray[np.float32]
+
+# The crops' rows are numbered through, and the target holds `fold` of them side by side.
+# A table entry is: the two taps as texture coordinates, the weight of the second, and for a row,
+# the index of its box's first column entry.
+_SHADER = """
+precision highp float;
+precision highp sampler2D;
+uniform sampler2D image, table;
+uniform vec2 tableSize;
+uniform float width, fold;
+
+vec4 entry(float index) {
+  float y = floor((index + 0.5) / tableSize.x);
+  return texture2D(table, (vec2(index - y * tableSize.x, y) + 0.5) / tableSize);
+}
+
+vec4 pixel(float x, float y) {
+  vec4 texel = texture2D(image, vec2(x, y));
+  return BYTES ? floor(255.0 * texel + 0.5) : texel;
+}
+
+void main() {
+  float slot = floor(gl_FragCoord.x / width);
+  vec4 row = entry(floor(gl_FragCoord.y) * fold + slot);
+  vec4 column = entry(row.w + floor(gl_FragCoord.x) - slot * width);
+  vec4 top = pixel(column.x, row.x);
+  if (BILINEAR) {
+    vec4 bottom = pixel(column.x, row.y);
+    top += (pixel(column.y, row.x) - top) * column.z;
+    bottom += (pixel(column.y, row.y) - bottom) * column.z;
+    top += (bottom - top) * row.z;
+  }
+  gl_FragColor = top;
+}
+"""
+# Keeps a target within 64 MB, and every index a float32 exactly.
+_MOST_TEXELS = 1 << 21
+
+
+def kernel(
+    backend: Backend,
+    *,
+    image: Any,
+    boxes: Floats,
+    box_indices: NDArray[np.int32],
+    crop_size: tuple[int, int],
+    method: str = "bilinear",
+    extrapolation_value: float = 0.0,
+    **_: object,
+) -> Any:
+    context = backend.context
+    with unless_the_gpu_fails(backend, context):
+        encoding = context.float_encoding()
+        if not encoding or not _is_possible(context, image, method, encoding):
+            return NotImplemented
+        height, width, channels = image.shape[-3:]
+        ys = samples(boxes[:, 0::2], height, crop_size[0], method)
+        xs = samples(boxes[:, 1::2], width, crop_size[1], method)
+        flags = {"BYTES": image.dtype == np.uint8, "BILINEAR": method == "bilinear"}
+        shader = "".join(f"#define {n} {str(on).lower()}\n" for n, on in flags.items()) + _SHADER
+        crops = np.empty((len(boxes), *crop_size, channels), np.float32)
+
+        # The images in use are stacked in one texture, or in as few as its size allows.
+        used, places = np.unique(box_indices, return_inverse=True)
+        most = max(min(context.max_texture_size // height, (1 << 24) // (height * width)), 1)
+        for first in range(0, len(used), most):
+            chosen = np.flatnonzero((places >= first) & (places < first + most))
+            stack = image
+            if not isinstance(image, Source):
+                stack = image[used[first : first + most]].reshape(-1, width, channels)
+                if stack.dtype == np.float32 and not np.isfinite(stack).all():
+                    return NotImplemented
+            with context.upload(stack) as texture:
+                rows = _entries(ys, chosen, (places[chosen, None] - first) * height, texture.height)
+                columns = _entries(xs, chosen, 0, width)
+                part = crops if len(chosen) == len(boxes) else crops[chosen]
+                _draw_tiles(context, shader, encoding, texture, rows, columns, part)
+                if part is not crops:
+                    crops[chosen] = part
+
+        crops[~ys.inside] = extrapolation_value
+        crops.swapaxes(1, 2)[~xs.inside] = extrapolation_value
+        return crops
+    return NotImplemented
+
+
+def _is_possible(context: Context, image: Any, method: str, encoding: str) -> bool:
+    height, width, channels = image.shape[-3:]
+    fits_a_half_float = image.dtype == np.uint8 and method == "nearest"
+    return (
+        image.dtype in (np.uint8, np.float32)
+        and channels <= 4
+        and max(height, width) <= context.max_texture_size
+        and height * width * 4 * image.dtype.itemsize <= 1 << 30
+        and context.can_sample("rgba32f")
+        and (encoding == "rgba32f" or fits_a_half_float)
+    )
+
+
+def _entries(along: Samples, chosen: NDArray[np.intp], offset: Any, length: int) -> Floats:
+    entries = np.zeros((len(chosen), along.t.shape[1], 4), np.float32)
+    entries[..., 0] = (along.low[chosen] + offset + 0.5) / length
+    entries[..., 1] = (along.high[chosen] + offset + 0.5) / length
+    entries[..., 2] = along.t[chosen]
+    return entries
+
+
+def _draw_tiles(
+    context: Context,
+    shader: str,
+    encoding: str,
+    image: Texture,
+    rows: Floats,
+    columns: Floats,
+    crops: Floats,
+) -> None:
+    """Fill `crops`, in one draw unless they are too large for one texture."""
+    side, crop_height = context.max_texture_size, rows.shape[1]
+    all_rows, out = rows.reshape(-1, 4), crops.reshape(-1, *crops.shape[2:])
+    for left in range(0, out.shape[1], side):
+        width = min(side, out.shape[1] - left)
+        most_rows = max(min(_MOST_TEXELS, side * side // 4) // width, 1)
+        for top in range(0, len(out), most_rows):
+            tile = out[top : top + most_rows, left : left + width]
+            box = np.arange(top, top + len(tile)) // crop_height
+            tile_columns = columns[box[0] : box[-1] + 1, left : left + width].reshape(-1, 4)
+            table = np.concatenate([all_rows[top : top + len(tile)], tile_columns])
+            table[: len(tile), 3] = len(tile) + (box - box[0]) * width
+            _draw(context, shader, encoding, image, table, tile)
+
+
+def _draw(
+    context: Context, shader: str, encoding: str, image: Texture, table: Floats, tile: Floats
+) -> None:
+    side, (count, width, channels) = context.max_texture_size, tile.shape
+    fold = -(-count // side)
+    table_width = min(side, 2048)
+    table = np.resize(table, (-(-len(table) // table_width), table_width, 4))
+    with (
+        context.upload(table) as entries,
+        context.texture(-(-count // fold), width * fold, encoding) as target,
+    ):
+        sizes = {"tableSize": (entries.width, entries.height), "width": width, "fold": fold}
+        context.run(shader, target, image=image, table=entries, **sizes)
+        texels = target.read().reshape(-1, width, 4)[:count]
+    for channel in range(channels):
+        tile[..., channel] = texels[..., channel]

@@ -1,0 +1,1 @@
+"""WebGL, driven from Python. `pixlift.webgl` has the public names."""

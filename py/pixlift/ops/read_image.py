@@ -1,0 +1,76 @@
+"""read_image: the pixels that an image file stores."""
+
+import warnings
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+
+from pixlift.browser import heap
+from pixlift.browser.files import read_file
+from pixlift.browser.pixels import Bytes, DrawnPixels
+from pixlift.browser.runtime import js, to_js
+from pixlift.ops._arrays import check_limit
+from pixlift.ops._scalars import as_flag, as_integer
+from pixlift.registry import PixliftWarning, dispatch
+
+
+async def read_image(file: Any, num_channels: int = 3, *, color_profile: bool = False) -> Bytes:
+    """Decode an image file to its stored pixels, turned upright.
+
+    For 8-bit PNG, JPEG and lossless WebP these are the bytes of Pillow's
+    `ImageOps.exif_transpose(image).convert("RGBA")`.
+
+    Args:
+        file: a Blob, a File, bytes or a URL.
+        num_channels: how many of R, G, B, A to keep.
+        color_profile: convert to sRGB by the file's ICC profile or gamma, as an img does.
+
+    Returns:
+        uint8 (H, W, num_channels).
+    """
+    # Imported here, to keep WebGL out of the start-up of programs that read no files.
+    from pixlift.browser.decode import decode, read_unpremultiplied
+    from pixlift.ops._image_files import read_header
+
+    channels = as_integer("num_channels", num_channels, 1, 4)
+    color_profile = as_flag("color_profile", color_profile)
+    name, data = await read_file("file", file, lambda size: check_limit("file", (size,), 1))
+    header = read_header(name, heap.from_typed_array(data).tobytes())
+    if header.size:
+        check_limit(name, (*header.size, 4), 1)
+    with closing(
+        await decode(name, _edited(data, header.edits), color_profile=color_profile)
+    ) as bitmap:
+        check_limit(name, (bitmap.height, bitmap.width, 4), 1)
+        rgba = await read_unpremultiplied(bitmap) if header.may_have_alpha else None
+        if rgba is None:
+            rgba = DrawnPixels(bitmap, "ImageBitmap", bitmap.height, bitmap.width).rgba()
+            if header.may_have_alpha and rgba[..., 3].min() < 255:
+                message = (
+                    f"{name} has transparency, and without WebGL the colours there are inexact"
+                )
+                warnings.warn(message, PixliftWarning, stacklevel=2)
+    rgba = _upright(rgba, header.orientation)
+    if channels < 4:
+        rgba = dispatch("_FromRgba", rgba=rgba, out=np.empty((*rgba.shape[:2], channels), np.uint8))
+    return rgba
+
+
+def _edited(data: Any, edits: list[tuple[int, int, bytes]]) -> Any:
+    parts, done = [], 0
+    for start, stop, replacement in edits:
+        parts += [data.subarray(done, start), replacement.decode()]
+        done = stop
+    return js.Blob.new(to_js([*parts, data.subarray(done)]))
+
+
+def _upright(rgba: Bytes, orientation: int) -> Bytes:
+    pixels = rgba.view(np.uint32)[..., 0]  # whole pixels move four times as fast as bytes
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.T
+    if orientation in (2, 3, 6, 7):
+        pixels = pixels[:, ::-1]
+    if orientation in (3, 4, 7, 8):
+        pixels = pixels[::-1]
+    return np.ascontiguousarray(pixels).view(np.uint8).reshape(*pixels.shape, 4)
