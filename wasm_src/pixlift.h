@@ -20,6 +20,19 @@ struct View {
   int32_t row_stride, pixel_stride, channel_stride;
 };
 
+// A sample at `low + t * (high - low)`. Down an image the ends are rows, and across it they are
+// byte offsets in a row.
+struct Tap {
+  int32_t low, high;
+  float t;
+};
+
+// The same, with a weight out of 2048 for each end.
+struct FixedTap {
+  int32_t low, high;
+  int16_t weights[2];
+};
+
 }  // namespace pixlift
 
 // The bytes of `workspace` that any function may use. It must be aligned to 4.
@@ -46,3 +59,57 @@ PIXLIFT_API void pixlift_widen(const uint8_t* bytes, int32_t count, int32_t kind
 
 // floor(value * 255 / white + 0.5) in float64, clipped to 0..255, with NaN as 0.
 PIXLIFT_API void pixlift_quantize(const float* values, int32_t count, double white, uint8_t* out);
+
+// out = tables[channel][image], for three channels of uint8. `out` has the image's shape, and is
+// uint8 or float32, as the tables are. Both may have any strides.
+PIXLIFT_API void pixlift_look_up(const pixlift::View* image, const uint8_t* tables,
+                                 const pixlift::View* out);
+
+// The resizing functions write out[height][width][channels]. The image's channels are adjacent, its
+// pixel stride is positive, and every tap and index is inside it. Columns ascend.
+
+// Copies pixels of any dtype. `columns` are byte offsets.
+PIXLIFT_API void pixlift_gather(const pixlift::View* image, const int32_t* rows, int32_t height,
+                                const int32_t* columns, int32_t width, uint8_t* out);
+
+// TensorFlow's bilinear. Returns 0 where pixlift_crop would.
+PIXLIFT_API int32_t pixlift_lerp(const pixlift::View* image, const pixlift::Tap* rows,
+                                 int32_t height, const pixlift::Tap* columns, int32_t width,
+                                 float* out, uint8_t* workspace);
+
+// OpenCV's bilinear, for uint8. `sums` holds 2 * (width * channels + 16) values.
+PIXLIFT_API void pixlift_linear(const pixlift::View* image, const pixlift::FixedTap* rows,
+                                int32_t height, const pixlift::FixedTap* columns, int32_t width,
+                                int32_t* sums, uint8_t* out);
+
+// Float32 weighted sums, down and then across, of uint8 or float32, into the same dtype. Output i
+// takes spans[i][1] inputs from spans[i][0] on, with weights[i][taps]. `sums` holds a float for
+// each item in a row's extent, and 4 more.
+PIXLIFT_API void pixlift_weigh(const pixlift::View* image, const int32_t* row_spans,
+                               const float* row_weights, int32_t row_taps, int32_t height,
+                               const int32_t* column_spans, const float* column_weights,
+                               int32_t column_taps, int32_t width, float* sums, uint8_t* out);
+
+// Pillow's passes, for uint8. Output i starts at input first[i]. A 22-bit weight is split into
+// 2048 * high + low, and weights[i][group] holds the highs and then the lows of 8 taps (across) or
+// of 2 taps (down). Taps past the image's end weigh 0.
+//
+// Across: 1, 3 or 4 channels with no gaps, or 3 at a pixel stride of 4. `planes` holds
+// channels * (image->width + 8 * groups) values.
+PIXLIFT_API void pixlift_convolve_across(const pixlift::View* image, const int32_t* first,
+                                         const int16_t* weights, int32_t groups, int32_t width,
+                                         int16_t* planes, uint8_t* out);
+// Down: the output keeps the image's pixel stride, so it is out[height][image->width][stride].
+PIXLIFT_API void pixlift_convolve_down(const pixlift::View* image, const int32_t* first,
+                                       const int16_t* weights, int32_t groups, int32_t height,
+                                       uint8_t* out);
+
+// Pillow's conversions between RGBA and premultiplied RGBA, in place.
+PIXLIFT_API void pixlift_premultiply(uint8_t* rgba, int32_t count);
+PIXLIFT_API void pixlift_unpremultiply(uint8_t* rgba, int32_t count);
+
+// Greedy suppression of boxes[count][4], which are in order of score, with their lesser corner
+// first. Writes the places of at most `most` boxes to `kept`, and returns how many. `scratch` holds
+// 6 * (most + 4) floats.
+PIXLIFT_API int32_t pixlift_suppress(const float* boxes, const int32_t* classes, int32_t count,
+                                     float threshold, int32_t most, float* scratch, int32_t* kept);

@@ -44,11 +44,6 @@ PIXLIFT_LOOP void nearest_narrow(const View& image, const uint8_t* row, const Ta
   }
 }
 
-template <typename T>
-v128_t load_four(const uint8_t* address) {
-  return sizeof(T) == 1 ? load_bytes_as_floats(address) : wasm_v128_load(address);
-}
-
 // Lanes hold four channels of one pixel. Lanes past the last channel spill into the place of the
 // next pixel, which then overwrites them. kChannels is 0 where the count is not known.
 template <typename T, int32_t kChannels>

@@ -5,12 +5,6 @@
 
 namespace pixlift {
 
-// A sample at `low + t * (high - low)`. For columns the ends are byte offsets in a row.
-struct Tap {
-  int32_t low, high;
-  float t;
-};
-
 // Columns that ascend or descend. A vector load is safe for those in [wide_begin, wide_end).
 struct Columns {
   const Tap* taps;

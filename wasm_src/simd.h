@@ -33,15 +33,17 @@ inline int32_t row_extent(const View& view) {
 }
 
 inline bool has_packed_pixels(const View& view) {
-  return view.channel_stride == view.item_size && view.pixel_stride > 0;
+  return (view.channels == 1 || view.channel_stride == view.item_size) && view.pixel_stride > 0;
 }
 
 inline v128_t lerp(v128_t from, v128_t to, v128_t t) {
   return wasm_f32x4_add(from, wasm_f32x4_mul(wasm_f32x4_sub(to, from), t));
 }
 
-// The first four of the eight bytes at `address`, as floats.
-inline v128_t load_bytes_as_floats(const uint8_t* address) {
+// Four floats, or four bytes as floats. For bytes it reads eight, which one instruction widens.
+template <typename T>
+v128_t load_four(const uint8_t* address) {
+  if (sizeof(T) == 4) return wasm_v128_load(address);
   return wasm_f32x4_convert_i32x4(wasm_i32x4_extend_low_i16x8(wasm_u16x8_load8x8(address)));
 }
 

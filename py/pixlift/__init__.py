@@ -1,12 +1,19 @@
 """Browser pixels to NumPy arrays and model input, on a page or in a Web Worker."""
 
+import importlib as _importlib
+import typing as _typing
+
 from pixlift._version import __version__
 from pixlift.diagnostics import diagnostics
 from pixlift.ops.crop_and_resize import crop_and_resize
 from pixlift.ops.frames import frames
 from pixlift.ops.from_pixels import from_pixels, from_pixels_async
+from pixlift.ops.non_max_suppression import non_max_suppression
 from pixlift.ops.read_image import read_image
+from pixlift.ops.resize import resize
+from pixlift.ops.show import show
 from pixlift.ops.to_pixels import draw, to_pixels
+from pixlift.preprocess.preprocessor import Preprocessor
 from pixlift.registry import (
     PixliftWarning,
     get_backend,
@@ -19,6 +26,7 @@ from pixlift.registry import (
 
 __all__ = [
     "PixliftWarning",
+    "Preprocessor",
     "__version__",
     "crop_and_resize",
     "diagnostics",
@@ -28,10 +36,25 @@ __all__ = [
     "from_pixels_async",
     "get_backend",
     "get_kernel",
+    "non_max_suppression",
     "read_image",
     "register_backend",
     "register_kernel",
+    "resize",
     "set_backend",
+    "show",
     "to_pixels",
     "unregister_kernel",
 ]
+
+
+if _typing.TYPE_CHECKING:
+    from pixlift import onnx as onnx
+    from pixlift import webgl as webgl
+else:
+
+    def __getattr__(name: str) -> object:
+        """`pixlift.onnx` and `pixlift.webgl` are imported on first use."""
+        if name in ("onnx", "webgl"):
+            return _importlib.import_module(f"pixlift.{name}")
+        raise AttributeError(f"module 'pixlift' has no attribute {name!r}")

@@ -41,6 +41,16 @@ _SIGNATURES = {
     "to_rgba": "-piip",
     "widen": "-piip",
     "quantize": "-pidp",
+    "look_up": "-vpv",
+    "gather": "-vpipip",
+    "lerp": "ivpipipp",
+    "linear": "-vpipipp",
+    "weigh": "-vppiippiipp",
+    "convolve_across": "-vppiipp",
+    "convolve_down": "-vppiip",
+    "premultiply": "-pi",
+    "unpremultiply": "-pi",
+    "suppress": "ippifipp",
 }
 
 

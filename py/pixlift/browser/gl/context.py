@@ -13,7 +13,7 @@ from pixlift.browser.gl.probes import probe
 from pixlift.browser.gl.programs import Program
 from pixlift.browser.gl.textures import Pool, Texture, as_pixels
 from pixlift.browser.gl.waiting import Poller, Queries
-from pixlift.browser.runtime import has, js, js_object
+from pixlift.browser.runtime import has, js
 
 _TIMERS = ("EXT_disjoint_timer_query_webgl2", "EXT_disjoint_timer_query")
 _EXTENSIONS = (
@@ -26,10 +26,11 @@ _MOST_BYTES = 1 << 30
 
 
 def _open() -> tuple[Any, int]:
-    options = js_object({"antialias": False, "depth": False, "stencil": False})
     for version, name, kind in ((2, "WebGL2", "webgl2"), (1, "WebGL", "webgl")):
         canvas = new_canvas("WebGL")
-        if has(f"{name}RenderingContext") and (gl := canvas.getContext(kind, options)):
+        if has(f"{name}RenderingContext") and (
+            gl := canvas.getContext(kind, antialias=False, depth=False)
+        ):
             return gl, version
     raise RuntimeError("this browser gives no WebGL context here")
 

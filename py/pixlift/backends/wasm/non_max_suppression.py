@@ -1,0 +1,27 @@
+import operator
+from typing import Any
+
+import numpy as np
+
+from pixlift.backends.wasm.buffers import Array, address, dense, output
+from pixlift.backends.wasm.library import library
+
+
+def kernel(
+    backend: object, *, boxes: Any, classes: Any, iou_threshold: float, max_boxes: int, **_: object
+) -> Array:
+    count = len(boxes)
+    boxes = dense("boxes", boxes, np.float32, (count, 4))
+    classes = dense("classes", classes, np.int32, (count,))
+    most = min(operator.index(max_boxes), count)
+    kept, scratch = output(None, (most,), np.int32), output(None, (6, most + 4), np.float32)
+    found = library().suppress(
+        address(boxes),
+        address(classes),
+        count,
+        iou_threshold,
+        most,
+        address(scratch),
+        address(kept),
+    )
+    return kept[:found]

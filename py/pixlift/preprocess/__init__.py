@@ -1,0 +1,1 @@
+"""From an image to a model's input, and from the model's coordinates back to the image."""
