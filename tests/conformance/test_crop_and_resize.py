@@ -7,7 +7,7 @@ import pixlift
 from pixlift import PixliftWarning, crop_and_resize
 from tests.harness import inside
 from tests.harness.js_tools import evaluate, image_data, js_bytes, opaque, painted
-from tests.harness.samples import assert_same, fixture, noise, raw_source
+from tests.harness.samples import assert_same, fixture, noise, on_numpy, raw_source
 
 WHOLE = [[0, 0, 1, 1]]
 BOXES = [[0.1, 0.2, 0.8, 0.7], [0.9, 1.0, -0.1, 0.3]]
@@ -20,15 +20,6 @@ def assert_crops(actual, expected, method="bilinear"):
         np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-3)
     else:
         assert_same(actual, expected)
-
-
-def on_numpy(*arguments, **keywords):
-    backend = pixlift.get_backend()
-    pixlift.set_backend("numpy")
-    try:
-        return crop_and_resize(*arguments, **keywords)
-    finally:
-        pixlift.set_backend(backend)
 
 
 def check_tensorflow_cases(wanted):
@@ -73,7 +64,7 @@ def test_random_cases_equal_the_numpy_backend(method):
             method,
             -7,
         )
-        assert_crops(crop_and_resize(*arguments), on_numpy(*arguments), method)
+        assert_crops(crop_and_resize(*arguments), on_numpy(crop_and_resize, *arguments), method)
 
 
 @pytest.mark.backends("wasm", "webgl")
@@ -89,7 +80,10 @@ def test_random_cases_equal_the_numpy_backend(method):
 )
 def test_work_that_is_split_up_equals_the_numpy_backend(shape, count, size):
     image, boxes = noise(shape), noise((count, 4), "float32") / 200 - 0.1
-    assert_crops(crop_and_resize(image, boxes, None, size), on_numpy(image, boxes, None, size))
+    assert_crops(
+        crop_and_resize(image, boxes, None, size),
+        on_numpy(crop_and_resize, image, boxes, None, size),
+    )
 
 
 @pytest.mark.may_decline
@@ -183,7 +177,8 @@ def test_memory_layout_does_not_matter(layout):
 def test_lists_are_arrays():
     image = noise((4, 5, 2))
     assert_crops(
-        crop_and_resize(image.tolist(), BOXES, [0, 0], [3, 3]), on_numpy(image, BOXES, None, (3, 3))
+        crop_and_resize(image.tolist(), BOXES, [0, 0], [3, 3]),
+        on_numpy(crop_and_resize, image, BOXES, None, (3, 3)),
     )
 
 
@@ -194,13 +189,13 @@ def test_javascript_arrays_are_arrays():
     boxes = evaluate(f"[{BOXES[0]}, new Float32Array({BOXES[1]})]")
     indices = js_bytes(np.int32([0, 0]), "Int32Array")
     crops = crop_and_resize(evaluate(str(image.tolist())), boxes, indices, evaluate("[3, 4]"))
-    assert_crops(crops, on_numpy(image, BOXES, None, (3, 4)))
+    assert_crops(crops, on_numpy(crop_and_resize, image, BOXES, None, (3, 4)))
 
 
 def test_a_raw_source_counts_as_rgb():
     rgba = noise((9, 11, 4))
     crops = crop_and_resize(raw_source(rgba), BOXES, crop_size=(5, 7))
-    assert_crops(crops, on_numpy(rgba[..., :3].copy(), BOXES, crop_size=(5, 7)))
+    assert_crops(crops, on_numpy(crop_and_resize, rgba[..., :3].copy(), BOXES, crop_size=(5, 7)))
 
 
 @pytest.mark.browser
@@ -211,7 +206,7 @@ def test_large_sources_give_every_row_that_a_box_needs(count):
         tops = noise((count, 2), "float32", seed) / 255
         boxes = np.hstack([tops, np.add(tops, (0.05, -0.3))])
         crops = crop_and_resize(make(rgba), boxes, crop_size=(9, 5))
-        assert_crops(crops, on_numpy(rgba[..., :3], boxes, crop_size=(9, 5)))
+        assert_crops(crops, on_numpy(crop_and_resize, rgba[..., :3], boxes, crop_size=(9, 5)))
 
 
 def test_out_is_filled_and_returned():
@@ -280,7 +275,7 @@ def test_guard_values_around_the_buffers_are_neither_changed_nor_used(dtype):
         arguments = (WHOLE, None, (3, width), method)
         inner = out[32:-32].reshape(1, 3, width, channels)
         crop_and_resize(guarded[32:-32].reshape(image.shape), *arguments, out=inner)
-        assert_same(inner, on_numpy(image, *arguments))
+        assert_same(inner, on_numpy(crop_and_resize, image, *arguments))
         assert (out[:32] == -1).all()
         assert (out[-32:] == -1).all()
 

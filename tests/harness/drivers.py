@@ -21,6 +21,7 @@ _FIREFOX_PREFERENCES = {
     "media.navigator.permission.disabled": True,
     "webgl.force-enabled": True,
     "dom.max_script_run_time": 0,
+    "privacy.reduceTimerPrecision": False,
 }
 
 

@@ -1,7 +1,7 @@
 """Making real browser objects from inside a conformance test. It imports on the desktop too."""
 
 import asyncio
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
@@ -126,3 +126,18 @@ async def until(condition, seconds=10):
             return
         await asyncio.sleep(0.01)
     raise AssertionError("the condition never held")
+
+
+@contextmanager
+def heap_is_full():
+    """Leave only room for the interpreter's own small objects: no block of 4 MB is free."""
+    ballast, spare = [], np.empty(3 << 19, np.uint8)
+    for size in (1 << 28, 1 << 24, 1 << 21):
+        with suppress(MemoryError):
+            while True:
+                ballast.append(np.empty(size, np.uint8))
+    del spare
+    try:
+        yield
+    finally:
+        ballast.clear()

@@ -1,5 +1,6 @@
 """Inputs for the tests and for the oracles, and the one way in which results are compared."""
 
+import hashlib
 import json
 from functools import cache
 from pathlib import Path
@@ -21,6 +22,12 @@ def noise(shape, dtype="uint8", seed=0):
     if np.dtype(dtype).kind == "f":
         return ((bits >> np.uint64(11)) * (255 / 2**53)).astype(dtype).reshape(shape)
     return bits.astype(dtype).reshape(shape)
+
+
+def digest(array):
+    """Stands in a fixture for a result that is too large to store."""
+    label = f"{array.dtype}{array.shape}".encode()
+    return np.frombuffer(hashlib.sha256(label + array.tobytes()).digest(), np.uint8)
 
 
 def raw_source(rgba):
@@ -49,3 +56,25 @@ def assert_same(actual, expected):
         raise AssertionError(
             f"{wrong.sum()} of {wrong.size} differ; at {first} {actual[first]} != {expected[first]}"
         )
+
+
+def detections(count, seed):
+    """Boxes, scores and classes. A coarse grid gives ties, flipped and empty boxes, and overlaps
+    that equal a threshold; some seeds have fractions instead."""
+    boxes = (
+        noise((count, 4), "float32", seed) if seed % 4 == 1 else noise((count, 4), seed=seed) % 9
+    )
+    scores = noise((count,), seed=seed + 1) % 21 / 20
+    return boxes.astype("f4"), scores.astype("f4"), noise((count,), seed=seed + 2) % 3
+
+
+def on_numpy(op, *arguments, **keywords):
+    """What the NumPy backend gives, which other tests hold to the real libraries."""
+    import pixlift  # here, as the oracles use this module and must do without it
+
+    backend = pixlift.get_backend()
+    pixlift.set_backend("numpy")
+    try:
+        return op(*arguments, **keywords)
+    finally:
+        pixlift.set_backend(backend)

@@ -1,0 +1,119 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import pixlift
+from tests.harness.js_tools import (
+    bytes_of,
+    evaluate,
+    heap_is_full,
+    heap_size,
+    image_data,
+    js,
+    opaque,
+    painted,
+)
+from tests.harness.samples import assert_same, detections, fixture, noise
+
+pytestmark = [pytest.mark.browser, pytest.mark.backends("wasm")]
+
+BOXES = [[0.1, 0.2, 0.8, 0.7], [0.9, 1.0, -0.1, 0.3]]
+LONG_RUNS = pytest.mark.environments("chromium-page", "firefox-worker", "chromium-high-heap")
+
+
+def footprint():
+    """Bytes that malloc has handed out, the heap's size, and the JavaScript objects held."""
+    tally = evaluate("""(() => {
+        const m = pyodide._module, info = m._malloc(40) >>> 0;
+        m._mallinfo(info);
+        const inUse = m.HEAPU32[(info >>> 2) + 7];
+        m._free(info);
+        return inUse;
+    })()""")
+    return tally, heap_size(), evaluate("pyodide._module.hiwire.num_keys()")
+
+
+async def check_flat(step, count):
+    for _ in range(50):
+        await step()
+    in_use, *before = footprint()
+    for _ in range(count):
+        await step()
+    now_in_use, *after = footprint()
+    assert in_use > 1_000_000
+    assert now_in_use - in_use < 100_000
+    assert after[0] == before[0]
+    assert after[1] <= before[1] + 5  # a task or a timer may be in flight
+
+
+@LONG_RUNS
+async def test_5000_frames_through_every_op_leave_the_heap_and_the_proxies_flat():
+    source, canvas = painted(opaque(noise((24, 32, 4)))), js.OffscreenCanvas.new(1, 1)
+    prepare, (boxes, scores, _) = pixlift.Preprocessor((8, 8), fit="letterbox"), detections(9, 0)
+
+    async def step():
+        pixels = await pixlift.from_pixels_async(source)
+        pixlift.draw(
+            pixlift.crop_and_resize(source, BOXES, crop_size=(8, 8))[0], canvas, max_value=255
+        )
+        prepare(pixlift.to_pixels(pixlift.resize(pixels, (9, 9), like="opencv")), [[-1, 0, 5, 5]])
+        pixlift.non_max_suppression(boxes, scores)
+
+    await check_flat(step, 5000)
+
+
+@pytest.mark.full
+@LONG_RUNS
+async def test_5000_files_leave_the_heap_and_the_proxies_flat():
+    files = {case["name"]: bytes.fromhex(case["hex"]) for case in fixture("image_files")[0]}
+    await check_flat(lambda: pixlift.read_image(files["orientation 6.png"]), 5000)
+
+
+@pytest.mark.environments("chromium-page", "firefox-worker")
+def test_a_call_holds_one_rgba_frame_its_output_and_a_megabyte():
+    rgba = noise((1080, 1920, 4))
+    source, floats = pixlift.to_pixels(rgba), rgba[..., :3].astype("f4")
+    many = noise((3000, 4), "float32") / 255
+    workspace = pixlift.registry.backends["wasm"].instance.scratch.nbytes
+    for call, frames in (
+        (lambda: pixlift.from_pixels(source), 1),
+        (lambda: pixlift.from_pixels(source, dtype=np.int32), 1),
+        (lambda: pixlift.crop_and_resize(source, many[:16], crop_size=(224, 224)), 1),
+        (lambda: pixlift.crop_and_resize(rgba, many, crop_size=(8, 8)), 0),
+        (lambda: pixlift.crop_and_resize(floats, BOXES, crop_size=(2, 100_000)), 0),
+        (lambda: pixlift.resize(source, (224, 224), "lanczos"), 1),
+        (lambda: pixlift.Preprocessor((640, 640), fit="letterbox", like="opencv")(source).batch, 1),
+    ):
+        call()  # the first loads the kernel
+        tracemalloc.start()
+        result = call()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert result.nbytes <= peak <= result.nbytes + frames * rgba.nbytes + 1_000_000 - workspace
+
+
+@pytest.mark.environments("chromium-high-heap")
+@pytest.mark.backends("wasm", "webgl")
+async def test_a_full_heap_gives_memory_error_and_the_next_call_works():
+    rgba = opaque(noise((1200, 1400, 4)))
+    source, boxes = image_data(rgba), np.tile(np.float32([0, 0, 1, 1]), (600_000, 1))
+    png, scores = pixlift.ops.show._png(rgba), np.ones(len(boxes), "f4")
+    calls = [
+        lambda: pixlift.from_pixels(source),
+        lambda: pixlift.crop_and_resize(source, BOXES, crop_size=(600, 600)),
+        lambda: pixlift.resize(source, (1300, 1300)),
+        lambda: pixlift.Preprocessor((700, 700))(source).batch,
+        lambda: bytes_of(pixlift.to_pixels(source)),
+        lambda: pixlift.non_max_suppression(boxes, scores),
+    ]
+    expected = [call() for call in calls]
+    with heap_is_full():
+        for call in calls:
+            with pytest.raises(MemoryError):
+                call()
+        with pytest.raises(MemoryError):
+            await pixlift.read_image(png)
+    for call, result in zip(calls, expected, strict=True):
+        assert_same(call(), result)
+    assert_same(await pixlift.read_image(png, 4), rgba)

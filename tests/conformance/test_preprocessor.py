@@ -1,0 +1,189 @@
+import numpy as np
+import pytest
+
+from pixlift import Preprocessor, resize
+from tests.harness.js_tools import image_data
+from tests.harness.samples import assert_same, digest, fixture, noise, raw_source
+
+pytestmark = pytest.mark.backends("numpy", "wasm")
+
+RAW = {"dtype": np.uint8, "layout": "NHWC"}
+IMAGE = noise((30, 47, 3))
+
+
+@pytest.mark.parametrize("part", range(4))
+def test_from_config_equals_the_real_processors(part):
+    cases, results = fixture("processors")
+    assert len(cases) > 50
+    for i, case in list(enumerate(cases))[part::4]:
+        prepare = Preprocessor.from_config(case["config"], processor_type=case["processor_type"])
+        batch = prepare(noise(case["shape"])).batch
+        assert list(batch.shape) == case["result_shape"], case
+        if step := case.get("step"):  # timm
+            np.testing.assert_allclose(
+                batch[..., ::step, ::step], results[str(i)], rtol=0, atol=1e-6
+            )
+        else:
+            assert (digest(batch) == results[str(i)]).all(), case
+
+
+VIT = {"image_processor_type": "ViTImageProcessorFast"}
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"size": 224}, "does not say which processor.*processor_type="),
+        ({"image_processor_type": "SamImageProcessor"}, r"SamImageProcessor.*Preprocessor\(size"),
+        (VIT | {"auto_map": {"AutoImageProcessor": "own.Code"}}, "whose code we lack"),
+        (VIT | {"do_flip_channel_order": True}, "do_flip_channel_order, which we lack"),
+        (VIT | {"do_pad": True, "pad_size": 300}, "pad_size"),
+        (VIT | {"size": {"max_height": 5, "max_width": 5}}, "max_height"),
+        (VIT | {"resample": 9}, "resample is 9"),
+        (VIT | {"do_resize": "false"}, "do_resize"),
+        (VIT | {"image_std": [1, 2]}, "std has shape"),
+        ({"pretrained_cfg": {"input_size": [3, 8, 8], "crop_mode": "border"}}, "crop_mode"),
+        ({"pretrained_cfg": {"input_size": [1, 8, 8]}}, "input_size"),
+    ],
+)
+def test_from_config_never_guesses(config, message):
+    with pytest.raises(ValueError, match=message):
+        Preprocessor.from_config(config)
+
+
+def test_from_config_like_pillow_12():
+    tall, config = noise((90, 12, 3)), {"size": 8, "do_rescale": False, "do_normalize": False}
+    batch = Preprocessor.from_config(config, processor_type="vit", like="pillow12")(tall).batch
+    assert_same(batch[0].transpose(1, 2, 0), resize(tall, (8, 8), like="pillow12").astype("f4"))
+    assert (resize(tall, (8, 8), like="pillow12") != resize(tall, (8, 8))).any()
+
+
+def test_a_letterbox_and_the_way_back():
+    image = noise((2, 4, 3))
+    prepared = Preprocessor((4, 4), fit="letterbox", like="opencv", pad_value=114, **RAW)(image)
+    assert_same(prepared.batch[0], np.pad(image, ((1, 1), (0, 0), (0, 0)), constant_values=114))
+    assert prepared.boxes_to_source([[1, 1, 3, 2], [-5, 0, 9, 4]]).tolist() == [
+        [1, 0, 3, 1],
+        [0, 0, 4, 2],
+    ]
+    assert prepared.boxes_to_source([]).shape == (0, 4)
+
+
+def test_a_letterbox_has_its_odd_pixel_at_the_end_and_maps_by_each_axis_gain():
+    prepared = Preprocessor((20, 20), fit="letterbox", like="opencv", pad_value=7, **RAW)(IMAGE)
+    resized = resize(IMAGE, (13, 20), like="opencv")  # 30 * 20 / 47 is 12.8
+    assert_same(prepared.batch[0], np.pad(resized, ((3, 4), (0, 0), (0, 0)), constant_values=7))
+    assert prepared.points_to_source([[0, 3], [10, 9.5], [20, 16]]).tolist() == [
+        [0, 0],
+        [23.5, 15],
+        [47, 30],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("like", "method"),
+    [
+        ("pillow", "lanczos"),
+        ("pillow", "nearest"),
+        ("opencv", "bilinear"),
+        ("opencv", "area"),
+        ("tensorflow", "bilinear"),
+    ],
+)
+def test_a_centre_crop_is_part_of_the_whole_resize(like, method):
+    options = {"like": like, "method": method, "layout": "NHWC", "scale": 1}
+    prepared = Preprocessor(20, fit="shortest_edge", center_crop=(9, 12), **options)(IMAGE)
+    assert_same(
+        prepared.batch[0], resize(IMAGE, (20, 31), method, like=like)[5:14, 9:21].astype("f4")
+    )
+    np.testing.assert_allclose(
+        prepared.points_to_source([0, 0]), [9 * 47 / 31, 5 * 30 / 20], rtol=1e-6
+    )
+
+
+def test_longest_edge_and_padding_to_a_multiple():
+    batch = Preprocessor(20, fit="longest_edge", pad_to_multiple=8, pad_value=9, **RAW)(IMAGE).batch
+    assert_same(
+        batch[0], np.pad(resize(IMAGE, (13, 20)), ((0, 3), (0, 4), (0, 0)), constant_values=9)
+    )
+    assert Preprocessor(20, fit="shortest_edge", longest_edge=25)(IMAGE).batch.shape == (
+        1,
+        3,
+        16,
+        25,
+    )
+    cropped = Preprocessor((30, 47), center_crop=5, pad_to_multiple=8, **RAW)(IMAGE).batch
+    assert_same(cropped[0], np.pad(IMAGE[12:17, 21:26], ((0, 3), (0, 3), (0, 0))))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_normalising_in_bgr_order(dtype):
+    image, mean, std, pad = (
+        noise((3, 4, 3), dtype),
+        np.float32([1, 2, 3]),
+        np.float32([4, 5, 6]),
+        [7, 8, 9],
+    )
+    options = {"scale": 0.3, "mean": mean, "std": std, "pad_value": pad, "channel_order": "BGR"}
+    batch = Preprocessor((4, 4), **options)(image, [[0, 0, 4, 4]]).batch
+    pixels = np.vstack([image[..., ::-1], [[pad] * 4]]).astype(float)
+    assert_same(batch[0], ((np.float32(pixels * 0.3) - mean) / std).transpose(2, 0, 1))
+    assert_same(Preprocessor((3, 4), pad_to_multiple=4, **options)(image).batch, batch)
+
+
+def test_grey_is_repeated_and_alpha_is_dropped():
+    prepare, rgba = Preprocessor((5, 6), method="bicubic"), noise((9, 9, 4))
+    for boxes in (None, [[-2, 1, 6, 12]]):
+        assert_same(prepare(rgba, boxes).batch, prepare(rgba[..., :3].copy(), boxes).batch)
+        assert_same(prepare(rgba[..., 0], boxes).batch, prepare(rgba[..., [0, 0, 0]], boxes).batch)
+
+
+def check_rows_are_slices(source, rgb):
+    prepare = Preprocessor((8, 10), fit="letterbox", pad_value=114, method="bicubic")
+    boxes = [
+        [3, 4, 30, 20],
+        [0.5, 1.5, 20.4, 9.6],
+        [-5, 20, 9, 38],
+        [-20, -20, -10, -5],
+        [7, 7, 7, 7.2],
+    ]
+    rounded = [[3, 4, 30, 20], [0, 2, 20, 10], [-5, 20, 9, 38], [-20, -20, -10, -5], [7, 7, 8, 8]]
+    prepared, padded = (
+        prepare(source, boxes),
+        np.pad(rgb, ((20, 20), (20, 20), (0, 0)), constant_values=114),
+    )
+    for row, (x1, y1, x2, y2) in zip(prepared.batch, np.add(rounded, 20), strict=True):
+        assert_same(row, prepare(padded[y1:y2, x1:x2].copy()).batch[0])
+    assert prepared.boxes_to_source([0, 2, 10, 6], row=1).tolist() == [0, 2, 20, 10]
+    assert prepare(source, []).batch.shape == (0, 3, 8, 10)
+    assert_same(prepare(source).batch, prepare(rgb.copy()).batch)
+
+
+def test_each_row_is_its_box_sliced_out():
+    rgba = noise((30, 47, 4))
+    check_rows_are_slices(IMAGE, IMAGE)
+    check_rows_are_slices(raw_source(rgba), rgba[..., :3])
+
+
+@pytest.mark.browser
+def test_each_row_is_its_box_sliced_out_of_a_source():
+    rgba = noise((30, 47, 4), seed=3)
+    check_rows_are_slices(image_data(rgba), rgba[..., :3])
+
+
+@pytest.mark.parametrize(
+    ("options", "boxes", "message"),
+    [
+        ({"size": 9, "fit": "shortest_edge"}, [[0, 0, 9, 9], [0, 0, 9, 20]], "unequal size"),
+        ({}, [[9, 0, 3, 5]], r"boxes\[0\].*x1 <= x2"),
+        ({}, [[0, 0, 1e30, 1e30]], "1 GiB"),
+        ({"size": (10_000, 10_000)}, None, "1 GiB"),
+        ({"std": [1, 0, 1]}, None, "std"),
+        ({"pad_value": 0.5}, None, "pad_value"),
+        ({"dtype": "uint8", "mean": 0.5}, None, "leave out scale"),
+        ({"longest_edge": 9}, None, "fit='shortest_edge'"),
+    ],
+)
+def test_refusals(options, boxes, message):
+    with pytest.raises(ValueError, match=message):
+        Preprocessor(**{"size": (4, 4)} | options)(IMAGE, boxes)

@@ -1,0 +1,63 @@
+"""Small ONNX graphs, simple enough that the tests know their results by arithmetic."""
+
+import numpy as np
+import onnx
+from onnx import helper
+
+DTYPES = [
+    "bool",
+    "uint8",
+    "int8",
+    "uint16",
+    "int16",
+    "uint32",
+    "int32",
+    "uint64",
+    "int64",
+    "float16",
+    "float32",
+    "float64",
+]
+
+
+def tensor(name, dtype, shape):
+    return helper.make_tensor_value_info(
+        name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape
+    )
+
+
+def graph(name, nodes, inputs, outputs):
+    model = helper.make_model(
+        helper.make_graph(nodes, name, inputs, outputs),
+        opset_imports=[helper.make_opsetid("", 17)],
+        ir_version=8,
+    )
+    onnx.checker.check_model(model)
+    return name, np.frombuffer(model.SerializeToString(), np.uint8)
+
+
+def cases():
+    yield graph(
+        "pool",
+        [
+            helper.make_node("ReduceMax", ["pixel_values"], ["peaks"], axes=[2, 3], keepdims=0),
+            helper.make_node("Mul", ["peaks", "gain"], ["scaled"]),
+        ],
+        [
+            tensor("pixel_values", "f4", ["batch", 3, "height", "width"]),
+            tensor("gain", "f4", ["batch", 3]),
+        ],
+        [tensor("peaks", "f4", ["batch", 3]), tensor("scaled", "f4", ["batch", 3])],
+    )
+    yield graph(
+        "identities",
+        [helper.make_node("Identity", [dtype], [f"{dtype} out"]) for dtype in DTYPES],
+        [tensor(dtype, dtype, ["n", 2]) for dtype in DTYPES],
+        [tensor(f"{dtype} out", dtype, ["n", 2]) for dtype in DTYPES],
+    )
+    yield graph(
+        "mean colour",
+        [helper.make_node("ReduceMean", ["pixel_values"], ["logits"], axes=[2, 3], keepdims=0)],
+        [tensor("pixel_values", "f4", ["batch", 3, 224, 224])],
+        [tensor("logits", "f4", ["batch", 3])],
+    )

@@ -1,0 +1,57 @@
+import { acceptFiles, byId, loadPhoto, showError } from "../page.js";
+import { PythonWorker } from "../pixlift/client.js";
+
+const report = (/** @type {string} */ message) => byId("status").replaceChildren(message);
+let latest = new AbortController();
+
+async function start() {
+  if (!(await fetch("labels.json", { method: "HEAD" })).ok) {
+    throw new Error("This example needs a model. Export one with: python tools/export_model.py");
+  }
+  const python = await PythonWorker.start({
+    script: "app.py",
+    files: ["preprocessor_config.json", "labels.json"],
+    onProgress: ({ message }) => report(message),
+  });
+  report("Loading the model");
+  await python.call("load", ["model.onnx"]);
+  return python;
+}
+
+/** @param {[string, number]} guess */
+function listItem([label, probability]) {
+  const item = document.createElement("li");
+  const meter = Object.assign(document.createElement("meter"), { value: probability });
+  item.append(`${label}: ${(probability * 100).toFixed(1)}%`, meter);
+  return item;
+}
+
+/** @param {File} file */
+async function classify(file) {
+  latest.abort();
+  latest = new AbortController();
+  const { signal } = latest;
+  showError();
+  byId("labels").replaceChildren();
+  try {
+    const img = await loadPhoto(file, file.name);
+    signal.throwIfAborted();
+    byId("stage").style.setProperty("--aspect", String(img.width / img.height));
+    byId("stage").replaceChildren(img);
+    const python = await starting;
+    report("Classifying");
+    /** @type {[string, number][]} */
+    const guesses = await python.call("classify", [file], { signal });
+    byId("labels").replaceChildren(...guesses.map(listItem));
+    report(file.name);
+  } catch (error) {
+    if (signal.aborted) return;
+    report("Stopped");
+    showError(error);
+  }
+}
+
+const starting = start();
+starting.catch(showError);
+acceptFiles(classify);
+classify(new File([await (await fetch("../sample.jpg")).blob()], "sample.jpg"));
