@@ -16,7 +16,7 @@ _MOST_BYTES = 300_000
 # An import that Pyodide cannot resolve loads quietly, and is fatal at its first call.
 _KNOWN_IMPORTS = {
     *("memory", "__indirect_function_table", "__stack_pointer", "__memory_base", "__table_base"),
-    *("memcpy", "memmove", "memset"),
+    *("memcpy", "memmove", "memset", "sin", "cos"),
 }
 
 

@@ -1,5 +1,5 @@
 // Between the browser's RGBA bytes and an array's channels and dtype.
-#include <cmath>
+#include <type_traits>
 
 #include "simd.h"
 
@@ -43,8 +43,15 @@ PIXLIFT_LOOP void add_alpha(const uint8_t* pixels, int32_t count, uint8_t* rgba)
 }
 
 template <typename T>
-PIXLIFT_LOOP void widen(const uint8_t* __restrict bytes, int32_t count, T* __restrict out) {
-  for (int32_t i = 0; i < count; ++i) out[i] = bytes[i];
+PIXLIFT_LOOP void widen(const uint8_t* bytes, int32_t count, T* out) {
+  int32_t i = 0;
+#pragma clang loop unroll_count(4)
+  for (; i + 8 <= count; i += 4) {
+    const v128_t integers = wasm_u32x4_extend_low_u16x8(wasm_u16x8_load8x8(bytes + i));
+    wasm_v128_store(out + i, std::is_same_v<T, float> ? load_four<uint8_t>(bytes + i) : integers);
+  }
+#pragma clang loop vectorize(disable)
+  for (; i < count; ++i) out[i] = bytes[i];
 }
 
 // Two floats to two levels, which are the low halves of the 64-bit lanes.

@@ -55,8 +55,8 @@ struct Strip {
   int32_t rows_done;
 };
 
-constexpr int32_t kMaxStrips = 512;
-constexpr int32_t kMaxTaps = 32 << 10;
+constexpr int32_t kMaxStrips = 256;
+constexpr int32_t kMaxTaps = 16 << 10;
 constexpr int32_t kBandBytes = 384 << 10;
 constexpr int32_t kMinBandRows = 16;
 

@@ -90,19 +90,33 @@ PIXLIFT_API void pixlift_weigh(const pixlift::View* image, const int32_t* row_sp
                                const int32_t* column_spans, const float* column_weights,
                                int32_t column_taps, int32_t width, float* sums, uint8_t* out);
 
-// Pillow's passes, for uint8. Output i starts at input first[i]. A 22-bit weight is split into
-// 2048 * high + low, and weights[i][group] holds the highs and then the lows of 8 taps (across) or
-// of 2 taps (down). Taps past the image's end weigh 0.
+// The weights[count][taps] of Pillow's outputs from `start` on, out of 2^22. Output i takes
+// length[i] inputs, at most `taps`, from first[i] on. `scale` is inputs per output. `scratch` holds
+// `taps`.
+#define PIXLIFT_FILTER(name)                                                                    \
+  void pixlift_weights_##name(double scale, int32_t start, int32_t count, const int32_t* first, \
+                              const int32_t* length, int32_t taps, double* scratch,             \
+                              int32_t* weights)
+PIXLIFT_API PIXLIFT_FILTER(box);
+PIXLIFT_API PIXLIFT_FILTER(bilinear);
+PIXLIFT_API PIXLIFT_FILTER(hamming);
+PIXLIFT_API PIXLIFT_FILTER(bicubic);
+PIXLIFT_API PIXLIFT_FILTER(lanczos);
+
+// Pillow's passes, for uint8. Output i is the sum of `taps` inputs from first[i] on, times
+// weights[i], which are out of 2^22. Taps past the image's end weigh 0.
 //
-// Across: 1, 3 or 4 channels with no gaps, or 3 at a pixel stride of 4. `planes` holds
-// channels * (image->width + 8 * groups) values.
+// Across: 1, 3 or 4 channels with no gaps, or 3 at a pixel stride of 4. `scratch` is aligned to 4.
+// A call leaves the weights in it, so calls for further rows of the image may pass null for them.
+PIXLIFT_API int32_t pixlift_across_scratch_size(int32_t image_width, int32_t taps, int32_t width);
 PIXLIFT_API void pixlift_convolve_across(const pixlift::View* image, const int32_t* first,
-                                         const int16_t* weights, int32_t groups, int32_t width,
-                                         int16_t* planes, uint8_t* out);
+                                         const int32_t* weights, int32_t taps, int32_t width,
+                                         uint8_t* scratch, uint8_t* out);
 // Down: the output keeps the image's pixel stride, so it is out[height][image->width][stride].
+// `parts` holds 2 * (taps + 1) values.
 PIXLIFT_API void pixlift_convolve_down(const pixlift::View* image, const int32_t* first,
-                                       const int16_t* weights, int32_t groups, int32_t height,
-                                       uint8_t* out);
+                                       const int32_t* weights, int32_t taps, int32_t height,
+                                       int16_t* parts, uint8_t* out);
 
 // Pillow's conversions between RGBA and premultiplied RGBA, in place.
 PIXLIFT_API void pixlift_premultiply(uint8_t* rgba, int32_t count);

@@ -14,7 +14,8 @@
 
 namespace pixlift {
 
-constexpr int32_t kWorkspaceSize = 768 << 10;
+constexpr int32_t kWorkspaceSize = 288 << 10;
+constexpr int32_t kWeightBits = 22;  // of Pillow's weights
 
 template <typename T>
 T load(const uint8_t* address) {
@@ -40,11 +41,18 @@ inline v128_t lerp(v128_t from, v128_t to, v128_t t) {
   return wasm_f32x4_add(from, wasm_f32x4_mul(wasm_f32x4_sub(to, from), t));
 }
 
+// Hides what the compiler knows of a value. Knowing that one is not negative, it picks the unsigned
+// conversion to float, which takes x86 eight instructions where the signed one takes one.
+inline v128_t opaque(v128_t value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
 // Four floats, or four bytes as floats. For bytes it reads eight, which one instruction widens.
 template <typename T>
 v128_t load_four(const uint8_t* address) {
   if (sizeof(T) == 4) return wasm_v128_load(address);
-  return wasm_f32x4_convert_i32x4(wasm_i32x4_extend_low_i16x8(wasm_u16x8_load8x8(address)));
+  return wasm_f32x4_convert_i32x4(wasm_i32x4_extend_low_i16x8(opaque(wasm_u16x8_load8x8(address))));
 }
 
 // Four vectors of int32 to sixteen bytes, saturating.

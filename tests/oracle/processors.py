@@ -24,7 +24,7 @@ CHANGES = [
     ("CLIP", {"size": 24, "crop_size": 24, "do_center_crop": True}),
     ("CLIP", {"size": 20, "crop_size": {"height": 31, "width": 23}, "resample": 1}),
     ("DeiT", {"size": 32, "crop_size": 27, "image_mean": 0.3}),
-    ("DeiT", {"size": 32, "do_center_crop": None, "do_normalize": None, "resample": None}),
+    ("DeiT", {"size": 32, "do_center_crop": None, "do_normalize": None}),
     ("ViT", {"size": [20, 30], "do_rescale": False, "resample": 0}),
     ("ViT", {"do_resize": False, "do_normalize": False, "rescale_factor": 0.01}),
     ("ViT", {"size": 20, "do_center_crop": True, "crop_size": 9, "resample": 5}),

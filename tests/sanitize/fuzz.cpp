@@ -210,21 +210,34 @@ void weigh() {
 void convolve() {
   const Image image = packed(kBytes, any_of({1, 3, 3, 4}));
   const View& view = image.view;
-  const int32_t count = side(), groups = between(1, 4);
+  const int32_t count = side(), taps = between(1, one_in(4) ? 30 : 6);
+  const int32_t largest = (1 << between(10, 22)) / taps;
   const bool across = one_in(2);
-  const int32_t values = count * groups * (across ? 16 : 4);
-  const Buffer<int32_t> first(count);
-  const Buffer<int16_t> weights(values);
+  const Buffer<int32_t> first(count), weights(count * taps);
   ascend(first, count, across ? view.width : view.height);
-  std::generate_n(weights.data, values, [] { return between(-400, 400); });
+  std::generate_n(weights.data, count * taps, [&] { return between(-largest, largest); });
   if (across) {
-    pixlift_convolve_across(&view, first, weights, groups, count,
-                            Buffer<int16_t>(view.channels * (view.width + 8 * groups)),
+    pixlift_convolve_across(&view, first, weights, taps, count,
+                            Buffer<uint8_t>(pixlift_across_scratch_size(view.width, taps, count)),
                             Buffer<uint8_t>(view.height * count * view.channels));
   } else {
-    pixlift_convolve_down(&view, first, weights, groups, count,
+    pixlift_convolve_down(&view, first, weights, taps, count, Buffer<int16_t>(2 * (taps + 1)),
                           Buffer<uint8_t>(count * view.width * view.pixel_stride));
   }
+}
+
+void filter_weights() {
+  constexpr decltype(&pixlift_weights_box) kFilters[] = {
+      pixlift_weights_box, pixlift_weights_bilinear, pixlift_weights_hamming,
+      pixlift_weights_bicubic, pixlift_weights_lanczos};
+  const int32_t old = side(), count = side(), taps = between(1, 9);
+  const Buffer<int32_t> first(count), length(count);
+  for (int32_t i = 0; i < count; ++i) {
+    first[i] = (2 * i + 1) * old / (2 * count);
+    length[i] = between(1, taps);
+  }
+  kFilters[bits() % std::size(kFilters)](1.0 * old / count, 0, count, first, length, taps,
+                                         Buffer<double>(taps), Buffer<int32_t>(count * taps));
 }
 
 void suppress() {
@@ -255,6 +268,7 @@ int main(int argc, char** argv) {
                                   weigh,
                                   convolve,
                                   convolve,
+                                  filter_weights,
                                   suppress};
   for (int32_t i = 0; i < cases; ++i) kCases[i % std::size(kCases)]();
   std::printf("%d cases\n", cases);

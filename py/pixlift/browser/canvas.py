@@ -1,5 +1,6 @@
 """Canvases: making one, reading through the shared scratch one, and drawing on the caller's."""
 
+from functools import lru_cache
 from typing import Any
 
 from pixlift.browser.runtime import JsException, class_of, has, is_js, js, require, type_name
@@ -59,6 +60,12 @@ def new_image_data(height: int, width: int) -> Any:
         return require("ImageData", "to_pixels").new(width, height)
     except JsException as error:
         raise MemoryError(f"the browser has no room for a {height}×{width} image") from error
+
+
+@lru_cache(maxsize=1)
+def spare_image_data(height: int, width: int) -> Any:
+    """One to reuse. Touching a new one's memory takes longer than all else in drawing a frame."""
+    return new_image_data(height, width)
 
 
 def put_image_data(pixels: Any, canvas: Any) -> None:

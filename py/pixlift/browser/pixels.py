@@ -1,7 +1,7 @@
 """A source that has been checked, and the three places where its bytes can be."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -14,13 +14,16 @@ from pixlift.browser.runtime import JsException
 Bytes = NDArray[np.uint8]
 
 # Small enough to stay in the cache between one step and the next.
-STRIP_BYTES = 640 << 10
+STRIP_BYTES = 480 << 10
 
 
-def row_strips(height: int, row_bytes: int) -> list[slice]:
-    """Slices that cover `height` rows, about STRIP_BYTES at a time."""
-    rows = max(STRIP_BYTES // row_bytes, 1)
-    return [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
+Span = tuple[int, int]  # a top row, and the row after the last
+
+
+def row_strips(rows: range, row_bytes: int) -> list[Span]:
+    """Spans that cover `rows`, about STRIP_BYTES at a time."""
+    step = max(STRIP_BYTES // row_bytes, 1)
+    return [(top, min(top + step, rows.stop)) for top in rows[::step]]
 
 
 class Source(ABC):
@@ -43,12 +46,22 @@ class Source(ABC):
         except JsException as error:
             raise canvas.read_failure(error) from None
 
-    def rgba(self, rows: Iterable[tuple[int, int]] | None = None) -> Bytes:
+    def rgba(self, rows: Iterable[Span] | None = None) -> Bytes:
         """The (height, width, 4) frame, not to be changed. Only `rows` are sure to be filled."""
         frame = np.empty((self.height, self.width, 4), np.uint8)
         for top, bottom in [(0, self.height)] if rows is None else rows:
             self.read_rows(top, frame[top:bottom])
         return frame
+
+    def _scratch_for(self, spans: list[Span]) -> Bytes:
+        return np.empty((max(bottom - top for top, bottom in spans), self.width, 4), np.uint8)
+
+    def stream(self, spans: list[Span]) -> Iterator[int]:
+        """For each span in turn, the address of its RGBA rows. It is good until the next."""
+        scratch = self._scratch_for(spans)
+        for top, bottom in spans:
+            self.read_rows(top, scratch[: bottom - top])
+            yield scratch.ctypes.data
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.rgba()[..., :3], dtype, copy=copy)
@@ -64,8 +77,11 @@ class PythonPixels(Source):
     def _copy_rows(self, top: int, target: Bytes) -> None:
         target[...] = self.frame[top : top + len(target)]
 
-    def rgba(self, rows: Iterable[tuple[int, int]] | None = None) -> Bytes:
+    def rgba(self, rows: Iterable[Span] | None = None) -> Bytes:
         return self.frame
+
+    def stream(self, spans: list[Span]) -> Iterator[int]:
+        return (self.frame[top:].ctypes.data for top, _ in spans)
 
 
 class TypedPixels(Source):
@@ -77,6 +93,14 @@ class TypedPixels(Source):
 
     def _copy_rows(self, top: int, target: Bytes) -> None:
         heap.copy_from_js(target, self._buffer, self._offset + top * self.width * 4)
+
+    def stream(self, spans: list[Span]) -> Iterator[int]:
+        row = self.width * 4
+        pieces = [(self._offset + top * row, (bottom - top) * row) for top, bottom in spans]
+        try:
+            yield from heap.stream_from_js(self._scratch_for(spans), self._buffer, pieces)
+        except JsException as error:
+            raise canvas.read_failure(error) from None
 
 
 @cache
@@ -96,11 +120,11 @@ class HalfFloatPixels(Source):
         self._data = data
 
     def _copy_rows(self, top: int, target: Bytes) -> None:
-        for rows in row_strips(len(target), self.width * 32):
-            bits = np.empty(target[rows].shape, np.uint16)
-            offset = self._data.byteOffset + (top + rows.start) * self.width * 8
+        for start, stop in row_strips(range(len(target)), self.width * 32):
+            bits = np.empty((stop - start, self.width, 4), np.uint16)
+            offset = self._data.byteOffset + (top + start) * self.width * 8
             heap.copy_from_js(bits, self._data.buffer, offset)
-            target[rows] = _byte_of_half()[bits]
+            target[start:stop] = _byte_of_half()[bits]
 
 
 class DrawnPixels(Source):

@@ -65,16 +65,28 @@ FILTERS: dict[str, tuple[Callable[[Doubles], Doubles], float]] = {
 }
 
 
-def pillow_windows(old: int, new: int, outputs: range, method: str) -> Windows:
-    """The windows of some `outputs`, for an axis that goes from length `old` to `new`."""
-    kernel, radius = FILTERS[method]
-    scale = old / new
-    stretch = max(scale, 1.0)
-    centre = (np.arange(outputs.start, outputs.stop) + 0.5) * scale
-    first = np.maximum((centre - radius * stretch + 0.5).astype(np.int32), 0)
-    length = np.minimum((centre + radius * stretch + 0.5).astype(np.int32), old) - first
-    tap = np.arange(float(length.max()))
-    weights = kernel((tap + first[:, None] - centre[:, None] + 0.5) * (1 / stretch))
-    weights[tap >= length[:, None]] = 0
-    total = np.cumsum(weights, axis=1)[:, -1:]  # added in order, where sum() adds in pairs
-    return Windows(first, length, weights / np.where(total == 0, 1, total))
+class Filtered(NamedTuple):
+    """Some `outputs` of an axis that one of Pillow's filters resizes, and the inputs of each."""
+
+    method: str
+    scale: float  # inputs per output
+    outputs: range
+    first: NDArray[np.int32]
+    length: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, old: int, new: int, outputs: range, method: str) -> "Filtered":
+        scale = old / new
+        reach = FILTERS[method][1] * max(scale, 1.0)
+        centre = np.arange(outputs.start + 0.5, outputs.stop) * scale
+        first = np.maximum((centre - reach + 0.5).astype(np.int32), 0)
+        length = np.minimum((centre + reach + 0.5).astype(np.int32), old) - first
+        return cls(method, scale, outputs, first, length)
+
+    def windows(self) -> Windows:
+        centre = np.arange(self.outputs.start + 0.5, self.outputs.stop)[:, None] * self.scale
+        tap, kernel = np.arange(float(self.length.max())), FILTERS[self.method][0]
+        weights = kernel((tap + self.first[:, None] - centre + 0.5) * (1 / max(self.scale, 1.0)))
+        weights[tap >= self.length[:, None]] = 0
+        total = np.cumsum(weights, axis=1)[:, -1:]  # added in order, where sum() adds in pairs
+        return Windows(self.first, self.length, weights / np.where(total == 0, 1, total))

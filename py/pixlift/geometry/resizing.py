@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.geometry.filters import FILTERS, Windows, pillow_windows
+from pixlift.geometry.filters import FILTERS, Filtered, Windows
 
 Indices = NDArray[np.int32]
 Size = tuple[int, int]
@@ -19,6 +19,8 @@ METHODS = {
     "opencv": ("nearest", "bilinear", "area"),
     "tensorflow": ("nearest", "bilinear"),
 }
+# Keeps the tables of taps, which have up to seven for each pixel along a side, within 1 GiB.
+LONGEST_SIDE = 1 << 21
 SAMPLINGS = ("half_pixel", "align_corners", "asymmetric")
 
 
@@ -60,8 +62,8 @@ class Linear(NamedTuple):
 class Convolve(NamedTuple):
     """Pillow's passes for uint8, in 22-bit fixed point. An axis that keeps its length has none."""
 
-    rows: Windows | range
-    columns: Windows | range
+    rows: Filtered | range
+    columns: Filtered | range
     vertical_first: bool
 
 
@@ -98,6 +100,8 @@ def plan(
         for part, n in zip(window, new, strict=True)
     ):
         raise ValueError(f"cannot resize {old} to {window} of {new}")
+    if max(*old, *new) > LONGEST_SIDE:
+        raise ValueError(f"cannot resize {old} to {new}; a side's limit is {LONGEST_SIDE}")
     y, x = zip(old, new, window, strict=True)
     if old == new:
         return Gather(_indices(y[2]), _indices(x[2]))
@@ -117,12 +121,15 @@ def plan(
             return Weigh(_area_windows(*y), _area_windows(*x))
         return Weigh(_as_windows(_growing_area_pairs(*y)), _as_windows(_growing_area_pairs(*x)))
     rows, columns = (
-        axis[2] if axis[0] == axis[1] else pillow_windows(*axis, method) for axis in (y, x)
+        axis[2] if axis[0] == axis[1] else Filtered.of(*axis, method) for axis in (y, x)
     )
     if dtype == np.uint8:
         return Convolve(rows, columns, _pillow_goes_down_first(old, new, like))
     return Weigh(
-        *(_unchanged(axis) if isinstance(axis, range) else axis for axis in (rows, columns))
+        *(
+            _unchanged(axis) if isinstance(axis, range) else axis.windows()
+            for axis in (rows, columns)
+        )
     )
 
 
@@ -204,10 +211,10 @@ def _area_windows(old: int, new: int, outputs: range) -> Windows:
     )
 
 
-def inputs_used(axis: Indices | Pairs | Windows | range) -> range:
+def inputs_used(axis: Indices | Pairs | Windows | Filtered | range) -> range:
     """From the first input that one axis of a plan reads to the last."""
     if isinstance(axis, Pairs):
         return range(axis.low[0], axis.high[-1] + 1)
-    if isinstance(axis, Windows):
+    if isinstance(axis, Windows | Filtered):
         return range(axis.first[0], axis.first[-1] + axis.length[-1])
     return range(axis[0], axis[-1] + 1)

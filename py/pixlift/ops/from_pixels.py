@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from pixlift.browser.pixels import Source, row_strips
+from pixlift.browser.pixels import Source
 from pixlift.browser.sources import open_source, wait_until_ready
 from pixlift.ops._arrays import Array, check_limit, check_out, check_source, deliver
 from pixlift.ops._scalars import as_dtype, as_flag, as_integer, as_number_within
@@ -109,16 +109,11 @@ def _finish(result: Any, arguments: dict[str, Any], out: Array | None) -> Array:
 def read_source(
     pixels: Source, channels: int = 3, dtype: np.dtype[Any] = _UINT8, out: Array | None = None
 ) -> Array:
-    """The path that all backends share. It takes a strip at a time, and holds no RGBA frame."""
+    """The path that all backends share."""
     if out is None:
         out = np.empty((pixels.height, pixels.width, channels), dtype)
     if channels == 4 and dtype == _UINT8:
         pixels.read_rows(0, out)
         return out
-    strips = row_strips(pixels.height, pixels.width * 4)
-    scratch = np.empty((strips[0].stop, pixels.width, 4), np.uint8)
-    for rows in strips:
-        rgba = scratch[: rows.stop - rows.start]
-        pixels.read_rows(rows.start, rgba)
-        dispatch("_FromRgba", rgba=rgba, out=out[rows])
-    return out
+    result: Array = dispatch("_FromRgba", pixels=pixels, out=out)
+    return result

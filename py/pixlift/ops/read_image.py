@@ -8,11 +8,12 @@ import numpy as np
 
 from pixlift.browser import heap
 from pixlift.browser.files import read_file
-from pixlift.browser.pixels import Bytes, DrawnPixels
+from pixlift.browser.pixels import Bytes, DrawnPixels, PythonPixels
 from pixlift.browser.runtime import js, to_js
 from pixlift.ops._arrays import check_limit
 from pixlift.ops._scalars import as_flag, as_integer
-from pixlift.registry import PixliftWarning, dispatch
+from pixlift.ops.from_pixels import read_source
+from pixlift.registry import PixliftWarning
 
 
 async def read_image(file: Any, num_channels: int = 3, *, color_profile: bool = False) -> Bytes:
@@ -52,9 +53,7 @@ async def read_image(file: Any, num_channels: int = 3, *, color_profile: bool = 
                 )
                 warnings.warn(message, PixliftWarning, stacklevel=2)
     rgba = _upright(rgba, header.orientation)
-    if channels < 4:
-        rgba = dispatch("_FromRgba", rgba=rgba, out=np.empty((*rgba.shape[:2], channels), np.uint8))
-    return rgba
+    return rgba if channels == 4 else read_source(PythonPixels(rgba), channels)
 
 
 def _edited(data: Any, edits: list[tuple[int, int, bytes]]) -> Any:

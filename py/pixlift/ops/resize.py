@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.geometry.resizing import METHODS, SAMPLINGS, result_dtype
+from pixlift.geometry.resizing import LONGEST_SIDE, METHODS, SAMPLINGS, result_dtype
 from pixlift.ops._arrays import Array, as_image, check_limit, check_out, deliver
 from pixlift.ops._scalars import as_choice, as_size, describe
 from pixlift.registry import dispatch
@@ -14,8 +14,6 @@ _WHAT_EXISTS = (
     "; ".join(f"like={like!r} with {', '.join(methods)}" for like, methods in METHODS.items())
     + "; each for uint8 and float32 images, and Pillow's uint8 with 1, 3 or 4 channels"
 )
-# Keeps the tables of taps, which have up to seven for each pixel along a side, within the limit.
-_LONGEST_SIDE = 1 << 21
 
 
 def resize(
@@ -89,9 +87,9 @@ def check_dtype(dtype: np.dtype[Any]) -> None:
 
 def check_sizes(shape: tuple[int, ...], size: tuple[int, int], like: str) -> None:
     """Refuse a resize that would need too large a table, or image between its passes."""
-    if max(*shape[:2], *size) > _LONGEST_SIDE:
+    if max(*shape[:2], *size) > LONGEST_SIDE:
         raise ValueError(
-            f"image goes from {shape[:2]} to size {size}; a side's limit is {_LONGEST_SIDE}"
+            f"image goes from {shape[:2]} to size {size}; a side's limit is {LONGEST_SIDE}"
         )
     if like == "pillow12":
         check_limit("size, between the two passes,", (shape[0], size[1], shape[2]), 1)

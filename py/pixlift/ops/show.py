@@ -41,8 +41,8 @@ def _sheet(images: Any, white: float) -> Bytes:
     sheet = np.zeros(shape, np.uint8)
     for number, image in enumerate(images):
         top, left = number // across * (height + _GAP), number % across * (width + _GAP)
-        for rows, rgba in rgba_strips(image, white):
-            sheet[top + rows.start : top + rows.stop, left : left + width] = rgba
+        for row, rgba in rgba_strips(image, white):
+            sheet[top + row : top + row + len(rgba), left : left + width] = rgba
     return sheet
 
 

@@ -5,11 +5,9 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from pixlift.browser import heap
-from pixlift.browser.canvas import new_image_data, put_image_data, require_canvas
-from pixlift.browser.pixels import Bytes, Source, row_strips
+from pixlift.browser.canvas import new_image_data, put_image_data, require_canvas, spare_image_data
+from pixlift.browser.pixels import Bytes, Source
 from pixlift.ops._arrays import Array, as_image, check_limit
 from pixlift.ops._scalars import as_number
 from pixlift.ops.from_pixels import read_source
@@ -28,7 +26,8 @@ def to_pixels(image: Any, *, max_value: float | None = None) -> Any:
         max_value: the value of white. By default it is 1 for floats and bool, and 255 for
             integers. Values are clipped, and NaN is 0.
     """
-    return _image_data(*displayable(image, max_value))
+    array, white = displayable(image, max_value)
+    return _fill(new_image_data(*array.shape[:2]), array, white)
 
 
 def draw(image: Any, canvas: Any, *, max_value: float | None = None) -> None:
@@ -37,7 +36,8 @@ def draw(image: Any, canvas: Any, *, max_value: float | None = None) -> None:
     The arguments are those of `to_pixels`. Crops are floats in 0..255: pass `max_value=255`.
     """
     require_canvas(canvas)
-    put_image_data(_image_data(*displayable(image, max_value)), canvas)
+    array, white = displayable(image, max_value)
+    put_image_data(_fill(spare_image_data(*array.shape[:2]), array, white), canvas)
 
 
 def displayable(image: Any, max_value: Any, *, batch: bool = False) -> tuple[Array, float]:
@@ -74,20 +74,14 @@ def _warn_if_bytes(image: Array) -> None:
         )
 
 
-def rgba_strips(image: Array, white: float) -> Iterator[tuple[slice, Bytes]]:
-    """An (H, W, C) image as RGBA bytes. Each strip is overwritten by the next."""
-    height, width = image.shape[:2]
-    strips = row_strips(height, width * 4)
-    scratch = np.empty((strips[0].stop, width, 4), np.uint8)
-    for rows in strips:
-        target = scratch[: rows.stop - rows.start]
-        yield rows, dispatch("_ToRgba", image=image[rows], white=white, out=target)
+def rgba_strips(image: Array, white: float) -> Iterator[tuple[int, Bytes]]:
+    """An (H, W, C) image as strips of RGBA, with each one's top row. The next overwrites it."""
+    strips: Iterator[tuple[int, Bytes]] = dispatch("_ToRgba", image=image, white=white)
+    return strips
 
 
-def _image_data(image: Array, white: float) -> Any:
-    height, width = image.shape[:2]
-    pixels = new_image_data(height, width)
-    data = pixels.data
-    for rows, rgba in rgba_strips(image, white):
-        heap.copy_to_js(data, rows.start * width * 4, rgba)
+def _fill(pixels: Any, image: Array, white: float) -> Any:
+    data, row_bytes = pixels.data, image.shape[1] * 4
+    for top, rgba in rgba_strips(image, white):
+        heap.copy_to_js(data, top * row_bytes, rgba)
     return pixels

@@ -115,8 +115,7 @@ def _hugging_face(family: str, given: Arguments) -> tuple[Arguments, Arguments]:
         arguments |= {"mean": config["image_mean"], "std": config["image_std"]}
     if does("resize"):
         arguments |= _resizing(family, config)
-        if config["resample"] is not None:
-            arguments["method"] = _METHODS[as_integer("resample", config["resample"], 0, 5)]
+        arguments["method"] = _METHODS[as_integer("resample", config["resample"], 0, 5)]
     if does("center_crop") and family != "detr":  # which never crops
         if "center_crop" in arguments:
             raise ValueError("it crops twice, by crop_pct and by do_center_crop, which we lack")

@@ -15,6 +15,7 @@ globalThis.frame = frame;
 const pyodide = await loadPyodide({ packages: ["pixlift"] });
 for (const name of ["ours.py", "app.py"])
   pyodide.FS.writeFile(name, await (await fetch(name)).text());
+globalThis.pyodide = pyodide; // for profiling from the console
 const [python, pixlift] = [pyodide.pyimport("ours"), pyodide.pyimport("pixlift")];
 const peers = peersFor(frame);
 

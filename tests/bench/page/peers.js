@@ -25,7 +25,13 @@ function tensorflow(backend, make) {
   };
 }
 
-const dataOf = (make) => () => tf.tidy(() => make().dataSync());
+// The data is read outside tidy, which would otherwise search every value of it for tensors.
+const dataOf = (make) => () => {
+  const tensor = tf.tidy(make);
+  const data = tensor.dataSync();
+  tensor.dispose();
+  return data;
+};
 
 function cropsOf(image, boxes, side) {
   const count = boxes.length / 4;
@@ -110,7 +116,7 @@ export function peersFor(frame) {
         run() {
           shrink();
           cv.cvtColor(resized, rgb, cv.COLOR_RGBA2RGB);
-          cv.copyMakeBorder(rgb, padded, 140, 140, 0, 0, cv.BORDER_CONSTANT, cv.Scalar.all(114));
+          cv.copyMakeBorder(rgb, padded, 140, 140, 0, 0, cv.BORDER_CONSTANT, [114, 114, 114, 0]);
           blob?.delete();
           blob = cv.blobFromImage(padded, 1 / 255);
           return blob.data32F;

@@ -1,12 +1,12 @@
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.browser.pixels import Source
 
-def kernel(
-    backend: object, *, rgba: NDArray[np.uint8], out: NDArray[Any], **_: object
-) -> NDArray[Any]:
+
+def kernel(backend: object, *, pixels: Source, out: NDArray[Any], **_: object) -> NDArray[Any]:
+    rgba = pixels.rgba()
     # Channel by channel: NumPy is slow when its innermost loop is only three long.
     for channel in range(out.shape[-1]):
         out[..., channel] = rgba[..., channel]

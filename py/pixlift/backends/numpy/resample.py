@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from pixlift.backends.numpy.sampling import bilinear
 from pixlift.geometry import resizing
-from pixlift.geometry.filters import WEIGHT_BITS, Windows
+from pixlift.geometry.filters import WEIGHT_BITS, Filtered, Windows
 
 Array = NDArray[Any]
 
@@ -53,14 +53,15 @@ def _linear(image: Array, rows: resizing.Pairs, columns: resizing.Pairs) -> Arra
 
 def _convolve(image: Array, passes: resizing.Convolve) -> Array:
     for axis in (0, 1) if passes.vertical_first else (1, 0):
-        windows = passes.columns if axis else passes.rows
-        image = _convolve_rows(image.swapaxes(0, axis), windows).swapaxes(0, axis)
+        along = passes.columns if axis else passes.rows
+        image = _convolve_rows(image.swapaxes(0, axis), along).swapaxes(0, axis)
     return np.ascontiguousarray(image)
 
 
-def _convolve_rows(image: Array, windows: Windows | range) -> Array:
-    if isinstance(windows, range):
-        return image[windows.start : windows.stop]
+def _convolve_rows(image: Array, along: Filtered | range) -> Array:
+    if isinstance(along, range):
+        return image[along.start : along.stop]
+    windows = along.windows()
     sums = np.full((len(windows.first), *image.shape[1:]), 1 << (WEIGHT_BITS - 1), np.int32)
     for tap, weights in enumerate(windows.fixed_point().T):
         sums += image[np.minimum(windows.first + tap, len(image) - 1)] * weights[:, None, None]

@@ -1,12 +1,14 @@
 """From arrays to addresses, with the checks that keep the C++ inside them."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from pixlift.backends.wasm.library import View
+from pixlift.browser.pixels import Source, Span
 
 Array = NDArray[Any]
 
@@ -26,6 +28,23 @@ def view(array: Array) -> View:
     return View(
         address(array), ord(dtype.kind), dtype.itemsize, *array.shape[-3:], *array.strides[-3:]
     )
+
+
+def rows_of(image: Array | Source, rows: range) -> Array:
+    """The image as an (H, W, C) array. Of a source, only `rows` are read."""
+    return image.rgba([(rows.start, rows.stop)])[..., :3] if isinstance(image, Source) else image
+
+
+def views(image: Array | Source, spans: list[Span], columns: range | None = None) -> Iterator[View]:
+    """Each span of rows in turn. A source is read as it goes, into memory that the next reuses."""
+    columns = columns or range(image.shape[1])
+    if not isinstance(image, Source):
+        yield from (view(image[top:bottom, columns.start : columns.stop]) for top, bottom in spans)
+        return
+    part = View(0, ord("u"), 1, 0, len(columns), 3, 4 * image.width, 4, 1)
+    for (top, bottom), rgba in zip(spans, image.stream(spans), strict=True):
+        part.data, part.height = rgba + 4 * columns.start, bottom - top
+        yield part
 
 
 def dense(name: str, value: Any, dtype: DTypeLike, shape: tuple[int, ...]) -> Array:

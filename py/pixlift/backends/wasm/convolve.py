@@ -2,64 +2,82 @@
 
 import numpy as np
 
-from pixlift.backends.wasm.buffers import Array, address, output, view
+from pixlift.backends.wasm.buffers import Array, address, output, rows_of, view, views
 from pixlift.backends.wasm.library import library
-from pixlift.geometry.filters import Windows
+from pixlift.browser.pixels import Source, row_strips
+from pixlift.geometry.filters import Filtered
 from pixlift.geometry.resizing import Convolve, inputs_used
 
-_LOW_BITS = 11
 
-
-def run(image: Array, plan: Convolve, out: Array) -> None:
-    rows, columns = inputs_used(plan.rows), inputs_used(plan.columns)
-    image, lib = image[rows.start : rows.stop, columns.start : columns.stop], library()
-    has_alpha = image.shape[2] == 4
-    if has_alpha:
-        image = image.copy()
-        lib.premultiply(address(image), image.size // 4)
-    steps = [(_down, plan.rows), (_across, plan.columns)][:: 1 if plan.vertical_first else -1]
-    passes = [(step, windows) for step, windows in steps if isinstance(windows, Windows)]
-    for number, (step, windows) in enumerate(passes, 1):
-        image = step(image, windows, out if number == len(passes) else None)
+def run(image: Array | Source, plan: Convolve, out: Array) -> None:
+    rows, columns, lib = inputs_used(plan.rows), inputs_used(plan.columns), library()
+    down, across = (axis if isinstance(axis, Filtered) else None for axis in plan[:2])
+    if isinstance(image, Source) and across and not (down and plan.vertical_first):
+        part, across = _across(image, rows, across, None if down else out), None
+    else:
+        part = rows_of(image, rows)[rows.start : rows.stop, columns.start : columns.stop]
+    if has_alpha := part.shape[2] == 4:
+        part = part.copy()
+        lib.premultiply(address(part), part.size // 4)
+    if down and plan.vertical_first:
+        part, down = _down(part, down, None if across else out), None
+    if across:
+        part = _across(part, range(len(part)), across, None if down else out)
+    if down:
+        _down(part, down, out)
     if has_alpha:
         lib.unpremultiply(address(out), out.size // 4)
 
 
-def _tables(windows: Windows, lanes: int) -> tuple[Array, Array]:
-    """Each window's start, counted from the first's, and its weights as pixlift.h lays them out."""
-    weights = windows.fixed_point()
-    outputs, taps = weights.shape
-    padded = np.zeros((outputs, -(-taps // lanes), lanes), np.int32)
-    padded.reshape(outputs, -1)[:, :taps] = weights
-    split = np.empty((*padded.shape[:2], 2, lanes), np.int16)
-    split[:, :, 0], split[:, :, 1] = padded >> _LOW_BITS, padded & ((1 << _LOW_BITS) - 1)
-    return windows.first - windows.first[0], split
-
-
-def _across(image: Array, windows: Windows, out: Array | None) -> Array:
-    (height, width, channels), (first, weights) = image.shape, _tables(windows, 8)
-    out, groups = output(out, (height, len(first), channels), np.uint8), weights.shape[1]
-    planes = output(None, (channels, width + 8 * groups), np.int16)
-    library().convolve_across(
-        view(image),
-        address(first),
+def _tables(axis: Filtered) -> tuple[Array, Array]:
+    """Each window's start, counted from the first's, and its weights."""
+    count, taps = len(axis.first), int(axis.length.max())
+    weights, scratch = output(None, (count, taps), np.int32), np.empty(taps)
+    fill = getattr(library(), f"weights_{axis.method}")
+    fill(
+        axis.scale,
+        axis.outputs.start,
+        count,
+        address(axis.first),
+        address(axis.length),
+        taps,
+        address(scratch),
         address(weights),
-        groups,
-        len(first),
-        address(planes),
-        address(out),
     )
+    return axis.first - axis.first[0], weights
+
+
+def _across(image: Array | Source, rows: range, axis: Filtered, out: Array | None) -> Array:
+    """An array holds only the columns that `axis` uses, where a source has them all."""
+    (first, weights), lib = _tables(axis), library()
+    (count, taps), channels = weights.shape, image.shape[2]
+    columns, spans = range(image.shape[1]), [(rows.start, rows.stop)]
+    if isinstance(image, Source):
+        columns = inputs_used(axis)
+        # Whole groups of the four rows that are filtered together.
+        groups = row_strips(range(-(-len(rows) // 4)), 16 * image.width)
+        spans = [(rows[4 * top], min(rows.start + 4 * end, rows.stop)) for top, end in groups]
+    out = output(out, (len(rows), count, channels), np.uint8)
+    scratch = output(None, (lib.across_scratch_size(len(columns), taps, count),), np.uint8)
+    first_at, scratch_at, out_at = address(first), address(scratch), address(out)
+    weights_at: int | None = address(weights)
+    for (top, _), part in zip(spans, views(image, spans, columns), strict=True):
+        target = out_at + (top - rows.start) * count * channels
+        lib.convolve_across(part, first_at, weights_at, taps, count, scratch_at, target)
+        weights_at = None  # they are in the scratch now
     return out
 
 
-def _down(image: Array, windows: Windows, out: Array | None) -> Array:
-    (_, width, channels), (first, weights) = image.shape, _tables(windows, 2)
-    stride, lib = image.strides[1], library()
-    target = output(out if stride == channels else None, (len(first), width, stride), np.uint8)
+def _down(image: Array, axis: Filtered, out: Array | None) -> Array:
+    (_, width, channels), stride, lib = image.shape, image.strides[1], library()
+    first, weights = _tables(axis)
+    count, taps = weights.shape
+    target = output(out if stride == channels else None, (count, width, stride), np.uint8)
+    parts = np.empty(2 * (taps + 1), np.int16)
     lib.convolve_down(
-        view(image), address(first), address(weights), weights.shape[1], len(first), address(target)
+        view(image), address(first), address(weights), taps, count, address(parts), address(target)
     )
     if out is None or target is out:
         return target[..., :channels]
-    lib.from_rgba(address(target), len(first) * width, channels, address(out))
+    lib.from_rgba(address(target), count * width, channels, address(out))
     return out

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pixlift.browser.runtime import IN_PYODIDE
+from pixlift.geometry.filters import FILTERS
 
 
 class View(ctypes.Structure):
@@ -47,7 +48,9 @@ _SIGNATURES = {
     "linear": "-vpipipp",
     "weigh": "-vppiippiipp",
     "convolve_across": "-vppiipp",
-    "convolve_down": "-vppiip",
+    "convolve_down": "-vppiipp",
+    "across_scratch_size": "iiii",
+    **{f"weights_{name}": "-diippipp" for name in FILTERS},
     "premultiply": "-pi",
     "unpremultiply": "-pi",
     "suppress": "ippifipp",

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from pixlift.backends.wasm import convolve
-from pixlift.backends.wasm.buffers import Array, address, output, view
+from pixlift.backends.wasm.buffers import Array, address, output, rows_of, view, views
 from pixlift.backends.wasm.library import library
-from pixlift.browser.pixels import Source
+from pixlift.browser.pixels import STRIP_BYTES, Source
 from pixlift.geometry import resizing
 from pixlift.geometry.filters import Windows
 
@@ -35,21 +35,19 @@ def kernel(
     shape = (*(map(len, window) if window else size), image.shape[2])
     out = output(out, shape, resizing.result_dtype(image.dtype, method, like))
     plan = resizing.plan(image.shape, size, image.dtype, method, like, sampling, window)
-    if isinstance(image, Source):
-        rows = resizing.inputs_used(plan.rows)
-        image = image.rgba([(rows.start, rows.stop)])[..., :3]
-    elif not _has_usual_layout(image):
+    if not (isinstance(image, Source) or _has_usual_layout(image)):
         image = image.copy()
 
     match plan:
         case resizing.Gather():
-            _gather(image, plan, out)
+            _gather(rows_of(image, resizing.inputs_used(plan.rows)), plan, out)
         case resizing.Lerp():
-            return out if _lerp(image, plan, out) else NotImplemented
+            done = _lerp(rows_of(image, resizing.inputs_used(plan.rows)), plan, out)
+            return out if done else NotImplemented
         case resizing.Linear():
             _linear(image, plan, out)
         case resizing.Weigh():
-            _weigh(image, plan, out)
+            _weigh(rows_of(image, resizing.inputs_used(plan.rows)), plan, out)
         case resizing.Convolve() if image.shape[2] in (1, 3, 4):
             convolve.run(image, plan, out)
         case _:
@@ -104,22 +102,33 @@ def _lerp(image: Array, plan: resizing.Lerp, out: Array) -> bool:
     )
 
 
-def _linear(image: Array, plan: resizing.Linear, out: Array) -> None:
+def _linear(image: Array | Source, plan: resizing.Linear, out: Array) -> None:
+    """A band of output rows at a time, so that a source's rows are still in the cache when used."""
+
     def taps(pairs: resizing.Pairs, stride: int) -> Array:
         low_weights, high_weights = pairs.fixed_point()
         return _taps(pairs, stride, low_weights | high_weights << 16)
 
-    rows, columns = taps(plan.rows, 1), taps(plan.columns, image.strides[1])
-    sums = output(None, (2, out[0].size + 16), np.int32)
-    library().linear(
-        view(image),
-        address(rows),
-        len(rows),
-        address(columns),
-        len(columns),
-        address(sums),
-        address(out),
-    )
+    (height, width, channels), (low, high, _) = out.shape, plan.rows
+    band = height
+    if isinstance(image, Source):
+        band = max(height * STRIP_BYTES // (4 * image.width * int(high[-1] + 1 - low[0])), 1)
+    tops, bottoms = low[::band], [*high[band - 1 : -1 : band].tolist(), int(high[-1])]
+    spans = [(top, bottom + 1) for top, bottom in zip(tops.tolist(), bottoms, strict=True)]
+    rows = taps(plan.rows, 1)
+    rows[:, :2] -= tops.repeat(band)[:height, None]
+    columns = taps(plan.columns, 4 if isinstance(image, Source) else image.strides[1])
+    sums = output(None, (2, width * channels + 16), np.int32)
+    linear, fixed = library().linear, (address(columns), width, address(sums))
+    rows_at, out_at = address(rows), address(out)
+    for y, part in zip(range(0, height, band), views(image, spans), strict=True):
+        linear(
+            part,
+            rows_at + y * 3 * rows.itemsize,
+            min(band, height - y),
+            *fixed,
+            out_at + y * width * channels,
+        )
 
 
 def _weigh(image: Array, plan: resizing.Weigh, out: Array) -> None:
