@@ -72,6 +72,34 @@ PIXLIFT_LOOP void nearest_wide(const View& image, const uint8_t* row, const Tap*
   }
 }
 
+// Doing both at once lets the arithmetic hide the wait for the output's memory.
+template <typename T, int32_t kChannels>
+PIXLIFT_LOOP void bilinear_fused(const uint8_t* top, const uint8_t* bottom, const Tap* taps,
+                                 int32_t count, float t, const float* upper, float* lower,
+                                 float* out) {
+  const v128_t down = wasm_f32x4_splat(t);
+  const auto run = [&](bool sample_top) __attribute__((always_inline)) {
+#pragma clang loop unroll_count(4)
+    for (const Tap* tap = taps; tap != taps + count;
+         ++tap, upper += kChannels, lower += kChannels, out += kChannels) {
+      const int32_t low = tap->low, high = tap->high;
+      const v128_t across = wasm_v128_load32_splat(&tap->t);
+      const v128_t below = lerp(load_four<T>(bottom + low), load_four<T>(bottom + high), across);
+      const v128_t above = sample_top
+                               ? lerp(load_four<T>(top + low), load_four<T>(top + high), across)
+                               : wasm_v128_load(upper);
+      wasm_v128_store(lower, below);
+      wasm_v128_store(out, lerp(above, below, down));
+    }
+  };
+  top ? run(true) : run(false);
+}
+
+template <typename T>
+Sampler::Fused fused_routine(int32_t channels) {
+  return channels == 3 ? bilinear_fused<T, 3> : channels == 4 ? bilinear_fused<T, 4> : nullptr;
+}
+
 // Runs along values, whatever the channel count.
 PIXLIFT_LOOP void blend(const float* top, const float* bottom, float t, int32_t count, float* out) {
   const v128_t ts = wasm_f32x4_splat(t);
@@ -129,9 +157,11 @@ Sampler::Sampler(const View& image, bool nearest, uint8_t* scratch)
   const int32_t last_group = (image.channels - 1) / 4 * 4;
   if (image.kind == 'u' && image.item_size == 1) {
     wide_ = wide_routine<uint8_t>(image.channels, nearest);
+    fused_ = fused_routine<uint8_t>(image.channels);
     wide_load_ = last_group + 8;
   } else if (image.kind == 'f' && image.item_size == 4) {
     wide_ = wide_routine<float>(image.channels, nearest);
+    fused_ = fused_routine<float>(image.channels);
     wide_load_ = last_group * 4 + 16;
   }
 }
@@ -151,28 +181,50 @@ void Sampler::select(const Columns& columns) {
   top_.source = bottom_.source = nullptr;
 }
 
-void Sampler::fill(Line& line, const uint8_t* source) const {
-  const auto run = [&](Row routine, int32_t begin, int32_t end) {
-    if (begin == end) return;
-    float* const out = line.values + begin * image_.channels;
-    routine(image_, source, columns_.taps + begin, end - begin, out);
+void Sampler::fill(const Line& line, const uint8_t* source, int32_t begin, int32_t end) const {
+  const auto run = [&](Row routine, int32_t from, int32_t to) {
+    from = std::max(from, begin);
+    to = std::min(to, end);
+    if (from >= to) return;
+    routine(image_, source, columns_.taps + from, to - from, line.values + from * image_.channels);
   };
   run(narrow_, 0, columns_.wide_begin);
   run(wide_, columns_.wide_begin, columns_.wide_end);
   run(narrow_, columns_.wide_end, columns_.count);
-  line.source = source;
+}
+
+void Sampler::sample_and_blend(const uint8_t* top, const uint8_t* bottom, float t, int32_t begin,
+                               int32_t end, float* out) const {
+  if (begin == end) return;
+  if (top_.source != top) fill(top_, top, begin, end);
+  if (bottom != top && bottom_.source != bottom) fill(bottom_, bottom, begin, end);
+  const int32_t at = begin * image_.channels;
+  const float* const lower = bottom == top ? top_.values : bottom_.values;
+  blend(top_.values + at, lower + at, t, (end - begin) * image_.channels, out + at);
 }
 
 void Sampler::bilinear(const uint8_t* top, const uint8_t* bottom, float t, float* out) {
   if (bottom_.source == top) std::swap(top_, bottom_);
-  if (top_.source != top) fill(top_, top);
-  if (bottom != top && bottom_.source != bottom) fill(bottom_, bottom);
-  const float* const lower = bottom == top ? top_.values : bottom_.values;
-  blend(top_.values, lower, t, columns_.count * image_.channels, out);
+  // The fused loop spills into `out` too, so it stops short of the last column.
+  const int32_t begin = columns_.wide_begin, end = std::min(columns_.wide_end, columns_.count - 1);
+  if (fused_ && begin < end && bottom != top && bottom_.source != bottom) {
+    const bool has_top = top_.source == top;
+    const int32_t at = begin * image_.channels;
+    sample_and_blend(top, bottom, t, 0, begin, out);
+    fused_(has_top ? nullptr : top, bottom, columns_.taps + begin, end - begin, t, top_.values + at,
+           bottom_.values + at, out + at);
+    sample_and_blend(top, bottom, t, end, columns_.count, out);
+    top_.source = has_top ? top : nullptr;
+  } else {
+    sample_and_blend(top, bottom, t, 0, columns_.count, out);
+    top_.source = top;
+  }
+  if (bottom != top) bottom_.source = bottom;
 }
 
 void Sampler::nearest(const uint8_t* row, float* out) {
-  if (top_.source != row) fill(top_, row);
+  if (top_.source != row) fill(top_, row, 0, columns_.count);
+  top_.source = row;
   std::memcpy(out, top_.values, columns_.count * image_.channels * sizeof(float));
 }
 

@@ -20,6 +20,10 @@ class Sampler {
   static constexpr int32_t kScratchSize = 2 * kRowFloats * sizeof(float);
 
   using Row = void (*)(const View&, const uint8_t* row, const Tap*, int32_t count, float* out);
+  // Samples `bottom` into `lower`, and in the same loop blends it with the row above into `out`.
+  // That row is sampled from `top`, or if that is null, is already in `upper`.
+  using Fused = void (*)(const uint8_t* top, const uint8_t* bottom, const Tap*, int32_t count,
+                         float t, const float* upper, float* lower, float* out);
 
   Sampler(const View& image, bool nearest, uint8_t* scratch);
 
@@ -40,11 +44,14 @@ class Sampler {
     float* values;
   };
 
-  void fill(Line& line, const uint8_t* source) const;
+  void fill(const Line& line, const uint8_t* source, int32_t begin, int32_t end) const;
+  void sample_and_blend(const uint8_t* top, const uint8_t* bottom, float t, int32_t begin,
+                        int32_t end, float* out) const;
 
   const View& image_;
   Row narrow_ = nullptr;
   Row wide_ = nullptr;
+  Fused fused_ = nullptr;
   int32_t wide_load_ = 0;  // bytes that `wide_` reads at each tap
   Columns columns_{};
   Line top_, bottom_;  // the last two sampled rows: when enlarging, output rows share them

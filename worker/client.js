@@ -1,5 +1,6 @@
 // The page's handle on a Python script in a Web Worker. client.d.ts documents it.
 import { Canvases, Parcel } from "./parcel.js";
+import { Spares } from "./spares.js";
 import { classOf, decode } from "./values.js";
 import { Live } from "./video.js";
 
@@ -45,6 +46,7 @@ export class PythonWorker {
   #death;
   /** @type {Api.StartOptions["onProgress"]} */
   #onProgress;
+  #spares = new Spares();
   #canvases = new Canvases((canvasId) => this.#worker.postMessage({ type: "release", canvasId }));
 
   constructor() {
@@ -93,7 +95,7 @@ export class PythonWorker {
   async call(name, args = [], { transfer = [], signal } = {}) {
     if (typeof name !== "string") throw new TypeError("name must be a Python function's name");
     if (!Array.isArray(args)) throw new TypeError("args must be an array of arguments");
-    const parcel = new Parcel(transfer, this.#canvases);
+    const parcel = new Parcel(transfer, this.#canvases, this.#spares);
     return this.#request(signal, parcel, (id) => {
       const filled = parcel.fill(args);
       const sent = Promise.allSettled([this.#posted, filled]).then(async () => {
@@ -152,6 +154,7 @@ export class PythonWorker {
     const { type, id, text, attachments } = message;
     if (type === "progress") this.#onProgress?.(message.progress);
     else if (type === "fatal") this.#die(new Error(message.reason));
+    else if (type === "spares") this.#spares.keep(message.buffers);
     else if (type === "pull") this.#sendFrame(id, message.at);
     else if (!message.ok) this.#take(id)?.reject(new PythonError(JSON.parse(text)));
     else if (this.#pending.has(id)) this.#take(id)?.resolve(decode(text, attachments));

@@ -43,11 +43,19 @@ export class Parcel {
   #made = [];
   /** @type {Map<HTMLCanvasElement | OffscreenCanvas, number>} to the place of their attachment */
   #drawnOn = new Map();
+  /** @type {ArrayBufferLike[]} our own copies, which the worker hands back after the call */
+  #lent = [];
   #listed;
+  #spares;
   #canvases;
 
-  /** @param {object[]} transfer @param {Canvases} canvases */
-  constructor(transfer, canvases) {
+  /**
+   * @param {object[]} transfer
+   * @param {Canvases} canvases
+   * @param {import("./spares.js").Spares} spares
+   */
+  constructor(transfer, canvases, spares) {
+    this.#spares = spares;
     this.#listed = new Set(transfer);
     this.#canvases = canvases;
   }
@@ -93,7 +101,7 @@ export class Parcel {
       handed.push([given, canvasId]);
     }
     const { text, attachments } = this;
-    worker.postMessage({ ...message, text, attachments }, [...this.#moved]);
+    worker.postMessage({ ...message, text, attachments, lent: this.#lent }, [...this.#moved]);
     for (const [given, canvasId] of handed) this.#canvases.remember(given, canvasId);
   }
 
@@ -111,7 +119,8 @@ export class Parcel {
   #bytes(data, owner = data) {
     const view = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
     const isGiven = [owner, data, data.buffer].some((part) => this.#listed.has(part));
-    const bytes = isGiven ? view : view.slice();
+    const bytes = isGiven ? view : this.#spares.copy(view);
+    if (!isGiven) this.#lent.push(bytes.buffer);
     this.#moved.add(/** @type {ArrayBuffer} */ (bytes.buffer));
     return bytes;
   }

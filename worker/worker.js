@@ -3,7 +3,7 @@ import { boot } from "./boot.js";
 
 /** @type {any} pixlift._worker */
 let python;
-/** @type {Map<number, any[]>} the attachments of each running call */
+/** @type {Map<number, { unpacked: any[], lent: ArrayBuffer[] }>} what each running call was sent */
 const running = new Map();
 /** @type {Map<number, OffscreenCanvas>} */
 const canvases = new Map();
@@ -76,7 +76,10 @@ function settle(id, ok, json, extras) {
     const failure = { type: "TypeError", message, traceback: `TypeError: ${message}\n` };
     post({ type: "result", id, ok: false, text: JSON.stringify(failure) });
   }
-  for (const argument of running.get(id) ?? []) argument.close?.();
+  const { unpacked = [], lent = [] } = running.get(id) ?? {};
+  for (const argument of unpacked) argument.close?.();
+  const buffers = lent.filter((buffer) => buffer.byteLength);
+  if (buffers.length) post({ type: "spares", buffers }, buffers);
   running.delete(id);
 }
 
@@ -89,17 +92,17 @@ const handlers = {
     python = pyodide.pyimport("pixlift._worker");
     python.load(message.id, message.script, message.pageUrl, settle);
   },
-  call({ id, name, text, attachments }) {
+  call({ id, name, text, attachments, lent }) {
     const unpacked = attachments.map((/** @type {any} */ entry, /** @type {number} */ at) =>
       unpack(entry, id, at),
     );
-    running.set(id, unpacked);
+    running.set(id, { unpacked, lent });
     python.call(id, name, text, unpacked, settle);
   },
   cancel: ({ id }) => python?.cancel(id),
   release: ({ canvasId }) => canvases.delete(canvasId),
   frame(message) {
-    const feed = running.get(message.id)?.[message.at];
+    const feed = running.get(message.id)?.unpacked[message.at];
     if (feed) feed.receive(message);
     else message.frame?.close();
   },

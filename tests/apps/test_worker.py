@@ -327,3 +327,16 @@ def test_a_heap_above_2_gb_and_then_a_full_one(js):
         await worker.call("use_heap", [0]);
         try { return [high, full, await survives()]; } finally { worker.terminate(); }""")
     assert (high, full["name"], recovered) == (True, "MemoryError", True)
+
+
+def test_frames_that_share_a_reused_buffer_do_not_mix(js):
+    firsts = js("""
+        const returned = [];
+        for (let level = 1; level <= 6; level++) {
+          const frame = new ImageData(200, 200);
+          frame.data.fill(level);
+          returned.push(await python.call("echo", [frame]));
+          await sleep(5);
+        }
+        return returned.map(({ data }) => [...new Set(data)])""")
+    assert firsts == [[1], [2], [3], [4], [5], [6]]

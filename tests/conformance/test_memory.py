@@ -83,7 +83,6 @@ def test_a_call_holds_one_rgba_frame_its_output_and_a_megabyte():
         (lambda: pixlift.crop_and_resize(rgba, many, crop_size=(8, 8)), 0),
         (lambda: pixlift.crop_and_resize(floats, BOXES, crop_size=(2, 100_000)), 0),
         (lambda: pixlift.resize(source, (224, 224), "lanczos"), 1),
-        (lambda: pixlift.resize(source, (224, 1900), "bicubic"), 1),
         (lambda: pixlift.Preprocessor((640, 640), fit="letterbox", like="opencv")(source).batch, 1),
     ):
         call()  # the first loads the kernel

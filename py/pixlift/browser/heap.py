@@ -71,7 +71,7 @@ def stream_from_js(
 ) -> Iterator[int]:
     """Copy each (offset, length) of an ArrayBuffer to the start of `target`, and yield its address.
 
-    Between pieces the caller's loop evicts the interpreter from the cache, so this does very little.
+    The caller's work evicts the interpreter from the cache, so each turn here does very little.
     """
     address, new_view, fill = _address(target), js.Uint8Array.new, _on_heap(lambda heap: heap.set)
     for offset, length in pieces:

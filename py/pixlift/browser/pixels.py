@@ -14,7 +14,7 @@ from pixlift.browser.runtime import JsException
 Bytes = NDArray[np.uint8]
 
 # Small enough to stay in the cache between one step and the next.
-STRIP_BYTES = 480 << 10
+STRIP_BYTES = 400 << 10
 
 
 Span = tuple[int, int]  # a top row, and the row after the last

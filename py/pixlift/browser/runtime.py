@@ -12,7 +12,10 @@ IN_PYODIDE = sys.platform == "emscripten"
 if IN_PYODIDE and not TYPE_CHECKING:
     import js
     import pyodide_js
-    from pyodide.ffi import JsException, JsProxy, to_js
+    from pyodide.ffi import JsException, to_js
+
+    # The class that every proxy really has. pyodide.ffi's JsProxy runs Python for each isinstance.
+    JsProxy = type(js.Object.new())
 else:
     js: Any = SimpleNamespace()
     pyodide_js: Any = None

@@ -124,6 +124,17 @@ def _raw_pixels(data: Any, height: Any, width: Any) -> Source:
     return TypedPixels(data, height, width)
 
 
+def _image_data_pixels(pixels: Any) -> Source:
+    height, width = pixels.height, pixels.width
+    if getattr(pixels, "pixelFormat", None) == "rgba-float16":
+        halves = bytes_of_member(pixels, "data")
+        _check_length(halves.length // 2, height, width)
+        return HalfFloatPixels(halves, height, width)
+    data = pixels.data
+    _check_length(data.length, height, width)
+    return TypedPixels(data, height, width)
+
+
 def find_source(value: Any, *, display_size: bool = False) -> Source | None:
     """`value` as a Source, or None if it is no kind of source. No pixel is read yet."""
     if is_js(value):
@@ -135,10 +146,8 @@ def find_source(value: Any, *, display_size: bool = False) -> Source | None:
                 if not (height and width):
                     raise ValueError(f"source is displayed at {height}×{width}, with no pixels")
             return DrawnPixels(value, kind, height, width)
-        if kind == "ImageData" and getattr(value, "pixelFormat", None) == "rgba-float16":
-            halves = bytes_of_member(value, "data")
-            _check_length(halves.length // 2, value.height, value.width)
-            return HalfFloatPixels(halves, value.height, value.width)
+        if kind == "ImageData":
+            return _image_data_pixels(value)
         if (data := getattr(value, "data", None)) is not None:
             return _raw_pixels(data, getattr(value, "height", None), getattr(value, "width", None))
     elif isinstance(value, Mapping) and "data" in value:

@@ -3,6 +3,7 @@ import { peersFor } from "./peers.js";
 import { PythonWorker } from "./pixlift/client.js";
 import { loadPyodide } from "./pixlift/pyodide/pyodide.mjs";
 
+const WARM_UP_MS = 700; // for the engine to optimise a recipe's JavaScript and wasm
 const ROUNDS = 31;
 const MILLISECONDS_EACH = 2500; // a slow contender stops after this, once it has five rounds
 
@@ -24,7 +25,12 @@ const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 /** Median milliseconds for each recipe. They take turns, so that they share the machine's noise. */
 async function race(recipes, repeat = 1) {
   const times = Object.fromEntries(Object.keys(recipes).map((name) => [name, []]));
-  for (let round = -3; round < ROUNDS; round++) {
+  for (const { prepare, run } of Object.values(recipes)) {
+    await prepare?.();
+    const start = performance.now();
+    while (performance.now() - start < WARM_UP_MS) await run();
+  }
+  for (let round = -1; round < ROUNDS; round++) {
     for (const [name, { prepare, run }] of Object.entries(recipes)) {
       if (round >= 5 && times[name].reduce((a, b) => a + b) > MILLISECONDS_EACH) continue;
       await prepare?.();
