@@ -30,7 +30,7 @@ def pinned(name: str) -> list[str]:
 def main(arguments: list[str]) -> None:
     if arguments[:1] != ["--with-rattler"]:
         tools = virtual_environment("bootstrap", Path(sys.executable), [cache["RATTLER"]])
-        python = tools / "python"
+        python = str(tools / "python")
         os.execv(python, [python, "-m", "tools.bootstrap", "--with-rattler", *arguments])
     arguments = arguments[1:]
     host = cache["conda_environment"]("host", PYTHON, cache["NODE"]) / "bin"
@@ -39,7 +39,8 @@ def main(arguments: list[str]) -> None:
         requirements += pinned("test")
     tools = virtual_environment("tools", host / "python", requirements)
     environment = cache["with_path"](tools, host) | {"PYTHONPATH": f"{ROOT / 'py'}:{ROOT}"}
-    os.execve(tools / "python", [tools / "python", "-m", "tools.main", *arguments], environment)
+    python = str(tools / "python")
+    os.execve(python, [python, "-m", "tools.main", *arguments], environment)
 
 
 if __name__ == "__main__":

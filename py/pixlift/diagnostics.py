@@ -50,7 +50,7 @@ def diagnostics() -> dict[str, Any]:
 
 def _state(backend: registry.Backend, active: registry.Backend) -> dict[str, Any]:
     state = "active" if backend is active else "ready" if backend.available() else "unavailable"
-    details = getattr(backend.instance, "diagnostics", dict)()
+    details: dict[str, Any] = getattr(backend.instance, "diagnostics", dict)()
     return {
         "state": state,
         "reason": backend.failure,

@@ -61,3 +61,17 @@ def cases():
         [tensor("pixel_values", "f4", ["batch", 3, 224, 224])],
         [tensor("logits", "f4", ["batch", 3])],
     )
+    # As a YOLO model lays it out: centre x, centre y, width, height, and a score for each class.
+    found = np.float32(
+        [[320, 300, 280, 260, 0.9, 0], [325, 305, 280, 260, 0.8, 0], [90, 200, 40, 40, 0, 0.1]]
+    )
+    yield graph(
+        "detector",
+        [
+            helper.make_node(
+                "Constant", [], ["output0"], value=onnx.numpy_helper.from_array(found.T[None])
+            )
+        ],
+        [tensor("images", "f4", [1, 3, 640, 640])],
+        [tensor("output0", "f4", [1, 6, 3])],
+    )

@@ -107,9 +107,8 @@ class TypedPixels(Source):
 def _byte_of_half() -> Bytes:
     halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
     with np.errstate(invalid="ignore"):
-        return np.floor(np.nan_to_num(halves.astype(np.float32)).clip(0, 1) * 255 + 0.5).astype(
-            "u1"
-        )
+        unit = np.nan_to_num(halves.astype(np.float32)).clip(0, 1)
+    return np.asarray(unit * 255 + 0.5, np.uint8)
 
 
 class HalfFloatPixels(Source):

@@ -3,13 +3,13 @@
 import sys
 from functools import cache
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 __all__ = ["IN_PYODIDE", "JsException", "class_of", "has", "is_js", "js", "pyodide_js", "to_js"]
 
 IN_PYODIDE = sys.platform == "emscripten"
 
-if IN_PYODIDE and not TYPE_CHECKING:
+if sys.platform == "emscripten":
     import js
     import pyodide_js
     from pyodide.ffi import JsException, to_js

@@ -27,7 +27,7 @@ def runtime_files(distribution: Path | None, *, onnx: bool) -> Files:
     return {f"pixlift/{name}": path for name, path in files.items()}
 
 
-def pyodide_files(distribution: Path | None, pixlift: Path | None = None) -> Files:
+def pyodide_files(distribution: Path | None) -> Files:
     """A Pyodide whose lock file lists pixlift, NumPy, and whatever else is really there."""
     if distribution is None:
         pinned = fetch.npm_package("pyodide", fetch.PYODIDE)
@@ -45,7 +45,7 @@ def pyodide_files(distribution: Path | None, pixlift: Path | None = None) -> Fil
         raise CommandError(f"{distribution} has no NumPy wheel; name a full Pyodide distribution")
     packages["pixlift"] = _lock_row("pixlift", __version__, ["numpy"])
 
-    archives = [files[STDLIB], numpy, pixlift or wheels.pixlift_wheel()]
+    archives = [files[STDLIB], numpy, wheels.pixlift_wheel()]
     if reason := wheels.why_not_precompile(lock["info"]["python"]):
         say(f"not precompiling, so the site will take about twice as long to start: {reason}")
     else:

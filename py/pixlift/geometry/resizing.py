@@ -207,7 +207,9 @@ def _area_windows(old: int, new: int, outputs: range) -> Windows:
     edges = (first + np.arange((stop - first).max() + 1)) * new
     covered = np.diff(np.clip(edges, start, start + old), axis=1)
     return Windows(
-        first[:, 0].astype(np.int32), (stop - first)[:, 0].astype(np.int32), covered / old
+        first[:, 0].astype(np.int32),
+        (stop - first)[:, 0].astype(np.int32),
+        covered.astype(np.float64) / old,
     )
 
 

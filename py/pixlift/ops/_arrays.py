@@ -45,7 +45,7 @@ def _from_js(name: str, value: Any, depth: int = 0) -> Any:
 
 def _check_nested_limit(name: str, value: Any) -> None:
     """Nested lists can share rows, and so stand for an array far larger than themselves."""
-    shape = []
+    shape: list[int] = []
     while isinstance(value, _SEQUENCES) and value and len(shape) < _MOST_AXES:
         shape.append(len(value[: LIMIT + 1] if isinstance(value, range) else value))
         value = value[0]

@@ -18,7 +18,7 @@ class Normalizer:
     def convert(self, pixels: Array) -> Array:
         with np.errstate(all="ignore"):
             if self._terms is None:
-                return np.floor(np.nan_to_num(pixels).clip(0, 255) + 0.5).astype(np.uint8)
+                return np.asarray(np.nan_to_num(pixels).clip(0, 255) + 0.5, np.uint8)
             scale, mean, std = self._terms
             return ((pixels.astype(np.float64) * scale).astype(np.float32) - mean) / std
 

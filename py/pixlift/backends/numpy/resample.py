@@ -44,7 +44,7 @@ def kernel(
 
 def _linear(image: Array, rows: resizing.Pairs, columns: resizing.Pairs) -> Array:
     left, right = (weights[:, None] for weights in columns.fixed_point())
-    total = 2
+    total: Any = 2
     for ys, weights in zip((rows.low, rows.high), rows.fixed_point(), strict=True):
         sums = image[np.ix_(ys, columns.low)] * left + image[np.ix_(ys, columns.high)] * right
         total += (weights[:, None, None] * (sums >> 4)) >> 16
@@ -65,7 +65,7 @@ def _convolve_rows(image: Array, along: Filtered | range) -> Array:
     sums = np.full((len(windows.first), *image.shape[1:]), 1 << (WEIGHT_BITS - 1), np.int32)
     for tap, weights in enumerate(windows.fixed_point().T):
         sums += image[np.minimum(windows.first + tap, len(image) - 1)] * weights[:, None, None]
-    return np.clip(sums >> WEIGHT_BITS, 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(sums >> WEIGHT_BITS, 0, 255), np.uint8)
 
 
 def _weigh(image: Array, windows: Windows) -> Array:

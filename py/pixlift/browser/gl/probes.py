@@ -20,7 +20,7 @@ _VALUES = {"rgba32f": [1 + 2**-22, -3.5, 70000, 0.25], "rgba16f": [1 + 2**-10, -
 
 def probe(context: Context, encoding: str) -> dict[str, bool]:
     """Whether such a texture can be sampled, attached, rendered to, read back and blended."""
-    gl, value = context.gl, np.float32(_VALUES[encoding])
+    gl, value = context.gl, np.array(_VALUES[encoding], np.float32)
     found = dict.fromkeys(("sample", "attach", "render", "read", "blend"), False)
     with suppress(GLError):
         texture = Texture(context, 1, 1, encoding)
