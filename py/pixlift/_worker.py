@@ -67,7 +67,7 @@ def load(call_id: int, name: str, page_url: str, settle: Any) -> None:
 
     def run() -> Any:
         code = compile(Path(name).read_bytes(), name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
-        return types.FunctionType(code, vars(_script))()
+        return eval(code, vars(_script))  # a coroutine, if the script awaits
 
     _start(call_id, run, settle)
 

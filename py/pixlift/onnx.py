@@ -1,7 +1,6 @@
 """A thin bridge to onnxruntime-web: ndarrays in, ndarrays out."""
 
 import asyncio
-import reprlib
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple, Self
@@ -10,7 +9,16 @@ import numpy as np
 
 from pixlift.browser import heap
 from pixlift.browser.files import read_file
-from pixlift.browser.runtime import JsException, is_js, js, js_object, js_text, to_js, type_name
+from pixlift.browser.runtime import (
+    JsException,
+    brief,
+    is_js,
+    js,
+    js_object,
+    js_text,
+    to_js,
+    type_name,
+)
 from pixlift.ops._arrays import Array, check_limit
 
 __all__ = ["Session"]
@@ -63,7 +71,7 @@ class Session:
         if not isinstance(providers, list | tuple) or not all(
             isinstance(p, str) for p in providers
         ):
-            raise TypeError(f"providers is {reprlib.repr(providers)}; expected names, as ('wasm',)")
+            raise TypeError(f"providers is {brief(providers)}; expected names, as ('wasm',)")
         if runtime is None and not (runtime := getattr(js, "ort", None)):
             raise RuntimeError(
                 "onnxruntime-web is not loaded: build the site with `pixlift build --onnx`, "

@@ -9,7 +9,6 @@ import importlib
 import importlib.util
 import inspect
 import re
-import reprlib
 import sys
 import warnings
 from collections import Counter
@@ -85,7 +84,9 @@ _active: Backend | None = None
 def _require_names(**names: object) -> None:
     for argument, name in names.items():
         if not isinstance(name, str):
-            raise TypeError(f"{argument} is {reprlib.repr(name)}; expected a name, as a string")
+            raise TypeError(
+                f"{argument} is of type {type(name).__name__}; expected a name, as a string"
+            )
 
 
 def register_backend(name: str, factory: Callable[..., Any], *, priority: float = 0) -> None:
@@ -98,9 +99,9 @@ def register_backend(name: str, factory: Callable[..., Any], *, priority: float 
     global _active
     _require_names(name=name)
     if not callable(factory):
-        raise TypeError(f"factory is {reprlib.repr(factory)}; expected a function")
+        raise TypeError(f"factory is of type {type(factory).__name__}; expected a function")
     if not isinstance(priority, int | float):
-        raise TypeError(f"priority is {reprlib.repr(priority)}; expected a number")
+        raise TypeError(f"priority is of type {type(priority).__name__}; expected a number")
     if name in _BUILT_IN:
         raise ValueError(f"name {name!r} is taken by a built-in backend; choose another")
     if name in backends:
@@ -122,7 +123,9 @@ def set_backend(name: str, **options: Any) -> None:
             if option not in known:
                 raise TypeError(f"backend {name!r} has no option {option!r}; it has {list(known)}")
             if not isinstance(value, bool):
-                raise TypeError(f"{option} is {reprlib.repr(value)}; expected True or False")
+                raise TypeError(
+                    f"{option} is of type {type(value).__name__}; expected True or False"
+                )
     if not backend.started or options != backend.options:
         backend.start(options)
     _active, _chosen = backend, name
@@ -145,7 +148,7 @@ def register_kernel(op: str, backend: str, kernel: Kernel) -> None:
     """Make `kernel(backend, **arguments)` serve `op` on `backend`, in place of any other."""
     _require_names(op=op, backend=backend)
     if not callable(kernel):
-        raise TypeError(f"kernel is {reprlib.repr(kernel)}; expected a function")
+        raise TypeError(f"kernel is of type {type(kernel).__name__}; expected a function")
     _kernels[op, backend] = kernel
 
 

@@ -11,7 +11,7 @@ from selenium.webdriver import ActionChains, Keys
 import pixlift
 from tests.harness.drivers import run_js
 from tests.harness.samples import fixture
-from tests.harness.sites import SUBPATH, build_site, hosting, pixels_of, wait_for
+from tests.harness.sites import SUBPATH, build_site, hosting, pixels_of, wait_for, wait_for_motion
 from tools.toolchain import ROOT
 
 PHOTO = np.asarray(Image.open(ROOT / "web/sample.jpg"))
@@ -105,8 +105,7 @@ def test_a_dropped_file_and_one_that_is_no_image(demo, tmp_path):
 def test_the_camera_updates_the_crops_and_is_let_go(demo):
     demo.find_element("id", "use-camera").click()
     wait_for(demo, "(window.stream = document.querySelector('#stage video')?.srcObject)?.active")
-    total = f"{pixels_of(CROP)}.reduce((a, b) => a + b, 0)"
-    wait_for(demo, f"(window.totals ??= new Set()).add({total}).size > 3")
+    wait_for_motion(demo, CROP)
     demo.find_element("id", "use-sample").click()
     wait_for_crop(demo, FIRST_BOX)
     assert run_js(demo, "return stream.active") is False
@@ -144,8 +143,7 @@ def test_the_smallest_examples(driver, server, example):
 
 def test_the_camera_example(driver, server):
     driver.get(f"{server.site_url}examples/camera/")
-    total = f"{pixels_of('canvas')}.slice(0, 4e5).reduce((a, b) => a + b, 0)"
-    wait_for(driver, f"(window.totals ??= new Set()).add({total}).size > 3")
+    wait_for_motion(driver, "canvas")
 
 
 def test_the_classifier_asks_for_a_model_and_then_uses_it(driver, server, monkeypatch, tmp_path):

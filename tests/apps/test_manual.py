@@ -1,5 +1,6 @@
 """The manual's code samples run, and its links and names are real."""
 
+import itertools
 import re
 import shlex
 import shutil
@@ -12,7 +13,7 @@ from pixlift.cli import __main__ as command_line
 from pixlift.cli.app import init
 from tests.harness.drivers import run_js
 from tests.harness.samples import fixture
-from tests.harness.sites import SUBPATH, build_site, hosting, wait_for_picture
+from tests.harness.sites import SUBPATH, build_site, hosting, wait_for
 from tools.toolchain import ROOT
 from tools.wheel import built_wheel
 
@@ -23,11 +24,7 @@ SAMPLES = [
     for language, code in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", path.read_text())
 ]
 # An app is a sample that starts "# app.py", and the one after it.
-APPS = [
-    (a[0], a[2], b[2])
-    for a, b in zip(SAMPLES, SAMPLES[1:], strict=False)
-    if a[2].startswith("# app.py")
-]
+APPS = [(a[0], a[2], b[2]) for a, b in itertools.pairwise(SAMPLES) if a[2].startswith("# app.py")]
 SNIPPETS = [s for s in SAMPLES if s[1] != "sh" and not s[2].startswith(("# app.py", "// main.js"))]
 NOTEBOOK = """
 import sys, types
@@ -57,7 +54,8 @@ def test_an_app_draws(driver, server, page, python, javascript, tmp_path, monkey
         (tmp_path / name).write_text(code)
         monkeypatch.setitem(server.site_files, SUBPATH + name, tmp_path / name)
     driver.get(server.site_url)
-    wait_for_picture(driver, "#crops")
+    # The canvas has no size until Python draws on it, which each app does last.
+    wait_for(driver, "document.getElementById('crops').getBoundingClientRect().width > 100")
 
 
 @pytest.mark.parametrize(("page", "language", "code"), SNIPPETS, ids=[s[0] for s in SNIPPETS])

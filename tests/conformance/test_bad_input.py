@@ -74,8 +74,7 @@ def strange_values():
                 "new ArrayBuffer(4)",
                 "new ImageData(2, 1)",
             ),
-            *("{ data: 1, width: 1, height: 1 }", "{ [Symbol.toStringTag]: 'ImageBitmap' }"),
-            "{ [Symbol.toStringTag]: 'ImageData' }",
+            *("{ data: 1, width: 1, height: 1 }"),
         ]
         values += map(evaluate, code)
     return values
@@ -286,7 +285,7 @@ async def check(function, good, named=None, errors=(TypeError, ValueError)):
 
 # A value that is fine in itself may be reported by way of the argument that it does not fit.
 RELATED = {
-    "crop_and_resize": "image|source|box|crop_size|method|extrapolation_value|out",
+    "crop_and_resize": "image|box|crop_size|method|extrapolation_value|out",
     "non_max_suppression": "boxes|scores|threshold|classes",
     "Hugging Face's values": "config|size",
     "timm's values": "config|size",

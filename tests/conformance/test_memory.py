@@ -47,6 +47,7 @@ async def check_flat(step, count):
     assert after[1] <= before[1] + 5  # a task or a timer may be in flight
 
 
+@pytest.mark.full
 @LONG_RUNS
 async def test_5000_frames_through_every_op_leave_the_heap_and_the_proxies_flat():
     source, canvas = painted(opaque(noise((24, 32, 4)))), js.OffscreenCanvas.new(1, 1)

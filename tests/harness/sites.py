@@ -51,3 +51,14 @@ def pixels_of(selector):
 def wait_for_picture(driver, selector):
     """Wait until a canvas shows something with some variety in it."""
     wait_for(driver, f"new Set({pixels_of(selector)}).size > 20")
+
+
+def wait_for_motion(driver, selector):
+    """Wait until an element has looked four different ways.
+
+    By screenshots: in Firefox, reading a worker's canvas stalls while that worker reads video.
+    """
+    looks, deadline = set(), time.monotonic() + 60
+    while len(looks) < 4:
+        assert time.monotonic() < deadline, f"{selector} stands still"
+        looks.add(driver.find_element("css selector", selector).screenshot_as_png)

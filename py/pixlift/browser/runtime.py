@@ -1,5 +1,6 @@
 """The way in to `js`, and feature tests. Nothing here or elsewhere asks "is this a worker?"."""
 
+import reprlib
 import sys
 from functools import cache
 from types import SimpleNamespace
@@ -61,6 +62,11 @@ def class_of(value: Any) -> str:
 def type_name(value: object) -> str:
     """What to call a value of either language in an error message."""
     return f"a JavaScript {class_of(value)}" if is_js(value) else f"of type {type(value).__name__}"
+
+
+def brief(value: object) -> str:
+    """A value for an error message, short however large the value is."""
+    return type_name(value) if is_js(value) else reprlib.repr(value)
 
 
 def js_object(members: dict[str, Any]) -> Any:

@@ -1,8 +1,8 @@
 """Telling sources apart, and checking that each has pixels to give."""
 
 import asyncio
+import math
 import numbers
-import reprlib
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from pixlift.browser.heap import bytes_of_member
 from pixlift.browser.pixels import DrawnPixels, HalfFloatPixels, PythonPixels, Source, TypedPixels
-from pixlift.browser.runtime import class_of, has, is_js, js, type_name
+from pixlift.browser.runtime import brief, class_of, has, is_js, js, type_name
 
 ACCEPTED = (
     "an ImageData, {data, width, height}, an OffscreenCanvas, a canvas, an img, a video, "
@@ -82,12 +82,13 @@ def _side(name: str, value: Any) -> int:
         return value
     if value is None:
         raise ValueError(f"source has data but no {name}; expected {{data, width, height}}")
-    problem = f"source's {name} is {reprlib.repr(value)}; expected a whole number above 0"
+    problem = f"source's {name} is {brief(value)}; expected a whole number above 0"
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(problem)
-    if not (float(value) > 0 and float(value).is_integer()):
+    number: Any = value
+    if not (0 < number < math.inf and number % 1 == 0):
         raise ValueError(problem)
-    return int(float(value))
+    return int(number)
 
 
 def _check_length(length: int, height: int, width: int) -> None:

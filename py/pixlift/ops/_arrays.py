@@ -103,7 +103,11 @@ def as_boxes(value: Any, order: str, dtype: DTypeLike = np.float32) -> Array:
 def as_image(value: Any, ranks: tuple[int, ...], expected: str) -> Image:
     """A Source, or an array that has one of these ranks and some pixels."""
     if not isinstance(value, np.ndarray):
-        if source := find_source(value):
+        try:
+            source = find_source(value)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"image cannot be read: {error}") from None
+        if source:
             return check_source("image", source)
         if is_js(value):
             array_like = class_of(value) in ("Array", *heap.DTYPES)

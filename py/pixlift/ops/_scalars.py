@@ -2,17 +2,17 @@
 
 import math
 import numbers
-import reprlib
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from pixlift.browser.runtime import class_of, is_js
+from pixlift.browser.runtime import brief, class_of, is_js
 
 
 def describe(name: str, value: object) -> str:
-    return f"{name} is {reprlib.repr(value)}"
+    return f"{name} is {brief(value)}"
 
 
 def as_integer(name: str, value: Any, least: int, most: float = math.inf) -> int:
@@ -57,14 +57,12 @@ def as_choice(name: str, value: Any, choices: Collection[str]) -> str:
 
 
 def as_dtype(value: Any, choices: Collection[str]) -> np.dtype[Any]:
-    problem = f"{describe('dtype', value)}; expected one of {', '.join(choices)}"
-    try:
-        dtype: np.dtype[Any] = np.dtype(value)
-    except (TypeError, ValueError, SyntaxError, LookupError, OverflowError):
-        raise TypeError(problem) from None
-    if value is None or dtype.name not in choices or not dtype.isnative:
-        raise TypeError(problem)
-    return dtype
+    if isinstance(value, str | type | np.dtype):
+        with suppress(TypeError, ValueError, SyntaxError):
+            dtype: np.dtype[Any] = np.dtype(value)
+            if dtype.name in choices and dtype.isnative:
+                return dtype
+    raise TypeError(f"{describe('dtype', value)}; expected one of {', '.join(choices)}")
 
 
 def as_size(name: str, value: Any) -> tuple[int, int]:
@@ -74,7 +72,7 @@ def as_size(name: str, value: Any) -> tuple[int, int]:
         or (isinstance(value, np.ndarray) and value.ndim == 1)
         or (is_js(value) and class_of(value).endswith("Array"))
     )
-    if not is_sequence or len(value) != 2:
+    if not is_sequence or getattr(value, "length", None) not in (None, 2) or len(value) != 2:
         kind = ValueError if is_sequence else TypeError
         raise kind(f"{describe(name, value)}; expected {name}=(height, width)")
     height, width = value

@@ -6,10 +6,10 @@ and rules here are those of the PIL-based processors in transformers 5.27, and o
 
 import math
 import re
-import reprlib
 from collections.abc import Mapping
 from typing import Any
 
+from pixlift.browser.runtime import brief
 from pixlift.ops._scalars import as_flag, as_integer, as_number_within, as_size
 
 Arguments = dict[str, Any]
@@ -61,15 +61,19 @@ _KNOWN_STEPS = {
 def read_config(config: Any, processor_type: Any) -> tuple[Arguments, Arguments]:
     """Preprocessor's arguments, and changes to its Layout that no argument expresses."""
     if not isinstance(config, Mapping):
-        raise TypeError(f"config is {reprlib.repr(config)}; expected a dict, as from json.load")
+        raise TypeError(f"config is {brief(config)}; expected a dict, as from json.load")
     if not isinstance(processor_type, str | None):
-        raise TypeError(f"processor_type is {reprlib.repr(processor_type)}; expected a name")
+        raise TypeError(f"processor_type is {brief(processor_type)}; expected a name")
     given = {str(key): value for key, value in config.items()}
     family = _family(_present(given), processor_type)
     try:
         return _timm(given) if family == "timm" else _hugging_face(family, given)
     except (TypeError, ValueError) as error:
         raise ValueError(f"config cannot be followed: {error}. Or {_WAY_OUT}") from None
+
+
+def _is(value: object, expected: object) -> bool:
+    return type(value) is type(expected) and value == expected
 
 
 def _present(config: Mapping[Any, Any]) -> Arguments:
@@ -83,17 +87,17 @@ def _family(config: Arguments, processor_type: str | None) -> str:
     )
     if name is None and ("pretrained_cfg" in config or {"architecture", "input_size"} <= {*config}):
         return "timm"
-    if name is None:
+    if not isinstance(name, str):
         raise ValueError(
             f"config does not say which processor it is for; pass processor_type=, as {known}. "
             "The model_type in the model's config.json tells which"
         )
-    family = re.sub(r"(imageprocessor|featureextractor)(fast|pil)?$|_", "", str(name).lower())
+    family = re.sub(r"(imageprocessor|featureextractor)(fast|pil)?$|_", "", name.lower())
     family = _ALIASES.get(family, family)
     if family not in (*_DEFAULTS, "timm") or ("auto_map" in config and not processor_type):
         asked = "processor_type is" if processor_type else "config is for"
         raise ValueError(
-            f"{asked} {name!r}, whose code we lack. If it works as {known} does, pass that as "
+            f"{asked} {brief(name)}, whose code we lack. If it works as {known} does, pass that as "
             f"processor_type=; or {_WAY_OUT}"
         )
     return family
@@ -126,7 +130,7 @@ def _hugging_face(family: str, given: Arguments) -> tuple[Arguments, Arguments]:
 def _height_and_width(name: str, size: Any) -> tuple[int, int]:
     if isinstance(size, Mapping):
         if {*_present(size)} != {"height", "width"}:
-            raise ValueError(f"{name} is {size}, a form that we lack; give height and width")
+            raise ValueError(f"{name} is {brief(size)}, a form that we lack; give height and width")
         size = size["height"], size["width"]
     return as_size(name, (size, size) if isinstance(size, int) else size)
 
@@ -139,7 +143,7 @@ def _resizing(family: str, config: Arguments) -> Arguments:
     keys = {*_present(size)} if isinstance(size, Mapping) else set()
     if keys not in ({"shortest_edge"}, {"shortest_edge", "longest_edge"}):
         if family == "convnext":
-            raise ValueError(f"size is {size}, where this processor needs a shortest_edge")
+            raise ValueError(f"size is {brief(size)}, where this processor needs a shortest_edge")
         return {"size": _height_and_width("size", size)}
     edge = as_integer("shortest_edge", size["shortest_edge"], 1, 1 << 30)
     if family != "convnext":
@@ -156,14 +160,14 @@ def _timm(given: Arguments) -> tuple[Arguments, Arguments]:
         raise ValueError("pretrained_cfg is not a dict")
     config = _present(inner)
     shape = config.get("input_size")
-    if not isinstance(shape, list | tuple) or len(shape) != 3 or shape[0] != 3:
-        raise ValueError(f"input_size is {shape}; expected [3, height, width]")
+    if not isinstance(shape, list | tuple) or len(shape) != 3 or not _is(shape[0], 3):
+        raise ValueError(f"input_size is {brief(shape)}; expected [3, height, width]")
     crop = as_size("input_size", shape[1:])
     share = as_number_within("crop_pct", config.get("crop_pct", 0.875), 1e-3, 1e3)
     height, width = (math.floor(side / share) for side in crop)
     mode = config.get("crop_mode", "center")
-    if mode != "squash" and (mode != "center" or height != width):
-        raise ValueError(f"crop_mode is {mode!r}; we have 'squash', and 'center' for squares")
+    if not (_is(mode, "squash") or (_is(mode, "center") and height == width)):
+        raise ValueError(f"crop_mode is {brief(mode)}; we have 'squash', and 'center' for squares")
     arguments = {
         **(
             {"size": (height, width)}

@@ -1,7 +1,6 @@
 """A WebGL context that is set up for running fragment shaders over textures."""
 
-import numbers
-import operator
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Self
@@ -13,7 +12,7 @@ from pixlift.browser.gl.probes import probe
 from pixlift.browser.gl.programs import Program
 from pixlift.browser.gl.textures import Pool, Texture, as_pixels
 from pixlift.browser.gl.waiting import Poller, Queries
-from pixlift.browser.runtime import has, js
+from pixlift.browser.runtime import brief, has, js
 
 _TIMERS = ("EXT_disjoint_timer_query_webgl2", "EXT_disjoint_timer_query")
 _EXTENSIONS = (
@@ -36,11 +35,7 @@ def _open() -> tuple[Any, int]:
 
 
 def _seconds(timeout: Any) -> float:
-    if not isinstance(timeout, numbers.Real):
-        raise TypeError(f"timeout is {timeout!r}; expected a number of seconds")
-    if not timeout >= 0:  # type: ignore[operator, unused-ignore]
-        raise ValueError(f"timeout is {timeout!r}; expected 0 seconds or more")
-    return float(timeout)
+    return float(errors.within("timeout", timeout, 0, math.inf, whole=False))
 
 
 class Context:
@@ -107,7 +102,7 @@ class Context:
 
     def float_encoding(self, channels: int = 4) -> str | None:
         """The most precise encoding of 1 or 4 channels that can be rendered to and read."""
-        if channels not in (1, 4):
+        if errors.within("channels", channels, 1, 4) in (2, 3):
             raise ValueError(f"channels is {channels!r}; expected 1 or 4")
         bits = next((name[-2:] for name, can in self._floats.items() if can["read"]), None)
         return bits and f"{'r' if channels == 1 else 'rgba'}{bits}f"
@@ -115,19 +110,20 @@ class Context:
     def can_sample(self, encoding: str) -> bool:
         """Whether textures can have this encoding at all."""
         if not isinstance(encoding, str) or encoding not in ENCODINGS:
-            raise ValueError(f"encoding is {encoding!r}; expected one of {list(ENCODINGS)}")
+            raise ValueError(f"encoding is {brief(encoding)}; expected one of {list(ENCODINGS)}")
         return encoding == "rgba8" or self._floats[ENCODINGS[encoding].dtype]["sample"]
 
     def texture(self, height: int, width: int, encoding: str = "rgba8") -> Texture:
         """A texture of undefined content: "rgba8", "r32f", "rgba32f", "r16f" or "rgba16f"."""
         self._require_alive()
         if not self.can_sample(encoding):
-            raise ValueError(f"encoding is {encoding!r}, which this GPU does not have")
-        size = height, width = operator.index(height), operator.index(width)
-        if min(size) < 1 or max(size) > self.max_texture_size:
-            raise ValueError(f"height and width are {size}; expected 1 to {self.max_texture_size}")
+            raise ValueError(f"encoding is {brief(encoding)}, which this GPU does not have")
+        height = errors.within("height", height, 1, self.max_texture_size)
+        width = errors.within("width", width, 1, self.max_texture_size)
         if height * width * (4 if encoding == "rgba8" else 16) > _MOST_BYTES:
-            raise ValueError(f"height and width are {size}, which is over the 1 GiB limit")
+            raise ValueError(
+                f"height and width are {height} and {width}, which is over the 1 GiB limit"
+            )
         return Texture(self, height, width, encoding)
 
     def upload(self, data: Any, encoding: str | None = None) -> Texture:
@@ -136,6 +132,10 @@ class Context:
         By default uint8 is "rgba8", which a shader sees as 0..1, and the rest is float32.
         """
         pixels = as_pixels(data)
+        if not 0 < min(pixels.shape) <= max(pixels.shape) <= self.max_texture_size:
+            raise ValueError(
+                f"data has shape {pixels.shape}; a side is 1 to {self.max_texture_size}"
+            )
         if encoding is None:
             floats = "r32f" if pixels.shape[2] == 1 else "rgba32f"
             encoding = "rgba8" if pixels.dtype == "uint8" else floats

@@ -11,6 +11,7 @@ from pixlift.browser import heap
 from pixlift.browser.canvas import CANVASES, read_failure
 from pixlift.browser.gl import encodings
 from pixlift.browser.gl.encodings import ENCODINGS, TYPED_ARRAYS
+from pixlift.browser.gl.errors import within
 from pixlift.browser.pixels import DrawnPixels, Source, TypedPixels
 from pixlift.browser.runtime import JsException
 from pixlift.browser.sources import open_source
@@ -59,9 +60,7 @@ class Texture:
     def bind(self, unit: int) -> None:
         """Bind it to a texture unit. `Context.run` does this for the textures that it is given."""
         handle, gl, units = self._live_handle(), self._context.gl, self._context.texture_units
-        if not 0 <= unit < units:
-            raise ValueError(f"unit is {unit}; expected 0 to {units - 1}")
-        gl.activeTexture(gl.TEXTURE0 + unit)
+        gl.activeTexture(gl.TEXTURE0 + within("unit", unit, 0, units - 1))
         gl.bindTexture(gl.TEXTURE_2D, handle)
 
     def update(self, data: Any) -> None:
