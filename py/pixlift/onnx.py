@@ -77,7 +77,7 @@ class Session:
                 "onnxruntime-web is not loaded: build the site with `pixlift build --onnx`, "
                 "or import it in JavaScript and pass it as runtime="
             )
-        if not (is_js(runtime) and hasattr(runtime, "InferenceSession")):
+        if not (is_js(runtime) and js.Object.hasOwn(runtime, "InferenceSession")):
             raise TypeError(f"runtime is {type_name(runtime)}; expected the onnxruntime-web module")
         name, data = await read_file("model", model, lambda size: check_limit("model", (size,), 1))
         try:

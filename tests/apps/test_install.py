@@ -1,5 +1,6 @@
 """pixlift, installed outside the checkout as a user installs it, through to a page that works."""
 
+import functools
 import json
 import os
 import re
@@ -42,14 +43,17 @@ def repository(folder):
     return folder
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
+@pytest.fixture(params=["wheel", "git"])
 def command(request, tmp_path_factory):
+    return install(request.param, tmp_path_factory)
+
+
+@functools.cache
+def install(way, tmp_path_factory):
     """The `pixlift` of a new environment. From the wheel, it has the `cli` extra."""
-    folder = tmp_path_factory.mktemp(request.param)
+    folder = tmp_path_factory.mktemp(way)
     wanted = (
-        f"{built_wheel()}[cli]"
-        if request.param == "wheel"
-        else f"git+file://{repository(folder / 'copy')}"
+        f"{built_wheel()}[cli]" if way == "wheel" else f"git+file://{repository(folder / 'copy')}"
     )
     subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
     subprocess.run([folder / "venv/bin/pip", "install", "--quiet", wanted], check=True, env=OUTSIDE)

@@ -74,7 +74,7 @@ def strange_values():
                 "new ArrayBuffer(4)",
                 "new ImageData(2, 1)",
             ),
-            *("{ data: 1, width: 1, height: 1 }"),
+            "{ data: 1, width: 1, height: 1 }",
         ]
         values += map(evaluate, code)
     return values

@@ -230,7 +230,11 @@ async def test_an_img_has_its_natural_size_unless_asked():
 @pytest.mark.page
 async def test_an_img_that_is_still_loading():
     img = js.Image.new()
-    img.src = js.URL.createObjectURL(await painted(OPAQUE).convertToBlob())
+    evaluate(
+        "(img, blob) => { img.src = URL.createObjectURL(blob); }",
+        img,
+        await painted(OPAQUE).convertToBlob(),
+    )
     with pytest.raises(ValueError, match=r"still loading.*from_pixels_async"):
         from_pixels(img)
     assert_same(await from_pixels_async(img, 4), OPAQUE)

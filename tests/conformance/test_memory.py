@@ -1,12 +1,16 @@
+import ctypes
 import tracemalloc
 
 import numpy as np
 import pytest
 
 import pixlift
+from pixlift.browser import heap
+from pixlift.browser.sources import open_source
 from tests.harness.js_tools import (
     bytes_of,
     evaluate,
+    grow_heap,
     heap_is_full,
     heap_size,
     image_data,
@@ -19,7 +23,7 @@ from tests.harness.samples import assert_same, detections, fixture, noise
 pytestmark = [pytest.mark.browser, pytest.mark.backends("wasm")]
 
 BOXES = [[0.1, 0.2, 0.8, 0.7], [0.9, 1.0, -0.1, 0.3]]
-LONG_RUNS = pytest.mark.environments("chromium-page", "firefox-worker", "chromium-high-heap")
+LONG_RUNS = pytest.mark.environments("firefox-worker", "chromium-high-heap")
 
 
 def footprint():
@@ -118,3 +122,22 @@ async def test_a_full_heap_gives_memory_error_and_the_next_call_works():
     for call, result in zip(calls, expected, strict=True):
         assert_same(call(), result)
     assert_same(await pixlift.read_image(png, 4), rgba)
+
+
+@pytest.mark.environments("chromium-page", "firefox-worker")
+def test_the_heap_grows_between_the_strips_of_a_source_and_under_a_view():
+    rgba = noise((4, 3, 4))
+    strips = open_source(image_data(rgba)).stream([(0, 2), (2, 4)])
+    next(strips)
+    grow_heap()
+    assert ctypes.string_at(next(strips), 24) == rgba[2:].tobytes()
+
+    target, grown = np.zeros(4, np.uint8), []
+
+    def fill_late(view):
+        if not grown:
+            grown.append(grow_heap())
+        evaluate("(view) => { view[1] = 7; }", view)  # which a detached view ignores
+
+    heap.with_view(target, fill_late)
+    assert target.tolist() == [0, 7, 0, 0]

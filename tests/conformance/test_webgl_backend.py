@@ -5,7 +5,6 @@ import pytest
 
 import pixlift
 from pixlift import crop_and_resize, from_pixels, from_pixels_async, registry
-from tests.harness import inside
 from tests.harness.gl_tools import (
     counting_calls,
     counting_objects,
@@ -105,14 +104,22 @@ def test_boxes_and_sizes_compile_nothing_and_objects_stay_flat():
 
 @pytest.mark.may_decline
 def test_the_half_float_path():
-    with hiding_extensions(*FLOAT_TARGETS), fresh_backend(packed=False, debug=True) as backend:
+    # As on a GPU that can sample float32 textures but not attach them.
+    marking = """function (...all) {
+        if (all[7] === this.FLOAT) this.getParameter(this.TEXTURE_BINDING_2D).isFloat32 = true;
+        original.apply(this, all);
+    }"""
+    refusing = "function (a, b, c, texture, d) { original.call(this, a, b, c, texture.isFloat32 ? null : texture, d); }"
+    with (
+        patched("texImage2D", marking),
+        patched("framebufferTexture2D", refusing),
+        fresh_backend(packed=False, debug=True) as backend,
+    ):
         assert backend.context.float_encoding() == "rgba16f"
         before = declined()
         assert_same(from_pixels(image_data(RGBA), 4), RGBA)
-        assert declined() == before
         check_crops(RGBA, method="nearest")
-        assert declined() == before + ("webgl1" in inside.environment)  # which has no float table
-        before = declined()
+        assert declined() == before
         check_crops(RGBA)
         check_crops(noise((5, 5, 3), "float32"), method="nearest")
         assert declined() == before + 2  # half floats are too coarse for these

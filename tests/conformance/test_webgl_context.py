@@ -196,3 +196,14 @@ def test_dispose_frees_everything_and_may_be_called_twice(hidden):
         assert not any(live().values())
     with pytest.raises(ContextLostError):
         image.read()
+
+
+async def test_a_long_run_of_fences_stays_within_the_timeout():
+    with (
+        Context() as context,
+        context.upload(noise((2, 2, 4))) as image,
+        context.texture(2, 2) as target,
+    ):
+        for _ in range(60):
+            context.run(SCALE, target, image=image, gain=1)
+            assert_same(await target.read_async(), noise((2, 2, 4)))

@@ -27,19 +27,26 @@ class Environment:
     worker: bool = False
     flags: tuple[str, ...] = SOFTWARE_WEBGL
     high_heap: bool = False
+    set_up: str = ""
 
 
-_WEBGL_1 = (*SOFTWARE_WEBGL, "--disable-webgl2")
+# Chromium's own switch for this does not reach OffscreenCanvas.
+_HIDE_WEBGL_2 = """
+    const { getContext } = OffscreenCanvas.prototype;
+    OffscreenCanvas.prototype.getContext = function (kind, options) {
+      return kind === "webgl2" ? null : getContext.call(this, kind, options);
+    };
+"""
 ENVIRONMENTS = {
     "desktop": Environment(None, ("numpy",)),
     "chromium-page": Environment("chromium"),
     "chromium-worker": Environment("chromium", worker=True),
     "firefox-page": Environment("firefox"),
     "firefox-worker": Environment("firefox", worker=True),
-    "chromium-webgl1-page": Environment("chromium", ("webgl",), flags=_WEBGL_1),
-    "chromium-webgl1-worker": Environment("chromium", ("webgl",), True, flags=_WEBGL_1),
+    "chromium-webgl1-page": Environment("chromium", ("webgl",), set_up=_HIDE_WEBGL_2),
+    "chromium-webgl1-worker": Environment("chromium", ("webgl",), True, set_up=_HIDE_WEBGL_2),
     "chromium-nogl": Environment(
-        "chromium", ("wasm",), flags=("--disable-3d-apis", "--disable-gpu")
+        "chromium", ("wasm",), flags=("--disable-gpu", "--disable-software-rasterizer")
     ),
     "chromium-high-heap": Environment("chromium", ("wasm", "webgl"), high_heap=True),
 }
@@ -96,6 +103,7 @@ class Session(ExitStack):
         self.runner = pyodide_runner(environment, server.server_port)
         self.callback(self.runner.quit)
         archives = [name for name in distribution() if name.startswith(("libraries/", "tests."))]
+        self.runner.run_js(environment.set_up)
         self.runner.load_package(["numpy", f"{server.url}{built_wheel().name}"])
         self.runner.run_js(f"""
             for (const name of {archives!r}) {{

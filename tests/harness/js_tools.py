@@ -58,7 +58,7 @@ def opaque(rgba):
 
 async def loaded_img(rgba):
     img = js.Image.new()
-    img.src = painted(rgba, element=True).toDataURL()
+    img.src = js_text(painted(rgba, element=True).toDataURL())
     await img.decode()
     return img
 

@@ -9,12 +9,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pixlift.cli import fetch, wheels
 from pixlift.cli.app import visible_files
-from pixlift.cli.runtime import LOCK, pyodide_files
 from tests.harness.drivers import run_js
 from tests.harness.server import serving
 from tests.harness.sites import wait_for
+from tests.hosts.distribution import pyodide_with
 from tools.bootstrap import virtual_environment
 from tools.wheel import built_wheel
 
@@ -35,28 +34,6 @@ pixlift.get_backend()
 """
 
 
-def kernel_pyodide(folder):
-    """Pyodide with NumPy, and with what the kernel imports at the versions in Pyodide's lock."""
-    files = {name: path for name, path in pyodide_files(None).items() if "pixlift" not in name}
-    stock = json.loads((fetch.npm_package("pyodide", fetch.PYODIDE) / LOCK).read_bytes())[
-        "packages"
-    ]
-    stock["comm"] = stock["micropip"] | {"name": "comm", "version": "0.2.3", "imports": ["comm"]}
-    lock, wanted = json.loads(files[LOCK].read_bytes()), ["ipython", "jedi", "micropip", "comm"]
-    del lock["packages"]["pixlift"]
-    for name in wanted:
-        row = stock[name.replace("_", "-")]
-        wheel = fetch.pyodide_wheel(row["name"], row["version"])
-        files[wheel.name] = wheel
-        lock["packages"][name.replace("_", "-")] = row | {
-            "file_name": wheel.name,
-            "sha256": wheels.digest(wheel),
-        }
-        wanted += [dependency for dependency in row["depends"] if dependency not in wanted]
-    (folder / LOCK).write_text(json.dumps(lock))
-    return files | {LOCK: folder / LOCK}
-
-
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("jupyterlite")
@@ -75,7 +52,11 @@ def server(tmp_path_factory):
     )
     files = visible_files(folder / "_output") | {built_wheel().name: built_wheel()}
     with serving(
-        files | {f"static/pyodide/{name}": path for name, path in kernel_pyodide(folder).items()}
+        files
+        | {
+            f"static/pyodide/{name}": path
+            for name, path in pyodide_with(folder, "ipython", "jedi", "micropip", "comm").items()
+        }
     ) as hosted:
         yield hosted
 

@@ -4,9 +4,9 @@ import pytest
 
 from pixlift.cli import fetch
 from pixlift.cli.app import visible_files
-from pixlift.cli.runtime import pyodide_files
 from tests.harness.server import serving
 from tests.harness.sites import wait_for
+from tests.hosts.distribution import pyodide_with
 from tools.wheel import built_wheel
 
 pytestmark = pytest.mark.full
@@ -23,23 +23,13 @@ canvas = js.OffscreenCanvas.new(1, 1)
 pixlift.draw(np.arange(25, dtype=np.uint8).reshape(5, 5), canvas)
 crops = pixlift.crop_and_resize(canvas, [[0, 0.5, 0.25, 1]], crop_size=(2, 3))
 found = pixlift.diagnostics()
-document.title = json.dumps([found["backend"], found["features"]["document"], crops[0, ..., 0].tolist()])
+document.title = json.dumps([found["backend"], found["features"]["HTMLCanvasElement"], crops[0, ..., 0].tolist()])
 """
 
 
 @pytest.mark.parametrize("place", ["", "worker"], ids=["page", "worker"])
 def test_pyscript_runs_the_wheel(driver, place, tmp_path):
-    micropip = fetch.pyodide_wheel("micropip", "0.11.1")
-    pyodide = {name: path for name, path in pyodide_files(None).items() if "pixlift" not in name}
-    lock = json.loads(pyodide["pyodide-lock.json"].read_bytes())
-    row = lock["packages"].pop("pixlift") | {
-        "name": "micropip",
-        "version": "0.11.1",
-        "imports": ["micropip"],
-    }
-    lock["packages"]["micropip"] = row | {"file_name": micropip.name, "sha256": "", "depends": []}
-    (tmp_path / "lock").write_text(json.dumps(lock))
-    pyodide |= {"pyodide-lock.json": tmp_path / "lock", micropip.name: micropip}
+    pyodide = pyodide_with(tmp_path, "micropip")
     files = visible_files(fetch.npm_package("@pyscript/core", "0.7.31") / "dist")
     files |= {f"pyodide/{name}": path for name, path in pyodide.items()}
     files |= {"index.html": tmp_path / "index.html", built_wheel().name: built_wheel()}

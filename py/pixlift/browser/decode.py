@@ -1,5 +1,6 @@
 """Decoding an image file with the browser's decoders, without letting it change a byte."""
 
+import itertools
 from contextlib import closing, suppress
 from typing import Any
 
@@ -9,6 +10,8 @@ from pixlift.browser.gl.context import Context
 from pixlift.browser.gl.errors import GLError
 from pixlift.browser.pixels import Bytes
 from pixlift.browser.runtime import JsException, js, require
+
+_LARGEST_TILE = 4096
 
 _context: Context | None = None
 
@@ -35,29 +38,38 @@ async def read_unpremultiplied(bitmap: Any) -> Bytes | None:
         except RuntimeError:
             return None
     context, height, width = _context, bitmap.height, bitmap.width
-    side, gl = min(context.max_texture_size, 4096), context.gl
-
-    def read(piece: Any) -> Bytes:
-        texture = context.texture(piece.height, piece.width)
-        try:
-            texture.bind(0)
-            gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, gl.RGBA, gl.UNSIGNED_BYTE, piece)
-            return texture.read()
-        finally:
-            texture.delete()
-
+    side = min(context.max_texture_size, _LARGEST_TILE)
     with suppress(GLError):
         if max(height, width) <= side:
-            return read(bitmap)
+            return _read_part(context, bitmap, 0, 0, height, width)
         rgba = np.empty((height, width, 4), np.uint8)
-        for top in range(0, height, side):
-            for left in range(0, width, side):
-                tile = rgba[top : top + side, left : left + side]
-                area = (left, top, tile.shape[1], tile.shape[0])
-                piece = await js.createImageBitmap(
-                    bitmap, *area, premultiplyAlpha="none", colorSpaceConversion="none"
-                )
-                with closing(piece):
-                    tile[...] = read(piece)
+        for top, left in itertools.product(range(0, height, side), range(0, width, side)):
+            tile = rgba[top : top + side, left : left + side]
+            if context.version == 2:  # Firefox cannot upload a cropped bitmap
+                tile[...] = _read_part(context, bitmap, top, left, *tile.shape[:2])
+                continue
+            area = (left, top, tile.shape[1], tile.shape[0])
+            piece = await js.createImageBitmap(
+                bitmap, *area, premultiplyAlpha="none", colorSpaceConversion="none"
+            )
+            with closing(piece):
+                tile[...] = _read_part(context, piece, 0, 0, *tile.shape[:2])
         return rgba
     return None
+
+
+def _read_part(
+    context: Context, bitmap: Any, top: int, left: int, height: int, width: int
+) -> Bytes:
+    """WebGL 1 can only upload the whole of a bitmap."""
+    gl, texture = context.gl, context.texture(height, width)
+    try:
+        texture.bind(0)
+        size = (width, height) if context.version == 2 else ()
+        if size:
+            gl.pixelStorei(gl.UNPACK_SKIP_ROWS, top)
+            gl.pixelStorei(gl.UNPACK_SKIP_PIXELS, left)
+        gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, *size, gl.RGBA, gl.UNSIGNED_BYTE, bitmap)
+        return texture.read()
+    finally:
+        texture.delete()

@@ -149,7 +149,7 @@ def find_source(value: Any, *, display_size: bool = False) -> Source | None:
             return DrawnPixels(value, kind, height, width)
         if kind == "ImageData":
             return _image_data_pixels(value)
-        if (data := getattr(value, "data", None)) is not None:
+        if kind != "Symbol" and (data := getattr(value, "data", None)) is not None:
             return _raw_pixels(data, getattr(value, "height", None), getattr(value, "width", None))
     elif isinstance(value, Mapping) and "data" in value:
         return _raw_pixels(value["data"], value.get("height"), value.get("width"))

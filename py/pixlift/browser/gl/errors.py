@@ -1,7 +1,6 @@
 """GL errors as exceptions."""
 
 import numbers
-import sys
 from typing import Any
 
 from pixlift.browser.runtime import brief
@@ -35,7 +34,7 @@ def within(name: str, value: Any, least: float, most: float, *, whole: bool = Tr
     number: Any = value
     if not least <= number <= most:
         raise ValueError(f"{name} is {brief(value)}; {expected}")
-    return int(number) if whole else min(number, sys.float_info.max)
+    return int(number) if whole else min(number, 2**64)
 
 
 def check(gl: Any, during: str) -> None:

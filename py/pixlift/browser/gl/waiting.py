@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from pixlift.browser.gl.errors import ContextLostError
 
-_POLL_SECONDS = 0.001
+# Pyodide treats a sleep of 2 ms or less as none, and spinning starves the GPU process.
+_POLL_SECONDS = 0.003
 
 
 class _Wait(NamedTuple):
