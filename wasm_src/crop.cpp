@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <new>
 
 #include "sampler.h"
 
@@ -47,7 +48,7 @@ class Axis {
 
 // Some neighbouring output columns of one box.
 struct Strip {
-  const uint8_t* image;
+  int32_t image;  // its offset in the batch, in bytes
   float* out;
   Axis y;
   Columns inside;
@@ -60,35 +61,45 @@ constexpr int32_t kMaxTaps = 16 << 10;
 constexpr int32_t kBandBytes = 384 << 10;
 constexpr int32_t kMinBandRows = 16;
 
-struct Workspace {
+struct Tables {
   Strip strips[kMaxStrips];
   Tap taps[kMaxTaps];
   uint8_t sampler[Sampler::kScratchSize];
 };
-static_assert(sizeof(Workspace) <= kWorkspaceSize && Sampler::kMaxValues <= kMaxTaps);
+
+// Rows top..bottom of the first image.
+struct Rows {
+  const uint8_t* data;
+  int32_t top, bottom;
+};
 
 class Cropper {
  public:
   Cropper(const View& image, int32_t height, int32_t width, bool nearest, float fill,
-          Workspace& workspace)
+          Tables& tables)
       : image_(image),
         height_(height),
         width_(width),
         nearest_(nearest),
         fill_(fill),
-        workspace_(workspace),
-        sampler_(image, nearest, workspace.sampler) {}
+        tables_(tables),
+        sampler_(image_, nearest, tables.sampler) {}
 
   bool supported() const { return sampler_.supported(); }
 
-  void add(const uint8_t* image, const float* box, float* out) {
+  bool holds_at_once(int32_t count) const {
+    return width_ * image_.channels <= Sampler::kMaxValues && count <= kMaxStrips &&
+           count * width_ <= kMaxTaps;
+  }
+
+  void add(int32_t image, const float* box, float* out) {
     const Axis y(box[0], box[2], image_.height, height_);
     const Axis x(box[1], box[3], image_.width, width_);
     const int32_t most = Sampler::kMaxValues / image_.channels;
     for (int32_t first = 0; first < width_; first += most) {
       const int32_t count = std::min(most, width_ - first);
       if (strip_count_ == kMaxStrips || tap_count_ + count > kMaxTaps) flush();
-      Strip& strip = workspace_.strips[strip_count_++];
+      Strip& strip = tables_.strips[strip_count_++];
       strip = {image, out + first * image_.channels, y, {}, 0, 0, 0};
       place_columns(strip, x, first, count);
     }
@@ -99,15 +110,19 @@ class Cropper {
     const int32_t band = std::max(kMinBandRows, kBandBytes / row_bytes);
     for (int32_t end = 0; end < image_.height;) {
       end += std::min(band, image_.height - end);
-      for (int32_t i = 0; i < strip_count_; ++i) advance(workspace_.strips[i], end);
+      advance({image_.data, 0, image_.height}, end);
     }
     strip_count_ = tap_count_ = 0;
+  }
+
+  void advance(const Rows& rows, int32_t end) {
+    for (int32_t i = 0; i < strip_count_; ++i) advance(tables_.strips[i], rows, end);
   }
 
  private:
   // Positions are monotonic, so the columns inside the image are all neighbours.
   PIXLIFT_LOOP void place_columns(Strip& strip, const Axis& x, int32_t first, int32_t count) {
-    Tap* const taps = workspace_.taps + tap_count_;
+    Tap* const taps = tables_.taps + tap_count_;
     int32_t inside = 0;
     for (int32_t i = 0; i < count; ++i) {
       if (Tap& tap = taps[inside]; x.locate(first + i, nearest_, tap)) {
@@ -126,7 +141,7 @@ class Cropper {
   }
 
   // Writes the strip's rows that start above source row `end`.
-  PIXLIFT_LOOP void advance(Strip& strip, int32_t end) {
+  PIXLIFT_LOOP void advance(Strip& strip, const Rows& rows, int32_t end) {
     const int32_t channels = image_.channels;
     const int32_t before = strip.before * channels, after = strip.after * channels;
     const int32_t inside = strip.inside.count * channels;
@@ -140,8 +155,12 @@ class Cropper {
         continue;
       }
       if (tap.low >= end) return;
-      const uint8_t* const top = strip.image + tap.low * image_.row_stride;
-      const uint8_t* const bottom = strip.image + tap.high * image_.row_stride;
+      const auto row_at = [&](int32_t y) {
+        return rows.data + strip.image +
+               (std::clamp(y, rows.top, rows.bottom - 1) - rows.top) * image_.row_stride;
+      };
+      const uint8_t* const top = row_at(tap.low);
+      const uint8_t* const bottom = row_at(tap.high);
       std::fill_n(out, before, fill_);
       if (nearest_) {
         sampler_.nearest(top, out + before);
@@ -152,14 +171,26 @@ class Cropper {
     }
   }
 
-  const View& image_;
+  const View image_;
   const int32_t height_, width_;
   const bool nearest_;
   const float fill_;
-  Workspace& workspace_;
+  Tables& tables_;
   Sampler sampler_;
   int32_t strip_count_ = 0, tap_count_ = 0;
 };
+
+struct Workspace {
+  Tables tables;
+  Cropper cropper;
+};
+static_assert(sizeof(Workspace) <= kWorkspaceSize && Sampler::kMaxValues <= kMaxTaps);
+
+Cropper& start(uint8_t* workspace, const View& image, int32_t height, int32_t width, bool nearest,
+               float fill) {
+  Workspace& space = *reinterpret_cast<Workspace*>(workspace);
+  return *new (&space.cropper) Cropper(image, height, width, nearest, fill, space.tables);
+}
 
 }  // namespace
 }  // namespace pixlift
@@ -171,13 +202,27 @@ int32_t pixlift_workspace_size() { return kWorkspaceSize; }
 int32_t pixlift_crop(const View* image, int32_t batch_stride, const float* boxes,
                      const int32_t* indices, int32_t count, int32_t height, int32_t width,
                      int32_t nearest, float fill, float* out, uint8_t* workspace) {
-  Cropper cropper(*image, height, width, nearest, fill, *reinterpret_cast<Workspace*>(workspace));
+  Cropper& cropper = start(workspace, *image, height, width, nearest, fill);
   if (!cropper.supported()) return 0;
   const int32_t crop_values = height * width * image->channels;
   for (int32_t i = 0; i < count; ++i) {
-    const int32_t index = indices ? indices[i] : 0;
-    cropper.add(image->data + index * batch_stride, boxes + 4 * i, out + i * crop_values);
+    cropper.add(indices ? indices[i] * batch_stride : 0, boxes + 4 * i, out + i * crop_values);
   }
   cropper.flush();
   return 1;
+}
+
+int32_t pixlift_crop_begin(const View* image, const float* boxes, int32_t count, int32_t height,
+                           int32_t width, int32_t nearest, float fill, float* out,
+                           uint8_t* workspace) {
+  Cropper& cropper = start(workspace, *image, height, width, nearest, fill);
+  if (!cropper.supported() || !cropper.holds_at_once(count)) return 0;
+  const int32_t crop_values = height * width * image->channels;
+  for (int32_t i = 0; i < count; ++i) cropper.add(0, boxes + 4 * i, out + i * crop_values);
+  return 1;
+}
+
+void pixlift_crop_rows(const uint8_t* rows, int32_t top, int32_t bottom, int32_t end,
+                       uint8_t* workspace) {
+  reinterpret_cast<Workspace*>(workspace)->cropper.advance({rows, top, bottom}, end);
 }

@@ -1,6 +1,6 @@
 // The C interface of the kernels, which Python calls through ctypes on NumPy's own memory.
 //
-// No function allocates, keeps state or touches a byte outside the arrays it is given. Outputs are
+// No function allocates, or touches a byte outside the arrays it is given. Outputs are
 // contiguous unless they are a View, and do not overlap the inputs. The caller guarantees each
 // function's preconditions: a trap would kill the interpreter.
 #pragma once
@@ -45,6 +45,17 @@ PIXLIFT_API int32_t pixlift_crop(const pixlift::View* image, int32_t batch_strid
                                  const float* boxes, const int32_t* indices, int32_t count,
                                  int32_t height, int32_t width, int32_t nearest, float fill,
                                  float* out, uint8_t* workspace);
+
+// The same, for one image whose rows arrive a few at a time; `image->data` is not used. Returns 0
+// if there are too many boxes for that. Otherwise the work waits in `workspace`, which nothing else
+// may use until it is done.
+PIXLIFT_API int32_t pixlift_crop_begin(const pixlift::View* image, const float* boxes,
+                                       int32_t count, int32_t height, int32_t width,
+                                       int32_t nearest, float fill, float* out, uint8_t* workspace);
+// Writes the output rows that start above row `end`, from the image's rows top..bottom at `rows`.
+// Calls go down the image, and the last has an `end` of its height.
+PIXLIFT_API void pixlift_crop_rows(const uint8_t* rows, int32_t top, int32_t bottom, int32_t end,
+                                   uint8_t* workspace);
 
 // The first `channels` (1 to 4) of `count` RGBA pixels.
 PIXLIFT_API void pixlift_from_rgba(const uint8_t* rgba, int32_t count, int32_t channels,

@@ -138,6 +138,23 @@ void crop() {
   }
 }
 
+// The rows need not be those that the boxes want: it must stay inside them all the same.
+void crop_in_strips() {
+  const int32_t count = between(1, 3), height = side(), width = side();
+  const int32_t image_height = side(), image_width = side(), stride = 4 * image_width;
+  const View image{nullptr, 'u', 1, image_height, image_width, 3, stride, 4, 1};
+  const Buffer<float> boxes(4 * count), out(count * height * width * 3);
+  std::generate_n(boxes.data, 4 * count, coordinate);
+  if (!pixlift_crop_begin(&image, boxes, count, height, width, one_in(2), 0, out, workspace))
+    std::abort();
+  for (int32_t end = 0; end < image_height;) {
+    const int32_t top = between(end, image_height - 1);
+    end = between(top + 1, image_height);
+    const int32_t bottom = std::min(end + 1, image_height);
+    pixlift_crop_rows(Buffer<uint8_t>((bottom - top) * stride - 1), top, bottom, end, workspace);
+  }
+}
+
 void convert() {
   const int32_t count = side() * between(1, 3), channels = between(1, 4), grey = any_of({1, 3});
   const Buffer<uint8_t> rgba(4 * count), kept(channels * count), plain(grey * count), bytes(count);
@@ -259,7 +276,7 @@ int main(int argc, char** argv) {
   if (argc > 3) pixlift_widen(Buffer<uint8_t>(64), 64, 'f', Buffer<uint8_t>(255).data);
   constexpr void (*kCases[])() = {crop,
                                   crop,
-                                  crop,
+                                  crop_in_strips,
                                   convert,
                                   look_up,
                                   gather,

@@ -4,6 +4,7 @@ import { PythonWorker } from "./pixlift/client.js";
 import { loadPyodide } from "./pixlift/pyodide/pyodide.mjs";
 
 const WARM_UP_MS = 700; // for the engine to optimise a recipe's JavaScript and wasm
+const PAUSE_MS = 10; // for the last contender's garbage collection, on other threads, to finish
 const ROUNDS = 31;
 const MILLISECONDS_EACH = 2500; // a slow contender stops after this, once it has five rounds
 
@@ -34,7 +35,7 @@ async function race(recipes, repeat = 1) {
     for (const [name, { prepare, run }] of Object.entries(recipes)) {
       if (round >= 5 && times[name].reduce((a, b) => a + b) > MILLISECONDS_EACH) continue;
       await prepare?.();
-      await new Promise((resolve) => setTimeout(resolve, 2));
+      await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
       const start = performance.now();
       for (let i = 0; i < repeat; i++) await run();
       if (round >= 0) times[name].push((performance.now() - start) / repeat);

@@ -35,13 +35,18 @@ def rows_of(image: Array | Source, rows: range) -> Array:
     return image.rgba([(rows.start, rows.stop)])[..., :3] if isinstance(image, Source) else image
 
 
+def source_view(source: Source, width: int) -> View:
+    """Its RGB, for rows that have yet to be given an address."""
+    return View(0, ord("u"), 1, source.height, width, 3, 4 * source.width, 4, 1)
+
+
 def views(image: Array | Source, spans: list[Span], columns: range | None = None) -> Iterator[View]:
     """Each span of rows in turn. A source is read as it goes, into memory that the next reuses."""
     columns = columns or range(image.shape[1])
     if not isinstance(image, Source):
         yield from (view(image[top:bottom, columns.start : columns.stop]) for top, bottom in spans)
         return
-    part = View(0, ord("u"), 1, 0, len(columns), 3, 4 * image.width, 4, 1)
+    part = source_view(image, len(columns))
     for (top, bottom), rgba in zip(spans, image.stream(spans), strict=True):
         part.data, part.height = rgba + 4 * columns.start, bottom - top
         yield part

@@ -3,9 +3,9 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.backends.wasm.buffers import address, dense, output, view
+from pixlift.backends.wasm.buffers import address, dense, output, source_view, view
 from pixlift.backends.wasm.library import library
-from pixlift.browser.pixels import STRIP_BYTES, Source
+from pixlift.browser.pixels import STRIP_BYTES, Source, Span, row_strips
 from pixlift.geometry.boxes import rows_touched
 
 
@@ -21,30 +21,24 @@ def kernel(
     out: Any = None,
     **_: object,
 ) -> Any:
-    count = len(boxes)
+    count, (height, width) = len(boxes), map(operator.index, crop_size)
     boxes = dense("boxes", boxes, np.float32, (count, 4))
     indices = dense("box_indices", box_indices, np.int32, (count,))
-    if isinstance(image, Source):
-        is_large = image.height * image.width * 4 > STRIP_BYTES
-        image = image.rgba(rows_touched(boxes, image.height) if is_large else None)[None, ..., :3]
-    image = np.asarray(image)
-    height, width = map(operator.index, crop_size)
-    if image.ndim != 4 or height < 1 or width < 1:
+    if not isinstance(image, Source):
+        image = np.asarray(image)
+    shape = (1, *image.shape) if isinstance(image, Source) else image.shape
+    if len(shape) != 4 or height < 1 or width < 1:
         raise ValueError(f"cannot make crops of {crop_size} from an image of shape {image.shape}")
     # Seen as unsigned, a negative index is too large as well.
-    if np.count_nonzero(indices.view(np.uint32) >= len(image)):
-        raise ValueError(f"box_indices reach outside a batch of {len(image)}")
-    crops = output(out, (count, height, width, image.shape[3]), np.float32)
+    if np.count_nonzero(indices.view(np.uint32) >= shape[0]):
+        raise ValueError(f"box_indices reach outside a batch of {shape[0]}")
+    crops, lib = output(out, (count, height, width, shape[3]), np.float32), library()
     if out is not None:  # in case it overlaps them, and so changes them after they were checked
         boxes, indices = boxes.copy(), indices.copy()
     if not count:
         return crops
-    lib = library()
-    done = lib.crop(
-        view(image),
-        image.strides[0],
-        address(boxes),
-        address(indices) if len(image) > 1 else None,
+
+    work = (
         count,
         height,
         width,
@@ -53,4 +47,23 @@ def kernel(
         address(crops),
         lib.workspace,
     )
+    if isinstance(image, Source):
+        is_large = image.height * image.width * 4 > STRIP_BYTES
+        rows = rows_touched(boxes, image.height) if is_large else None
+        if rows and lib.crop_begin(source_view(image, image.width), address(boxes), *work):
+            _feed(image, rows)
+            return crops
+        image = image.rgba(rows)[None, ..., :3]
+    indices_at = address(indices) if shape[0] > 1 else None
+    done = lib.crop(view(image), image.strides[0], address(boxes), indices_at, *work)
     return crops if done else NotImplemented
+
+
+def _feed(source: Source, rows: list[Span]) -> None:
+    """Give the kernel a strip at a time, so that each is still in the cache when it is sampled."""
+    lib, height = library(), source.height
+    strips = [strip for span in rows for strip in row_strips(range(*span), 4 * source.width)]
+    spans = [(top, min(end + 1, height)) for top, end in strips]  # a sample needs the next row too
+    ends = [*(end for _, end in strips[:-1]), height]
+    for (top, bottom), end, rgba in zip(spans, ends, source.stream(spans), strict=True):
+        lib.crop_rows(rgba, top, bottom, end, lib.workspace)

@@ -38,6 +38,8 @@ _TYPES: dict[str, Any] = {
 _SIGNATURES = {
     "workspace_size": "i",
     "crop": "ivippiiiifpp",
+    "crop_begin": "ivpiiiifpp",
+    "crop_rows": "-piiip",
     "from_rgba": "-piip",
     "to_rgba": "-piip",
     "widen": "-piip",
