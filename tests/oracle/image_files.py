@@ -60,6 +60,9 @@ def files():
         exif = Image.Exif()
         exif[0x0112] = orientation
         yield f"orientation {orientation}.jpg", saved(small, "JPEG", exif=exif)
+        if orientation == 6:  # as cameras write it: EXIF comes first, with no JFIF segment
+            content = saved(photo, "JPEG", exif=exif)
+            yield "camera.jpg", content[:2] + content[content.index(b"\xff\xe1") :]
         if orientation in (3, 6):
             yield f"orientation {orientation}.png", saved(clear, "PNG", exif=exif)
             yield f"orientation {orientation}.webp", saved(small, "WEBP", lossless=True, exif=exif)

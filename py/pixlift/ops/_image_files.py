@@ -21,8 +21,8 @@ class Header:
     may_have_alpha: bool = True
     exif_orientation: int | None = None
     xmp_orientation: int | None = None
-    # To hide EXIF, bytes start..stop are replaced. In the order of the file.
-    edits: list[tuple[int, int, bytes]] = field(default_factory=list)
+    # Bytes to write over the file's, at these places, so that its EXIF goes by another name.
+    edits: list[tuple[int, bytes]] = field(default_factory=list)
 
     @property
     def orientation(self) -> int:
@@ -79,7 +79,8 @@ def _png(data: bytes) -> Header:
             header.may_have_alpha = True
         elif kind == b"eXIf":
             header.read_exif(body)
-            header.edits.append((start, stop, b""))
+            renamed = zlib.crc32(b"juNk" + body).to_bytes(4)
+            header.edits += [(start + 4, b"juNk"), (stop - 4, renamed)]
         elif kind == b"iTXt" and body.startswith(b"XML:com.adobe.xmp"):
             header.read_xmp(body)
         start = stop
@@ -102,7 +103,7 @@ def _jpeg(data: bytes) -> Header:
             header.size = struct.unpack_from(">HH", data, start + 5)
         elif marker == 0xE1 and data.startswith(b"Exif", start + 4):
             header.read_exif(data[start + 4 : stop])
-            header.edits.append((start, stop, b""))
+            header.edits.append((start + 4, b"Junk"))
         elif marker == 0xE1:
             header.read_xmp(data[start + 4 : stop])
         start = stop
@@ -121,7 +122,7 @@ def _webp(data: bytes) -> Header:
             header.size = height, width
         elif kind == b"EXIF":
             header.read_exif(data[start + 8 : stop])
-            header.edits.append((start, start + 4, b"JUNK"))  # the file's length must stay
+            header.edits.append((start, b"JUNK"))
         elif kind == b"XMP ":
             header.read_xmp(data[start + 8 : stop])
         start = stop + length % 2

@@ -9,7 +9,7 @@ import numpy as np
 from pixlift.browser import heap
 from pixlift.browser.files import read_file
 from pixlift.browser.pixels import Bytes, DrawnPixels, PythonPixels
-from pixlift.browser.runtime import js, to_js
+from pixlift.browser.runtime import js
 from pixlift.ops._arrays import check_limit
 from pixlift.ops._scalars import as_flag, as_integer
 from pixlift.ops.from_pixels import read_source
@@ -56,12 +56,12 @@ async def read_image(file: Any, num_channels: int = 3, *, color_profile: bool = 
     return rgba if channels == 4 else read_source(PythonPixels(rgba), channels)
 
 
-def _edited(data: Any, edits: list[tuple[int, int, bytes]]) -> Any:
-    parts, done = [], 0
-    for start, stop, replacement in edits:
-        parts += [data.subarray(done, start), replacement.decode()]
-        done = stop
-    return js.Blob.new(to_js([*parts, data.subarray(done)]))
+def _edited(data: Any, edits: list[tuple[int, bytes]]) -> Any:
+    """A Blob of one part. Firefox fails to recognise an image whose first part is short."""
+    copy = data.slice() if edits else data
+    for start, replacement in edits:
+        copy.set(js.Uint8Array.of(*replacement), start)
+    return js.Blob.new(js.Array.of(copy))
 
 
 def _upright(rgba: Bytes, orientation: int) -> Bytes:

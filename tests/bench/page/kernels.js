@@ -32,7 +32,11 @@ async function race(recipes, repeat = 1) {
     while (performance.now() - start < WARM_UP_MS) await run();
   }
   for (let round = -1; round < ROUNDS; round++) {
-    for (const [name, { prepare, run }] of Object.entries(recipes)) {
+    // In a fixed order, the same contender would always collect another's garbage.
+    const order = Object.entries(recipes)
+      .map((entry) => ({ entry, place: Math.random() }))
+      .sort((a, b) => a.place - b.place);
+    for (const [name, { prepare, run }] of order.map(({ entry }) => entry)) {
       if (round >= 5 && times[name].reduce((a, b) => a + b) > MILLISECONDS_EACH) continue;
       await prepare?.();
       await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
