@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 
-from pixlift.cli.cache import conda_environment
+from pixlift.cli.cache import conda_environment, with_path
 
 _DEBIAN_CHROMIUM = ("chromium", "chromium-driver")
 # Firefox links against these. Its WebGL needs Mesa, and an X server even when headless.
@@ -38,6 +38,17 @@ def _apt_install(packages: tuple[str, ...]) -> None:
             subprocess.run(["apt-get", "-qq", *command], env=environment, stdout=subprocess.DEVNULL)
 
 
+def _set_up_firefox() -> str | None:
+    if not _has_firefox_libraries():
+        return f"it needs, on Debian: {' '.join(_DEBIAN_FOR_FIREFOX)}"
+    try:
+        prefix = conda_environment("firefox", "firefox==157.0", "geckodriver==0.37.1")
+    except Exception as error:  # py-rattler's errors share no base class
+        return f"fetching it failed: {error}"
+    os.environ.update(with_path(prefix / "bin/FirefoxApp", prefix / "bin"))
+    return None
+
+
 def set_up_browsers() -> dict[str, str | None]:
     """Put what browsers we can on PATH. Each name maps to None, or to why it is unavailable."""
     problems: dict[str, str | None] = {"chromium": None, "firefox": None}
@@ -47,10 +58,5 @@ def set_up_browsers() -> dict[str, str | None]:
         problems["chromium"] = f"install it, on Debian as: {' '.join(_DEBIAN_CHROMIUM)}"
     if not _has_firefox_libraries():
         _apt_install(_DEBIAN_FOR_FIREFOX)
-    if _has_firefox_libraries():
-        prefix = conda_environment("firefox", "firefox==157.0", "geckodriver==0.37.1")
-        folders = [prefix / "bin/FirefoxApp", prefix / "bin", os.environ["PATH"]]
-        os.environ["PATH"] = os.pathsep.join(map(str, folders))
-    else:
-        problems["firefox"] = f"it needs, on Debian: {' '.join(_DEBIAN_FOR_FIREFOX)}"
+    problems["firefox"] = _set_up_firefox()
     return problems

@@ -1,14 +1,16 @@
 import json
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import pixlift
 from pixlift import registry
+from pixlift.backends.wasm.library import Library
 from tests.harness import inside
-from tests.harness.js_tools import image_data
+from tests.harness.js_tools import image_data, replaced
 from tests.harness.samples import assert_same, noise, raw_source
 
 pytestmark = pytest.mark.backends("numpy")
@@ -54,6 +56,32 @@ def test_a_backend_that_cannot_start_keeps_its_reason_and_changes_nothing():
         assert report["backend"] == built_in_default()
         assert report["backends"]["mine"]["state"] == "unavailable"
         assert "division by zero" in report["backends"]["mine"]["reason"]
+
+
+@pytest.mark.browser
+def test_numpy_takes_over_with_a_warning_if_the_module_cannot_load():
+    """As in a browser without SIMD, which rejects the module in the same way."""
+    Path("damaged.wasm").write_bytes(b"\0asm\1\0\0\0 and then nonsense")
+    working = registry.backends["wasm"]
+    registry.backends["wasm"] = registry.Backend(
+        "wasm", lambda: Library(Path("damaged.wasm").resolve()), 2
+    )
+    try:
+        with (
+            custom_backend(),
+            pytest.warns(pixlift.PixliftWarning, match="(?s)OSError.*Using NumPy"),
+        ):
+            assert_same(pixlift.crop_and_resize(*CROP)[0], RGBA.astype("f4"))
+    finally:
+        registry.backends["wasm"] = working
+
+
+@pytest.mark.browser
+def test_without_image_data_or_navigator():
+    with replaced("globalThis", "ImageData"), pytest.raises(RuntimeError, match="ImageData"):
+        pixlift.to_pixels(RGBA)
+    with replaced("globalThis", "navigator"):
+        assert pixlift.diagnostics()["versions"]["browser"] is None
 
 
 def test_a_kernel_gets_its_backend_and_may_decline():

@@ -29,7 +29,8 @@ class Windows(NamedTuple):
 
 def _sinc(x: Doubles) -> Doubles:
     angle = np.where(x == 0, 1e-300, x * np.pi)  # so small that the ratio is exactly 1
-    return np.asarray(np.sin(angle) / angle)
+    ratio: Doubles = np.sin(angle) / angle
+    return ratio
 
 
 def _box(x: Doubles) -> Doubles:

@@ -46,7 +46,7 @@ def _linear(image: Array, rows: resizing.Pairs, columns: resizing.Pairs) -> Arra
     left, right = (weights[:, None] for weights in columns.fixed_point())
     total: Any = 2
     for ys, weights in zip((rows.low, rows.high), rows.fixed_point(), strict=True):
-        sums = image[np.ix_(ys, columns.low)] * left + image[np.ix_(ys, columns.high)] * right
+        sums: Any = image[np.ix_(ys, columns.low)] * left + image[np.ix_(ys, columns.high)] * right
         total += (weights[:, None, None] * (sums >> 4)) >> 16
     return np.ascontiguousarray(total >> 2, np.uint8)
 
