@@ -87,9 +87,10 @@ class Cropper {
 
   bool supported() const { return sampler_.supported(); }
 
-  bool holds_at_once(int32_t count) const {
-    return width_ * image_.channels <= Sampler::kMaxValues && count <= kMaxStrips &&
-           count * width_ <= kMaxTaps;
+  // How many boxes can be added without a flush.
+  int32_t capacity() const {
+    if (width_ * image_.channels > Sampler::kMaxValues) return 0;
+    return std::min(kMaxStrips, kMaxTaps / width_);
   }
 
   void add(int32_t image, const float* box, float* out) {
@@ -216,10 +217,10 @@ int32_t pixlift_crop_begin(const View* image, const float* boxes, int32_t count,
                            int32_t width, int32_t nearest, float fill, float* out,
                            uint8_t* workspace) {
   Cropper& cropper = start(workspace, *image, height, width, nearest, fill);
-  if (!cropper.supported() || !cropper.holds_at_once(count)) return 0;
+  const int32_t taken = cropper.supported() ? std::min(count, cropper.capacity()) : 0;
   const int32_t crop_values = height * width * image->channels;
-  for (int32_t i = 0; i < count; ++i) cropper.add(0, boxes + 4 * i, out + i * crop_values);
-  return 1;
+  for (int32_t i = 0; i < taken; ++i) cropper.add(0, boxes + 4 * i, out + i * crop_values);
+  return taken;
 }
 
 void pixlift_crop_rows(const uint8_t* rows, int32_t top, int32_t bottom, int32_t end,

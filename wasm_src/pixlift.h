@@ -46,8 +46,8 @@ PIXLIFT_API int32_t pixlift_crop(const pixlift::View* image, int32_t batch_strid
                                  int32_t height, int32_t width, int32_t nearest, float fill,
                                  float* out, uint8_t* workspace);
 
-// The same, for one image whose rows arrive a few at a time; `image->data` is not used. Returns 0
-// if there are too many boxes for that. Otherwise the work waits in `workspace`, which nothing else
+// The same, for one image whose rows arrive a few at a time; `image->data` is not used. Returns how
+// many of the boxes it takes, which may be none. That work waits in `workspace`, which nothing else
 // may use until it is done.
 PIXLIFT_API int32_t pixlift_crop_begin(const pixlift::View* image, const float* boxes,
                                        int32_t count, int32_t height, int32_t width,

@@ -209,6 +209,19 @@ def test_large_sources_give_every_row_that_a_box_needs(count):
         assert_crops(crops, on_numpy(crop_and_resize, rgba[..., :3], boxes, crop_size=(9, 5)))
 
 
+@pytest.mark.browser
+@pytest.mark.parametrize(
+    ("count", "size", "shift"),
+    [(40, (4, 2000), 0), (300, (2, 2), 0), (2, (1, 3000), 0), (2, (3, 3), -1.5)],
+    ids=str,
+)
+def test_a_large_source_with_many_wide_or_outside_boxes(count, size, shift):
+    rgba, boxes = noise((600, 300, 4)), noise((count, 4), "float32") / 255 + shift
+    arguments = (boxes, None, size, "bilinear", -7)
+    expected = on_numpy(crop_and_resize, rgba[..., :3], *arguments)
+    assert_crops(crop_and_resize(image_data(rgba), *arguments), expected)
+
+
 def test_out_is_filled_and_returned():
     image = noise((9, 9, 3))
     for out in (np.empty((2, 4, 5, 3), "f4"), np.empty((2, 3, 4, 5), "f4").transpose(0, 2, 3, 1)):

@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.backends.wasm.buffers import address, dense, output, source_view, view
+from pixlift.backends.wasm.buffers import Array, address, dense, output, source_view, view
 from pixlift.backends.wasm.library import library
 from pixlift.browser.pixels import STRIP_BYTES, Source, Span, row_strips
 from pixlift.geometry.boxes import rows_touched
@@ -38,25 +38,37 @@ def kernel(
     if not count:
         return crops
 
-    work = (
-        count,
-        height,
-        width,
-        method == "nearest",
-        extrapolation_value,
-        address(crops),
-        lib.workspace,
-    )
+    how = (height, width, method == "nearest", extrapolation_value)
     if isinstance(image, Source):
         is_large = image.height * image.width * 4 > STRIP_BYTES
-        rows = rows_touched(boxes, image.height) if is_large else None
-        if rows and lib.crop_begin(source_view(image, image.width), address(boxes), *work):
-            _feed(image, rows)
+        if is_large and _crop_in_strips(image, boxes, how, crops):
             return crops
-        image = image.rgba(rows)[None, ..., :3]
-    indices_at = address(indices) if shape[0] > 1 else None
-    done = lib.crop(view(image), image.strides[0], address(boxes), indices_at, *work)
+        image = image.rgba(rows_touched(boxes, image.height) if is_large else None)[None, ..., :3]
+    inputs = (
+        view(image),
+        image.strides[0],
+        address(boxes),
+        address(indices) if shape[0] > 1 else None,
+    )
+    done = lib.crop(*inputs, count, *how, address(crops), lib.workspace)
     return crops if done else NotImplemented
+
+
+def _crop_in_strips(source: Source, boxes: Array, how: tuple[Any, ...], crops: Array) -> bool:
+    """Crop without holding the frame. If the crops are many and small, do nothing and say False.
+
+    The source is read once for each group of boxes that the kernel takes at a time. That pays only
+    while a group's crops outweigh the frame.
+    """
+    lib, image = library(), source_view(source, source.width)
+    while count := len(boxes):
+        taken = lib.crop_begin(image, address(boxes), count, *how, address(crops), lib.workspace)
+        if taken < count and crops[:taken].nbytes < source.height * source.width * 4:
+            return False
+        # Even boxes that touch no row have their fill to write.
+        _feed(source, rows_touched(boxes[:taken], source.height) or [(0, 1)])
+        boxes, crops = boxes[taken:], crops[taken:]
+    return True
 
 
 def _feed(source: Source, rows: list[Span]) -> None:
