@@ -29,8 +29,7 @@ class Windows(NamedTuple):
 
 def _sinc(x: Doubles) -> Doubles:
     angle = np.where(x == 0, 1e-300, x * np.pi)  # so small that the ratio is exactly 1
-    ratio: Doubles = np.sin(angle) / angle
-    return ratio
+    return np.sin(angle) / angle
 
 
 def _box(x: Doubles) -> Doubles:
@@ -38,7 +37,7 @@ def _box(x: Doubles) -> Doubles:
 
 
 def _triangle(x: Doubles) -> Doubles:
-    return np.maximum(1 - np.abs(x), 0)
+    return np.where(np.abs(x) < 1, 1 - np.abs(x), 0)
 
 
 def _hamming(x: Doubles) -> Doubles:
