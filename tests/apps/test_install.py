@@ -45,13 +45,13 @@ def repository(folder):
 
 @pytest.fixture(params=["wheel", "git"])
 def command(request, tmp_path_factory):
-    return install(request.param, tmp_path_factory)
+    return install(request.param, tmp_path_factory.getbasetemp())
 
 
 @functools.cache
-def install(way, tmp_path_factory):
+def install(way, base):
     """The `pixlift` of a new environment. From the wheel, it has the `cli` extra."""
-    folder = tmp_path_factory.mktemp(way)
+    folder = base / f"from-{way}"
     wanted = (
         f"{built_wheel()}[cli]" if way == "wheel" else f"git+file://{repository(folder / 'copy')}"
     )

@@ -309,7 +309,8 @@ def test_thousands_of_calls_leave_the_heap_and_the_proxies_flat(js):
           found.push(await python.call("footprint"));
         }
         return found""")
-    assert after == before
+    assert after[0] == before[0]
+    assert after[1] <= before[1] + 5  # the previous call's callbacks may be in flight
 
 
 def test_a_heap_above_2_gb_and_then_a_full_one(js):

@@ -21,6 +21,8 @@ _FIREFOX_PREFERENCES = {
     "media.navigator.permission.disabled": True,
     "webgl.force-enabled": True,
     "dom.max_script_run_time": 0,
+    # A look at a worker's canvas deadlocks for this long if that worker is reading video.
+    "gfx.offscreencanvas.snapshot-timeout-ms": 200,
     "privacy.reduceTimerPrecision": False,
 }
 

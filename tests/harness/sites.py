@@ -54,10 +54,7 @@ def wait_for_picture(driver, selector):
 
 
 def wait_for_motion(driver, selector):
-    """Wait until an element has looked four different ways.
-
-    By screenshots: in Firefox, reading a worker's canvas stalls while that worker reads video.
-    """
+    """Wait until an element has looked four different ways."""
     looks, deadline = set(), time.monotonic() + 60
     while len(looks) < 4:
         assert time.monotonic() < deadline, f"{selector} stands still"
