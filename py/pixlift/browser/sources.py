@@ -47,10 +47,14 @@ def _img_size(img: Any) -> tuple[int, int]:
     raise NotReadyError("source is an img with no src")
 
 
+def has_frame(video: Any) -> bool:
+    return bool(video.readyState >= _HAVE_CURRENT_DATA and video.videoWidth)
+
+
 def _video_size(video: Any) -> tuple[int, int]:
     if video.error:
         raise BrokenSourceError(f"source is a broken video: {video.error.message}")
-    if video.readyState < _HAVE_CURRENT_DATA or not video.videoWidth:
+    if not has_frame(video):
         raise NotReadyError("source is a video that has no frame yet")
     return video.videoHeight, video.videoWidth
 

@@ -9,9 +9,8 @@ from typing import Any, Protocol
 
 from pixlift.browser.canvas import read_failure
 from pixlift.browser.runtime import JsException, class_of, has, is_js, js, require, type_name
-from pixlift.browser.sources import BrokenSourceError
+from pixlift.browser.sources import BrokenSourceError, has_frame
 
-_HAVE_CURRENT_DATA = 2
 # How soon the end of a video is noticed, and its next frame where the browser does not announce it.
 _ANNOUNCED_POLL, _UNANNOUNCED_POLL = 0.1, 1 / 60
 
@@ -68,7 +67,7 @@ class VideoFeed:
         return bool(self._video.ended or was_unloaded)
 
     def _has_new_frame(self) -> bool:
-        if self._video.readyState < _HAVE_CURRENT_DATA or not self._video.videoWidth:
+        if not has_frame(self._video):
             return False
         if self._presented is not None:
             return self._presented.done()
