@@ -1,4 +1,4 @@
-// Values as JSON plus a list of attachments. pixlift/_worker.py is the other end.
+// Values as JSON plus a list of attachments. pixlift/worker/values.py is the other end.
 
 /** @typedef {{ new (buffer: ArrayBufferLike): ArrayBufferView, BYTES_PER_ELEMENT: number }} Typed */
 

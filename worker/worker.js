@@ -1,7 +1,7 @@
-// The module worker behind PythonWorker. It passes messages between client.js and pixlift._worker.
+// The module worker behind PythonWorker. It passes messages between client.js and pixlift.worker.calls.
 import { boot } from "./boot.js";
 
-/** @type {any} pixlift._worker */
+/** @type {any} pixlift.worker.calls */
 let python;
 /** @type {Map<number, { unpacked: any[], lent: ArrayBuffer[] }>} what each running call was sent */
 const running = new Map();
@@ -89,7 +89,7 @@ const handlers = {
     const pyodide = await boot(message, (progress) => post({ type: "progress", progress }));
     // After a trap in wasm, or os._exit, no pending Python ever settles. This hook is private.
     Object.assign(Object(pyodide)._api, { on_fatal: fatal });
-    python = pyodide.pyimport("pixlift._worker");
+    python = pyodide.pyimport("pixlift.worker.calls");
     python.load(message.id, message.script, message.pageUrl, settle);
   },
   call({ id, name, text, attachments, lent }) {

@@ -6,13 +6,14 @@ import typing as _typing
 from pixlift._version import __version__
 from pixlift.diagnostics import diagnostics
 from pixlift.ops.crop_and_resize import crop_and_resize
+from pixlift.ops.draw import draw
 from pixlift.ops.frames import frames
 from pixlift.ops.from_pixels import from_pixels, from_pixels_async
 from pixlift.ops.non_max_suppression import non_max_suppression
 from pixlift.ops.read_image import read_image
 from pixlift.ops.resize import resize
 from pixlift.ops.show import show
-from pixlift.ops.to_pixels import draw, to_pixels
+from pixlift.ops.to_pixels import to_pixels
 from pixlift.preprocess.preprocessor import Preprocessor
 from pixlift.registry import (
     PixliftWarning,

@@ -1,14 +1,13 @@
 """Backends, and the table that leads from (op, backend) to a kernel.
 
-A built-in backend is a package in `pixlift.backends` with a `start(**options)` function. Its
-kernel for "CropAndResize" is the function `kernel` in its module `crop_and_resize`, and so on.
-Neither is imported until it is needed.
+A built-in backend is a package in `pixlift.backends` with a `start(**options)` function, and a
+table `KERNELS` from each op to the module whose function `kernel` serves it. Nothing is imported
+until it is needed.
 """
 
 import importlib
 import importlib.util
 import inspect
-import re
 import sys
 import warnings
 from collections import Counter
@@ -172,12 +171,11 @@ def _find_kernel(op: str, backend: str) -> Kernel | None:
 
 
 def _built_in_kernel(op: str, backend: str) -> Kernel | None:
-    if backend not in _BUILT_IN or not re.fullmatch("_?([A-Z][a-z]+)+", op):
+    package = f"pixlift.backends.{backend}"
+    if backend not in _BUILT_IN or op not in (modules := importlib.import_module(package).KERNELS):
         return None
-    module = f"pixlift.backends.{backend}." + "_".join(re.findall("[A-Z][a-z]+", op)).lower()
-    if importlib.util.find_spec(module) is None:
-        return None
-    return getattr(importlib.import_module(module), "kernel", None)
+    kernel: Kernel = importlib.import_module(f"{package}.{modules[op]}").kernel
+    return kernel
 
 
 def try_kernel(op: str, backend: Backend, arguments: dict[str, Any]) -> Any:

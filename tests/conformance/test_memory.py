@@ -6,7 +6,8 @@ import pytest
 
 import pixlift
 from pixlift.browser import heap
-from pixlift.browser.sources import open_source
+from pixlift.browser.sources.find import open_source
+from pixlift.codecs.png import encode
 from tests.harness.js_tools import (
     bytes_of,
     evaluate,
@@ -103,7 +104,7 @@ def test_a_call_holds_one_rgba_frame_its_output_and_a_megabyte():
 async def test_a_full_heap_gives_memory_error_and_the_next_call_works():
     rgba = opaque(noise((1200, 1400, 4)))
     source, boxes = image_data(rgba), np.tile(np.float32([0, 0, 1, 1]), (600_000, 1))
-    png, scores = pixlift.ops.show._png(rgba), np.ones(len(boxes), "f4")
+    png, scores = encode(rgba), np.ones(len(boxes), "f4")
     calls = [
         lambda: pixlift.from_pixels(source),
         lambda: pixlift.crop_and_resize(source, BOXES, crop_size=(600, 600)),

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from pixlift import PixliftWarning, read_image
-from pixlift.ops.show import _png
+from pixlift.codecs import png
 from tests.harness import inside
 from tests.harness.js_tools import evaluate, js, js_bytes, replaced
 from tests.harness.samples import assert_same, fixture, noise
@@ -74,7 +74,7 @@ async def test_color_profile_applies_the_profile():
 async def test_transparency_in_an_image_wider_than_any_texture():
     rgba = noise((3, 17_000, 4))
     for image in (rgba, rgba.swapaxes(0, 1).copy()):
-        assert_same(await read_image(_png(image), 4), image)
+        assert_same(await read_image(png.encode(image), 4), image)
 
 
 def huge_png():

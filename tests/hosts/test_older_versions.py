@@ -37,7 +37,7 @@ def test_the_oldest_python_and_numpy_give_the_oracles_results():
     python = conda_environment("oldest", "python=3.11") / "bin/python"
     tools = virtual_environment("oldest", python, ["numpy==2.0.2", "pytest==9.2.0"])
     code = """
-import pixlift.cli.__main__, pixlift.onnx, pixlift.webgl, pixlift._worker
+import pixlift.cli.__main__, pixlift.onnx, pixlift.webgl, pixlift.worker.calls
 from tests.conformance import test_crop_and_resize as crops, test_non_max_suppression as boxes
 from tests.conformance import test_preprocessor as processors, test_resize as resizes
 crops.check_tensorflow_cases(lambda *image: True)

@@ -1,8 +1,12 @@
 """Canvases: making one, reading through the shared scratch one, and drawing on the caller's."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
+from numpy.typing import NDArray
+
+from pixlift.browser import heap
 from pixlift.browser.runtime import JsException, class_of, has, is_js, js, require, type_name
 
 CANVASES = ("HTMLCanvasElement", "OffscreenCanvas")
@@ -66,6 +70,14 @@ def new_image_data(height: int, width: int) -> Any:
 def spare_image_data(height: int, width: int) -> Any:
     """One to reuse. Touching a new one's memory takes longer than all else in drawing a frame."""
     return new_image_data(height, width)
+
+
+def fill_image_data(pixels: Any, strips: Iterable[tuple[int, NDArray[Any]]]) -> Any:
+    """Copy in strips of RGBA, each given with its top row."""
+    data, row_bytes = pixels.data, pixels.width * 4
+    for top, rgba in strips:
+        heap.copy_to_js(data, top * row_bytes, rgba)
+    return pixels
 
 
 def put_image_data(pixels: Any, canvas: Any) -> None:

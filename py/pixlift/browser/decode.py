@@ -8,8 +8,8 @@ import numpy as np
 
 from pixlift.browser.gl.context import Context
 from pixlift.browser.gl.errors import GLError
-from pixlift.browser.pixels import Bytes
 from pixlift.browser.runtime import JsException, js, require
+from pixlift.browser.sources.pixels import Bytes
 
 _LARGEST_TILE = 4096
 

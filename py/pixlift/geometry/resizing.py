@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixlift.geometry.filters import FILTERS, Filtered, Windows
+from pixlift.limits import LONGEST_SIDE
 
 Indices = NDArray[np.int32]
 Size = tuple[int, int]
@@ -19,8 +20,6 @@ METHODS = {
     "opencv": ("nearest", "bilinear", "area"),
     "tensorflow": ("nearest", "bilinear"),
 }
-# Keeps the tables of taps, which have up to seven for each pixel along a side, within 1 GiB.
-LONGEST_SIDE = 1 << 21
 SAMPLINGS = ("half_pixel", "align_corners", "asymmetric")
 
 

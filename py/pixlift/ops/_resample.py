@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pixlift.ops._arrays import Array, Image
+from pixlift.arguments.arrays import Array
+from pixlift.arguments.images import Image
 from pixlift.registry import dispatch
 
 

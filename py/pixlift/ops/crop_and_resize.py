@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.ops._arrays import Array, as_array, as_boxes, as_image, check_limit, check_out, deliver
-from pixlift.ops._scalars import as_choice, as_number, as_size
+from pixlift.arguments.arrays import Array, as_array, as_boxes
+from pixlift.arguments.images import as_image
+from pixlift.arguments.outputs import check_out, deliver
+from pixlift.arguments.scalars import as_choice, as_number, as_size
+from pixlift.limits import check_limit
 from pixlift.registry import PixliftWarning, dispatch
 
 _DTYPE_NAMES = [

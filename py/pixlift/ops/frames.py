@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator
 from contextlib import closing
 from typing import Any
 
-from pixlift.browser.video import Feed, open_feed
+from pixlift.browser.sources.feeds import Feed, open_feed
 
 
 def frames(video_or_stream: Any) -> AsyncGenerator[Any, None]:

@@ -1,17 +1,18 @@
 """from_pixels: any browser source as an array."""
 
 import inspect
-import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from pixlift.browser.pixels import Source
-from pixlift.browser.sources import open_source, wait_until_ready
-from pixlift.ops._arrays import Array, check_limit, check_out, check_source, deliver
-from pixlift.ops._scalars import as_dtype, as_flag, as_integer, as_number_within
-from pixlift.registry import active_backend, dispatch, try_kernel
+from pixlift.arguments.arrays import Array
+from pixlift.arguments.images import check_source
+from pixlift.arguments.outputs import check_out, deliver
+from pixlift.arguments.scalars import as_dtype, as_flag, as_integer, as_seconds
+from pixlift.browser.sources.find import open_source, wait_until_ready
+from pixlift.limits import check_limit
+from pixlift.registry import active_backend, try_kernel
 
 _DTYPES = [
     "uint8",
@@ -72,7 +73,7 @@ async def from_pixels_async(
     On WebGL it also waits for the GPU without blocking the thread. A wait longer than `timeout`
     seconds raises TimeoutError, and a broken img or video raises OSError.
     """
-    timeout = as_number_within("timeout", timeout, 0, math.inf)
+    timeout = as_seconds(timeout)
     options = _options(num_channels, dtype, display_size)
     await wait_until_ready(source, timeout)
     arguments = _arguments(source, options, out)
@@ -102,18 +103,5 @@ def _arguments(source: Any, options: dict[str, Any], out: Any) -> dict[str, Any]
 def _finish(result: Any, arguments: dict[str, Any], out: Array | None) -> Array:
     if result is NotImplemented:
         pixels, channels, dtype = (arguments[key] for key in ("pixels", "num_channels", "dtype"))
-        result = read_source(pixels, channels, dtype, arguments["out"])
+        result = pixels.read(channels, dtype, arguments["out"])
     return deliver(result, out)
-
-
-def read_source(
-    pixels: Source, channels: int = 3, dtype: np.dtype[Any] = _UINT8, out: Array | None = None
-) -> Array:
-    """The path that all backends share."""
-    if out is None:
-        out = np.empty((pixels.height, pixels.width, channels), dtype)
-    if channels == 4 and dtype == _UINT8:
-        pixels.read_rows(0, out)
-        return out
-    result: Array = dispatch("_FromRgba", pixels=pixels, out=out)
-    return result

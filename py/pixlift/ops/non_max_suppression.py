@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.ops._arrays import Array, as_array, as_boxes, as_float32
-from pixlift.ops._scalars import as_integer, as_number_within
+from pixlift.arguments.arrays import Array, as_array, as_boxes, as_float32
+from pixlift.arguments.scalars import as_integer, as_number_within
 from pixlift.registry import dispatch
 
 

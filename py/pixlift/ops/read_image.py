@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.arguments.scalars import as_flag, as_integer
 from pixlift.browser import heap
 from pixlift.browser.files import read_file
-from pixlift.browser.pixels import Bytes, DrawnPixels, PythonPixels
 from pixlift.browser.runtime import js
-from pixlift.ops._arrays import check_limit
-from pixlift.ops._scalars import as_flag, as_integer
-from pixlift.ops.from_pixels import read_source
+from pixlift.browser.sources.pixels import Bytes, DrawnPixels, PythonPixels
+from pixlift.limits import check_limit
 from pixlift.registry import PixliftWarning
 
 
@@ -32,7 +31,7 @@ async def read_image(file: Any, num_channels: int = 3, *, color_profile: bool = 
     """
     # Imported here, to keep WebGL out of the start-up of programs that read no files.
     from pixlift.browser.decode import decode, read_unpremultiplied
-    from pixlift.ops._image_files import read_header
+    from pixlift.codecs.headers import read_header
 
     channels = as_integer("num_channels", num_channels, 1, 4)
     color_profile = as_flag("color_profile", color_profile)
@@ -53,7 +52,7 @@ async def read_image(file: Any, num_channels: int = 3, *, color_profile: bool = 
                 )
                 warnings.warn(message, PixliftWarning, stacklevel=2)
     rgba = _upright(rgba, header.orientation)
-    return rgba if channels == 4 else read_source(PythonPixels(rgba), channels)
+    return rgba if channels == 4 else PythonPixels(rgba).read(channels)
 
 
 def _edited(data: Any, edits: list[tuple[int, bytes]]) -> Any:

@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.geometry.resizing import LONGEST_SIDE, METHODS, SAMPLINGS, result_dtype
-from pixlift.ops._arrays import Array, as_image, check_limit, check_out, deliver
-from pixlift.ops._scalars import as_choice, as_size, describe
+from pixlift.arguments.arrays import Array
+from pixlift.arguments.images import as_image
+from pixlift.arguments.outputs import check_out, deliver
+from pixlift.arguments.resizing import check_channels, check_dtype, check_method, check_sizes
+from pixlift.arguments.scalars import as_choice, as_size
+from pixlift.geometry.resizing import SAMPLINGS, result_dtype
+from pixlift.limits import check_limit
 from pixlift.registry import dispatch
-
-_WHAT_EXISTS = (
-    "; ".join(f"like={like!r} with {', '.join(methods)}" for like, methods in METHODS.items())
-    + "; each for uint8 and float32 images, and Pillow's uint8 with 1, 3 or 4 channels"
-)
 
 
 def resize(
@@ -49,12 +48,7 @@ def resize(
     image = as_image(image, (2, 3, 4), "(H, W), (H, W, C) or (N, H, W, C)")
     batch, channels = image.shape[:-3], image.shape[2:][-1:]
     check_dtype(image.dtype)
-    if (
-        like.startswith("pillow")
-        and image.dtype == np.uint8
-        and channels not in ((), (1,), (3,), (4,))
-    ):
-        raise ValueError(f"image has {channels[0]} channels. There is: {_WHAT_EXISTS}")
+    check_channels(math.prod(channels), image.dtype, like)
     images = image
     if isinstance(image, np.ndarray):
         images = image[None, ..., None] if image.ndim == 2 else image if batch else image[None]
@@ -69,27 +63,3 @@ def resize(
     options = {"size": size, "method": method, "like": like, "sampling": sampling}
     resized: Array = dispatch("Resize", image=images, out=target, **options)
     return out if out is not None and resized is target else deliver(resized.reshape(shape), out)
-
-
-def check_method(method: Any, like: Any) -> None:
-    for name, value in (("like", like), ("method", method)):
-        if not isinstance(value, str):
-            raise TypeError(f"{describe(name, value)}; expected a name. There is: {_WHAT_EXISTS}")
-    if method not in METHODS.get(like, ()):
-        asked = f"{describe('method', method)} and {describe('like', like)}"
-        raise ValueError(f"{asked}, which is no resize that we have. There is: {_WHAT_EXISTS}")
-
-
-def check_dtype(dtype: np.dtype[Any]) -> None:
-    if dtype not in (np.uint8, np.float32):
-        raise TypeError(f"image has dtype {dtype}. There is: {_WHAT_EXISTS}")
-
-
-def check_sizes(shape: tuple[int, ...], size: tuple[int, int], like: str) -> None:
-    """Refuse a resize that would need too large a table, or image between its passes."""
-    if max(*shape[:2], *size) > LONGEST_SIDE:
-        raise ValueError(
-            f"image goes from {shape[:2]} to size {size}; a side's limit is {LONGEST_SIDE}"
-        )
-    if like == "pillow12":
-        check_limit("size, between the two passes,", (shape[0], size[1], shape[2]), 1)

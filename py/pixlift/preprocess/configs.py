@@ -9,8 +9,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from pixlift.arguments.scalars import as_flag, as_integer, as_number_within, as_size
 from pixlift.browser.runtime import brief
-from pixlift.ops._scalars import as_flag, as_integer, as_number_within, as_size
+from pixlift.limits import MOST_BYTES
 
 Arguments = dict[str, Any]
 
@@ -145,7 +146,7 @@ def _resizing(family: str, config: Arguments) -> Arguments:
         if family == "convnext":
             raise ValueError(f"size is {brief(size)}, where this processor needs a shortest_edge")
         return {"size": _height_and_width("size", size)}
-    edge = as_integer("shortest_edge", size["shortest_edge"], 1, 1 << 30)
+    edge = as_integer("shortest_edge", size["shortest_edge"], 1, MOST_BYTES)
     if family != "convnext":
         return {"size": edge, "fit": "shortest_edge", "longest_edge": size.get("longest_edge")}
     if edge >= 384:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.ops._arrays import Array, as_array
-from pixlift.ops._scalars import as_integer
+from pixlift.arguments.arrays import Array, as_array
+from pixlift.arguments.scalars import as_integer
 from pixlift.preprocess.layout import Placement, Size
 from pixlift.preprocess.regions import Region
 

@@ -8,12 +8,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from pixlift.browser.pixels import Source
+from pixlift.arguments.arrays import Array, as_array
+from pixlift.arguments.images import Image, as_image
+from pixlift.arguments.resizing import check_dtype, check_method, check_sizes
+from pixlift.arguments.scalars import as_choice, as_dtype, as_integer, as_number_within, as_size
+from pixlift.browser.sources.pixels import Source
 from pixlift.geometry.boxes import merge_ranges
-from pixlift.ops._arrays import LIMIT, Array, Image, as_array, as_image, check_limit
+from pixlift.limits import MOST_BYTES, check_limit
 from pixlift.ops._resample import Normalizer, resample_into
-from pixlift.ops._scalars import as_choice, as_dtype, as_integer, as_number_within, as_size
-from pixlift.ops.resize import check_dtype, check_method, check_sizes
 from pixlift.preprocess.configs import read_config
 from pixlift.preprocess.layout import Layout, Placement
 from pixlift.preprocess.prepared import Prepared
@@ -165,7 +167,7 @@ def _as_colour(value: Any) -> Image:
 
 def _as_layout(size: Any, fit: Any, longest_edge: Any, center_crop: Any, multiple: Any) -> Layout:
     def side(name: str, value: Any) -> int:
-        return as_integer(name, value, 1, LIMIT)
+        return as_integer(name, value, 1, MOST_BYTES)
 
     if as_choice("fit", fit, _FITS).endswith("_edge"):
         size = (side(f"size, with fit={fit!r},", size),) * 2

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pixlift.ops._arrays import Array, as_boxes, check_limit
+from pixlift.arguments.arrays import Array, as_boxes
+from pixlift.limits import check_limit
 
 
 class Region(NamedTuple):

@@ -1,5 +1,15 @@
 """The NumPy backend: the readable statement of each op, which runs anywhere."""
 
+KERNELS = {
+    "CropAndResize": "crop_and_resize",
+    "NonMaxSuppression": "non_max_suppression",
+    "Resize": "resize",
+    "_FromRgba": "from_rgba",
+    "_LookUp": "look_up",
+    "_Resample": "resample",
+    "_ToRgba": "to_rgba",
+}
+
 
 def start() -> None:
     """There is nothing to start."""

@@ -2,7 +2,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from pixlift.browser.pixels import Source
+from pixlift.browser.sources.pixels import Source
 
 
 def kernel(backend: object, *, pixels: Source, out: NDArray[Any], **_: object) -> NDArray[Any]:

@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.browser.pixels import Bytes, row_strips
+from pixlift.browser.sources.pixels import Bytes, row_strips
 
 
 def kernel(

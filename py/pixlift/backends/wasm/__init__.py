@@ -6,6 +6,16 @@ So each one checks its own buffers, and takes nothing from its `backend` argumen
 
 from pixlift.backends.wasm.library import Library, library
 
+KERNELS = {
+    "CropAndResize": "crop_and_resize",
+    "NonMaxSuppression": "non_max_suppression",
+    "Resize": "resize",
+    "_FromRgba": "from_rgba",
+    "_LookUp": "look_up",
+    "_Resample": "resample",
+    "_ToRgba": "to_rgba",
+}
+
 
 def start() -> Library:
     return library()

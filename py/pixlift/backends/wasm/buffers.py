@@ -1,6 +1,5 @@
 """From arrays to addresses, with the checks that keep the C++ inside them."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,12 +7,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from pixlift.backends.wasm.library import View
-from pixlift.browser.pixels import Source, Span
+from pixlift.browser.sources.pixels import Source, Span
+from pixlift.limits import MOST_BYTES, check_limit
 
 Array = NDArray[Any]
-
-# The C++ counts bytes in int32.
-_MOST_BYTES = 1 << 30
 
 
 def address(array: Array) -> int:
@@ -22,7 +19,7 @@ def address(array: Array) -> int:
 
 def view(array: Array) -> View:
     """An array's last three axes, where it lies. The caller keeps the array alive."""
-    if array.ndim < 3 or not 0 < array.size <= _MOST_BYTES or not array.dtype.isnative:
+    if array.ndim < 3 or not 0 < array.size <= MOST_BYTES or not array.dtype.isnative:
         raise ValueError(f"image is {array.dtype} {array.shape}; expected native (H, W, C) pixels")
     dtype = array.dtype
     return View(
@@ -62,8 +59,9 @@ def dense(name: str, value: Any, dtype: DTypeLike, shape: tuple[int, ...]) -> Ar
 
 def output(out: Any, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     """`out` if it is given, and otherwise a new array, that the C++ can fill."""
-    if min(shape) < 0 or math.prod(shape) * np.dtype(dtype).itemsize > _MOST_BYTES:
-        raise ValueError(f"a result of shape {shape} is impossible or over the 1 GiB limit")
+    check_limit("the result", shape, np.dtype(dtype).itemsize)
+    if min(shape) < 0:
+        raise ValueError(f"a result of shape {shape} is impossible")
     if out is None:
         return np.empty(shape, dtype)
     array: Array = np.asarray(out)

@@ -4,7 +4,7 @@ import numpy as np
 
 from pixlift.backends.wasm.buffers import Array, address, output, rows_of, view, views
 from pixlift.backends.wasm.library import library
-from pixlift.browser.pixels import Source, row_strips
+from pixlift.browser.sources.pixels import Source, row_strips
 from pixlift.geometry.filters import Filtered
 from pixlift.geometry.resizing import Convolve, inputs_used
 

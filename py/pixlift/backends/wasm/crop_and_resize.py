@@ -5,7 +5,7 @@ import numpy as np
 
 from pixlift.backends.wasm.buffers import Array, address, dense, output, source_view, view
 from pixlift.backends.wasm.library import library
-from pixlift.browser.pixels import STRIP_BYTES, Source, Span, row_strips
+from pixlift.browser.sources.pixels import STRIP_BYTES, Source, Span, row_strips
 from pixlift.geometry.boxes import rows_touched
 
 

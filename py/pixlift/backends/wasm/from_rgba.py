@@ -4,7 +4,7 @@ import numpy as np
 
 from pixlift.backends.wasm.buffers import Array, address, output
 from pixlift.backends.wasm.library import library
-from pixlift.browser.pixels import Source, row_strips
+from pixlift.browser.sources.pixels import Source, row_strips
 
 
 def kernel(backend: object, *, pixels: Source, out: Array, **_: object) -> Any:

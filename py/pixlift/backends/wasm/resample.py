@@ -9,7 +9,7 @@ import numpy as np
 from pixlift.backends.wasm import convolve
 from pixlift.backends.wasm.buffers import Array, address, output, rows_of, view, views
 from pixlift.backends.wasm.library import library
-from pixlift.browser.pixels import STRIP_BYTES, Source
+from pixlift.browser.sources.pixels import STRIP_BYTES, Source
 from pixlift.geometry import resizing
 from pixlift.geometry.filters import Windows
 

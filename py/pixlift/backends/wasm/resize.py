@@ -4,7 +4,7 @@ import numpy as np
 
 from pixlift.backends.wasm import resample
 from pixlift.backends.wasm.buffers import output
-from pixlift.browser.pixels import Source
+from pixlift.browser.sources.pixels import Source
 from pixlift.geometry.resizing import result_dtype
 
 

@@ -5,7 +5,7 @@ import numpy as np
 
 from pixlift.backends.wasm.buffers import Array, address
 from pixlift.backends.wasm.library import library
-from pixlift.browser.pixels import row_strips
+from pixlift.browser.sources.pixels import row_strips
 
 
 def kernel(backend: object, *, image: Array, white: float, **_: object) -> Any:

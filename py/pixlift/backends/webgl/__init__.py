@@ -2,6 +2,8 @@
 
 from pixlift.backends.webgl.backend import Backend
 
+KERNELS = {"CropAndResize": "crop_and_resize", "FromPixels": "from_pixels"}
+
 
 def start(*, packed: bool = True, debug: bool = False) -> Backend:
     return Backend(packed=packed, debug=debug)

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from pixlift.backends.webgl.backend import Backend, unless_the_gpu_fails
 from pixlift.browser.gl.context import Context
 from pixlift.browser.gl.textures import Texture
-from pixlift.browser.pixels import Source
+from pixlift.browser.sources.pixels import Source
 from pixlift.geometry.boxes import Samples, samples
+from pixlift.limits import MOST_BYTES
 
 Floats = NDArray[np.float32]
 
@@ -106,7 +107,7 @@ def _is_possible(context: Context, image: Any, method: str, encoding: str) -> bo
         image.dtype in (np.uint8, np.float32)
         and channels <= 4
         and max(height, width) <= context.max_texture_size
-        and height * width * 4 * image.dtype.itemsize <= 1 << 30
+        and height * width * 4 * image.dtype.itemsize <= MOST_BYTES
         and context.can_sample("rgba32f")
         and (encoding == "rgba32f" or fits_a_half_float)
     )

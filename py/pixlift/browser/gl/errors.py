@@ -1,9 +1,6 @@
 """GL errors as exceptions."""
 
-import numbers
 from typing import Any
-
-from pixlift.browser.runtime import brief
 
 _NAMES = {
     0x0500: "INVALID_ENUM",
@@ -24,17 +21,6 @@ class ContextLostError(GLError):
 
 class ShaderError(GLError):
     """A shader did not compile or link. The message has the log and the numbered source."""
-
-
-def within(name: str, value: Any, least: float, most: float, *, whole: bool = True) -> Any:
-    """An argument, once it is known to be a number in this range."""
-    expected = f"expected {'an integer' if whole else 'a number'} from {least} to {most}"
-    if not isinstance(value, numbers.Integral if whole else numbers.Real):
-        raise TypeError(f"{name} is {brief(value)}; {expected}")
-    number: Any = value
-    if not least <= number <= most:
-        raise ValueError(f"{name} is {brief(value)}; {expected}")
-    return int(number) if whole else min(number, 2**64)
 
 
 def check(gl: Any, during: str) -> None:

@@ -1,26 +1,19 @@
-"""Textures, and the pool that spares allocating them again."""
+"""Textures."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.arguments.scalars import as_integer
 from pixlift.browser import heap
 from pixlift.browser.canvas import CANVASES, read_failure
 from pixlift.browser.gl import encodings
+from pixlift.browser.gl.device import Device
 from pixlift.browser.gl.encodings import ENCODINGS, TYPED_ARRAYS
-from pixlift.browser.gl.errors import within
-from pixlift.browser.pixels import DrawnPixels, Source, TypedPixels
 from pixlift.browser.runtime import JsException
-from pixlift.browser.sources import open_source
-
-if TYPE_CHECKING:
-    from pixlift.browser.gl.context import Context
-
-POOL_BYTES = 128 << 20
-POOL_COUNT = 16
+from pixlift.browser.sources.find import open_source
+from pixlift.browser.sources.pixels import DrawnPixels, Source, TypedPixels
 
 
 def as_pixels(data: Any) -> Source | NDArray[Any]:
@@ -40,10 +33,10 @@ class Texture:
     Leaving a `with` block releases it.
     """
 
-    def __init__(self, context: Context, height: int, width: int, encoding: str) -> None:
+    def __init__(self, context: Device, height: int, width: int, encoding: str) -> None:
         self.height, self.width, self.encoding = height, width, encoding
         self._context, self._encoding = context, ENCODINGS[encoding]
-        self._handle = context._pool.take(self)
+        self._handle = context.pool.take(self, (height, width, encoding))
 
     def __enter__(self) -> Self:
         return self
@@ -52,15 +45,18 @@ class Texture:
         self.release()
 
     def _live_handle(self) -> Any:
-        self._context._require_alive()
+        self._context.require_alive()
         if self._handle is None:
             raise ValueError("this texture has been released or deleted")
         return self._handle
 
+    def attach(self) -> None:
+        self._context.attach(self._live_handle())
+
     def bind(self, unit: int) -> None:
         """Bind it to a texture unit. `Context.run` does this for the textures that it is given."""
         handle, gl, units = self._live_handle(), self._context.gl, self._context.texture_units
-        gl.activeTexture(gl.TEXTURE0 + within("unit", unit, 0, units - 1))
+        gl.activeTexture(gl.TEXTURE0 + as_integer("unit", unit, 0, units - 1))
         gl.bindTexture(gl.TEXTURE_2D, handle)
 
     def update(self, data: Any) -> None:
@@ -95,7 +91,7 @@ class Texture:
     def read(self) -> NDArray[Any]:
         """(H, W, 4) or (H, W, 1): uint8 for bytes, and float32 for floats and half floats."""
         context, gl, encoding = self._context, self._context.gl, self._encoding
-        context._attach(self)
+        self.attach()
         layout, dtype = (encodings.RGBA, encodings.UNSIGNED_BYTE), "uint8"
         if encoding.dtype != "uint8":
             # RGBA as float is the standard way. A GPU may offer the texture's own layout too,
@@ -121,62 +117,10 @@ class Texture:
 
     def release(self) -> None:
         """Give its memory back to the context's pool."""
-        self._context._pool.put(self, keep=True)
+        self._context.pool.put(self, keep=True)
         self._handle = None
 
     def delete(self) -> None:
         """Free its memory now."""
-        self._context._pool.put(self, keep=False)
+        self._context.pool.put(self, keep=False)
         self._handle = None
-
-
-class Pool:
-    """Owns every GL texture of a context, in use or idle."""
-
-    def __init__(self, gl: Any, version: int) -> None:
-        self._gl, self._version = gl, version
-        self.in_use: dict[Texture, Any] = {}
-        self.idle: list[tuple[tuple[int, int, str], Any]] = []  # the oldest first
-
-    def idle_bytes(self) -> int:
-        return sum(
-            height
-            * width
-            * ENCODINGS[name].stored_channels(self._version)
-            * np.dtype(ENCODINGS[name].dtype).itemsize
-            for (height, width, name), _ in self.idle
-        )
-
-    def take(self, texture: Texture) -> Any:
-        key = (texture.height, texture.width, texture.encoding)
-        found = next((i for i, (idle, _) in enumerate(self.idle) if idle == key), None)
-        self.in_use[texture] = self._allocate(*key) if found is None else self.idle.pop(found)[1]
-        return self.in_use[texture]
-
-    def put(self, texture: Texture, *, keep: bool) -> None:
-        if (handle := self.in_use.pop(texture, None)) is None:
-            return
-        if keep:
-            self.idle.append(((texture.height, texture.width, texture.encoding), handle))
-        else:
-            self._gl.deleteTexture(handle)
-        while len(self.idle) > POOL_COUNT or self.idle_bytes() > POOL_BYTES:
-            self._gl.deleteTexture(self.idle.pop(0)[1])
-
-    def _allocate(self, height: int, width: int, encoding: str) -> Any:
-        gl = self._gl
-        handle = gl.createTexture()
-        gl.bindTexture(gl.TEXTURE_2D, handle)
-        for name in (gl.TEXTURE_MIN_FILTER, gl.TEXTURE_MAG_FILTER):
-            gl.texParameteri(gl.TEXTURE_2D, name, gl.NEAREST)
-        for name in (gl.TEXTURE_WRAP_S, gl.TEXTURE_WRAP_T):
-            gl.texParameteri(gl.TEXTURE_2D, name, gl.CLAMP_TO_EDGE)
-        internal, *layout = ENCODINGS[encoding].formats(self._version)
-        gl.texImage2D(gl.TEXTURE_2D, 0, internal, width, height, 0, *layout, None)
-        return handle
-
-    def clear(self) -> None:
-        for handle in [*self.in_use.values(), *(handle for _, handle in self.idle)]:
-            self._gl.deleteTexture(handle)
-        self.in_use.clear()
-        self.idle.clear()

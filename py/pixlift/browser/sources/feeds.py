@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from pixlift.browser.canvas import read_failure
 from pixlift.browser.runtime import JsException, class_of, has, is_js, js, require, type_name
-from pixlift.browser.sources import BrokenSourceError, has_frame
+from pixlift.browser.sources.find import BrokenSourceError, has_frame
 
 # How soon the end of a video is noticed, and its next frame where the browser does not announce it.
 _ANNOUNCED_POLL, _UNANNOUNCED_POLL = 0.1, 1 / 60

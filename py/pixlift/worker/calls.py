@@ -1,4 +1,4 @@
-"""The Python half of PythonWorker: it loads the user's script, and runs calls to it."""
+"""Loading the user's script, and running calls to it."""
 
 import ast
 import asyncio
@@ -13,9 +13,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from pixlift._worker_values import decode, encode, new_extras
 from pixlift.browser import files
 from pixlift.browser.runtime import js_text
+from pixlift.worker.values import decode, encode, new_extras
 
 _script = types.ModuleType("script")
 _tasks: dict[int, asyncio.Task[None]] = {}

@@ -13,10 +13,11 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.arguments.arrays import Array
 from pixlift.browser import heap
 from pixlift.browser.runtime import is_js, js
-from pixlift.browser.video import PageFeed
-from pixlift.ops._arrays import Array, check_limit
+from pixlift.browser.sources.feeds import PageFeed
+from pixlift.limits import check_limit
 
 _SAFE_INTEGER = 2**53 - 1
 

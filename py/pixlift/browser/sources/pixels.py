@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from pixlift.browser import canvas, heap
 from pixlift.browser.runtime import JsException
+from pixlift.registry import dispatch
 
 Bytes = NDArray[np.uint8]
 
@@ -52,6 +53,18 @@ class Source(ABC):
         for top, bottom in [(0, self.height)] if rows is None else rows:
             self.read_rows(top, frame[top:bottom])
         return frame
+
+    def read(
+        self, channels: int = 3, dtype: DTypeLike = np.uint8, out: NDArray[Any] | None = None
+    ) -> NDArray[Any]:
+        """The first `channels` of R, G, B and A."""
+        if out is None:
+            out = np.empty((self.height, self.width, channels), dtype)
+        if channels == 4 and out.dtype == np.uint8:
+            self.read_rows(0, out)
+        else:
+            dispatch("_FromRgba", pixels=self, out=out)
+        return out
 
     def _scratch_for(self, spans: list[Span]) -> Bytes:
         return np.empty((max(bottom - top for top, bottom in spans), self.width, 4), np.uint8)

@@ -43,6 +43,10 @@ def as_number_within(name: str, value: Any, least: float, most: float) -> float:
     return number
 
 
+def as_seconds(timeout: Any) -> float:
+    return as_number_within("timeout", timeout, 0, math.inf)
+
+
 def as_flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{describe(name, value)}; expected True or False")

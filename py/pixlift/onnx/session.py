@@ -1,4 +1,4 @@
-"""A thin bridge to onnxruntime-web: ndarrays in, ndarrays out."""
+"""A model that onnxruntime-web has loaded."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from pixlift.arguments.arrays import Array
 from pixlift.browser import heap
 from pixlift.browser.files import read_file
 from pixlift.browser.runtime import (
@@ -19,9 +20,7 @@ from pixlift.browser.runtime import (
     to_js,
     type_name,
 )
-from pixlift.ops._arrays import Array, check_limit
-
-__all__ = ["Session"]
+from pixlift.limits import check_limit
 
 _DTYPES = {*heap.TYPED_ARRAYS, "bool", "float16"}
 

@@ -9,8 +9,14 @@ from typing import Any
 import numpy as np
 
 from pixlift.browser.heap import bytes_of_member
-from pixlift.browser.pixels import DrawnPixels, HalfFloatPixels, PythonPixels, Source, TypedPixels
 from pixlift.browser.runtime import brief, class_of, has, is_js, js, type_name
+from pixlift.browser.sources.pixels import (
+    DrawnPixels,
+    HalfFloatPixels,
+    PythonPixels,
+    Source,
+    TypedPixels,
+)
 
 ACCEPTED = (
     "an ImageData, {data, width, height}, an OffscreenCanvas, a canvas, an img, a video, "

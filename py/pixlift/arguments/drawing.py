@@ -1,0 +1,50 @@
+"""An image that is to be shown, and the value of its white."""
+
+import math
+import warnings
+from typing import Any
+
+from pixlift.arguments.arrays import Array
+from pixlift.arguments.images import as_image
+from pixlift.arguments.scalars import as_number
+from pixlift.browser.sources.pixels import Source
+from pixlift.limits import check_limit
+from pixlift.registry import PixliftWarning
+
+_SHAPES = "(H, W), or (H, W, C) with 1, 3 or 4 channels"
+_PLAINLY_BYTES = 2.0
+_SAMPLED_SIDE = 128
+
+
+def displayable(image: Any, max_value: Any, *, batch: bool = False) -> tuple[Array, float]:
+    """The image with a channel axis, and the value of white."""
+    if batch:
+        image = as_image(image, (2, 3, 4), f"{_SHAPES}, or a batch of the latter")
+    else:
+        image = as_image(image, (2, 3), f"{_SHAPES}; of a batch, pass one image")
+    if max_value is not None and not 0 < as_number("max_value", max_value) < math.inf:
+        raise ValueError(f"max_value is {max_value}; expected a finite number above 0")
+    array = image.read() if isinstance(image, Source) else image
+    if array.ndim == 2:
+        array = array[..., None]
+    if array.shape[-1] not in (1, 3, 4):
+        raise ValueError(f"image has shape {array.shape}; expected {_SHAPES}")
+    check_limit("image, as RGBA,", (*array.shape[:-1], 4), 1)
+    if max_value is not None:
+        return array, float(max_value)
+    if array.dtype.kind == "f":
+        _warn_if_bytes(array)
+    return array, 255.0 if array.dtype.kind in "iu" else 1.0
+
+
+def _warn_if_bytes(image: Array) -> None:
+    # A grid of samples, as looking at every value would take longer than drawing it.
+    down, across = (max(side // _SAMPLED_SIDE, 1) for side in image.shape[-3:-1])
+    sample = image[..., ::down, ::across, :]
+    if (sample[sample > _PLAINLY_BYTES] < math.inf).any():
+        warnings.warn(
+            "image is float, so white is 1, but it has values far above that and they are "
+            "clipped. For values in 0..255, such as crops, pass max_value=255",
+            PixliftWarning,
+            stacklevel=4,
+        )

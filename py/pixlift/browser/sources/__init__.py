@@ -1,0 +1,1 @@
+"""Whatever has pixels to give: telling the kinds apart, and reading each."""
