@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-SOURCES = sorted((ROOT / "wasm_src").glob("*.cpp"))
+SOURCES = sorted((ROOT / "wasm_src").rglob("*.cpp"))
 
 # By path: importing the package would import NumPy.
 cache = runpy.run_path(str(ROOT / "py/pixlift/cli/cache.py"))
@@ -34,7 +34,7 @@ def emscripten(*arguments: str | Path, cwd: Path) -> None:
 
 def compile_module(folder: Path) -> Path:
     """Compile wasm_src/ into a side module in `folder`, and return its path."""
-    emscripten(*FLAGS, *WARNINGS, "-O3", "-fPIC", "-c", *SOURCES, cwd=folder)
+    emscripten(*FLAGS, *WARNINGS, "-O3", "-fPIC", "-fvisibility=hidden", "-c", *SOURCES, cwd=folder)
     objects = [f"{source.stem}.o" for source in SOURCES]
     # Linking above -O1 runs wasm-opt, and conda-forge's is too old for this emscripten.
     # The name ends in .wasm because Pyodide half loads a damaged .so without complaint.

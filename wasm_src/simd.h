@@ -14,8 +14,12 @@
 
 namespace pixlift {
 
-constexpr int32_t kWorkspaceSize = 288 << 10;
-constexpr int32_t kWeightBits = 22;  // of Pillow's weights
+// A sample at `low + t * (high - low)`. Down an image the ends are rows, and across it they are
+// columns, or their byte offsets in a row.
+struct Tap {
+  int32_t low, high;
+  float t;
+};
 
 template <typename T>
 T load(const uint8_t* address) {
@@ -54,6 +58,29 @@ v128_t load_four(const uint8_t* address) {
   if (sizeof(T) == 4) return wasm_v128_load(address);
   return wasm_f32x4_convert_i32x4(wasm_i32x4_extend_low_i16x8(opaque(wasm_u16x8_load8x8(address))));
 }
+
+// The first `count` bytes of a vector, of which there are fewer than sixteen. The rest are 0.
+inline v128_t load_partly(const uint8_t* address, int32_t count) {
+  uint8_t bytes[16] = {};
+  std::memcpy(bytes, address, count);
+  return wasm_v128_load(bytes);
+}
+
+// The lanes of the low or the high halves of two vectors, by turns. Each is one x86 instruction.
+inline v128_t zip_low_8(v128_t a, v128_t b) {
+  return wasm_i8x16_shuffle(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+}
+inline v128_t zip_high_8(v128_t a, v128_t b) {
+  return wasm_i8x16_shuffle(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+}
+inline v128_t zip_low_16(v128_t a, v128_t b) {
+  return wasm_i16x8_shuffle(a, b, 0, 8, 1, 9, 2, 10, 3, 11);
+}
+inline v128_t zip_high_16(v128_t a, v128_t b) {
+  return wasm_i16x8_shuffle(a, b, 4, 12, 5, 13, 6, 14, 7, 15);
+}
+inline v128_t zip_low_32(v128_t a, v128_t b) { return wasm_i32x4_shuffle(a, b, 0, 4, 1, 5); }
+inline v128_t zip_high_32(v128_t a, v128_t b) { return wasm_i32x4_shuffle(a, b, 2, 6, 3, 7); }
 
 // Four vectors of int32 to sixteen bytes, saturating.
 inline v128_t narrow_to_bytes(v128_t a, v128_t b, v128_t c, v128_t d) {

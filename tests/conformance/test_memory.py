@@ -1,14 +1,14 @@
-import ctypes
 import tracemalloc
 
 import numpy as np
 import pytest
 
 import pixlift
+from pixlift.backends.wasm.library import SCRATCH_BYTES
 from pixlift.browser import heap
-from pixlift.browser.sources.find import open_source
 from pixlift.codecs.png import encode
 from tests.harness.js_tools import (
+    GROW_HEAP,
     bytes_of,
     evaluate,
     grow_heap,
@@ -18,6 +18,7 @@ from tests.harness.js_tools import (
     js,
     opaque,
     painted,
+    replaced,
 )
 from tests.harness.samples import assert_same, detections, fixture, noise
 
@@ -81,7 +82,6 @@ def test_a_call_holds_one_rgba_frame_its_output_and_a_megabyte():
     rgba = noise((1080, 1920, 4))
     source, floats = pixlift.to_pixels(rgba), rgba[..., :3].astype("f4")
     many = noise((3000, 4), "float32") / 255
-    workspace = pixlift.registry.backends["wasm"].instance.scratch.nbytes
     for call, frames in (
         (lambda: pixlift.from_pixels(source), 1),
         (lambda: pixlift.from_pixels(source, dtype=np.int32), 1),
@@ -96,7 +96,11 @@ def test_a_call_holds_one_rgba_frame_its_output_and_a_megabyte():
         result = call()
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        assert result.nbytes <= peak <= result.nbytes + frames * rgba.nbytes + 1_000_000 - workspace
+        assert (
+            result.nbytes
+            <= peak
+            <= result.nbytes + frames * rgba.nbytes + 1_000_000 - SCRATCH_BYTES
+        )
 
 
 @pytest.mark.environments("chromium-high-heap")
@@ -127,11 +131,15 @@ async def test_a_full_heap_gives_memory_error_and_the_next_call_works():
 
 @pytest.mark.environments("chromium-page", "firefox-worker")
 def test_the_heap_grows_between_the_strips_of_a_source_and_under_a_view():
-    rgba = noise((4, 3, 4))
-    strips = open_source(image_data(rgba)).stream([(0, 2), (2, 4)])
-    next(strips)
-    grow_heap()
-    assert ctypes.string_at(next(strips), 24) == rgba[2:].tobytes()
+    rgba = opaque(noise((300, 500, 4)))
+    source, before = painted(rgba), heap_size()
+    with replaced(
+        "OffscreenCanvasRenderingContext2D.prototype",
+        "getImageData",
+        f"function (x, y, ...size) {{ if (y > 200) {GROW_HEAP}; return original.call(this, x, y, ...size); }}",
+    ):
+        assert_same(pixlift.from_pixels(source), rgba[..., :3])
+    assert heap_size() > before
 
     target, grown = np.zeros(4, np.uint8), []
 
@@ -142,3 +150,17 @@ def test_the_heap_grows_between_the_strips_of_a_source_and_under_a_view():
 
     heap.with_view(target, fill_late)
     assert target.tolist() == [0, 7, 0, 0]
+
+
+def test_an_error_while_a_kernel_waits_for_rows_reaches_the_caller():
+    source = painted(opaque(noise((300, 500, 4))))
+    with (
+        replaced(
+            "OffscreenCanvasRenderingContext2D.prototype",
+            "getImageData",
+            "function (x, y, ...size) { if (y) throw new RangeError('no room'); return original.call(this, x, y, ...size); }",
+        ),
+        pytest.raises(ValueError, match="no room"),
+    ):
+        pixlift.resize(source, (9, 9))
+    assert_same(pixlift.resize(source, (300, 500)), noise((300, 500, 4))[..., :3])

@@ -131,14 +131,13 @@ def test_refusals(change, error, message):
     "change",
     [
         {"size": (-2, 2)},
-        {"out": np.empty((1, 1, 3), "u1")},
-        {"image": np.zeros((4, 4, 3))},
-        {"image": np.zeros((0, 4, 3), "u1")},
-        {"window": (range(3), range(2))},
-        {"window": (range(2), range(1, -1, -1))},
+        {"out": np.empty((1, 1, 1, 3), "u1")},
+        {"image": np.zeros((1, 4, 4, 3))},
+        {"image": np.zeros((1, 0, 4, 3), "u1")},
+        {"method": "area"},
     ],
 )
 def test_the_wasm_kernel_checks_its_own_arguments(change):
-    good = {"image": noise((4, 4, 3)), "size": (2, 2), "method": "bicubic", "like": "pillow"}
+    good = {"image": noise((1, 4, 4, 3)), "size": (2, 2), "method": "bicubic", "like": "pillow"}
     with pytest.raises(ValueError, match=r"shape|image|resize"):
-        pixlift.get_kernel("_Resample", "wasm")(None, **good | change)
+        pixlift.get_kernel("Resize", "wasm")(None, **good | change)

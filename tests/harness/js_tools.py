@@ -9,6 +9,8 @@ from pixlift.browser.runtime import js, js_text
 
 __all__ = ["js"]
 
+GROW_HEAP = "((m) => m._sbrk(m.HEAPU8.length - (m._sbrk(0) >>> 0) + 65536))(pyodide._module)"
+
 
 def evaluate(code, *arguments):
     """The value of a JavaScript expression; with arguments, the result of calling it."""
@@ -116,7 +118,7 @@ def heap_size():
 def grow_heap():
     """Make the heap larger, which detaches every view of it."""
     before = heap_size()
-    evaluate("((m) => m._sbrk(m.HEAPU8.length - (m._sbrk(0) >>> 0) + 65536))(pyodide._module)")
+    evaluate(GROW_HEAP)
     assert heap_size() > before
 
 

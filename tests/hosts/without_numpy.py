@@ -28,9 +28,12 @@ package.__path__ = ["wheel/pixlift"]
 
 
 def round_trip(least_address):
-    """RGBA from JavaScript, through three kernels, and back by both ways."""
-    from pixlift.backends.wasm.library import View, library
+    """RGBA from JavaScript, through the kernels, and back by both ways."""
+    from pixlift.backends.wasm.library import Image, Job, Stream, View, library
     from pixlift.browser import heap, runtime
+
+    def pixels(buffer, channels, stride):
+        return View(buffer.ctypes.data, ord("u"), 1, 5, 5, channels, 5 * stride, stride, 1)
 
     size, lib = 1 << 20, library()  # too large for any hole low in the heap
     rgba, rgb, crop = Buffer(size), Buffer(size), Buffer(size)
@@ -43,20 +46,27 @@ def round_trip(least_address):
     assert heap.bytes_of_member(js.ImageData.new(3, 2), "data").length == 24
 
     heap.copy_from_js(rgba, data.buffer, 0)
-    (address,) = heap.stream_from_js(rgba, data.buffer, [(0, 50)])
-    lib.from_rgba(address, 25, 3, rgb.ctypes.data)
+    lib.with_scratch(lib.copy, Image(pixels(rgba, 4, 4)), pixels(rgb, 3, 3))
     box = (ctypes.c_float * 4)(0, 0.5, 0.25, 1)
-    ramp = View(rgb.ctypes.data, ord("u"), 1, 5, 5, 1, 15, 3, 1)
-    assert lib.crop(ramp, 0, box, None, 1, 2, 3, 0, 0, crop.ctypes.data, lib.workspace)
+    assert lib.with_scratch(
+        lib.crop, Image(pixels(rgb, 1, 3)), 0, box, None, 1, 2, 3, 0, 0, crop.ctypes.data
+    )
     copied = js.Uint8Array.new(size)
     heap.copy_to_js(copied, 0, crop)
     viewed = heap.with_view(crop, lambda view: list(view.slice(0, 6)), "Float32Array")
     assert list(js.Float32Array.new(copied.buffer, 0, 6)) == viewed == [8, 12, 16, 28, 32, 36]
 
-    # This one imports sin from Pyodide. Its two taps lie either side of the centre, and weigh half.
-    weights, whole = (ctypes.c_int32 * 2)(), ctypes.c_int32 * 1
-    lib.weights_lanczos(2, 0, 1, whole(0), whole(2), 2, (ctypes.c_double * 2)(), weights)
-    assert list(weights) == [1 << 21] * 2
+    # The C++ calls back for its rows, and imports sin from Pyodide. The red of the first two pixels
+    # is 0 and 4, and they lie either side of the one output's centre.
+    stream = Stream(lib.call_python, lambda: heap.writer()(data.subarray(0, 8), stream.rows))
+    image = Image(View(None, ord("u"), 1, 1, 2, 3), ctypes.pointer(stream))
+    passes, unchanged, lanczos = map(
+        lib.number_of, (b"pillow passes", b"unchanged", b"pillow lanczos")
+    )
+    job = Job(passes, 0, 0, 22, (unchanged, 1, 1, 0, 1), (lanczos, 2, 1, 0, 1))
+    out = View(rgb.ctypes.data, ord("u"), 1, 1, 1, 3, 3, 3, 1)
+    assert lib.with_scratch(lib.resize, image, ctypes.addressof(job), out)
+    assert rgb.memory[:3] == [2, 3, 4]
 
 
 for path in Path("wheel/pixlift").rglob("*.py"):

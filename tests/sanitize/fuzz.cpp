@@ -1,4 +1,4 @@
-// Calls every kernel with random shapes, strides and taps, in buffers of exactly the size that
+// Calls every kernel with random shapes, strides and jobs, in buffers of exactly the size that
 // pixlift.h asks for, so that AddressSanitizer sees a single stray byte.
 //
 //   fuzz CASES SEED [overrun]
@@ -14,6 +14,7 @@
 
 namespace {
 
+using pixlift::Job;
 using pixlift::View;
 
 uint64_t state;
@@ -55,11 +56,11 @@ constexpr Type kTypes[] = {kBytes,   kFloats,  {'u', 2}, {'i', 1}, {'i', 2},
 
 Type usual_type() { return one_in(2) ? kBytes : kFloats; }
 
-// An image in an allocation that starts at its lowest byte and ends at its highest.
-class Image {
+// An array in an allocation that starts at its lowest byte and ends at its highest.
+class Array {
  public:
   // A `pixel_items` of 0 asks for any strides at all.
-  Image(Type type, int32_t height, int32_t width, int32_t channels, int32_t pixel_items,
+  Array(Type type, int32_t height, int32_t width, int32_t channels, int32_t pixel_items,
         int32_t batch = 1) {
     const auto sign = [] { return one_in(4) ? -1 : 1; };
     const int32_t channel = pixel_items ? type.size : type.size * between(0, 2) * sign();
@@ -77,8 +78,8 @@ class Image {
     for (int32_t i = 0; i < 16; ++i) memory_[bits() % (below + above)] = bits();
     view = {memory_ + below, type.kind, type.size, height, width, channels, row, pixel, channel};
   }
-  Image(const Image&) = delete;
-  ~Image() { std::free(memory_); }
+  Array(const Array&) = delete;
+  ~Array() { std::free(memory_); }
 
   View view;
   int32_t batch_stride;
@@ -87,174 +88,213 @@ class Image {
   uint8_t* memory_;
 };
 
-// As the resizing functions take it.
-Image packed(Type type, int32_t channels) {
-  return Image(type, side(), side(), channels, channels == 3 && one_in(2) ? 4 : channels);
-}
+// Somewhere to write: its axes in any order and either direction, but never overlapping.
+struct Target {
+  Target(Type type, int32_t height, int32_t width, int32_t channels, int32_t batch = 1)
+      : memory(batch * height * width * channels * type.size) {
+    view = {memory, type.kind, type.size, height, width, channels, 0, 0, 0};
+    struct {
+      int32_t length, *stride;
+    } axes[] = {
+        {channels, &view.channel_stride}, {width, &view.pixel_stride}, {height, &view.row_stride}};
+    if (one_in(3)) std::swap(axes[bits() % 3], axes[bits() % 3]);
+    batch_stride = type.size;
+    for (const auto [length, stride] : axes) {
+      *stride = one_in(6) ? -batch_stride : batch_stride;
+      if (*stride < 0) view.data += (length - 1) * batch_stride;
+      batch_stride *= length;
+    }
+  }
 
-uint8_t* workspace;
+  const Buffer<uint8_t> memory;
+  View view;
+  int32_t batch_stride;
+};
+
+// An image of any kind that has this dtype and these channels.
+class Input {
+ public:
+  Input(Type type, int32_t channels, int32_t batch = 1)
+      : array_(type, side(), one_in(300) ? 900 : side(), channels,
+               one_in(3) ? 0 : channels + one_in(3), batch) {
+    image = {};
+    image.view = array_.view;
+    batch_stride = array_.batch_stride;
+    if (type.kind != 'u' || type.size != 1 || channels < 3 || channels > 4 || batch > 1) return;
+    if (one_in(3)) become_stream();
+  }
+
+  pixlift::Image image;
+  int32_t batch_stride;
+
+ private:
+  void become_stream() {
+    stream_ = {fetch, this, 0, 0, nullptr, one_in(2), one_in(2)};
+    image.stream = &stream_;
+    image.view.data = nullptr;
+    if (one_in(60)) image.view.width = 20000;  // so that there are several strips
+  }
+
+  static void* fetch(void* input) {
+    const pixlift::Image& image = static_cast<Input*>(input)->image;
+    const pixlift::Stream& stream = *image.stream;
+    if (stream.top < 0 || stream.top + stream.count > image.view.height) std::abort();
+    std::memset(stream.rows, bits(), 4 * stream.count * image.view.width);
+    return one_in(50) ? nullptr : input;
+  }
+
+  const Array array_;
+  pixlift::Stream stream_;
+};
+
+// Calls a function with the least scratch, and then with just what it asks for.
+template <typename Function>
+bool with_scratch(Function function) {
+  const int32_t least = pixlift::kLeastScratch;
+  const int32_t needed = function(Buffer<uint8_t>(least), least);
+  if (needed > least && function(Buffer<uint8_t>(needed), needed) > needed) std::abort();
+  return needed != pixlift::kRefused;
+}
 
 float coordinate() {
   if (one_in(12)) return std::bit_cast<float>(bits());  // NaN, infinity and huge values too
   return one_in(4) ? between(0, 1) : between(-300, 1300) / 1000.0f;
 }
 
-// Ascending indices below `length`, of which the last is often the greatest possible.
-void ascend(int32_t* indices, int32_t count, int32_t length) {
-  for (int32_t i = 0; i < count; ++i) indices[i] = std::min(between(0, length + 1), length - 1);
-  std::sort(indices, indices + count);
-}
-
-template <typename T>
-void fill_taps(T* taps, int32_t count, int32_t length, int32_t stride) {
-  const Buffer<int32_t> low(count);
-  ascend(low, count, length);
-  for (int32_t i = 0; i < count; ++i) {
-    const int32_t high = std::min(low[i] + 1, length - 1);
-    const int16_t weight = one_in(3) ? 0 : between(0, 2048);
-    if constexpr (requires { taps->t; }) {
-      taps[i] = {low[i] * stride, high * stride, weight / 2048.0f};
-    } else {
-      taps[i] = {low[i] * stride, high * stride, {static_cast<int16_t>(2048 - weight), weight}};
-    }
-  }
-}
-
 void crop() {
-  const Type type = one_in(2) ? usual_type() : kTypes[bits() % std::size(kTypes)];
-  // Now and then, more columns or boxes than the workspace takes at once.
+  const Type type = one_in(3) ? kTypes[bits() % std::size(kTypes)] : usual_type();
+  // Now and then, more columns or boxes than go down the image at once.
   const bool wide = one_in(2000), many = !wide && one_in(2000);
-  const int32_t channels = between(1, one_in(8) ? 9 : 4), batch = between(1, 3);
+  const int32_t channels = between(1, one_in(8) ? 9 : 4), batch = any_of({1, 1, 2, 3});
   const int32_t count = many ? 600 : between(1, 3), height = wide || many ? 2 : side();
-  const int32_t width = wide ? 9000 : many ? 70 : side();
-  const Image image(type, side(), side(), channels, one_in(3) ? 0 : channels + one_in(3), batch);
+  const int32_t width = wide ? 9000 : many ? 70 : side(), nearest = one_in(2);
+  const Input input(type, channels, batch);
   const Buffer<float> boxes(4 * count), out(count * height * width * channels);
   const Buffer<int32_t> indices(count);
   std::generate_n(boxes.data, 4 * count, coordinate);
   std::generate_n(indices.data, count, [&] { return between(0, batch - 1); });
-  if (!pixlift_crop(&image.view, image.batch_stride, boxes, one_in(4) ? nullptr : indices.data,
-                    count, height, width, one_in(2), 0, out, workspace)) {
+  if (!with_scratch([&](uint8_t* scratch, int32_t size) {
+        return pixlift_crop(&input.image, input.batch_stride, boxes,
+                            batch == 1 ? nullptr : indices.data, count, height, width, nearest, 0,
+                            out, scratch, size);
+      })) {
     std::abort();
   }
 }
 
-// The rows need not be those that the boxes want: it must stay inside them all the same.
-void crop_in_strips() {
-  const int32_t count = between(1, 3), height = side(), width = side();
-  const int32_t image_height = side(), image_width = side(), stride = 4 * image_width;
-  const View image{nullptr, 'u', 1, image_height, image_width, 3, stride, 4, 1};
-  const Buffer<float> boxes(4 * count), out(count * height * width * 3);
-  std::generate_n(boxes.data, 4 * count, coordinate);
-  if (!pixlift_crop_begin(&image, boxes, count, height, width, one_in(2), 0, out, workspace))
-    std::abort();
-  for (int32_t end = 0; end < image_height;) {
-    const int32_t top = between(end, image_height - 1);
-    end = between(top + 1, image_height);
-    const int32_t bottom = std::min(end + 1, image_height);
-    pixlift_crop_rows(Buffer<uint8_t>((bottom - top) * stride - 1), top, bottom, end, workspace);
-  }
-}
-
-void convert() {
-  const int32_t count = side() * between(1, 3), channels = between(1, 4), grey = any_of({1, 3});
-  const Buffer<uint8_t> rgba(4 * count), kept(channels * count), plain(grey * count), bytes(count);
-  const Buffer<float> floats(count);
-  pixlift_from_rgba(rgba, count, channels, kept);
-  pixlift_to_rgba(plain, count, grey, rgba);
-  pixlift_widen(bytes, count, any_of({'f', 'i'}), floats.data);
-  std::generate_n(floats.data, count, coordinate);
-  pixlift_quantize(floats, count, between(1, 255), bytes);
-  std::generate_n(rgba.data, 4 * count, bits);
-  pixlift_premultiply(rgba, count);
-  pixlift_unpremultiply(rgba, count);
-}
-
-void look_up() {
-  const Image image(kBytes, side(), side(), 3, any_of({0, 3, 4}));
-  const Image out(usual_type(), image.view.height, image.view.width, 3, any_of({0, 3}));
-  pixlift_look_up(&image.view, Buffer<uint8_t>(3 * 256 * out.view.item_size), &out.view);
-}
-
-void gather() {
-  const Image image = packed(usual_type(), between(1, 5));
-  const View& view = image.view;
-  const int32_t height = side(), width = side();
-  const Buffer<int32_t> rows(height), columns(width);
-  ascend(rows, height, view.height);
-  ascend(columns, width, view.width);
-  for (int32_t i = 0; i < width; ++i) columns[i] *= view.pixel_stride;
-  pixlift_gather(&view, rows, height, columns, width,
-                 Buffer<uint8_t>(height * width * view.channels * view.item_size));
+void copy() {
+  const Input input(kBytes, between(1, 5));
+  const View& view = input.image.view;
+  const int32_t channels = between(1, 5), kind = any_of({'f', 'i'});
+  const Target out(kBytes, view.height, view.width, channels);
+  with_scratch([&](uint8_t* scratch, int32_t size) {
+    return pixlift_copy(&input.image, &out.view, scratch, size);
+  });
+  const Buffer<float> widened(view.height * view.width * channels);
+  with_scratch([&](uint8_t* scratch, int32_t size) {
+    return pixlift_widen(&input.image, channels, kind, widened.data, scratch, size);
+  });
 }
 
 template <typename T>
-void between_pairs() {
-  constexpr bool kIsFloat = requires(T tap) { tap.t; };
-  const Image image = packed(kIsFloat ? usual_type() : kBytes, between(1, 6));
-  const View& view = image.view;
-  const int32_t height = side(), width = one_in(5000) ? 9000 : side(),
-                values = width * view.channels;
-  const Buffer<T> rows(height), columns(width);
-  fill_taps(rows.data, height, view.height, 1);
-  fill_taps(columns.data, width, view.width, view.pixel_stride);
-  if constexpr (kIsFloat) {
-    pixlift_lerp(&view, rows, height, columns, width, Buffer<float>(height * values), workspace);
-  } else {
-    pixlift_linear(&view, rows, height, columns, width, Buffer<int32_t>(2 * (values + 16)),
-                   Buffer<uint8_t>(height * values));
-  }
+void quantize() {
+  const int32_t count = side() * between(1, 9);
+  const Buffer<T> values(count);
+  std::generate_n(values.data, count, coordinate);
+  pixlift_quantize(values.data, sizeof(T), count, between(1, 255), Buffer<uint8_t>(count));
 }
 
-void weigh() {
-  const Image image = packed(usual_type(), between(1, 6));
-  const View& view = image.view;
-  const int32_t height = side(), width = side(), taps = between(1, 7);
-  const Buffer<int32_t> rows(2 * height), columns(2 * width);
-  const auto fill = [&](int32_t* spans, int32_t count, int32_t length) {
-    for (int32_t i = 0; i < count; ++i) {
-      spans[2 * i] = between(0, length - 1);
-      spans[2 * i + 1] = between(1, std::min(taps, length - spans[2 * i]));
-    }
-  };
-  fill(rows, height, view.height);
-  fill(columns, width, view.width);
-  const int32_t items = (view.width - 1) * view.pixel_stride / view.item_size + view.channels;
-  pixlift_weigh(&view, rows, Buffer<float>(height * taps), taps, height, columns,
-                Buffer<float>(width * taps), taps, width, Buffer<float>(items + 4),
-                Buffer<uint8_t>(height * width * view.channels * view.item_size));
+struct Recipe {
+  const char *arithmetic, *down, *across;
+  bool takes_floats, gives_floats;
+};
+constexpr Recipe kRecipes[] = {
+    {"nearest", "unchanged", "unchanged", true, false},
+    {"nearest", "pillow nearest", "pillow nearest", true, false},
+    {"nearest", "opencv nearest", "tensorflow nearest half_pixel", true, false},
+    {"nearest", "tensorflow nearest align_corners", "tensorflow nearest asymmetric", true, false},
+    {"tensorflow bilinear", "tensorflow pairs half_pixel", "tensorflow pairs half_pixel", true,
+     true},
+    {"tensorflow bilinear", "tensorflow pairs align_corners", "tensorflow pairs asymmetric", true,
+     true},
+    {"opencv bilinear", "opencv pairs down", "opencv pairs", false, false},
+    {"float sums", "opencv area", "opencv area", true, false},
+    {"float sums", "opencv pairs", "opencv growing area", true, false},
+    {"float sums", "pillow lanczos", "unchanged", true, false},
+    {"pillow passes", "pillow bilinear", "pillow bilinear", false, false},
+    {"pillow passes", "pillow bicubic", "pillow lanczos", false, false},
+    {"pillow passes", "pillow lanczos", "pillow box", false, false},
+    {"pillow passes", "pillow hamming", "unchanged", false, false},
+    {"pillow passes", "unchanged", "pillow bicubic", false, false}};
+
+const Recipe& any_recipe() { return kRecipes[bits() % std::size(kRecipes)]; }
+
+pixlift::Axis axis_of(const char* rule, int32_t old_length) {
+  const int32_t new_length = std::strcmp(rule, "unchanged") ? side() : old_length;
+  const int32_t start = one_in(2) ? 0 : between(0, new_length - 1);
+  const int32_t most = std::min(new_length - start, 150);
+  return {pixlift_number_of(rule), old_length, new_length, start,
+          one_in(2) ? most : between(1, most)};
 }
 
-void convolve() {
-  const Image image = packed(kBytes, any_of({1, 3, 3, 4}));
-  const View& view = image.view;
-  const int32_t count = side(), taps = between(1, one_in(4) ? 30 : 6);
-  const int32_t largest = (1 << between(10, 22)) / taps;
-  const bool across = one_in(2);
-  const Buffer<int32_t> first(count), weights(count * taps);
-  ascend(first, count, across ? view.width : view.height);
-  std::generate_n(weights.data, count * taps, [&] { return between(-largest, largest); });
-  if (across) {
-    pixlift_convolve_across(&view, first, weights, taps, count,
-                            Buffer<uint8_t>(pixlift_across_scratch_size(view.width, taps, count)),
-                            Buffer<uint8_t>(view.height * count * view.channels));
-  } else {
-    pixlift_convolve_down(&view, first, weights, taps, count, Buffer<int16_t>(2 * (taps + 1)),
-                          Buffer<uint8_t>(count * view.width * view.pixel_stride));
-  }
+Job job_of(const Recipe& recipe, int32_t height, int32_t width) {
+  const int32_t arithmetic = pixlift_number_of(recipe.arithmetic), bits = any_of({22, 22, 14});
+  return {
+      arithmetic, one_in(2), 0, bits, axis_of(recipe.down, height), axis_of(recipe.across, width),
+      0,          0,         0, 0};
 }
 
-void filter_weights() {
-  constexpr decltype(&pixlift_weights_box) kFilters[] = {
-      pixlift_weights_box, pixlift_weights_bilinear, pixlift_weights_hamming,
-      pixlift_weights_bicubic, pixlift_weights_lanczos};
-  const int32_t old = side(), count = side(), taps = between(1, 9);
-  const Buffer<int32_t> first(count), length(count);
-  for (int32_t i = 0; i < count; ++i) {
-    first[i] = (2 * i + 1) * old / (2 * count);
-    length[i] = between(1, taps);
+// Now and then a job has nonsense in one place, which may be refused but must do no harm.
+bool spoil(Job& job) {
+  if (!one_in(10)) return false;
+  int32_t numbers[sizeof(Job) / 4];
+  std::memcpy(numbers, &job, sizeof(Job));
+  numbers[bits() % std::size(numbers)] =
+      one_in(4) ? any_of({INT32_MIN, INT32_MAX}) : between(-3, 25);
+  std::memcpy(&job, numbers, sizeof(Job));
+  return true;
+}
+
+void resize() {
+  const Recipe& recipe = any_recipe();
+  const Type type = recipe.takes_floats ? usual_type() : kBytes;
+  const bool is_pillows = !std::strcmp(recipe.arithmetic, "pillow passes");
+  const Input input(type, is_pillows ? any_of({1, 3, 3, 4}) : between(1, 6));
+  const View& view = input.image.view;
+  Job job = job_of(recipe, view.height, view.width);
+  job.premultiply = view.channels == 4;
+  const Target out(recipe.gives_floats ? kFloats : type, job.rows.count, job.columns.count,
+                   view.channels);
+  const bool is_spoilt = spoil(job);
+  const bool done = with_scratch([&](uint8_t* scratch, int32_t size) {
+    return pixlift_resize(&input.image, &job, &out.view, scratch, size);
+  });
+  if (!done && !is_spoilt) std::abort();
+}
+
+void prepare() {
+  const Recipe& recipe = any_recipe();
+  const Input input(recipe.takes_floats ? usual_type() : kBytes, any_of({1, 3, 3}));
+  const int32_t count = between(1, 3);
+  const Buffer<Job> jobs(count);
+  int32_t height = 1, width = 1;
+  for (Job* job = jobs; job != jobs + count; ++job) {
+    *job = job_of(recipe, side(), side());
+    job->top = between(-5, input.image.view.height);
+    job->left = between(-5, input.image.view.width);
+    job->out_top = between(0, 2);
+    job->out_left = between(0, 2);
+    height = std::max(height, job->out_top + job->rows.count + one_in(2));
+    width = std::max(width, job->out_left + job->columns.count + one_in(2));
   }
-  kFilters[bits() % std::size(kFilters)](1.0 * old / count, 0, count, first, length, taps,
-                                         Buffer<double>(taps), Buffer<int32_t>(count * taps));
+  const bool is_spoilt = spoil(jobs[0]);
+  const Target out(usual_type(), height, width, 3, count);
+  const pixlift::Levels levels{1 / 255.0, {0, 0.5, 1}, {1, 0.25f, 3}, {0, 114, 255}, one_in(2)};
+  const bool done = with_scratch([&](uint8_t* scratch, int32_t size) {
+    return pixlift_prepare(&input.image, jobs, count, &levels, &out.view, out.batch_stride, scratch,
+                           size);
+  });
+  if (!done && !is_spoilt) std::abort();
 }
 
 void suppress() {
@@ -270,23 +310,11 @@ void suppress() {
 int main(int argc, char** argv) {
   const int32_t cases = std::atoi(argv[1]);
   state = std::atoi(argv[2]);
-  const Buffer<uint8_t> shared(pixlift_workspace_size());
-  workspace = shared;
   // Shows that the sanitizer does see a vector store that ends one byte too far.
-  if (argc > 3) pixlift_widen(Buffer<uint8_t>(64), 64, 'f', Buffer<uint8_t>(255).data);
-  constexpr void (*kCases[])() = {crop,
-                                  crop,
-                                  crop_in_strips,
-                                  convert,
-                                  look_up,
-                                  gather,
-                                  between_pairs<pixlift::Tap>,
-                                  between_pairs<pixlift::FixedTap>,
-                                  weigh,
-                                  convolve,
-                                  convolve,
-                                  filter_weights,
-                                  suppress};
+  if (argc > 3) pixlift_quantize(Buffer<float>(64), 4, 64, 1, Buffer<uint8_t>(63));
+  constexpr void (*kCases[])() = {
+      crop,   crop,   copy,   copy,    quantize<float>, quantize<double>,
+      resize, resize, resize, prepare, prepare,         suppress};
   for (int32_t i = 0; i < cases; ++i) kCases[i % std::size(kCases)]();
   std::printf("%d cases\n", cases);
 }

@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from pixlift.arguments.arrays import Array
 from pixlift.browser.runtime import type_name
-from pixlift.browser.sources.pixels import PythonPixels
+from pixlift.browser.sources.pixels import HeldPixels
 
 
 def _overlap(first: Array, second: Array) -> bool:
@@ -28,7 +28,7 @@ def check_out(out: Any, shape: tuple[int, ...], dtype: DTypeLike, *inputs: Any) 
     if not out.flags.writeable:
         raise ValueError("out is read-only")
     for given in inputs:
-        array = given.frame if isinstance(given, PythonPixels) else given
+        array = given.frame if isinstance(given, HeldPixels) else given
         if isinstance(array, np.ndarray) and _overlap(out, array):
             raise ValueError("out overlaps an input; give it memory of its own")
     return np.asarray(out) if out.flags.c_contiguous and out.flags.aligned else None

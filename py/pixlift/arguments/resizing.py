@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.arguments.scalars import describe
-from pixlift.geometry.resizing import METHODS
+from pixlift.arguments.scalars import as_choice, describe
+from pixlift.geometry.like import LIBRARIES
+from pixlift.geometry.like.tensorflow import SAMPLINGS
+from pixlift.geometry.plans import Job
 from pixlift.limits import LONGEST_SIDE, check_limit
 
 _WHAT_EXISTS = (
-    "; ".join(f"like={like!r} with {', '.join(methods)}" for like, methods in METHODS.items())
+    "; ".join(f"like={like!r} with {', '.join(one.methods)}" for like, one in LIBRARIES.items())
     + "; each for uint8 and float32 images, and Pillow's uint8 with 1, 3 or 4 channels"
 )
 
@@ -18,9 +20,15 @@ def check_method(method: Any, like: Any) -> None:
     for name, value in (("like", like), ("method", method)):
         if not isinstance(value, str):
             raise TypeError(f"{describe(name, value)}; expected a name. There is: {_WHAT_EXISTS}")
-    if method not in METHODS.get(like, ()):
+    if like not in LIBRARIES or method not in LIBRARIES[like].methods:
         asked = f"{describe('method', method)} and {describe('like', like)}"
         raise ValueError(f"{asked}, which is no resize that we have. There is: {_WHAT_EXISTS}")
+
+
+def check_sampling(sampling: Any, like: str) -> None:
+    if as_choice("sampling", sampling, SAMPLINGS) not in LIBRARIES[like].samplings:
+        having = " or ".join(repr(n) for n, one in LIBRARIES.items() if sampling in one.samplings)
+        raise ValueError(f"sampling is {sampling!r}, which only like={having} has")
 
 
 def check_dtype(dtype: np.dtype[Any]) -> None:
@@ -29,15 +37,18 @@ def check_dtype(dtype: np.dtype[Any]) -> None:
 
 
 def check_channels(channels: int, dtype: np.dtype[Any], like: str) -> None:
-    if like.startswith("pillow") and dtype == np.uint8 and channels not in (1, 3, 4):
+    allowed = LIBRARIES[like].byte_channels
+    if allowed and dtype == np.uint8 and channels not in allowed:
         raise ValueError(f"image has {channels} channels. There is: {_WHAT_EXISTS}")
 
 
-def check_sizes(shape: tuple[int, ...], size: tuple[int, int], like: str) -> None:
+def check_job(job: Job, channels: int) -> None:
     """Refuse a resize that would need too large a table, or image between its passes."""
-    if max(*shape[:2], *size) > LONGEST_SIDE:
+    plan, rows, columns = job
+    if max(rows.old, rows.new, columns.old, columns.new) > LONGEST_SIDE:
         raise ValueError(
-            f"image goes from {shape[:2]} to size {size}; a side's limit is {LONGEST_SIDE}"
+            f"image goes from {rows.old, columns.old} to size {rows.new, columns.new}; "
+            f"a side's limit is {LONGEST_SIDE}"
         )
-    if like == "pillow12":
-        check_limit("size, between the two passes,", (shape[0], size[1], shape[2]), 1)
+    if plan.arithmetic == "pillow passes" and not plan.down_first:
+        check_limit("size, between the two passes,", (rows.old, len(columns.outputs), channels), 1)

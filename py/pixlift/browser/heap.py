@@ -4,7 +4,7 @@ Pyodide's own helpers (`assign`, `assign_to`, `to_js`, `to_py`) raise or silentl
 addresses above 2 GB, and `to_py` is fatal on a full heap. So every byte crosses here instead.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -66,22 +66,23 @@ def copy_from_js(target: NDArray[Any], buffer: Any, offset: int) -> None:
     _on_heap(lambda heap: heap.set(piece, address))
 
 
-def stream_from_js(
-    target: NDArray[Any], buffer: Any, pieces: Iterable[tuple[int, int]]
-) -> Iterator[int]:
-    """Copy each (offset, length) of an ArrayBuffer to the start of `target`, and yield its address.
+def writer() -> Callable[[Any, int], None]:
+    """A function that copies a typed array of bytes to an address.
 
-    The caller's work evicts the interpreter from the cache, so each turn here does very little.
+    It is called between a kernel's strips, which evict the interpreter from the cache, so it does
+    very little.
     """
-    address, new_view, fill = _address(target), js.Uint8Array.new, _on_heap(lambda heap: heap.set)
-    for offset, length in pieces:
-        piece = new_view(buffer, offset, min(length, target.nbytes))
+    fill = _on_heap(lambda heap: heap.set)
+
+    def write(piece: Any, address: int) -> None:
+        nonlocal fill
         try:
             fill(piece, address)
         except JsException:  # the heap has grown
-            copy_from_js(target.reshape(-1).view(np.uint8)[:length], buffer, offset)
+            _on_heap(lambda heap: heap.set(piece, address))
             fill = _on_heap(lambda heap: heap.set)
-        yield address
+
+    return write
 
 
 def copy_to_js(target: Any, offset: int, array: NDArray[Any]) -> None:

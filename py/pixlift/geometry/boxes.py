@@ -5,8 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-_MOST_BOXES_TO_SORT = 32
-
 
 class Samples(NamedTuple):
     """For each box and output index: `low + t * (high - low)`, where that is `inside` the image."""
@@ -40,29 +38,3 @@ def samples(ends: NDArray[np.float32], length: int, count: int, method: str) -> 
     if method == "nearest":
         low = high = np.where(t >= 0.5, high, low)
     return Samples(low, high, t, inside)
-
-
-def rows_touched(boxes: NDArray[np.float32], height: int) -> list[tuple[int, int]]:
-    """Disjoint (top, bottom) ranges that cover every row that these boxes can sample."""
-    if len(boxes) > _MOST_BOXES_TO_SORT:
-        ends = [(float(boxes[:, ::2].min()), float(boxes[:, ::2].max()))]
-    else:
-        ends = [(min(y1, y2), max(y1, y2)) for y1, _, y2, _ in boxes.tolist()]
-    ranges = []
-    for low, high in ends:
-        # Float32 positions stray from the exact ones in proportion to the box's reach.
-        slack = 2 + 1e-6 * height * max(-low, high)
-        ranges.append((int(low * (height - 1) - slack), int(high * (height - 1) + slack) + 1))
-    return merge_ranges(ranges, height)
-
-
-def merge_ranges(ranges: list[tuple[int, int]], length: int) -> list[tuple[int, int]]:
-    """The union of (start, stop) ranges within 0..length, as disjoint ranges."""
-    merged: list[tuple[int, int]] = []
-    for start, stop in sorted(ranges):
-        start, stop = max(start, 0), min(stop, length)
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(merged[-1][1], stop))
-        elif start < stop:
-            merged.append((start, stop))
-    return merged

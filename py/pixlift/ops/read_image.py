@@ -10,7 +10,8 @@ from pixlift.arguments.scalars import as_flag, as_integer
 from pixlift.browser import heap
 from pixlift.browser.files import read_file
 from pixlift.browser.runtime import js
-from pixlift.browser.sources.pixels import Bytes, DrawnPixels, PythonPixels
+from pixlift.browser.sources.pixels import Bytes, HeldPixels
+from pixlift.browser.sources.streamed import DrawnPixels
 from pixlift.limits import check_limit
 from pixlift.registry import PixliftWarning
 
@@ -45,14 +46,14 @@ async def read_image(file: Any, num_channels: int = 3, *, color_profile: bool = 
         check_limit(name, (bitmap.height, bitmap.width, 4), 1)
         rgba = await read_unpremultiplied(bitmap) if header.may_have_alpha else None
         if rgba is None:
-            rgba = DrawnPixels(bitmap, "ImageBitmap", bitmap.height, bitmap.width).rgba()
+            rgba = DrawnPixels(bitmap, "ImageBitmap", bitmap.height, bitmap.width).read(4)
             if header.may_have_alpha and rgba[..., 3].min() < 255:
                 message = (
                     f"{name} has transparency, and without WebGL the colours there are inexact"
                 )
                 warnings.warn(message, PixliftWarning, stacklevel=2)
     rgba = _upright(rgba, header.orientation)
-    return rgba if channels == 4 else PythonPixels(rgba).read(channels)
+    return rgba if channels == 4 else HeldPixels(rgba).read(channels)
 
 
 def _edited(data: Any, edits: list[tuple[int, bytes]]) -> Any:

@@ -8,9 +8,16 @@ import numpy as np
 from pixlift.arguments.arrays import Array
 from pixlift.arguments.images import as_image
 from pixlift.arguments.outputs import check_out, deliver
-from pixlift.arguments.resizing import check_channels, check_dtype, check_method, check_sizes
-from pixlift.arguments.scalars import as_choice, as_size
-from pixlift.geometry.resizing import SAMPLINGS, result_dtype
+from pixlift.arguments.resizing import (
+    check_channels,
+    check_dtype,
+    check_job,
+    check_method,
+    check_sampling,
+)
+from pixlift.arguments.scalars import as_size
+from pixlift.geometry.like import LIBRARIES, job_for
+from pixlift.geometry.plans import Request
 from pixlift.limits import check_limit
 from pixlift.registry import dispatch
 
@@ -43,8 +50,7 @@ def resize(
     """
     size = as_size("size", size)
     check_method(method, like)
-    if as_choice("sampling", sampling, SAMPLINGS) != "half_pixel" and like != "tensorflow":
-        raise ValueError(f"sampling is {sampling!r}, which only like='tensorflow' has")
+    check_sampling(sampling, like)
     image = as_image(image, (2, 3, 4), "(H, W), (H, W, C) or (N, H, W, C)")
     batch, channels = image.shape[:-3], image.shape[2:][-1:]
     check_dtype(image.dtype)
@@ -52,9 +58,10 @@ def resize(
     images = image
     if isinstance(image, np.ndarray):
         images = image[None, ..., None] if image.ndim == 2 else image if batch else image[None]
-    dtype, shape = result_dtype(image.dtype, method, like), (*batch, *size, *channels)
+    dtype, shape = LIBRARIES[like].result_dtype(image.dtype, method), (*batch, *size, *channels)
     check_limit("size", (math.prod(batch) or 1, *size, *channels), dtype.itemsize)
-    check_sizes(images.shape[-3:], size, like)
+    height, width, depth = images.shape[-3:]
+    check_job(job_for(like, Request((height, width), size, depth, image.dtype, method)), depth)
     target = check_out(out, shape, dtype, image)
     if batch == (0,):
         return deliver(np.empty(shape, dtype), out)

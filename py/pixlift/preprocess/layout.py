@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-Size = tuple[int, int]
+from pixlift.geometry.plans import Size
 
 
 class Placement(NamedTuple):

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from pixlift.arguments.arrays import Array, as_array
 from pixlift.arguments.scalars import as_integer
-from pixlift.preprocess.layout import Placement, Size
-from pixlift.preprocess.regions import Region
+from pixlift.geometry.batches import Row
+from pixlift.geometry.plans import Size
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,7 @@ class Prepared:
 
     batch: Array
     _image_size: Size = field(repr=False)
-    _rows: list[tuple[Region, Placement]] = field(repr=False)
+    _rows: list[Row] = field(repr=False)
 
     def boxes_to_source(self, boxes: Any, row: int = 0) -> NDArray[np.float32]:
         """Map (..., 4) x1, y1, x2, y2 from the pixels of one row of the batch to the image's.
@@ -34,15 +34,11 @@ class Prepared:
     def _to_source(self, name: str, value: Any, columns: int, row: int) -> NDArray[np.float32]:
         if not self._rows:
             raise ValueError("row cannot be mapped: the batch has no rows")
-        region, placement = self._rows[as_integer("row", row, 0, len(self._rows) - 1)]
+        transform = self._rows[as_integer("row", row, 0, len(self._rows) - 1)].to_source()
         given = as_array(name, value)
         if given.shape == (0,):
             given = given.reshape(0, columns)
         if given.shape[-1:] != (columns,):
             raise ValueError(f"{name} has shape {given.shape}; expected (..., {columns}), x first")
-        ys_and_xs = given.reshape(-1, 2)[:, ::-1].astype(np.float64)
-        gain = np.divide(placement.resized, (region.height, region.width))
-        with np.errstate(all="ignore"):
-            mapped = (ys_and_xs - placement.offset) / gain + (float(region.top), float(region.left))
-        clipped = np.clip(mapped, 0, self._image_size)
-        return np.ascontiguousarray(clipped[:, ::-1], np.float32).reshape(given.shape)
+        clipped = np.clip(transform.apply(given.reshape(-1, 2)), 0, self._image_size[::-1])
+        return clipped.astype(np.float32).reshape(given.shape)

@@ -10,16 +10,18 @@ from numpy.typing import DTypeLike
 
 from pixlift.arguments.arrays import Array, as_array
 from pixlift.arguments.images import Image, as_image
-from pixlift.arguments.resizing import check_dtype, check_method, check_sizes
+from pixlift.arguments.resizing import check_dtype, check_job, check_method
 from pixlift.arguments.scalars import as_choice, as_dtype, as_integer, as_number_within, as_size
 from pixlift.browser.sources.pixels import Source
-from pixlift.geometry.boxes import merge_ranges
+from pixlift.geometry.batches import Levels, Row
+from pixlift.geometry.like import job_for
+from pixlift.geometry.plans import Job, Request, Size
 from pixlift.limits import MOST_BYTES, check_limit
-from pixlift.ops._resample import Normalizer, resample_into
 from pixlift.preprocess.configs import read_config
 from pixlift.preprocess.layout import Layout, Placement
 from pixlift.preprocess.prepared import Prepared
-from pixlift.preprocess.regions import Region, cut, regions_of
+from pixlift.preprocess.regions import regions_of
+from pixlift.registry import dispatch
 
 _FITS = ("stretch", "letterbox", "shortest_edge", "longest_edge")
 _SHAPES = "one image: (H, W), or (H, W, C) with 1, 3 or 4 channels"
@@ -73,14 +75,7 @@ class Preprocessor:
         self._planar = as_choice("layout", layout, ("NCHW", "NHWC")) == "NCHW"
         self._dtype = as_dtype(dtype, ("float32", "uint8"))
         reverse = as_choice("channel_order", channel_order, ("RGB", "BGR")) == "BGR"
-        self._normalizer = _as_normalizer(scale, mean, std, self._dtype, reverse)
-        pad = _per_channel("pad_value", pad_value)
-        if not np.isin(pad, np.arange(256)).all():
-            raise ValueError(f"pad_value is {pad.tolist()}; expected whole numbers from 0 to 255")
-        self._pad_pixel, self._pad_result = (
-            pad[::-1] if reverse else pad,
-            self._normalizer.convert(pad),
-        )
+        self._levels = _as_levels(scale, mean, std, pad_value, self._dtype, reverse)
 
     @classmethod
     def from_config(
@@ -111,48 +106,35 @@ class Preprocessor:
                 to even, and a box is at least one pixel each way. It may overhang the image.
         """
         image = _as_colour(image)
-        whole = Region(0, 0, *image.shape[:2])
-        regions = [whole] if boxes is None else regions_of(boxes)
-        rows = [(region, self._place(region)) for region in regions]
-        sizes = {placement.canvas for _, placement in rows} or {self._place(whole).canvas}
-        if len(sizes) > 1:
+        whole = image.shape[0], image.shape[1]
+        regions = [((0, 0), whole)] if boxes is None else regions_of(boxes, image)
+        sizes = dict.fromkeys(size for _, size in regions) or [whole]
+        placed = {size: self._place(size, image) for size in sizes}
+        canvases = {placement.canvas for _, placement in placed.values()}
+        if len(canvases) > 1:
             raise ValueError(
-                f"boxes give rows of unequal size, such as {sorted(sizes)[:2]}; "
+                f"boxes give rows of unequal size, such as {sorted(canvases)[:2]}; "
                 "add center_crop, or use fit='stretch' or 'letterbox'"
             )
-        (canvas,) = sizes
-        shape = (len(rows), 3, *canvas) if self._planar else (len(rows), *canvas, 3)
-        check_limit(
-            "the batch, at this size and for these boxes,",
-            (len(rows) or 1, *shape[1:]),
-            self._dtype.itemsize,
-        )
-        batch = np.empty(shape, self._dtype)
-        if isinstance(image, Source) and boxes is not None:
-            spans = [(region.top, region.top + region.height) for region in regions]
-            image = image.rgba(merge_ranges(spans, image.height))[..., :3]
-        for target, (region, placement) in zip(batch, rows, strict=True):
-            part = image if isinstance(image, Source) else cut(image, region, self._pad_pixel)
-            self._fill(target.transpose(1, 2, 0) if self._planar else target, part, placement)
-        return Prepared(batch, whole[2:], rows)
+        rows = [Row(corner, placed[size][0], placed[size][1].offset) for corner, size in regions]
+        batch = self._empty_batch(len(rows), *canvases)
+        if rows:
+            out = batch.transpose(0, 2, 3, 1) if self._planar else batch
+            dispatch("_Prepare", image=image, rows=rows, levels=self._levels, out=out)
+        return Prepared(batch, whole, rows)
 
-    def _place(self, region: Region) -> Placement:
-        placement = self._layout.place(region[2:])
-        check_sizes((*region[2:], 3), placement.resized, self._like)
-        return placement
+    def _place(self, size: Size, image: Image) -> tuple[Job, Placement]:
+        placement = self._layout.place(size)
+        request = Request(size, placement.resized, 3, image.dtype, self._method)
+        job = job_for(self._like, request, placement.window)
+        check_job(job, 3)
+        return job, placement
 
-    def _fill(self, target: Array, image: Image, placement: Placement) -> None:
-        rows, columns = (
-            slice(shown.start + offset, shown.stop + offset)
-            for shown, offset in zip(placement.window, placement.offset, strict=True)
-        )
-        beside = target[rows, : columns.start], target[rows, columns.stop :]
-        for border in (target[: rows.start], target[rows.stop :], *beside):
-            for channel in range(3 if border.size else 0):
-                border[..., channel] = self._pad_result[channel]
-        if (out := target[rows, columns]).size:
-            how = (self._method, self._like, self._normalizer)
-            resample_into(out, image, placement.resized, placement.window, *how)
+    def _empty_batch(self, count: int, canvas: Size) -> Array:
+        shape = (3, *canvas) if self._planar else (*canvas, 3)
+        what = "the batch, at this size and for these boxes,"
+        check_limit(what, (count or 1, *shape), self._dtype.itemsize)
+        return np.empty((count, *shape), self._dtype)
 
 
 def _as_colour(value: Any) -> Image:
@@ -194,13 +176,16 @@ def _per_channel(name: str, value: Any) -> Array:
     return np.broadcast_to(values, 3).astype(np.float32)
 
 
-def _as_normalizer(
-    scale: Any, mean: Any, std: Any, dtype: np.dtype[Any], reverse: bool
-) -> Normalizer:
+def _as_levels(
+    scale: Any, mean: Any, std: Any, pad_value: Any, dtype: np.dtype[Any], reverse: bool
+) -> Levels:
     scale = as_number_within("scale", scale, -sys.float_info.max, sys.float_info.max)
     mean, std = _per_channel("mean", mean), _per_channel("std", std)
     if not std.all():
         raise ValueError(f"std is {std.tolist()}; it divides, so none of it can be 0")
     if dtype == np.uint8 and (scale not in (1, 1 / 255) or mean.any() or (std != 1).any()):
         raise ValueError("dtype is uint8, which keeps pixel values; leave out scale, mean and std")
-    return Normalizer(None if dtype == np.uint8 else (scale, mean, std), reverse=reverse)
+    pad = _per_channel("pad_value", pad_value)
+    if not np.isin(pad, np.arange(256)).all():
+        raise ValueError(f"pad_value is {pad.tolist()}; expected whole numbers from 0 to 255")
+    return Levels(scale, mean, std, pad, reverse)

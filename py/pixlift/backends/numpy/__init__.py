@@ -4,9 +4,8 @@ KERNELS = {
     "CropAndResize": "crop_and_resize",
     "NonMaxSuppression": "non_max_suppression",
     "Resize": "resize",
-    "_FromRgba": "from_rgba",
-    "_LookUp": "look_up",
-    "_Resample": "resample",
+    "_Copy": "copy",
+    "_Prepare": "prepare",
     "_ToRgba": "to_rgba",
 }
 

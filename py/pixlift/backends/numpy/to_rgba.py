@@ -4,14 +4,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.browser.sources.pixels import Bytes, row_strips
+from pixlift.browser.sources.pixels import Bytes
+from pixlift.geometry.strips import row_strips
 
 
 def kernel(
     backend: object, *, image: NDArray[Any], white: float, **_: object
 ) -> Iterator[tuple[int, Bytes]]:
     height, width, channels = image.shape
-    for top, bottom in row_strips(range(height), 4 * width):
+    for top, bottom in row_strips(height, 4 * width):
         levels, rgba = image[top:bottom], np.empty((bottom - top, width, 4), np.uint8)
         if image.dtype != np.uint8 or white != 255:
             with np.errstate(all="ignore"):

@@ -4,18 +4,17 @@ Anyone can get these kernels from `get_kernel`, and a stray address would corrup
 So each one checks its own buffers, and takes nothing from its `backend` argument.
 """
 
-from pixlift.backends.wasm.library import Library, library
+from pixlift.backends.wasm import library
 
 KERNELS = {
     "CropAndResize": "crop_and_resize",
     "NonMaxSuppression": "non_max_suppression",
     "Resize": "resize",
-    "_FromRgba": "from_rgba",
-    "_LookUp": "look_up",
-    "_Resample": "resample",
+    "_Copy": "copy",
+    "_Prepare": "prepare",
     "_ToRgba": "to_rgba",
 }
 
 
-def start() -> Library:
-    return library()
+def start() -> library.Library:
+    return library.library()

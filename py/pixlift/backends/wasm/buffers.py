@@ -1,13 +1,11 @@
 """From arrays to addresses, with the checks that keep the C++ inside them."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from pixlift.backends.wasm.library import View
-from pixlift.browser.sources.pixels import Source, Span
 from pixlift.limits import MOST_BYTES, check_limit
 
 Array = NDArray[Any]
@@ -27,26 +25,15 @@ def view(array: Array) -> View:
     )
 
 
-def rows_of(image: Array | Source, rows: range) -> Array:
-    """The image as an (H, W, C) array. Of a source, only `rows` are read."""
-    return image.rgba([(rows.start, rows.stop)])[..., :3] if isinstance(image, Source) else image
+def target_view(array: Array) -> View:
+    if not array.flags.writeable:
+        raise ValueError("out is read-only")
+    return view(array)
 
 
-def source_view(source: Source, width: int) -> View:
-    """Its RGB, for rows that have yet to be given an address."""
-    return View(0, ord("u"), 1, source.height, width, 3, 4 * source.width, 4, 1)
-
-
-def views(image: Array | Source, spans: list[Span], columns: range | None = None) -> Iterator[View]:
-    """Each span of rows in turn. A source is read as it goes, into memory that the next reuses."""
-    columns = columns or range(image.shape[1])
-    if not isinstance(image, Source):
-        yield from (view(image[top:bottom, columns.start : columns.stop]) for top, bottom in spans)
-        return
-    part = source_view(image, len(columns))
-    for (top, bottom), rgba in zip(spans, image.stream(spans), strict=True):
-        part.data, part.height = rgba + 4 * columns.start, bottom - top
-        yield part
+def require_pixels(image: Any) -> None:
+    if image.ndim not in (3, 4) or image.dtype not in (np.uint8, np.float32):
+        raise ValueError(f"image is {image.dtype} {image.shape}; expected uint8 or float32 HWC")
 
 
 def dense(name: str, value: Any, dtype: DTypeLike, shape: tuple[int, ...]) -> Array:

@@ -1,7 +1,7 @@
-"""The compiled module: loading it, and the signatures in wasm_src/pixlift.h."""
+"""The compiled module: loading it, and the types and signatures in wasm_src/pixlift.h."""
 
 import ctypes
-from ctypes import c_double, c_float, c_int32, c_void_p
+from ctypes import POINTER, c_char_p, c_double, c_float, c_int32, c_void_p
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,72 +9,102 @@ from typing import Any
 import numpy as np
 
 from pixlift.browser.runtime import IN_PYODIDE
-from pixlift.geometry.filters import FILTERS
+from pixlift.limits import check_limit
+
+REFUSED = -1
+# Enough for any op on a 4K frame, so that those calls allocate nothing but their result.
+SCRATCH_BYTES = 896 << 10
+
+
+def _integers(names: str) -> list[tuple[str, Any]]:
+    return [(name, c_int32) for name in names.split()]
 
 
 class View(ctypes.Structure):
     _fields_ = (
         ("data", c_void_p),
-        ("kind", c_int32),
-        ("item_size", c_int32),
-        ("height", c_int32),
-        ("width", c_int32),
-        ("channels", c_int32),
-        ("row_stride", c_int32),
-        ("pixel_stride", c_int32),
-        ("channel_stride", c_int32),
+        *_integers("kind item_size height width channels row_stride pixel_stride channel_stride"),
     )
 
 
-_TYPES: dict[str, Any] = {
-    "v": ctypes.POINTER(View),
-    "p": c_void_p,
-    "i": c_int32,
-    "f": c_float,
-    "d": c_double,
-    "-": None,
-}
+class Stream(ctypes.Structure):
+    _fields_ = (
+        ("call", c_void_p),
+        ("fetch", ctypes.py_object),
+        *_integers("top count"),
+        ("rows", c_void_p),
+        *_integers("blue_first no_alpha"),
+    )
+
+
+class Image(ctypes.Structure):
+    _fields_ = (("view", View), ("stream", POINTER(Stream)))
+
+
+class Axis(ctypes.Structure):
+    _fields_ = _integers("rule old_length new_length start count")
+
+
+class Job(ctypes.Structure):
+    _fields_ = (
+        *_integers("arithmetic down_first premultiply weight_bits"),
+        *(("rows", Axis), ("columns", Axis)),
+        *_integers("top left out_top out_left"),
+    )
+
+
+class Levels(ctypes.Structure):
+    _fields_ = (
+        ("scale", c_double),
+        *((name, c_float * 3) for name in ("mean", "deviation", "pad")),
+        ("reverse", c_int32),
+    )
+
+
+_INT, _ADDRESS, _IMAGE, _VIEW = c_int32, c_void_p, POINTER(Image), POINTER(View)
+_SCRATCH = (_ADDRESS, _INT)
 # The result, then the arguments.
-_SIGNATURES = {
-    "workspace_size": "i",
-    "crop": "ivippiiiifpp",
-    "crop_begin": "ivpiiiifpp",
-    "crop_rows": "-piiip",
-    "from_rgba": "-piip",
-    "to_rgba": "-piip",
-    "widen": "-piip",
-    "quantize": "-pidp",
-    "look_up": "-vpv",
-    "gather": "-vpipip",
-    "lerp": "ivpipipp",
-    "linear": "-vpipipp",
-    "weigh": "-vppiippiipp",
-    "convolve_across": "-vppiipp",
-    "convolve_down": "-vppiipp",
-    "across_scratch_size": "iiii",
-    **{f"weights_{name}": "-diippipp" for name in FILTERS},
-    "premultiply": "-pi",
-    "unpremultiply": "-pi",
-    "suppress": "ippifipp",
+SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "copy": (_INT, _IMAGE, _VIEW, *_SCRATCH),
+    "widen": (_INT, _IMAGE, _INT, _INT, _ADDRESS, *_SCRATCH),
+    "quantize": (None, _ADDRESS, _INT, _INT, c_double, _ADDRESS),
+    "crop": (_INT, _IMAGE, _INT, _ADDRESS, _ADDRESS, *[_INT] * 4, c_float, _ADDRESS, *_SCRATCH),
+    "number_of": (_INT, c_char_p),
+    "resize": (_INT, _IMAGE, _ADDRESS, _VIEW, *_SCRATCH),
+    "prepare": (_INT, _IMAGE, _ADDRESS, _INT, POINTER(Levels), _VIEW, _INT, *_SCRATCH),
+    "suppress": (_INT, _ADDRESS, _ADDRESS, _INT, c_float, _INT, _ADDRESS, _ADDRESS),
 }
 
 
 class Library:
-    """The C functions, without their prefix, and the workspace that they share."""
+    """The C functions, without their prefix, and the scratch memory that they share."""
 
     def __init__(self, path: Path) -> None:
-        self._module = ctypes.CDLL(str(path))
-        self.scratch = np.empty(self.workspace_size(), np.uint8)
-        self.workspace = self.scratch.ctypes.data
+        # With a PyDLL, a kernel may call Python, and a call raises what Python raised meanwhile.
+        self._module = ctypes.PyDLL(str(path))
+        # What it calls Python through. ctypes' own callbacks hang if they are made above 2 GB.
+        self.call_python = ctypes.cast(ctypes.pythonapi.PyObject_CallNoArgs, c_void_p).value
+        self._scratch = np.empty(SCRATCH_BYTES, np.uint8)
+        self._scratch_address = self._scratch.ctypes.data
 
     def __getattr__(self, name: str) -> Any:
-        if name not in _SIGNATURES:
+        if name not in SIGNATURES:
             raise AttributeError(name)
         function = getattr(self._module, f"pixlift_{name}")
-        function.restype, *arguments = (_TYPES[letter] for letter in _SIGNATURES[name])
+        function.restype, *arguments = SIGNATURES[name]
         function.argtypes = arguments
         setattr(self, name, function)
         return function
+
+    def with_scratch(self, function: Any, *arguments: Any) -> bool:
+        """Call a function that takes scratch, with as much as it asks for. False if it refuses."""
+        size = SCRATCH_BYTES
+        needed = function(*arguments, self._scratch_address, size)
+        while needed > size:
+            check_limit("the working memory, for this image and size,", (needed,), 1)
+            size, larger = needed, np.empty(needed, np.uint8)
+            needed = function(*arguments, larger.ctypes.data, size)
+        return bool(needed != REFUSED)
 
 
 @cache

@@ -1,11 +1,13 @@
+import operator
 from typing import Any
 
 import numpy as np
 
-from pixlift.backends.wasm import resample
-from pixlift.backends.wasm.buffers import output
-from pixlift.browser.sources.pixels import Source
-from pixlift.geometry.resizing import result_dtype
+from pixlift.backends.wasm import jobs, rows
+from pixlift.backends.wasm.buffers import address, output, require_pixels, view
+from pixlift.backends.wasm.library import library
+from pixlift.geometry.like import LIBRARIES, job_for
+from pixlift.geometry.plans import Request
 
 
 def kernel(
@@ -19,11 +21,15 @@ def kernel(
     out: Any = None,
     **_: object,
 ) -> Any:
-    images = [image] if isinstance(image, Source) else np.asarray(image)
-    shape = (len(images), *size, image.shape[-1])
-    resized = output(out, shape, result_dtype(image.dtype, method, like))
-    options: dict[str, Any] = {"size": size, "method": method, "like": like, "sampling": sampling}
+    image, size = rows.as_image(image), (operator.index(size[0]), operator.index(size[1]))
+    images = [image] if image.ndim == 3 else list(image)
+    require_pixels(image)
+    height, width, channels = image.shape[-3:]
+    job = job_for(like, Request((height, width), size, channels, image.dtype, method, sampling))
+    dtype = LIBRARIES[like].result_dtype(image.dtype, method)
+    resized = output(out, (len(images), *size, channels), dtype)
+    numbers = np.array(jobs.integers(job), np.int32)
     for one, target in zip(images, resized, strict=True):
-        if resample.kernel(backend, image=one, out=target, **options) is NotImplemented:
+        if not rows.run(library().resize, one, address(numbers), view(target)):
             return NotImplemented
     return resized

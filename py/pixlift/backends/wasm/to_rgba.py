@@ -3,28 +3,40 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.backends.wasm.buffers import Array, address
+from pixlift.backends.wasm import rows
+from pixlift.backends.wasm.buffers import Array, address, view
 from pixlift.backends.wasm.library import library
-from pixlift.browser.sources.pixels import row_strips
+from pixlift.geometry.strips import row_strips
 
 
 def kernel(backend: object, *, image: Array, white: float, **_: object) -> Any:
-    # Every value of these dtypes is a float32 too.
-    if image.shape[2:] in ((1,), (3,), (4,)) and np.can_cast(image.dtype, np.float32):
-        return _strips(image, white)
-    return NotImplemented
+    if image.shape[2:] not in ((1,), (3,), (4,)):
+        return NotImplemented
+    if image.dtype != np.uint8 or white != 255:
+        image = _levels(image, white)
+    if image.shape[2] == 1:
+        image = np.broadcast_to(image, (*image.shape[:2], 3))
+    return _strips(image)
 
 
-def _strips(image: Array, white: float) -> Iterator[tuple[int, Array]]:
-    (height, width, channels), lib = image.shape, library()
-    spans = row_strips(range(height), 4 * width)
-    rgba = np.empty((spans[0][1], width, 4), np.uint8)
-    rgba_at, are_levels = address(rgba), image.dtype == np.uint8 and white == 255
+def _strips(image: Array) -> Iterator[tuple[int, Array]]:
+    spans = row_strips(len(image), 4 * image.shape[1])
+    rgba = np.empty((spans[0][1], image.shape[1], 4), np.uint8)
     for top, bottom in spans:
-        levels = np.ascontiguousarray(image[top:bottom], np.uint8 if are_levels else np.float32)
-        if not are_levels:
-            values, levels = levels, np.empty(levels.shape, np.uint8)
-            lib.quantize(address(values), values.size, white, address(levels))
-        if channels < 4:
-            lib.to_rgba(address(levels), (bottom - top) * width, channels, rgba_at)
-        yield top, rgba[: bottom - top] if channels < 4 else levels
+        strip = rgba[: bottom - top]
+        rows.run(library().copy, image[top:bottom], view(strip))
+        yield top, strip
+
+
+def _levels(image: Array, white: float) -> Array:
+    """The image as bytes that lie as its values do, so that a turned view is read in order."""
+    flips = tuple(slice(None, None, -1 if stride < 0 else 1) for stride in image.strides)
+    order = sorted(range(3), key=lambda axis: -abs(image.strides[axis]))
+    values = image[flips].transpose(order)
+    levels = np.empty(values.shape, np.uint8)
+    floats = np.dtype(np.float32 if np.can_cast(image.dtype, np.float32) else np.float64)
+    is_ready = values.dtype == floats and values.flags.c_contiguous
+    for top, end in [(0, len(values))] if is_ready else row_strips(len(values), 8 * values[0].size):
+        part = np.ascontiguousarray(values[top:end], floats)
+        library().quantize(address(part), floats.itemsize, part.size, white, address(levels[top:]))
+    return levels.transpose(np.argsort(order))[flips]

@@ -13,7 +13,8 @@ from pixlift.browser.gl.device import Device
 from pixlift.browser.gl.encodings import ENCODINGS, TYPED_ARRAYS
 from pixlift.browser.runtime import JsException
 from pixlift.browser.sources.find import open_source
-from pixlift.browser.sources.pixels import DrawnPixels, Source, TypedPixels
+from pixlift.browser.sources.pixels import Source
+from pixlift.browser.sources.streamed import DrawnPixels, TypedPixels
 
 
 def as_pixels(data: Any) -> Source | NDArray[Any]:
@@ -82,7 +83,7 @@ class Texture:
                 canvas = pixels.drawable if pixels.kind in CANVASES else pixels.context().canvas
                 gl.texSubImage2D(*where, *formats, canvas)
             else:
-                array = pixels.rgba() if isinstance(pixels, Source) else pixels
+                array = pixels.read(4) if isinstance(pixels, Source) else pixels
                 stored = self._encoding.encode(array, version)
                 heap.with_view(stored, upload, TYPED_ARRAYS[self._encoding.dtype])
         except JsException as error:

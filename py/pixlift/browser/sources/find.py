@@ -10,13 +10,8 @@ import numpy as np
 
 from pixlift.browser.heap import bytes_of_member
 from pixlift.browser.runtime import brief, class_of, has, is_js, js, type_name
-from pixlift.browser.sources.pixels import (
-    DrawnPixels,
-    HalfFloatPixels,
-    PythonPixels,
-    Source,
-    TypedPixels,
-)
+from pixlift.browser.sources.pixels import HeldPixels, Source
+from pixlift.browser.sources.streamed import DrawnPixels, HalfFloatPixels, TypedPixels
 
 ACCEPTED = (
     "an ImageData, {data, width, height}, an OffscreenCanvas, a canvas, an img, a video, "
@@ -121,7 +116,7 @@ def _python_pixels(data: Any, height: int, width: int) -> Source:
         raise TypeError(f"source's data has items of format {view.format!r}; {expected}")
     _check_length(view.nbytes, height, width)
     flat = np.frombuffer(view if view.c_contiguous else view.tobytes(), np.uint8)
-    return PythonPixels(flat.reshape(height, width, 4))
+    return HeldPixels(flat.reshape(height, width, 4))
 
 
 def _raw_pixels(data: Any, height: Any, width: Any) -> Source:

@@ -1,0 +1,22 @@
+from typing import Any
+
+import numpy as np
+
+from pixlift.backends.wasm import rows
+from pixlift.backends.wasm.buffers import Array, address, output, target_view
+from pixlift.backends.wasm.library import library
+
+
+def kernel(backend: object, *, image: Any, out: Array, **_: object) -> Array:
+    image, lib = rows.as_image(image), library()
+    if image.dtype != np.uint8 or out.ndim != 3 or out.shape[:2] != image.shape[:-1]:
+        raise ValueError(f"cannot copy {image.dtype} {image.shape} to {out.shape}")
+    channels = out.shape[2]
+    if out.dtype == np.uint8:
+        rows.run(lib.copy, image, target_view(out), alpha=channels == 4)
+    elif out.dtype in (np.float32, np.int32) and out.flags.carray:
+        target = address(output(out, out.shape, out.dtype))
+        rows.run(lib.widen, image, channels, ord(out.dtype.kind), target, alpha=channels == 4)
+    else:
+        out[...] = kernel(backend, image=image, out=np.empty(out.shape, np.uint8))
+    return out

@@ -1,0 +1,39 @@
+from typing import Any
+
+import numpy as np
+
+from pixlift.backends.wasm import jobs
+from pixlift.backends.wasm.buffers import Array, address, require_pixels, target_view
+from pixlift.backends.wasm.library import Levels as LevelsInC
+from pixlift.backends.wasm.library import library
+from pixlift.backends.wasm.rows import as_image, for_passes, run
+from pixlift.geometry.batches import Levels, Row
+from pixlift.limits import LONGEST_SIDE
+
+
+def kernel(
+    backend: object, *, image: Any, rows: list[Row], levels: Levels, out: Array, **_: object
+) -> Any:
+    image = as_image(image)
+    for array in (image, out):
+        require_pixels(array)
+    if image.shape[2:] not in ((1,), (3,)) or (len(out), *out.shape[3:]) != (len(rows), 3):
+        raise ValueError(f"cannot make {len(rows)} rows of {out.shape} from {image.shape}")
+    height, width = image.shape[:2]
+    numbers = np.array(
+        [
+            jobs.integers(job, _near(top, height), _near(left, width), *offset)
+            for (top, left), job, offset in rows
+        ],
+        np.int32,
+    )
+    scale, *channels, reverse = levels
+    terms = LevelsInC(scale, *(tuple(values.tolist()) for values in channels), reverse)
+    image = for_passes(image, sum(row.job.rows.old for row in rows) / height if rows[1:] else 1)
+    arguments = (address(numbers), len(rows), terms, target_view(out), out.strides[0])
+    return out if run(library().prepare, image, *arguments) else NotImplemented
+
+
+def _near(corner: int, length: int) -> int:
+    """A rectangle that is far outside the image is the same as one that is just outside it."""
+    return min(max(corner, -LONGEST_SIDE), length)

@@ -1,0 +1,53 @@
+"""The one way in which an image reaches a kernel, whatever its kind.
+
+The C++ reads an array where it lies. It asks for the pixels that lie in JavaScript a strip at a
+time, through a callback, so that each is still in the cache when it is used.
+"""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+
+from pixlift.backends.wasm.buffers import Array, view
+from pixlift.backends.wasm.library import Image, Stream, View, library
+from pixlift.browser.sources.pixels import HeldPixels, Source, StreamedPixels
+
+
+def as_image(value: Any) -> Array | Source:
+    return value if isinstance(value, Source) else np.asarray(value)
+
+
+def for_passes(image: Array | Source, passes: float) -> Array | Source:
+    """The image, in a form that suits reading its rows so many times over."""
+    if passes > 1 and isinstance(image, StreamedPixels):
+        return HeldPixels(image.read(4))
+    return image
+
+
+def run(function: Any, image: Array | Source, *arguments: Any, alpha: bool = False) -> bool:
+    """Call a function whose first argument is an Image. False if it refuses.
+
+    Of an array it gets the last three axes. Of a source it gets RGB, or with `alpha`, RGBA.
+    """
+    channels = 4 if alpha else 3
+    if isinstance(image, StreamedPixels):
+        return _run_streamed(function, image, channels, arguments)
+    array = image.frame[..., :channels] if isinstance(image, HeldPixels) else np.asarray(image)
+    return library().with_scratch(function, Image(view(array)), *arguments)
+
+
+def _run_streamed(
+    function: Any, source: StreamedPixels, channels: int, arguments: tuple[Any, ...]
+) -> bool:
+    lib, fetch = library(), source.fetcher()
+    stream = Stream(
+        lib.call_python, blue_first=source.order.blue_first, no_alpha=source.order.no_alpha
+    )
+    # It returns None, which is immortal, so the C++ has no reference to let go of.
+    stream.fetch = lambda: fetch(stream.top, stream.count, stream.rows)
+    shape = View(None, ord("u"), 1, source.height, source.width, channels)
+    try:
+        return lib.with_scratch(function, Image(shape, ctypes.pointer(stream)), *arguments)
+    finally:
+        stream.fetch = ...  # the two refer to one another, and would keep the source alive

@@ -1,0 +1,122 @@
+"""A plan: how one library resizes one image, in a form that any backend can carry out.
+
+It names an arithmetic, and for each axis a rule that says which inputs make each output. It holds
+no tables, so it costs next to nothing to make. The NumPy backend calls a rule's function, and the
+C++ has a rule of the same name.
+"""
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Indices = NDArray[np.int32]
+Size = tuple[int, int]
+
+
+class Axis(NamedTuple):
+    """Some `outputs` of an axis that goes from length `old` to `new`.
+
+    Their values are those that they have when the whole axis is resized.
+    """
+
+    old: int
+    new: int
+    outputs: range
+
+    def indices(self) -> Indices:
+        return np.arange(self.outputs.start, self.outputs.stop, dtype=np.int32)
+
+    def clamped(self, inputs: NDArray[Any]) -> Indices:
+        return np.minimum(np.maximum(inputs.astype(np.int32), 0), self.old - 1)
+
+
+class Pairs(NamedTuple):
+    """Output i lies between inputs `low[i]` and `high[i]`, a fraction `t[i]` of the way."""
+
+    low: Indices
+    high: Indices
+    t: NDArray[np.float32]
+
+    @classmethod
+    def on(cls, inputs: Indices) -> "Pairs":
+        return cls(inputs, inputs, np.zeros(len(inputs), np.float32))
+
+    def windows(self) -> "Windows":
+        t = np.where(self.high > self.low, self.t, 0).astype(np.float64)
+        return Windows(self.low, self.high - self.low + 1, np.stack([1 - t, t], axis=1))
+
+
+class Windows(NamedTuple):
+    """Output i is the sum of `length[i]` inputs from `first[i]` on, times `weights[i]`.
+
+    `weights` is (outputs, the greatest length), and 0 past each length.
+    """
+
+    first: Indices
+    length: Indices
+    weights: NDArray[np.float64]
+
+    def windows(self) -> "Windows":
+        return self
+
+
+class Rule(NamedTuple):
+    name: str
+    along: Callable[[Axis], Any]  # gives Pairs or Windows
+
+
+UNCHANGED = Rule("unchanged", lambda axis: Pairs.on(axis.indices()))
+
+
+class Plan(NamedTuple):
+    arithmetic: Literal[
+        "nearest",  # pixels are copied
+        "tensorflow bilinear",  # between pairs, in float32
+        "opencv bilinear",  # between pairs of uint8, in 11-bit fixed point
+        "pillow passes",  # windows of uint8 in fixed point, rounded to bytes between the passes
+        "float sums",  # windows in float32, down and then across
+    ]
+    down: Rule
+    across: Rule
+    # These are for Pillow's passes.
+    down_first: bool = False
+    premultiply: bool = False  # the fourth channel is alpha, which weighs the other three
+    weight_bits: int = 0  # after the point
+
+
+COPY = Plan("nearest", UNCHANGED, UNCHANGED)
+
+
+class Request(NamedTuple):
+    """All that a plan can depend on."""
+
+    old: Size
+    new: Size
+    channels: int
+    dtype: np.dtype[Any]
+    method: str
+    sampling: str = "half_pixel"
+
+
+def same_dtype(dtype: np.dtype[Any], method: str) -> np.dtype[Any]:
+    return dtype
+
+
+class Library(NamedTuple):
+    """One library's resizes."""
+
+    methods: tuple[str, ...]
+    plan: Callable[[Request], Plan]
+    result_dtype: Callable[[np.dtype[Any], str], np.dtype[Any]] = same_dtype
+    samplings: tuple[str, ...] = ("half_pixel",)
+    byte_channels: tuple[int, ...] | None = None  # the counts that uint8 may have, if not any
+
+
+class Job(NamedTuple):
+    """A plan, and the part of its result that is wanted."""
+
+    plan: Plan
+    rows: Axis
+    columns: Axis

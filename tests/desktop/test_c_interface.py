@@ -1,0 +1,97 @@
+"""ctypes believes whatever it is told, so what it is told is held to wasm_src/pixlift.h."""
+
+import ctypes
+import re
+
+import numpy as np
+import pytest
+
+from pixlift.backends.wasm import jobs, library
+from pixlift.geometry.plans import Axis, Job, Plan, Rule
+from tools.toolchain import ROOT
+
+HEADER = re.sub(r"//.*|pixlift::|\bconst ", "", (ROOT / "wasm_src/pixlift.h").read_text())
+STRUCTS = dict(re.findall(r"(?s)struct (\w+) \{(.*?)\};", HEADER))
+FUNCTIONS = {
+    name: [result, *(re.sub(r"\s*\w+$", "", part.strip()) for part in parameters.split(","))]
+    for result, name, parameters in re.findall(
+        r"PIXLIFT_API (\S+) pixlift_(\w+)\(([^)]*)\)", HEADER
+    )
+}
+NUMBERS = {
+    "void": None,
+    "int32_t": ctypes.c_int32,
+    "float": ctypes.c_float,
+    "double": ctypes.c_double,
+}
+
+
+def agree(c_type, ours):
+    if c_type == "char*":
+        return ours is ctypes.c_char_p
+    if c_type == "void*":
+        return ours in (ctypes.c_void_p, ctypes.py_object)
+    if c_type.endswith("*"):
+        is_struct = c_type[:-1] in STRUCTS
+        return ours is ctypes.c_void_p or (
+            is_struct and ours is ctypes.POINTER(getattr(library, c_type[:-1]))
+        )
+    if length := re.fullmatch(r"(\w+)\[(\d+)\]", c_type):
+        return ours is NUMBERS[length[1]] * int(length[2])
+    return ours is (getattr(library, c_type) if c_type in STRUCTS else NUMBERS[c_type])
+
+
+def all_agree(c_types, ours):
+    return len(c_types) == len(ours) and all(map(agree, c_types, ours))
+
+
+def fields_of(struct):
+    for declaration in filter(None, map(str.strip, STRUCTS[struct].split(";"))):
+        declaration = re.sub(r".*\(\*(\w+)\).*", r"function* \1", declaration)
+        c_type, names = declaration.split(maxsplit=1)
+        for name, length in re.findall(r"(\w+)(\[\d+\])?", names):
+            yield name, c_type + length
+
+
+def test_every_function_has_a_signature():
+    assert len(FUNCTIONS) == HEADER.count("PIXLIFT_API") - 1  # one is the macro's definition
+    assert FUNCTIONS.keys() == library.SIGNATURES.keys()
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_signature(name):
+    assert all_agree(FUNCTIONS[name], library.SIGNATURES[name]), FUNCTIONS[name]
+
+
+@pytest.mark.parametrize("name", STRUCTS)
+def test_a_struct(name):
+    (names, c_types), ours = (
+        zip(*fields_of(name), strict=True),
+        dict(getattr(library, name)._fields_),
+    )
+    assert list(ours) == list(names)
+    assert all_agree(c_types, ours.values()), c_types
+
+
+def test_the_constants():
+    constants = dict(re.findall(r"constexpr int32_t (\w+) = (-?\d+);", HEADER))
+    assert int(constants["kRefused"]) == library.REFUSED
+    assert int(constants["kLeastScratch"]) <= library.SCRATCH_BYTES
+
+
+def test_each_of_a_jobs_integers_lands_in_its_field(monkeypatch):
+    monkeypatch.setattr(jobs, "_number_of", {"nearest": 30, "down": 31, "across": 32}.get)
+    plan = Plan("nearest", Rule("down", None), Rule("across", None), True, False, 22)
+    job = Job(plan, Axis(10, 11, range(2, 5)), Axis(20, 21, range(6, 13)))
+    found = library.Job.from_buffer(np.int32(jobs.integers(job, 40, 41, 100, 200)))
+    axes = [
+        [getattr(axis, name) for name, _ in axis._fields_] for axis in (found.rows, found.columns)
+    ]
+    assert axes == [[31, 10, 11, 2, 3], [32, 20, 21, 6, 7]]
+    assert (found.arithmetic, found.down_first, found.premultiply, found.weight_bits) == (
+        30,
+        1,
+        0,
+        22,
+    )
+    assert (found.top, found.left, found.out_top, found.out_left) == (40, 41, 102, 206)
