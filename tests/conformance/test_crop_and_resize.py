@@ -7,15 +7,28 @@ import pixlift
 from pixlift import PixliftWarning, crop_and_resize
 from tests.harness import inside
 from tests.harness.js_tools import evaluate, image_data, js_bytes, opaque, painted
-from tests.harness.samples import assert_same, fixture, noise, on_numpy, raw_source
+from tests.harness.samples import (
+    assert_same,
+    digest,
+    fixture,
+    noise,
+    on_numpy,
+    raw_source,
+    subsample,
+    with_alpha,
+)
 
 WHOLE = [[0, 0, 1, 1]]
 BOXES = [[0.1, 0.2, 0.8, 0.7], [0.9, 1.0, -0.1, 0.3]]
 
 
+def is_exact(method):
+    return pixlift.get_backend() != "webgl" or method == "nearest"
+
+
 def assert_crops(actual, expected, method="bilinear"):
     """Bit for bit, but for WebGL's bilinear, which is within 1e-3."""
-    if pixlift.get_backend() == "webgl" and method == "bilinear":
+    if not is_exact(method):
         assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
         np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-3)
     else:
@@ -42,6 +55,28 @@ def test_equals_tensorflow():
 @pytest.mark.may_decline
 def test_equals_tensorflow_for_other_dtypes_and_many_channels():
     check_tensorflow_cases(lambda *image: not suits_a_gpu(*image))
+
+
+def check_photo_cases(dtype, make_image):
+    cases, samples = fixture("photo_crops")
+    chosen = [(i, case) for i, case in enumerate(cases) if case["image"][1] == dtype]
+    assert len(chosen) == 6
+    for recipe, group in itertools.groupby(chosen, lambda pair: pair[1]["image"]):
+        image = make_image(noise(*recipe))
+        for i, case in group:
+            crops, method = crop_and_resize(image, **case["arguments"]), case["arguments"]["method"]
+            assert_crops(subsample(crops, axes=(1, 2)), samples[str(i)], method)
+            assert not is_exact(method) or digest(crops).tolist() == case["digest"]
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_equals_tensorflow_at_the_size_of_photos(dtype):
+    check_photo_cases(dtype, np.asarray)
+
+
+@pytest.mark.browser
+def test_equals_tensorflow_on_a_source_of_the_size_of_photos():
+    check_photo_cases("uint8", lambda rgb: image_data(with_alpha(rgb)))
 
 
 @pytest.mark.backends("wasm", "webgl")
@@ -99,9 +134,15 @@ def test_special_values_pass_through_as_in_tensorflow(dtype):
 @pytest.mark.parametrize("method", ["bilinear", "nearest"])
 @pytest.mark.parametrize(("old", "new"), [(224, 112), (480, 192), (480, 384), (56, 28), (1920, 96)])
 def test_the_whole_image_box_keeps_its_last_row_and_column(old, new, method):
-    for shape, size in (((old, 2, 1), (new, 2)), ((2, old, 1), (2, new))):
-        crops = crop_and_resize(np.ones(shape, "f4"), [*WHOLE, [1, 1, 0, 0]], None, size, method)
-        assert_crops(crops, np.ones((2, *size, 1), "f4"), method)
+    """Each pixel holds its own y and x, so each sample says where it was taken."""
+    boxes = np.float32([*WHOLE, [1, 1, 0, 0], [0.3, 0.7, 1, 1], [0.7, 0.3, 0, 0]])
+    for shape, size in (((old, 3), (new, 3)), ((3, old), (3, new))):
+        places = np.indices(shape, "f4").transpose(1, 2, 0)
+        crops = crop_and_resize(places, boxes, None, size, method, extrapolation_value=-99)
+        for crop, (start, end) in zip(crops, boxes.reshape(-1, 2, 2) * places[-1, -1], strict=True):
+            expected = np.dstack(np.meshgrid(*map(np.linspace, start, end, size), indexing="ij"))
+            slack = 0.5 if method == "nearest" else 0
+            np.testing.assert_allclose(crop, expected, rtol=0, atol=slack + 1e-3)
 
 
 def test_a_box_that_starts_right_of_the_edge():

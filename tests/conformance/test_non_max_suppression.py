@@ -9,7 +9,7 @@ pytestmark = pytest.mark.backends("numpy", "wasm")
 
 def test_chooses_the_boxes_that_tensorflow_does():
     cases, results = fixture("suppression")
-    assert len(cases) == 48
+    assert len(cases) == 52
     for i, case in enumerate(cases):
         boxes, scores, classes = detections(*case["detections"])
         options = {key: case[key] for key in ("iou_threshold", "score_threshold")}

@@ -6,7 +6,16 @@ import pytest
 import pixlift
 from pixlift import resize
 from tests.harness.js_tools import image_data, opaque, painted
-from tests.harness.samples import assert_same, digest, fixture, noise, on_numpy, raw_source
+from tests.harness.samples import (
+    assert_same,
+    digest,
+    fixture,
+    noise,
+    on_numpy,
+    raw_source,
+    subsample,
+    with_alpha,
+)
 
 pytestmark = pytest.mark.backends("numpy", "wasm")
 
@@ -18,22 +27,27 @@ RECIPES = [
 ]
 
 
-def check_library_cases(like, method, large):
+def check_library_cases(like, method, large, as_source=False):
     cases, results = fixture("resizes")
     checked = 0
     for i, case in enumerate(cases):
         arguments, expected = case["arguments"], results[str(i)]
-        if (arguments["like"], arguments["method"], case["digest"]) != (like, method, large):
+        if (arguments["like"], arguments["method"], case["large"]) != (like, method, large):
             continue
-        resized = resize(noise(*case["image"]), **arguments)
+        shape, dtype, _ = case["image"]
+        if as_source and (shape[2:], dtype) != ([3], "uint8"):
+            continue
+        image = noise(*case["image"])
+        resized = resize(image_data(with_alpha(image)) if as_source else image, **arguments)
         if case["exact"]:
             assert_same(digest(resized) if large else resized, expected)
         else:
+            resized = subsample(resized) if large else resized
             assert (resized.dtype, resized.shape) == (expected.dtype, expected.shape)
             tolerance = 1 if resized.dtype == np.uint8 else 1e-3  # of values up to 255
             np.testing.assert_allclose(resized.astype(float), expected, rtol=0, atol=tolerance)
         checked += 1
-    assert checked >= 3
+    assert checked >= (1 if as_source else 3)
 
 
 @pytest.mark.parametrize(("like", "method"), RECIPES)
@@ -42,9 +56,16 @@ def test_equals_the_library(like, method):
 
 
 @pytest.mark.environments("desktop", "chromium-page", "firefox-worker")
-@pytest.mark.parametrize(("like", "method"), [r for r in RECIPES if r[1] != "area"])
+@pytest.mark.parametrize(("like", "method"), RECIPES)
 def test_equals_the_library_at_the_size_of_photos(like, method):
     check_library_cases(like, method, large=True)
+
+
+@pytest.mark.environments("chromium-page", "firefox-worker")
+@pytest.mark.backends("wasm")
+@pytest.mark.parametrize(("like", "method"), RECIPES)
+def test_equals_the_library_on_a_source_of_the_size_of_photos(like, method):
+    check_library_cases(like, method, large=True, as_source=True)
 
 
 @pytest.mark.backends("wasm")

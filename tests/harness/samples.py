@@ -30,6 +30,17 @@ def digest(array):
     return np.frombuffer(hashlib.sha256(label + array.tobytes()).digest(), np.uint8)
 
 
+def subsample(array, axes=(0, 1)):
+    """Stands in for a large result that is compared within a tolerance. It has the edges."""
+    for axis in axes:
+        array = array.take(np.arange(7) * (array.shape[axis] - 1) // 6, axis)
+    return array
+
+
+def with_alpha(rgb):
+    return np.pad(rgb, ((0, 0), (0, 0), (0, 1)), constant_values=255)
+
+
 def raw_source(rgba):
     """The kind of source that the desktop has too."""
     return {"data": rgba.tobytes(), "height": rgba.shape[0], "width": rgba.shape[1]}

@@ -15,7 +15,15 @@ import numpy as np
 
 from tests.harness.samples import FIXTURES
 
-NAMES = ("crops", "resizes", "suppression", "processors", "image_files", "onnx_graphs")
+NAMES = (
+    "crops",
+    "photo_crops",
+    "resizes",
+    "suppression",
+    "processors",
+    "image_files",
+    "onnx_graphs",
+)
 
 
 def store(name):

@@ -10,7 +10,7 @@ import tempfile
 import numpy as np
 from PIL import Image
 
-from tests.harness.samples import digest, noise
+from tests.harness.samples import digest, noise, subsample
 
 PILLOW_METHODS = ("nearest", "box", "bilinear", "hamming", "bicubic", "lanczos")
 # From and to. They shrink, grow and do both, keep an axis, halve exactly, and have single pixels.
@@ -87,7 +87,7 @@ def describe(like, methods, samplings=("half_pixel",)):
             like == "tensorflow" or method == "nearest" or (dtype == "uint8" and method != "area")
         )
         large = (old, size) in LARGE
-        if (large and not exact) or (dtype == "float32" and seed % 2 and not large):
+        if dtype == "float32" and seed % 2 and not large:
             continue
         shape = [*old, *((3,) if old[0] > 1000 else next(channels))]
         arguments = {"size": size, "method": method, "like": like, "sampling": sampling}
@@ -95,7 +95,7 @@ def describe(like, methods, samplings=("half_pixel",)):
             "image": [shape, dtype, seed],
             "arguments": arguments,
             "exact": exact,
-            "digest": large,
+            "large": large,
         }
 
 
@@ -104,7 +104,9 @@ def cases():
         return noise(*case["image"]), case["arguments"]["size"], case["arguments"]["method"]
 
     def stored(case, result):
-        return case, digest(result) if case["digest"] else result
+        if not case["large"]:
+            return case, result
+        return case, digest(result) if case["exact"] else subsample(result)
 
     for case in describe("pillow", PILLOW_METHODS):
         yield stored(case, pillow(*call(case)))

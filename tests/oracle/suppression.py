@@ -10,7 +10,9 @@ from tests.harness.samples import detections
 
 def cases():
     grid = itertools.product((9, 60, 700), (0.0, 0.25, 0.5, 1.0), (None, 0.5), (False, True))
-    for seed, (count, iou, least, by_class) in enumerate(grid):
+    # As many boxes as a YOLO model gives at 640×640.
+    detector = itertools.product((8400,), (0.45,), (0.25, 0.9), (False, True))
+    for seed, (count, iou, least, by_class) in enumerate([*grid, *detector]):
         boxes, scores, classes = detections(count, seed)
         groups = (
             [np.flatnonzero(classes == c) for c in set(classes)] if by_class else [np.arange(count)]
