@@ -1,104 +1,104 @@
 """Wrong types, shapes and values, thrown at every argument of every public function.
 
-A call either raises one of the documented errors and names an argument that was changed, or gives
-what the NumPy backend gives. Either way the caller's arrays stay as they were.
+Each argument has a good value and a rule, taken from the manual. What the rules allow must give the
+result of arithmetic. All else must raise a documented error that names the argument.
 """
 
-import inspect
-import random
-import re
-import warnings
+import sys
+from contextlib import suppress
 
 import numpy as np
 import pytest
 
 import pixlift
-from pixlift import PixliftWarning, registry
-from tests.harness import inside
-from tests.harness.js_tools import bytes_of, evaluate, js
-from tests.harness.samples import assert_same, fixture, noise, raw_source
+import pixlift.webgl
+from pixlift import Preprocessor, registry
+from tests.harness import arithmetic, rules
+from tests.harness.contracts import Contract
+from tests.harness.js_tools import bytes_of, evaluate, js, shown_on
+from tests.harness.rules import (
+    either,
+    flag,
+    instance,
+    integer,
+    need,
+    need_room,
+    no_other,
+    number,
+    one_of,
+    optional,
+    per_channel,
+    text,
+    where,
+)
+from tests.harness.samples import fixture, noise, raw_source
+from tests.harness.strange import strange_values
 
 pytestmark = [
     pytest.mark.environments("desktop", "chromium-page", "firefox-worker"),
     pytest.mark.backends("numpy", "wasm"),
 ]
 
-NAN, INF = float("nan"), float("inf")
+IMAGE, BOXES = noise((5, 6, 3)), np.float32([[0.11, 0.21, 0.93, 0.72], [0, 0, 1, 1]])
+LARGEST = sys.float_info.max
+FINITE = number(-LARGEST, LARGEST)
+BYTES_OR_FLOATS = ("uint8", "float32")
+CROPPABLE = ("uint8", "uint16", "int8", "int16", "int32", "int64", "float16", "float32", "float64")
+OUT = (None, optional(instance(np.ndarray)))
+LIKE = ("pillow", one_of("pillow", "opencv"))
+NEAREST = ("nearest", one_of("nearest"))
+READING = {
+    "source": (raw_source(noise((2, 3, 4))), rules.source),
+    "num_channels": (3, integer(1, 4)),
+    "dtype": ("uint8", one_of(*BYTES_OR_FLOATS)),
+    "display_size": (False, flag),
+    "out": OUT,
+}
 
 
-def strange_values():
-    loop = []
-    loop.append(loop)
-    values = [
-        *(None, True, 0, 1, 2, -1, 2**31, 2**64, -(10**400), 0.5, 3.0, 1e300, NAN, INF, -INF, 1j),
-        *("", "nearest", "opencv", "float32", "x" * 1000, b"", b"bytes", object(), len, str, ...),
-        *(
-            [],
-            [[]],
-            [None],
-            ["a", "b"],
-            [[1, 2], [3]],
-            [1, 2],
-            (3, 3),
-            (2.0, 2.0),
-            [0, 0, 1, 1],
-            loop,
-        ),
-        *((10**9, 10**9), (1, 2**40), (10**400, 1), [[0, 0, 1e30, 1]], [[NAN] * 4], [[1, 1, 0, 0]]),
-        *([[[0] * 2000] * 2000] * 2000, range(10**30), range(2), {1, 2}, iter([1, 2])),
-        *({}, {"data": None}, {"data": b"1234", "width": 10**400, "height": 1}, {1: 2}),
-        *(np.float32(2), np.int8(-3), np.uint64(2), np.array(3), np.array(["a"]), np.array([None])),
-        *(np.zeros(0), np.zeros((0, 4)), np.zeros((3, 0, 3), "u1"), np.zeros((0, 2, 2, 3), "u1")),
-        *(np.zeros((1,) * 7), np.zeros((2, 2, 3), complex), np.zeros((2, 4), "M8[s]")),
-        *(
-            noise((1, 1)),
-            noise((3, 4, 1)),
-            noise((3, 4, 2)),
-            noise((2, 3, 4, 3)),
-            noise((4, 4, 3), "f8"),
-        ),
-        *(np.full((2, 4), NAN, "f4"), np.full((3, 3, 3), INF, "f4"), np.ones((2, 2, 3), bool)),
-        *(
-            np.broadcast_to(np.uint8(1), (30_000, 30_000, 2)),
-            np.broadcast_to(np.uint8(9), (3, 5, 3)),
-        ),
-        *(np.ma.masked_equal(noise((2, 4)), 1), noise((3, 4, 3), "f4").astype(">f4")),
-    ]
-    if inside.environment != "desktop":
-        code = [
-            *("null", "{}", "[]", "[2, 2]", "[[0, 0, 1, 1]]", "[{}, null]", "new Array(2 ** 31)"),
-            *("((a) => (a.push(a), a))([])", "() => 1", "new Map()", "new Blob(['x'])", "Symbol()"),
-            *(
-                "new Uint8Array(4)",
-                "new Float32Array([2, 2])",
-                "new ArrayBuffer(4)",
-                "new ImageData(2, 1)",
-            ),
-            "{ data: 1, width: 1, height: 1 }",
-        ]
-        values += map(evaluate, code)
-    return values
-
-
-def preprocess(image, boxes, **options):
-    return pixlift.Preprocessor(**options)(image, boxes).batch
+def shape_by_shortest_edge(size, longest_edge):
+    """Of an image twice as wide as it is high."""
+    width = min(2 * size, longest_edge or 2 * size)
+    need_room(size, width, 3)
+    return 1, 3, max(width // 2, 1), width
 
 
 def map_back(boxes, points, row):
-    prepared = pixlift.Preprocessor((4, 4), fit="letterbox")(noise((5, 9, 3)))
+    prepared = Preprocessor((4, 4), fit="letterbox")(noise((4, 8, 3)))
     return np.append(prepared.boxes_to_source(boxes, row), prepared.points_to_source(points, row))
 
 
-def from_config(**arguments):
-    return pixlift.Preprocessor.from_config(**arguments)(noise((9, 9, 3))).batch
+def mapped_back(boxes, points, row):
+    """The letterbox halves the image, and puts it one row down."""
+    corners = np.append(boxes, points).reshape(-1, 2)
+    return np.float32(np.clip((corners - (0, 1)) * 2, 0, (8, 4))).ravel()
 
 
-def from_hugging_face(**config):
-    return from_config(config=config)
+def from_config(config, **options):
+    return Preprocessor.from_config(config, **options)(IMAGE).batch
 
 
-def from_timm(**config):
-    return from_config(config={"pretrained_cfg": config})
+def as_vit(config, **_):
+    return Preprocessor(config.get("size", (224, 224)), mean=0.5, std=0.5)(IMAGE).batch
+
+
+def as_clip(size, crop_size, resample, image_mean, rescale_factor, **_):
+    method = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")[resample]
+    fit = "shortest_edge" if type(size) is int else "stretch"
+    for sides in (rules.size_or_side(size), crop_size):
+        need_room(*sides, 3)
+    options = {"method": method, "scale": rescale_factor, "mean": image_mean}
+    return Preprocessor(size, fit=fit, center_crop=crop_size, **options)(IMAGE).batch
+
+
+def as_timm(crop_pct, interpolation, std, **_):
+    """In "squash" mode. An even margin keeps torchvision's centre and ours the same."""
+    side, std = int(4 / (crop_pct or 0.875)), (0.229, 0.224, 0.225) if std is None else std
+    need(np.all(std))
+    options = {"method": interpolation or "bicubic", "mean": 0, "std": std}
+    if side == 1:  # torchvision puts the odd pixel of padding after the image
+        return np.roll(Preprocessor((1, 1), center_crop=4, **options)(IMAGE).batch, -1, (2, 3))
+    return Preprocessor((side, side), center_crop=4, **options)(IMAGE).batch
 
 
 def use_registry(name, factory, priority, op, backend, kernel):
@@ -106,265 +106,261 @@ def use_registry(name, factory, priority, op, backend, kernel):
     try:
         pixlift.register_backend(name, factory, priority=priority)
         pixlift.register_kernel(op, backend, kernel)
-        assert pixlift.get_kernel(op, backend) is kernel
+        found = pixlift.get_kernel(op, backend)
         pixlift.unregister_kernel(op, backend)
+        return found is kernel, pixlift.get_kernel(op, backend)
     finally:
         for table, saved in ((registry.backends, backends), (registry._kernels, kernels)):
             table.clear()
             table.update(saved)
 
 
-async def run_model(model, runtime, providers, inputs):
-    session = await pixlift.onnx.Session.load(model, runtime=runtime, providers=providers)
-    try:
-        return (await session.run(inputs))["logits"]
-    finally:
-        await session.close()
-
-
-async def use_context(height, width, encoding, data, channels, unit, shader, timeout):
-    context = registry.backends["webgl"].instance.context
-    context.float_encoding(channels)
-    with context.texture(height, width, encoding) as target, context.upload(data) as texture:
-        texture.bind(unit)
-        context.run(shader, target)
-        await target.read_async(timeout)
-
-
-IMAGE, BOXES = noise((5, 6, 3)), np.float32([[0.1, 0.2, 0.9, 0.7], [0, 0, 1, 1]])
-READING = {
-    "source": raw_source(noise((2, 3, 4))),
-    "num_channels": 3,
-    "dtype": "uint8",
-    "display_size": False,
-    "out": None,
-}
-CALLS = {
-    "from_pixels": (pixlift.from_pixels, READING),
-    "from_pixels_async": (pixlift.from_pixels_async, READING | {"timeout": 1}),
-    "crop_and_resize": (
+CONTRACTS = {
+    "from_pixels": Contract(pixlift.from_pixels, arithmetic.from_pixels, **READING),
+    "from_pixels_async": Contract(
+        pixlift.from_pixels_async, arithmetic.from_pixels, **READING, timeout=(1, number(0))
+    ),
+    "crop_and_resize": Contract(
         pixlift.crop_and_resize,
-        {
-            "image": IMAGE,
-            "boxes": BOXES,
-            "box_indices": [0, 0],
-            "crop_size": (3, 4),
-            "method": "bilinear",
-            "extrapolation_value": 0,
-            "out": None,
-        },
+        arithmetic.crop_and_resize,
+        image=(IMAGE, rules.image((3, 4), CROPPABLE)),
+        boxes=(BOXES - 0.05, rules.boxes),
+        box_indices=(None, optional(rules.vector)),
+        crop_size=((3, 4), rules.size),
+        method=("bilinear", one_of("bilinear", "nearest")),
+        extrapolation_value=(7, either(number(), instance(float))),
+        out=OUT,
     ),
-    "resize": (
+    "resize": Contract(
         pixlift.resize,
-        {
-            "image": IMAGE,
-            "size": (3, 4),
-            "method": "bilinear",
-            "like": "pillow",
-            "sampling": "half_pixel",
-            "out": None,
-        },
+        arithmetic.resize_nearest,
+        image=(IMAGE, rules.image((2, 3, 4), BYTES_OR_FLOATS)),
+        size=((3, 4), rules.size),
+        method=NEAREST,
+        like=LIKE,
+        sampling=("half_pixel", one_of("half_pixel")),
+        out=OUT,
     ),
-    "non_max_suppression": (
+    "non_max_suppression": Contract(
         pixlift.non_max_suppression,
-        {
-            "boxes": BOXES,
-            "scores": [1, 2],
-            "iou_threshold": 0.5,
-            "score_threshold": 0,
-            "max_boxes": 5,
-            "classes": [0, 1],
-        },
+        arithmetic.non_max_suppression,
+        boxes=(BOXES, rules.boxes),
+        scores=([1, 2], rules.vector),
+        iou_threshold=(0.3, number(0, 1)),
+        score_threshold=(0, optional(number())),
+        max_boxes=(5, optional(integer(0))),
+        classes=([4, 4], optional(rules.vector)),
     ),
-    "Preprocessor": (
-        preprocess,
-        {
-            "image": IMAGE,
-            "boxes": [[1, 1, 4, 7]],
-            "size": 4,
-            "fit": "shortest_edge",
-            "longest_edge": 9,
-            "center_crop": 3,
-            "pad_to_multiple": 2,
-        }
-        | {
-            "pad_value": 0,
-            "method": "bilinear",
-            "like": "pillow",
-            "scale": 1,
-            "mean": 0,
-            "std": 1,
-            "channel_order": "RGB",
-            "layout": "NCHW",
-            "dtype": "f4",
-        },
+    "Preprocessor": Contract(
+        lambda image, boxes, **options: Preprocessor(**options)(image, boxes).batch,
+        arithmetic.preprocess_nearest,
+        image=(IMAGE, rules.image((2, 3), BYTES_OR_FLOATS, (1, 3, 4))),
+        boxes=([[1, 1, 4, 6]], optional(rules.boxes)),
+        size=((4, 4), rules.size),
+        fit=("stretch", one_of("stretch")),
+        center_crop=(3, optional(rules.size_or_side)),
+        pad_to_multiple=(2, optional(integer(1))),
+        pad_value=(9, per_channel),
+        method=NEAREST,
+        like=LIKE,
+        scale=(0.25, FINITE),
+        mean=(3, per_channel),
+        std=(2, per_channel),
+        channel_order=("RGB", one_of("RGB")),
+        layout=("NCHW", one_of("NCHW")),
+        dtype=("float32", one_of("float32")),
     ),
-    "Prepared": (map_back, {"boxes": BOXES, "points": [1, 2], "row": 0}),
-    "from_config": (
+    "Preprocessor by an edge": Contract(
+        lambda **sides: Preprocessor(**sides, fit="shortest_edge")(noise((4, 8, 3))).batch.shape,
+        shape_by_shortest_edge,
+        size=(3, integer(1, 1 << 30)),
+        longest_edge=(None, optional(integer(1, 1 << 30))),
+    ),
+    "Prepared": Contract(
+        map_back,
+        mapped_back,
+        boxes=(BOXES, rules.coordinates(4)),
+        points=([1, 2], rules.coordinates(2)),
+        row=(0, integer(0, 0)),
+    ),
+    "from_config": Contract(
         from_config,
-        {"config": {"size": 4}, "processor_type": "vit", "like": "pillow"},
+        as_vit,
+        config=({"size": (4, 4)}, where(lambda value: type(value) is dict)),
+        processor_type=("vit", one_of("vit")),
+        like=("pillow", one_of("pillow", "pillow12")),
     ),
-    "Hugging Face's values": (
-        from_hugging_face,
-        {
-            "image_processor_type": "CLIPImageProcessor",
-            "size": 5,
-            "crop_size": 4,
-            "resample": 2,
-            "do_resize": True,
-            "image_mean": 0.5,
-            "rescale_factor": 1,
-        },
+    "Hugging Face's values": Contract(
+        lambda **config: from_config(config | {"image_std": 1}),
+        as_clip,
+        also_named="config",
+        image_processor_type=("CLIPImageProcessor", no_other),
+        size=(5, either(integer(1), rules.size)),
+        crop_size=(4, rules.size_or_side),
+        resample=(2, integer(0, 5)),
+        image_mean=(0.5, per_channel),
+        rescale_factor=(1, FINITE),
     ),
-    "timm's values": (
-        from_timm,
-        {
-            "input_size": [3, 4, 4],
-            "crop_pct": 0.9,
-            "crop_mode": "center",
-            "interpolation": "bicubic",
-            "std": 1,
-        },
+    "Hugging Face's switches": Contract(
+        lambda **switches: from_config({"size": 4, **switches}, processor_type="vit").shape,
+        lambda do_resize: (1, 3, 4, 4) if do_resize else (1, 3, 5, 6),
+        do_resize=(True, optional(flag)),
     ),
-    "registry": (
+    "timm's values": Contract(
+        lambda **config: from_config(
+            {"pretrained_cfg": config | {"mean": 0, "crop_mode": "squash"}}
+        ),
+        as_timm,
+        also_named="config",
+        input_size=([3, 4, 4], no_other),
+        crop_pct=(0.9, optional(number(0.001, 4))),  # above 4, no pixel is left
+        interpolation=("bicubic", optional(one_of("bicubic", "nearest"))),
+        std=(1, optional(per_channel)),
+    ),
+    "timm's crop_mode": Contract(
+        lambda **mode: from_config({"pretrained_cfg": {"input_size": [3, 4, 4], **mode}}).shape,
+        lambda **_: (1, 3, 4, 4),
+        crop_mode=("squash", optional(one_of("center", "squash"))),
+    ),
+    "registry": Contract(
         use_registry,
-        {
-            "name": "mine",
-            "factory": dict,
-            "priority": -1,
-            "op": "Op",
-            "backend": "mine",
-            "kernel": len,
-        },
+        lambda **_: (True, None),
+        name=("mine", text),
+        factory=(dict, where(callable)),
+        priority=(-1, either(number(), integer(-np.inf))),
+        op=("Op", text),
+        backend=("mine", text),
+        kernel=(len, where(callable)),
     ),
-    "set_backend": (pixlift.set_backend, {"name": "numpy"}),
+    "set_backend": Contract(
+        lambda name: pixlift.set_backend(name) or pixlift.get_backend(),
+        lambda name: name,
+        name=("numpy", one_of("numpy")),
+    ),
 }
 
 
-async def attempt(function, arguments, backend):
-    pixlift.set_backend(backend)
-    with warnings.catch_warnings(action="ignore", category=PixliftWarning):
-        result = function(**arguments)
-        result = await result if inspect.isawaitable(result) else result
-    return bytes_of(result) if hasattr(result, "colorSpace") else result
-
-
-async def check(function, good, named=None, errors=(TypeError, ValueError)):
-    """Change each argument to each value, and then seeded pairs of them."""
-    backend, values, chance = pixlift.get_backend(), strange_values(), random.Random(1)
-    changes = [{name: value} for name in good for value in values]
-    for _ in range(300 * (len(good) > 1)):
-        changes.append({name: chance.choice(values) for name in chance.sample(sorted(good), 2)})
-    problems, refused = [], 0
-    await attempt(function, good, backend)
-    for change in changes:
-        arguments = good | change
-        arrays = [
-            v for k, v in arguments.items() if k != "out" and type(v) is np.ndarray and v.size < 999
-        ]
-        before = [array.tobytes() for array in arrays]
-        try:
-            result = await attempt(function, arguments, backend)
-            if isinstance(result, np.ndarray) and "out" not in change:
-                assert_same(result, await attempt(function, arguments, "numpy"))
-        except Exception as error:
-            refused += 1
-            if not (isinstance(error, errors) and re.search(named or "|".join(change), str(error))):
-                shown = {
-                    name: f"{type(value).__name__} {value if type(value) in (int, float, tuple) else ''}"[
-                        :40
-                    ]
-                    for name, value in change.items()
-                }
-                problems.append(f"{shown}: {error!r}"[:260])
-        assert [array.tobytes() for array in arrays] == before
-    pixlift.set_backend(backend)
-    assert not problems, "\n".join([f"{len(problems)} calls:", *problems[:14]])
-    assert refused > len(changes) / 4
-
-
-# A value that is fine in itself may be reported by way of the argument that it does not fit.
-RELATED = {
-    "crop_and_resize": "image|box|crop_size|method|extrapolation_value|out",
-    "non_max_suppression": "boxes|scores|threshold|classes",
-    "Hugging Face's values": "config|size",
-    "timm's values": "config|size",
-    "from_config": "config|processor_type|like",
-}
-
-
-@pytest.mark.parametrize("name", CALLS)
+@pytest.mark.parametrize("name", CONTRACTS)
 async def test_functions_that_run_anywhere(name):
-    function, good = CALLS[name]
-    await check(function, good, RELATED.get(name))
+    await CONTRACTS[name].check()
+
+
+@pytest.mark.environments("desktop")
+@pytest.mark.parametrize(
+    ("function", "problem"),
+    [
+        (lambda count: 1, "wrongly accepted"),
+        (lambda count: pixlift.from_pixels(READING["source"][0], 5), "wrongly refused"),
+        (lambda count: pixlift.from_pixels(READING["source"][0], count).size, "gave 6, not 1"),
+        (lambda count: {1: 1}[count], "badly refused"),
+    ],
+    ids=["accepted", "refused", "result", "error"],
+)
+async def test_a_broken_contract_is_seen(function, problem):
+    with pytest.raises(AssertionError, match=problem):
+        await Contract(function, lambda count: count, count=(1, integer(1, 4))).check()
 
 
 @pytest.mark.browser
 @pytest.mark.backends("wasm")
 async def test_drawing():
-    await check(pixlift.to_pixels, {"image": IMAGE, "max_value": 255})
-    await check(
-        pixlift.draw, {"image": IMAGE, "canvas": js.OffscreenCanvas.new(1, 1), "max_value": 255}
-    )
+    def draw(image, canvas, max_value):
+        pixlift.draw(image, canvas, max_value=max_value)
+        return shown_on(canvas)
+
+    shared = {
+        "image": (IMAGE, rules.image((2, 3), channels=(1, 3, 4))),
+        "max_value": (255, optional(number(sys.float_info.min, LARGEST))),
+    }
+    await Contract(
+        lambda **given: bytes_of(pixlift.to_pixels(**given)), arithmetic.to_pixels, **shared
+    ).check()
+    canvas = (js.OffscreenCanvas.new(1, 1), no_other)
+    await Contract(draw, arithmetic.to_pixels, **shared, canvas=canvas).check()
 
 
 @pytest.mark.browser
 @pytest.mark.backends("wasm")
 async def test_reading_files():
-    png = bytes.fromhex(fixture("image_files")[0][0]["hex"])
-    good = {"file": png, "num_channels": 3, "color_profile": False}
-    await check(
+    cases, pillows = fixture("image_files")
+    await Contract(
         pixlift.read_image,
-        good,
-        "file|num_channels|color_profile|fetch|decode",
-        (TypeError, ValueError, OSError),
-    )
+        lambda num_channels, **_: pillows["0"][..., :num_channels],
+        also_named="fetch|decode",
+        errors=[OSError],
+        file=(bytes.fromhex(cases[0]["hex"]), no_other),
+        num_channels=(3, integer(1, 4)),
+        color_profile=(False, flag),
+    ).check()
 
 
 @pytest.mark.browser
 @pytest.mark.backends("wasm")
 async def test_frames():
-    for value in strange_values():
+    for strange in strange_values():
         with pytest.raises(TypeError, match="video_or_stream"):
-            pixlift.frames(value)
+            pixlift.frames(strange.value)
 
 
 @pytest.mark.browser
 @pytest.mark.backends("wasm")
 async def test_the_onnx_bridge():
+    async def run_model(model, runtime, providers, inputs):
+        session = await pixlift.onnx.Session.load(model, runtime=runtime, providers=providers)
+        try:
+            return (await session.run(inputs))["logits"]
+        finally:
+            await session.close()
+
     names, graphs = fixture("onnx_graphs")
-    good = {
-        "model": graphs[str(names.index("mean colour"))].tobytes(),
-        "runtime": await evaluate(
-            "import(new URL('/onnx/ort.wasm.bundle.min.mjs', location.href))"
-        ),
-        "providers": ["wasm"],
-        "inputs": {"pixel_values": np.ones((1, 3, 224, 224), "f4")},
-    }
-    await check(
+    colour = np.float32([[1, 2, 3]])
+    runtime = await evaluate("import(new URL('/onnx/ort.wasm.bundle.min.mjs', location.href))")
+    await Contract(
         run_model,
-        good,
-        "model|runtime|providers|inputs|fetch",
-        (TypeError, ValueError, OSError, RuntimeError),
-    )
+        lambda **_: colour,
+        also_named="fetch",
+        errors=[OSError, RuntimeError],
+        model=(graphs[str(names.index("mean colour"))].tobytes(), no_other),
+        runtime=(runtime, no_other),
+        # No preference leaves the choice to the runtime.
+        providers=(["wasm"], where(lambda value: type(value) is list and not value)),
+        inputs=({"pixel_values": np.tile(colour[..., None, None], (224, 224))}, no_other),
+    ).check()
 
 
 @pytest.mark.browser
 @pytest.mark.backends("webgl")
 async def test_the_webgl_context():
-    good = {
-        "height": 2,
-        "width": 2,
-        "encoding": "rgba8",
-        "data": IMAGE,
-        "channels": 4,
-        "unit": 0,
-        "timeout": 5,
-    }
-    good["shader"] = "void main() { gl_FragColor = vec4(1.0); }"
-    await check(
-        use_context,
-        good,
-        "|".join([*good, "source"]),
-        (TypeError, ValueError, TimeoutError, pixlift.webgl.ShaderError),
-    )
+    async def paint(height, width, encoding, channels, unit, shader, timeout):
+        context.float_encoding(channels)
+        with context.texture(height, width, encoding) as target:
+            target.bind(unit)
+            context.run(shader, target)
+            with suppress(TimeoutError):  # which a short timeout may rightly give
+                await target.read_async(timeout)
+            return target.read()
+
+    def round_trip(data):
+        with context.upload(data) as texture:
+            return texture.read()[..., :1]
+
+    def first_channel(data):
+        return np.atleast_3d(data)[..., :1].astype("u1" if data.dtype == "u1" else "f4")
+
+    def pixels(value):
+        return rules.image((2, 3), channels=(1, 2, 3, 4))(instance(np.ndarray | dict)(value))
+
+    with pixlift.webgl.Context() as context:
+        await Contract(
+            paint,
+            lambda height, width, **_: np.full((height, width, 4), 255, "u1"),
+            errors=[pixlift.webgl.ShaderError],
+            height=(2, integer(1, context.max_texture_size)),
+            width=(3, integer(1, context.max_texture_size)),
+            encoding=("rgba8", one_of("rgba8")),
+            channels=(4, either(integer(1, 1), integer(4, 4))),
+            unit=(0, integer(0, context.texture_units - 1)),
+            shader=("void main() { gl_FragColor = vec4(1.0); }", no_other),
+            timeout=(5, number(0)),
+        ).check()
+        await Contract(round_trip, first_channel, also_named="source", data=(IMAGE, pixels)).check()
