@@ -1,0 +1,227 @@
+"""Each code sample in the manual draws or returns what Pillow or arithmetic says that it should."""
+
+import base64
+import io
+import itertools
+import json
+import shutil
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from pixlift.cli.app import init
+from tests.harness import arithmetic
+from tests.harness.drivers import run_js
+from tests.harness.manual import SAMPLES
+from tests.harness.samples import assert_same, fixture, noise
+from tests.harness.sites import SUBPATH, build_site, hosting, wait_for
+from tools.toolchain import ROOT
+from tools.wheel import built_wheel
+
+PHOTO = Image.open(ROOT / "web/sample.jpg")
+# Flat blocks of mild colours, which a camera's coarser colour planes hardly change.
+SCENES = [(noise((30, 40, 3), seed=n) // 3 + 80).repeat(16, 0).repeat(16, 1) for n in range(2)]
+CAMERA_LEVELS = 4
+NOTEBOOK = """
+import sys, types, warnings
+warnings.simplefilter("error")
+shown = []
+display = types.SimpleNamespace(display=lambda bundle, raw: shown.append(bundle))
+sys.modules["IPython"] = types.SimpleNamespace(get_ipython=object, display=display)
+"""
+CHECKS = {}
+
+
+def checks(page, words):
+    """Make a function the check of the one sample on that page that has these words."""
+    return lambda check: CHECKS.setdefault((page, words), check)
+
+
+def decoded(text):
+    return io.BytesIO(base64.b64decode(text))
+
+
+def crops_of(image, boxes, size):
+    return arithmetic.crop_and_resize(np.array(image), np.array(boxes), None, size, "bilinear", 0)
+
+
+def wait_for_canvas(driver, selector, expected, mean_error):
+    """Wait until the canvas has that size and is that close, in levels."""
+    deadline = time.monotonic() + 60
+    while True:
+        png = wait_for(
+            driver,
+            f"""((shown) => {{
+              if (!shown.width) return null;
+              const copy = document.createElement("canvas");
+              Object.assign(copy, {{ width: shown.width, height: shown.height }});
+              copy.getContext("2d").drawImage(shown, 0, 0);
+              return copy.toDataURL().split(",")[1];
+            }})(document.querySelector({selector!r}))""",
+        )
+        shown = np.asarray(Image.open(decoded(png)).convert("RGB"), float)
+        fits = shown.shape[:2] == expected.shape[:2]
+        error = abs(shown - np.atleast_3d(expected)).mean() if fits else np.inf
+        if error <= mean_error:
+            return
+        assert time.monotonic() < deadline, f"{shown.shape} is {error} from {expected.shape}"
+        time.sleep(0.1)
+
+
+def python_array(driver, expression):
+    """An array from the Python in which a snippet ran."""
+    code = f"""import base64, io, numpy
+numpy.save(saved := io.BytesIO(), {expression})
+base64.b64encode(saved.getvalue()).decode()"""
+    return np.load(decoded(run_js(driver, "return pyodide.runPython(args[0])", code)))
+
+
+def follows_the_camera(driver, filtered, mean_error):
+    for number, scene in enumerate(SCENES):
+        run_js(driver, f"await film('scene{number}.png')")
+        wait_for_canvas(driver, "#crops", filtered(scene), mean_error)
+
+
+@checks("README.md", "from_pixels_async")
+def readme(driver):
+    assert_same(python_array(driver, "pixels"), np.array(PHOTO))
+    crops = crops_of(PHOTO, [[0.1, 0.2, 0.7, 0.8]], (224, 224))
+    np.testing.assert_allclose(python_array(driver, "crops"), crops, atol=0.05, strict=True)
+    wait_for_canvas(driver, "canvas", crops[0], 0.3)
+    batch = np.float32(PHOTO.resize((224, 224), Image.BICUBIC)).transpose(2, 0, 1)[None] / 255
+    np.testing.assert_allclose(python_array(driver, "batch"), batch, atol=1e-6, strict=True)
+
+
+@checks("quickstart.md", "loadPackage")
+def own_pyodide(driver):
+    halved = "(pixlift := __import__('pixlift')).resize(numpy.uint8([[0, 100]]), (1, 1), 'box')"
+    assert python_array(driver, halved).tolist() == [[50]]
+    assert python_array(driver, "pixlift.get_backend()") == "wasm"
+
+
+@checks("quickstart.md", "pixlift.show")
+def notebook(driver):
+    (png,) = python_array(driver, "[bundle['image/png'] for bundle in shown]")
+    sheet = np.array(Image.open(decoded(png)))
+    crops = crops_of(PHOTO, [[0, 0.2, 0.7, 0.8], [0.5, 0.5, 1, 1]], (96, 96))
+    np.testing.assert_allclose([sheet[:, :96, :3], sheet[:, -96:, :3]], crops, atol=0.55)
+
+
+@checks("api.md", "letterbox")
+def letterbox(driver):
+    column = np.repeat([114 / 255, 0, 114 / 255], [140, 360, 140])
+    batch = python_array(driver, "prepared.batch[..., ::71]")
+    np.testing.assert_allclose(batch, np.broadcast_to(column[:, None], (1, 3, 640, 10)), atol=1e-6)
+
+
+@checks("webgl.md", "GREY")
+def shader(driver):
+    rgba = noise((3, 5, 4))
+    source = {"data": rgba.tobytes(), "height": 3, "width": 5}
+    grey = rgba[..., :3] @ [[0.299], [0.587], [0.114]]
+    np.testing.assert_allclose(
+        python_array(driver, f"pixlift.from_pixels({source}, 1)"), grey, atol=0.6
+    )
+    assert_same(python_array(driver, f"pixlift.from_pixels({source})"), rgba[..., :3])
+
+
+@checks("apps.md", "def mirror")
+def snapshot_and_mirror(driver):
+    assert wait_for(driver, "window.logged?.at(-1)") == [64 * 64 * 3, [1, 64, 64, 3], "float32"]
+    expected = crops_of(SCENES[0], [[0, 0, 1, 1]], (64, 64)).ravel()
+    assert abs(run_js(driver, "return [...sampleData()]") - expected).mean() <= CAMERA_LEVELS
+    follows_the_camera(driver, lambda scene: scene[:, ::-1], CAMERA_LEVELS)
+
+
+@checks("recipes.md", "def edges")
+def camera_filter(driver):
+    def edges(scene):
+        # From 16 pixels to 12, no sample mixes two blocks.
+        green = scene[::16, ::16, 1].astype(int).repeat(12, 0).repeat(12, 1)
+        change = abs(np.diff(green, axis=1))[1:] + abs(np.diff(green, axis=0))[:, 1:]
+        return np.minimum(change * 4, 255)
+
+    assert edges(SCENES[0]).mean() > 3 * CAMERA_LEVELS  # so a black canvas does not pass
+    follows_the_camera(driver, edges, CAMERA_LEVELS)
+
+
+@checks("recipes.md", "detector.onnx")
+def detect_crop_classify(driver):
+    # Of the detector's three boxes, one overlaps a better one and one scores too little.
+    gain = 640 / max(PHOTO.size)
+    margins = [(640 - round(side * gain)) // 2 for side in PHOTO.size]
+    corners = np.add([320, 300], np.outer([-0.5, 0.5], [280, 260])) - margins
+    box = (corners * PHOTO.size / np.round(np.multiply(PHOTO.size, gain))).ravel()
+    crop = np.array(PHOTO.crop(box.tolist()).resize((224, 224), Image.BILINEAR))
+    status = "document.getElementById('status').textContent"
+    (found,) = json.loads(wait_for(driver, f"{status}.startsWith('[') && {status}"))
+    assert found == {"box": pytest.approx(box, abs=1e-3), "label": crop.mean((0, 1)).argmax()}
+    wait_for_canvas(driver, "#crops", crop, 0.01)
+
+
+# An app is a sample that starts "# app.py", and the one after it.
+APPS = [(a, b) for a, b in itertools.pairwise(SAMPLES) if a.code.startswith("# app.py")]
+SNIPPETS = [s for s in SAMPLES if s.language != "sh" and not any(s in app for app in APPS)]
+
+
+def check_of(sample):
+    found = [
+        c for (page, words), c in CHECKS.items() if page == sample.page and words in sample.code
+    ]
+    assert len(found) == 1, f"this sample in {sample.page} needs one @checks:\n{sample.code}"
+    return found[0]
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    app = tmp_path_factory.mktemp("manual") / "app"
+    init(app)
+    names, graphs = fixture("onnx_graphs")
+    for file, graph in (("detector.onnx", "detector"), ("classifier.onnx", "mean colour")):
+        (app / file).write_bytes(graphs[str(names.index(graph))].tobytes())
+    for path in (ROOT / "web/sample.jpg", built_wheel(), Path(__file__).with_name("camera.js")):
+        shutil.copy(path, app)
+    for number, scene in enumerate(SCENES):
+        Image.fromarray(scene).save(app / f"scene{number}.png")
+    (app / "plain.html").write_text('<!doctype html><img src="sample.jpg"><canvas></canvas>')
+    with hosting(build_site(app, app.with_name("site"), "--onnx")) as hosted:
+        yield hosted
+
+
+def test_samples_and_checks_pair_up():
+    used = [check_of(sample) for sample in (*SNIPPETS, *(python for python, _ in APPS))]
+    assert sorted(used, key=id) == sorted(CHECKS.values(), key=id)
+
+
+@pytest.mark.parametrize(("python", "javascript"), APPS, ids=[app[0].page for app in APPS])
+def test_an_app(driver, server, python, javascript, tmp_path, monkeypatch):
+    prelude = 'import "./camera.js";\nwindow.sampleData = () => data;\n'
+    for name, code in (("app.py", python.code), ("main.js", prelude + javascript.code)):
+        (tmp_path / name).write_text(code)
+        monkeypatch.setitem(server.site_files, SUBPATH + name, tmp_path / name)
+    driver.get(server.site_url)
+    try:
+        wait_for(driver, "!!window.sampleData")
+        check_of(python)(driver)
+    finally:
+        driver.get("about:blank")  # or its camera loop would slow the tests that follow
+
+
+@pytest.mark.parametrize("sample", SNIPPETS, ids=[sample.page for sample in SNIPPETS])
+def test_a_snippet(driver, server, sample):
+    driver.get(f"{server.site_url}plain.html")
+    body = {
+        "python": "await pyodide.loadPackage('pixlift'); await pyodide.runPythonAsync(args[0]);",
+        "js": sample.code,
+    }[sample.language]
+    run_js(
+        driver,
+        f"""const {{ loadPyodide }} = await import(new URL("pixlift/pyodide/pyodide.mjs", location.href));
+        window.pyodide = await loadPyodide();
+        {body}""",
+        NOTEBOOK + sample.code,
+    )
+    check_of(sample)(driver)
