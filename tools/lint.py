@@ -1,7 +1,9 @@
 """Every linter and type checker."""
 
+import os
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 from pixlift.cli.wheels import digest
 from tools.toolchain import ROOT
@@ -12,6 +14,11 @@ def install_node_packages() -> None:
     if not stamp.exists() or stamp.read_text() != wanted:
         subprocess.run(["npm", "ci", "--ignore-scripts"], cwd=ROOT, check=True)
         stamp.write_text(wanted)
+
+
+def _run(command: list[str]) -> subprocess.CompletedProcess[str]:
+    program = shutil.which(command[0]) or str(ROOT / command[0])
+    return subprocess.run([program, *command[1:]], cwd=ROOT, capture_output=True, text=True)
 
 
 def lint() -> bool:
@@ -33,12 +40,10 @@ def lint() -> bool:
         ["node_modules/.bin/biome", "ci", "--error-on-warnings"],
         ["node_modules/.bin/tsc", "--project", "tsconfig.json"],
     ]
-    passed = True
-    for command in commands:
-        program = shutil.which(command[0]) or str(ROOT / command[0])
-        done = subprocess.run([program, *command[1:]], cwd=ROOT, capture_output=True, text=True)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        results = list(pool.map(_run, commands))
+    for command, done in zip(commands, results, strict=True):
         print(f"{'FAILED' if done.returncode else 'ok':6} {' '.join(command[:2])}", flush=True)
         if done.returncode:
             print(done.stdout, done.stderr, flush=True)
-            passed = False
-    return passed
+    return not any(done.returncode for done in results)

@@ -3,9 +3,11 @@
 This runs on any Python from 3.11 with only py-rattler installed.
 """
 
+import os
 import runpy
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -32,10 +34,22 @@ def emscripten(*arguments: str | Path, cwd: Path) -> None:
     subprocess.run([tools / "em++", *arguments], cwd=cwd, env=cache["with_path"](tools), check=True)
 
 
+def compile_objects(sources: list[Path], flags: list[str], folder: Path) -> list[Path]:
+    """Compile on every core. The objects in `folder` mirror the sources' own folders."""
+
+    def compile_one(source: Path) -> Path:
+        target = folder / source.relative_to(ROOT).with_suffix(".o")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        emscripten(*FLAGS, *WARNINGS, *flags, "-c", source, "-o", target, cwd=folder)
+        return target
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(compile_one, sources))
+
+
 def compile_module(folder: Path) -> Path:
     """Compile wasm_src/ into a side module in `folder`, and return its path."""
-    emscripten(*FLAGS, *WARNINGS, "-O3", "-fPIC", "-fvisibility=hidden", "-c", *SOURCES, cwd=folder)
-    objects = [f"{source.stem}.o" for source in SOURCES]
+    objects = compile_objects(SOURCES, ["-O3", "-fPIC", "-fvisibility=hidden"], folder)
     # Linking above -O1 runs wasm-opt, and conda-forge's is too old for this emscripten.
     # The name ends in .wasm because Pyodide half loads a damaged .so without complaint.
     emscripten(

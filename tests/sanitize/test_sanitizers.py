@@ -1,23 +1,34 @@
 """The C++ under AddressSanitizer and UndefinedBehaviorSanitizer, as wasm, in Node."""
 
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from tools.toolchain import FLAGS, SOURCES, WARNINGS, emscripten
+from pixlift.cli.cache import cached
+from pixlift.cli.wheels import digest
+from tools.toolchain import FLAGS, ROOT, SOURCES, compile_objects, emscripten
 
 SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-O1", "-g2"]
+RUNTIME = ["-sALLOW_MEMORY_GROWTH", "-sEXIT_RUNTIME", "-sENVIRONMENT=node"]
+FUZZ = Path(__file__).resolve().with_name("fuzz.cpp")
+
+
+def build(folder):
+    objects = compile_objects([*SOURCES, FUZZ], ["-Werror", *SANITIZE], folder)
+    emscripten(*FLAGS, "-Werror", *SANITIZE, *RUNTIME, *objects, "-o", "fuzz.cjs", cwd=folder)
+    for path in objects:
+        path.unlink()
 
 
 @pytest.fixture(scope="module")
-def fuzz(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("fuzz")
-    sources = [*SOURCES, Path(__file__).with_name("fuzz.cpp")]
-    runtime = ["-sALLOW_MEMORY_GROWTH", "-sEXIT_RUNTIME", "-sENVIRONMENT=node"]
-    emscripten(
-        *FLAGS, *WARNINGS, "-Werror", *SANITIZE, *runtime, *sources, "-o", "fuzz.cjs", cwd=folder
-    )
+def fuzz():
+    """Built again only when the C++, the way it is built or the compiler has changed."""
+    inputs = [*(ROOT / "wasm_src").rglob("*"), *FUZZ.parent.iterdir(), ROOT / "tools/toolchain.py"]
+    digests = {path.relative_to(ROOT): digest(path) for path in sorted(inputs) if path.is_file()}
+    compiler = shutil.which("em++") and subprocess.check_output(["em++", "--version"])
+    folder = cached("fuzz", repr((digests, compiler)), build)
     return lambda *arguments: subprocess.run(
         ["node", folder / "fuzz.cjs", *map(str, arguments)], capture_output=True, text=True
     )
