@@ -16,7 +16,7 @@ _HELP = """\
 ./build.sh demo    build, serve the demo and print its address. Takes --port N
 ./build.sh lint    run the linters and the type checkers
 ./build.sh test    lint, build and test. Other arguments go to pytest, which also takes:
-    --full           the slow tests too, as CI does
+    --full           every browser, place and backend, and the slow tests, as CI does
     --model          compare a real model with desktop Python
     --fuzz-cases N   how many cases to run under the sanitizers
     --browser NAME   only chromium, or only firefox

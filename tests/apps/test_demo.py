@@ -14,6 +14,8 @@ from tests.harness.samples import fixture
 from tests.harness.sites import SUBPATH, build_site, hosting, pixels_of, wait_for, wait_for_motion
 from tools.toolchain import ROOT
 
+pytestmark = pytest.mark.usually_in("chromium")
+
 PHOTO = np.asarray(Image.open(ROOT / "web/sample.jpg"))
 FIRST_BOX = np.array([0.03, 0.27, 0.7, 0.72])
 CROP = "#crops canvas"
@@ -114,6 +116,7 @@ def test_the_camera_updates_the_crops_and_is_let_go(demo):
     wait_for_text(demo, "error", "camera did not start")
 
 
+@pytest.mark.full
 def test_it_fits_a_phone(demo):
     overflow = run_js(
         demo,
@@ -141,6 +144,7 @@ def test_the_smallest_examples(driver, server, example):
     wait_for_crop(driver, FIRST_BOX, selector="canvas")
 
 
+@pytest.mark.full
 def test_the_camera_example(driver, server):
     driver.get(f"{server.site_url}examples/camera/")
     wait_for_motion(driver, "canvas")

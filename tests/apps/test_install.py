@@ -19,6 +19,8 @@ from tests.harness.sites import build_site, hosting, wait_for, wait_for_picture
 from tools.toolchain import ROOT
 from tools.wheel import built_wheel
 
+pytestmark = pytest.mark.usually_in("chromium")
+
 OUTSIDE = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
 
@@ -66,6 +68,7 @@ def wait_for_app(driver, url, words):
     wait_for_picture(driver, "#crops")
 
 
+@pytest.mark.full
 def test_init_serve_and_build(command, driver, tmp_path):
     options = {"cwd": tmp_path, "env": OUTSIDE, "text": True}
     subprocess.run([command, "init", "my app"], check=True, **options)

@@ -21,6 +21,8 @@ from tests.harness.sites import SUBPATH, build_site, hosting, wait_for
 from tools.toolchain import ROOT
 from tools.wheel import built_wheel
 
+pytestmark = pytest.mark.usually_in("chromium")
+
 PHOTO = Image.open(ROOT / "web/sample.jpg")
 # Flat blocks of mild colours, which a camera's coarser colour planes hardly change.
 SCENES = [(noise((30, 40, 3), seed=n) // 3 + 80).repeat(16, 0).repeat(16, 1) for n in range(2)]

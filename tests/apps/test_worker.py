@@ -9,6 +9,8 @@ from pixlift.cli import fetch
 from tests.harness.drivers import run_js
 from tests.harness.sites import SUBPATH, build_site, hosting, wait_for
 
+pytestmark = pytest.mark.usually_in("firefox")
+
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
@@ -301,6 +303,7 @@ def test_a_bare_video_is_not_a_stream(js):
     assert "live(video)" in failed["message"]
 
 
+@pytest.mark.full
 def test_thousands_of_calls_leave_the_heap_and_the_proxies_flat(js):
     before, after = js("""
         const source = new ImageData(64, 48), canvas = new OffscreenCanvas(1, 1), found = [];

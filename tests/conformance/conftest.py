@@ -2,6 +2,9 @@
 
 The tests are ordinary pytest functions, plain or async, that take parameters but no fixtures. For
 a browser, the call is sent to a Pyodide that has the same files.
+
+Without --full, a test runs only on the targets in USUAL. One that can run on none of those in a
+browser still runs on the first that it can.
 """
 
 import asyncio
@@ -10,6 +13,12 @@ import pytest
 
 from tests.harness import inside
 from tests.harness.environments import ENVIRONMENTS, Session
+
+USUAL = {
+    "desktop": ("numpy",),
+    "chromium-page": ("wasm", "webgl"),
+    "firefox-worker": ("wasm", "webgl"),
+}
 
 
 def pytest_generate_tests(metafunc):
@@ -28,7 +37,14 @@ def pytest_generate_tests(metafunc):
         for backend in environment.backends
         if backend in limit("backends", environment.backends)
     ]
-    metafunc.parametrize("target", targets, indirect=True, ids="-".join)
+    places = limit("usually_in", USUAL)
+    usual = [
+        (name, backend) for name, backend in targets if name in places and backend in USUAL[name]
+    ]
+    if all(name == "desktop" for name, _ in usual):
+        usual += [target for target in targets if target[0] != "desktop"][:1]
+    marked = [pytest.param(t, marks=() if t in usual else pytest.mark.full) for t in targets]
+    metafunc.parametrize("target", marked, indirect=True, ids="-".join)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -36,6 +36,7 @@ from tests.harness.strange import strange_values
 
 pytestmark = [
     pytest.mark.environments("desktop", "chromium-page", "firefox-worker"),
+    pytest.mark.usually_in("desktop", "chromium-page"),
     pytest.mark.backends("numpy", "wasm"),
 ]
 

@@ -103,6 +103,7 @@ def test_a_call_holds_one_rgba_frame_its_output_and_a_megabyte():
         )
 
 
+@pytest.mark.full
 @pytest.mark.environments("chromium-high-heap")
 @pytest.mark.backends("wasm", "webgl")
 async def test_a_full_heap_gives_memory_error_and_the_next_call_works():

@@ -97,6 +97,7 @@ async def test_loading_fails_clearly():
         await (await start(MODELS["pool"])).close()
 
 
+@pytest.mark.full
 @pytest.mark.environments("chromium-page", "firefox-worker", "chromium-high-heap")
 async def test_thousands_of_runs_leave_the_heap_flat():
     session, inputs = await load("pool"), GOOD | {"pixel_values": np.ones((2, 3, 64, 64), "f4")}
@@ -108,6 +109,7 @@ async def test_thousands_of_runs_leave_the_heap_flat():
     await session.close()
 
 
+@pytest.mark.full
 @pytest.mark.environments("chromium-high-heap")
 async def test_a_full_heap_is_a_memory_error():
     session = await load("pool")

@@ -56,12 +56,14 @@ def test_equals_the_library(like, method):
 
 
 @pytest.mark.environments("desktop", "chromium-page", "firefox-worker")
+@pytest.mark.usually_in("desktop", "chromium-page")
 @pytest.mark.parametrize(("like", "method"), RECIPES)
 def test_equals_the_library_at_the_size_of_photos(like, method):
     check_library_cases(like, method, large=True)
 
 
 @pytest.mark.environments("chromium-page", "firefox-worker")
+@pytest.mark.usually_in("firefox-worker")
 @pytest.mark.backends("wasm")
 @pytest.mark.parametrize(("like", "method"), RECIPES)
 def test_equals_the_library_on_a_source_of_the_size_of_photos(like, method):

@@ -84,6 +84,7 @@ def test_work_is_tiled_where_textures_are_small():
 
 
 @pytest.mark.environments("chromium-page", "chromium-webgl1-worker", "firefox-worker")
+@pytest.mark.usually_in("firefox-worker")
 def test_boxes_and_sizes_compile_nothing_and_objects_stay_flat():
     source = image_data(RGBA)
 

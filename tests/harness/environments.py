@@ -3,6 +3,7 @@
 import base64
 import importlib.metadata
 import pickle
+import tempfile
 import zipfile
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -51,6 +52,9 @@ ENVIRONMENTS = {
     "chromium-high-heap": Environment("chromium", ("wasm", "webgl"), high_heap=True),
 }
 
+# Of this process alone, so that two runs at once do not serve each other's tests.
+_SCRATCH = tempfile.TemporaryDirectory()
+
 
 @cache
 def distribution():
@@ -60,7 +64,7 @@ def distribution():
     for name in ("pytest", "pluggy", "iniconfig", "packaging", "pygments"):
         wheel = fetch.pyodide_wheel(name, importlib.metadata.version(name))
         files[f"libraries/{name}.zip"] = wheels.precompile(wheel)
-    files["tests.zip"] = ROOT / "build/tests.zip"
+    files["tests.zip"] = Path(_SCRATCH.name) / "tests.zip"
     with zipfile.ZipFile(files["tests.zip"], "w") as archive:
         for folder in ("conformance", "fixtures", "harness"):
             for path in (ROOT / "tests" / folder).rglob("*"):
