@@ -5,6 +5,9 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from typing import IO
 
 from tools.browsers import set_up_browsers
 from tools.lint import install_node_packages, lint
@@ -24,11 +27,27 @@ _HELP = """\
 """
 
 
-def _python(*arguments: str, display: bool = False) -> int:
+def _python(*arguments: str, display: bool = False, output: IO[str] | None = None) -> int:
     """Run Python with the package as the wheel has it."""
     environment = os.environ | {"PYTHONPATH": f"{INSTALLED}:{ROOT}"}
     xvfb = ["xvfb-run", "--auto-servernum"] if display and shutil.which("xvfb-run") else []
-    return subprocess.run([*xvfb, sys.executable, *arguments], cwd=ROOT, env=environment).returncode
+    command = [*xvfb, sys.executable, *arguments]
+    return subprocess.run(command, cwd=ROOT, env=environment, stdout=output).returncode
+
+
+def _test_in_halves(arguments: list[str]) -> int:
+    """Run the conformance suite beside the other tests, as each keeps about one core busy."""
+    pytest = ["-m", "pytest", *arguments]
+    # The second has no cache, or the two would overwrite each other's record of what failed.
+    others = [*pytest, "--ignore=tests/conformance", "-p", "no:cacheprovider"]
+    with ThreadPoolExecutor() as pool, tempfile.TemporaryFile("w+") as report:
+        second = pool.submit(_python, *others, display=True, output=report)
+        statuses = _python(*pytest, "tests/conformance", display=True), second.result()
+        report.seek(0)
+        print(report.read(), end="")
+    if statuses[0]:
+        print("The conformance suite FAILED; see its report, above that of the other tests.")
+    return statuses[0] or statuses[1]
 
 
 def _in_browsers(module: str, arguments: list[str]) -> int:
@@ -38,9 +57,14 @@ def _in_browsers(module: str, arguments: list[str]) -> int:
     if not found or (missing and os.environ.get("CI")):
         raise SystemExit("\n".join([*missing, "One browser is required, and in CI both are."]))
     build_wheel()
+    # An argument may choose among the tests, or need the terminal, so it gets one plain pytest.
+    in_halves = module == "pytest" and not arguments and (os.cpu_count() or 1) > 1
     if not any(argument.startswith("--browser") for argument in arguments):
         arguments = [*arguments, *(f"--browser={name}" for name in found)]
-    status = _python("-m", module, *arguments, display=True)
+    if in_halves:
+        status = _test_in_halves(arguments)
+    else:
+        status = _python("-m", module, *arguments, display=True)
     for line in missing:
         print(f"NOT RUN: {line}")
     return status
