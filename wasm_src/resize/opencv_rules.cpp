@@ -50,6 +50,22 @@ constexpr Rule rule_of(const char* name) {
           }};
 }
 
+// For float32, OpenCV's own builds call on Intel's IPP, whose positions are float64.
+double float_position(const Axis& axis, int32_t i) {
+  return std::clamp<double>((i + 0.5) * step_of(axis) - 0.5, 0, axis.old_length - 1);
+}
+
+Span float_window(const Axis& axis, int32_t i) {
+  const int32_t low = float_position(axis, i);
+  return {low, std::min(low + 2, axis.old_length)};
+}
+
+void float_weights(const Axis& axis, int32_t i, Span window, double* weights) {
+  const double t = float_position(axis, i) - window.begin;
+  weights[0] = 1 - t;
+  if (window.length() == 2) weights[1] = t;
+}
+
 // Edges are in units of 1 / new_length, and so exact.
 Span area_window(const Axis& axis, int32_t i) {
   const int64_t start = int64_t{i} * axis.old_length, end = start + axis.old_length;
@@ -69,6 +85,7 @@ constexpr Rule kRules[] = {rule_of<nearest_tap>("opencv nearest"),
                            rule_of<tap_down>("opencv pairs down"),
                            rule_of<tap_across>("opencv pairs"),
                            rule_of<growing_area_tap>("opencv growing area"),
+                           {"opencv float pairs", nullptr, float_window, float_weights},
                            {"opencv area", nullptr, area_window, area_weights}};
 
 }  // namespace

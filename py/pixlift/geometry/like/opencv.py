@@ -26,6 +26,14 @@ def _pairs(axis: Axis) -> Pairs:
     return pairs
 
 
+def _float_pairs(axis: Axis) -> Windows:
+    """For float32, OpenCV's own builds call on Intel's IPP, whose positions are float64."""
+    position = np.clip((axis.indices() + 0.5) * _step(axis) - 0.5, 0, axis.old - 1)
+    low = position.astype(np.int32)
+    length = np.minimum(low + 2, axis.old) - low
+    return Windows(low, length, np.stack([1 - (position - low), position - low], axis=1))
+
+
 def _growing_area(axis: Axis) -> Pairs:
     """INTER_AREA when either axis grows: only outputs that straddle two inputs are blended."""
     index = axis.indices()
@@ -51,6 +59,7 @@ def _area(axis: Axis) -> Windows:
 _NEAREST = Rule("opencv nearest", _nearest)
 _PAIRS_DOWN = Rule("opencv pairs down", _pairs_down)
 _PAIRS = Rule("opencv pairs", _pairs)
+_FLOAT_PAIRS = Rule("opencv float pairs", _float_pairs)
 _GROWING_AREA = Rule("opencv growing area", _growing_area)
 _AREA = Rule("opencv area", _area)
 
@@ -65,7 +74,7 @@ def _plan(request: Request) -> Plan:
     if method == "bilinear" and request.dtype == np.uint8:
         return Plan("opencv bilinear", _PAIRS_DOWN, _PAIRS)
     shrinks = new[0] <= old[0] and new[1] <= old[1]
-    rule = _PAIRS if method == "bilinear" else _AREA if shrinks else _GROWING_AREA
+    rule = _FLOAT_PAIRS if method == "bilinear" else _AREA if shrinks else _GROWING_AREA
     return Plan("float sums", rule, rule)
 
 
