@@ -8,12 +8,15 @@ until it is needed.
 import importlib
 import importlib.util
 import inspect
+import numbers
 import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 Kernel = Callable[..., Any]
 
@@ -99,13 +102,17 @@ def register_backend(name: str, factory: Callable[..., Any], *, priority: float 
     _require_names(name=name)
     if not callable(factory):
         raise TypeError(f"factory is of type {type(factory).__name__}; expected a function")
-    if not isinstance(priority, int | float):
+    if not isinstance(priority, numbers.Real | np.bool_):
         raise TypeError(f"priority is of type {type(priority).__name__}; expected a number")
+    if priority != priority:
+        raise ValueError("priority is NaN, which has no place in an order; expected a number")
     if name in _BUILT_IN:
         raise ValueError(f"name {name!r} is taken by a built-in backend; choose another")
     if name in backends:
         backends[name].dispose()
-    backends[name] = Backend(name, factory, priority)
+    backends[name] = Backend(
+        name, factory, priority if isinstance(priority, int) else float(priority)
+    )
     _active = None
 
 

@@ -118,8 +118,8 @@ def boxes(value):
 
 
 def per_channel(value):
-    """One finite float32, or three."""
-    values = np.float64(either(number(), array)(value))
+    """One finite float32, or three. As in any array, a bool is a number."""
+    values = np.float64(either(either(number(), flag), array)(value))
     need(values.shape in ((), (1,), (3,)) and (abs(values) <= FLOAT32_MAX).all())
     return np.broadcast_to(values, 3)
 

@@ -7,6 +7,7 @@ and rules here are those of the PIL-based processors in transformers 5.27, and o
 import math
 import re
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 from pixlift.arguments.scalars import as_flag, as_integer, as_number_within, as_size
@@ -133,12 +134,12 @@ def _height_and_width(name: str, size: Any) -> tuple[int, int]:
         if {*_present(size)} != {"height", "width"}:
             raise ValueError(f"{name} is {brief(size)}, a form that we lack; give height and width")
         size = size["height"], size["width"]
-    return as_size(name, (size, size) if isinstance(size, int) else size)
+    return as_size(name, (size, size) if isinstance(size, Integral) else size)
 
 
 def _resizing(family: str, config: Arguments) -> Arguments:
     size = config["size"]
-    if isinstance(size, int) and not config["default_to_square"]:
+    if isinstance(size, Integral) and not config["default_to_square"]:
         longest = config.get("max_size", 1333) if family == "detr" else None
         size = {"shortest_edge": size, "longest_edge": longest}
     keys = {*_present(size)} if isinstance(size, Mapping) else set()

@@ -11,7 +11,14 @@ from numpy.typing import DTypeLike
 from pixlift.arguments.arrays import Array, as_array
 from pixlift.arguments.images import Image, as_image
 from pixlift.arguments.resizing import check_dtype, check_job, check_method
-from pixlift.arguments.scalars import as_choice, as_dtype, as_integer, as_number_within, as_size
+from pixlift.arguments.scalars import (
+    as_choice,
+    as_dtype,
+    as_integer,
+    as_number,
+    as_number_within,
+    as_size,
+)
 from pixlift.browser.sources.pixels import Source
 from pixlift.geometry.batches import Levels, Row
 from pixlift.geometry.like import job_for
@@ -168,7 +175,7 @@ def _as_layout(size: Any, fit: Any, longest_edge: Any, center_crop: Any, multipl
 
 
 def _per_channel(name: str, value: Any) -> Array:
-    values = as_array(name, value)
+    values = as_array(name, as_number(name, value) if type(value) is int else value)
     if values.shape not in ((), (1,), (3,)):
         raise ValueError(f"{name} has shape {values.shape}; expected one number or three")
     if not (np.abs(values.astype(np.float64)) <= float(np.finfo(np.float32).max)).all():
