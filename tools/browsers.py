@@ -10,9 +10,10 @@ from pixlift.cli.cache import conda_environment, with_path
 
 _DEBIAN_CHROMIUM = ("chromium", "chromium-driver")
 # Firefox links against these. Its WebGL needs Mesa, and an X server even when headless.
+# It decodes H.264 with the system's FFmpeg.
 _DEBIAN_FOR_FIREFOX = (
     *("libgtk-3-0", "libasound2", "libdbus-glib-1-2", "libx11-xcb1", "libpci3"),
-    *("libgl1", "libegl1", "libgl1-mesa-dri", "xvfb", "xauth"),
+    *("libgl1", "libegl1", "libgl1-mesa-dri", "xvfb", "xauth", "libavcodec59"),
 )
 
 
@@ -26,7 +27,9 @@ def _has_chromium() -> bool:
 
 
 def _has_firefox_libraries() -> bool:
-    libraries = all(map(ctypes.util.find_library, ("gtk-3", "asound", "X11-xcb", "GL", "EGL")))
+    libraries = all(
+        map(ctypes.util.find_library, ("gtk-3", "asound", "X11-xcb", "GL", "EGL", "avcodec"))
+    )
     return libraries and bool(shutil.which("xvfb-run") or os.environ.get("DISPLAY"))
 
 

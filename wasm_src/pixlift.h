@@ -39,11 +39,22 @@ struct Stream {
   int32_t no_alpha;    // the fourth byte means nothing
 };
 
-// Whatever a kernel reads. An array is only a `view`. For a stream, that has the size, and says
-// whether the kernel is to see 3 channels or 4.
+// The rest of a YUV image, as pixlift.browser.sources.yuv describes it.
+struct Planes {
+  View chroma;           // U and V: two planes with no gaps across, or else pairs
+  const uint8_t* alpha;  // it lies as luma does, or is null
+  int32_t shift_down, phase_down, shift_across, phase_across;  // each is 0 or 1
+  int32_t gain, bias;
+  int32_t of_u[3], of_v[3];
+};
+
+// Whatever a kernel reads. An array is only a `view`. For the other two, that has the size, and
+// says whether the kernel is to see 3 channels or 4. For planes it is also the luma, which has no
+// gaps across.
 struct Image {
   View view;
   Stream* stream;
+  const Planes* planes;
 };
 
 // The outputs start..start + count of an axis that goes from `old_length` to `new_length`.

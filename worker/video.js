@@ -1,19 +1,46 @@
 // The page's end of live video. The worker asks for each frame, so none ever waits in a queue.
+// pixlift.browser.sources.feeds does the same for Python on a page, and one suite tests both.
 
 const HAVE_CURRENT_DATA = 2;
 // How soon the end of a video is noticed, and its next frame where the browser does not announce it.
 const ANNOUNCED_POLL_MS = 100;
 const UNANNOUNCED_POLL_MS = 16;
 
-/** @param {HTMLVideoElement} video */
-export const hasFrame = (video) => video.readyState >= HAVE_CURRENT_DATA && video.videoWidth > 0;
-
 /**
- * A VideoFrame only refers to the decoded picture, where an ImageBitmap converts it.
+ * Whether it can be read. In Chromium, one that says it is ready may still draw nothing.
  * @param {HTMLVideoElement} video
  */
-export const takeFrame = async (video) =>
-  globalThis.VideoFrame ? new VideoFrame(video) : createImageBitmap(video);
+export function hasFrame(video) {
+  if (video.readyState < HAVE_CURRENT_DATA || !video.videoWidth) return false;
+  try {
+    if (globalThis.VideoFrame) new VideoFrame(video).close();
+  } catch (error) {
+    if (Object(error).name === "InvalidStateError") {
+      // A video that has only preloaded decodes no frame until something asks for one.
+      video.cancelVideoFrameCallback?.(video.requestVideoFrameCallback(() => {}));
+      return false;
+    }
+  }
+  return true;
+}
+
+/**
+ * An upright frame. A VideoFrame only refers to the decoded picture, where a bitmap converts it.
+ * @param {HTMLVideoElement} video
+ */
+export async function takeFrame(video) {
+  if (!globalThis.VideoFrame) return createImageBitmap(video);
+  const frame = new VideoFrame(video);
+  const { videoWidth: width, videoHeight: height } = video;
+  const { displayWidth, displayHeight, timestamp } = frame;
+  const isSameSize = displayWidth === width && displayHeight === height;
+  if (isSameSize && (Reflect.has(frame, "rotation") || video.srcObject)) return frame;
+  // This browser's frames leave out a file's rotation, and only drawing the video applies it.
+  frame.close();
+  const canvas = Object.assign(document.createElement("canvas"), { width, height });
+  canvas.getContext("2d", { willReadFrequently: true })?.drawImage(video, 0, 0, width, height);
+  return new VideoFrame(canvas, { timestamp });
+}
 
 export class Live {
   /** @param {HTMLVideoElement | MediaStream} source */
@@ -47,7 +74,7 @@ export class Feed {
   get #ended() {
     const { error, srcObject: stream, ended, networkState } = this.#video;
     if (this.#closed) return true;
-    if (error) throw new Error(`the video is broken: ${error.message}`);
+    if (error) throw new DOMException(`the video is broken: ${error.message}`, "BrokenVideoError");
     if (stream && "getVideoTracks" in stream) {
       return stream.getVideoTracks().every((track) => track.readyState === "ended");
     }
@@ -60,7 +87,7 @@ export class Feed {
     const video = this.#video;
     const announces = Boolean(video.requestVideoFrameCallback);
     while (!this.#ended) {
-      if (hasFrame(video) && (announces ? this.#presented : video.currentTime !== this.#time)) {
+      if ((announces ? this.#presented : video.currentTime !== this.#time) && hasFrame(video)) {
         this.#time = video.currentTime;
         if (announces) this.#watch();
         return takeFrame(video);

@@ -13,6 +13,7 @@ from pixlift.ops.non_max_suppression import non_max_suppression
 from pixlift.ops.read_image import read_image
 from pixlift.ops.resize import resize
 from pixlift.ops.show import show
+from pixlift.ops.snapshot import snapshot
 from pixlift.ops.to_pixels import to_pixels
 from pixlift.preprocess.preprocessor import Preprocessor
 from pixlift.registry import (
@@ -44,6 +45,7 @@ __all__ = [
     "resize",
     "set_backend",
     "show",
+    "snapshot",
     "to_pixels",
     "unregister_kernel",
 ]

@@ -8,6 +8,7 @@ import numpy as np
 from pixlift import registry
 from pixlift._version import __version__
 from pixlift.browser.runtime import IN_PYODIDE, has, js, pyodide_js
+from pixlift.browser.sources.capture import tally
 
 _FEATURES = (
     "document",
@@ -25,10 +26,10 @@ _FEATURES = (
 
 
 def diagnostics() -> dict[str, Any]:
-    """Versions, the browser features found, and each backend's state. It is all JSON.
+    """Versions, the browser features found, how snapshots were read, and each backend's state.
 
-    Backends that have not been tried are started, so as to tell whether they can be. That does
-    not change which one is active.
+    It is all JSON. Backends that have not been tried are started, so as to tell whether they can
+    be. That does not change which one is active.
 
     >>> diagnostics()["backends"]["numpy"]["state"] in ("active", "ready")
     True
@@ -43,6 +44,7 @@ def diagnostics() -> dict[str, Any]:
             "browser": js.navigator.userAgent if has("navigator") else None,
         },
         "features": {name: has(name) for name in _FEATURES},
+        "snapshots": tally(),
         "backend": active.name,
         "backends": {name: _state(backend, active) for name, backend in registry.backends.items()},
     }

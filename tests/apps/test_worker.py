@@ -3,11 +3,13 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from pixlift.cli import fetch
 from tests.harness.drivers import run_js
 from tests.harness.sites import SUBPATH, build_site, hosting, wait_for
+from tests.harness.video_tools import rgb_by_formula
 
 pytestmark = pytest.mark.usually_in("firefox")
 
@@ -165,6 +167,24 @@ def test_what_is_listed_in_transfer_moves(js, kind):
         const colour = await python.call("colour_of", [source], {{ transfer: [source] }});
         return [colour, source.data?.length ?? source.width ?? source.codedWidth]""")
     assert (colour[3:], left) == ([200, 100, 50], 0)
+
+
+def test_a_frame_stays_a_frame_and_is_read_from_its_planes(js):
+    found, before, after = js("""
+        const planes = new Uint8Array(24).fill(90, 0, 16).fill(200, 16, 20).fill(60, 20);
+        const frame = new VideoFrame(planes, { format: "I420", codedWidth: 4, codedHeight: 4, timestamp: 0 });
+        const before = await python.call("snapshots");
+        const found = await python.call("format_and_colour", [frame], { transfer: [frame] });
+        await python.call("colour_of", [painted("red")]);
+        return [found, before, await python.call("snapshots")]""")
+    assert found == ["I420", *np.rint(rgb_by_formula(np.uint8([90, 200, 60]), "bt709", False))]
+    assert [after[way] - before[way] for way in ("planes", "bytes", "drawn")] == [1, 1, 0]
+
+
+def test_a_broken_video_is_the_error_that_it_is_on_a_page(js):
+    failed = js("""const video = Object.assign(document.createElement("video"), { src: "no.webm" });
+        return failure(python.call("watch", [live(video), 1]))""")
+    assert (failed["name"], failed["message"][:19]) == ("BrokenSourceError", "the video is broken")
 
 
 def test_blobs_arrive_as_they_are(js):

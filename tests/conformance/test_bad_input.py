@@ -116,7 +116,17 @@ def use_registry(name, factory, priority, op, backend, kernel):
             table.update(saved)
 
 
+async def read_snapshot(**arguments):
+    return np.asarray(await pixlift.snapshot(**arguments))
+
+
 CONTRACTS = {
+    "snapshot": Contract(
+        read_snapshot,
+        lambda source, **_: source[..., :3],
+        source=READING["source"],
+        timeout=(1, number(0)),
+    ),
     "from_pixels": Contract(pixlift.from_pixels, arithmetic.from_pixels, **READING),
     "from_pixels_async": Contract(
         pixlift.from_pixels_async, arithmetic.from_pixels, **READING, timeout=(1, number(0))
@@ -228,7 +238,7 @@ CONTRACTS = {
         lambda **_: (True, None),
         name=("mine", text),
         factory=(dict, where(callable)),
-        priority=(-1, either(number(), integer(-np.inf))),
+        priority=(-1, either(number(), instance(int))),
         op=("Op", text),
         backend=("mine", text),
         kernel=(len, where(callable)),

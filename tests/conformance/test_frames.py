@@ -1,3 +1,5 @@
+"""Each test runs on both feeds: Python's own, and the page's end of a worker's."""
+
 import asyncio
 import time
 from contextlib import aclosing, nullcontext
@@ -5,16 +7,36 @@ from contextlib import aclosing, nullcontext
 import numpy as np
 import pytest
 
-from pixlift import frames, from_pixels
-from tests.harness.js_tools import evaluate, js, painted, playing, replaced, stop, stream_of
+from pixlift import diagnostics, frames, from_pixels, snapshot
+from tests.harness.js_tools import (
+    evaluate,
+    js,
+    painted,
+    playing,
+    read_bytes,
+    replaced,
+    stop,
+    stream_of,
+)
+from tests.harness.samples import assert_same
+from tests.harness.video_tools import assert_converted, feed_of
 
 pytestmark = [pytest.mark.page, pytest.mark.backends("wasm")]
+
+BOTH = pytest.mark.parametrize("feed", ["python", "javascript"])
+
+
+async def frames_of(feed, video_or_stream):
+    async with feed_of(feed, video_or_stream) as given, aclosing(frames(given)) as each:
+        async for frame in each:
+            yield frame
 
 
 def is_closed(frame):
     return not (getattr(frame, "codedWidth", 0) or getattr(frame, "width", 0))
 
 
+@BOTH
 @pytest.mark.parametrize("from_video", [True, False])
 @pytest.mark.parametrize(
     "removed",
@@ -25,11 +47,11 @@ def is_closed(frame):
     ],
     ids=str,
 )
-async def test_a_camera_gives_frames_that_are_closed_until_it_stops(from_video, removed):
+async def test_a_camera_gives_frames_that_are_closed_until_it_stops(feed, from_video, removed):
     stream = await js.navigator.mediaDevices.getUserMedia(video=True)
     seen = []
     with replaced(*removed) if removed else nullcontext():
-        async for frame in frames(playing(stream) if from_video else stream):
+        async for frame in frames_of(feed, playing(stream) if from_video else stream):
             assert all(map(is_closed, seen))
             assert from_pixels(frame).shape == (480, 640, 3)
             seen.append(frame)
@@ -38,10 +60,11 @@ async def test_a_camera_gives_frames_that_are_closed_until_it_stops(from_video, 
     assert [is_closed(frame) for frame in seen] == [True] * 3
 
 
-async def test_a_slow_consumer_gets_the_newest_frame():
+@BOTH
+async def test_a_slow_consumer_gets_the_newest_frame(feed):
     canvas = painted(np.zeros((16, 16, 4), np.uint8), element=True)
     stream, levels = stream_of(canvas), []
-    async with aclosing(frames(stream)) as video:
+    async with aclosing(frames_of(feed, stream)) as video:
         async for frame in video:
             levels.append(int(from_pixels(frame)[0, 0, 0]))
             if len(levels) == 3:
@@ -59,7 +82,8 @@ async def test_a_slow_consumer_gets_the_newest_frame():
     np.testing.assert_allclose(levels, [0, 100, 200], atol=8)
 
 
-async def test_a_video_file_ends_and_a_blocking_consumer_still_lets_it_play():
+@BOTH
+async def test_a_video_file_ends_and_a_blocking_consumer_still_lets_it_play(feed):
     stream = await js.navigator.mediaDevices.getUserMedia(video=True)
     video = await evaluate(
         """async (stream) => {
@@ -76,7 +100,7 @@ async def test_a_video_file_ends_and_a_blocking_consumer_still_lets_it_play():
     )
     stop(stream)
     times = []
-    async for _ in frames(video):
+    async for _ in frames_of(feed, video):
         times.append(video.currentTime)
         time.sleep(0.05)
     assert video.ended
@@ -88,7 +112,33 @@ async def test_what_is_no_video():
         frames(js.Image.new())
     with pytest.raises(ValueError, match="no video track"):
         frames(js.MediaStream.new())
+
+
+@BOTH
+async def test_a_broken_video(feed):
     video = js.document.createElement("video")
     video.src = "missing.webm"
-    with pytest.raises(OSError, match="broken"):
-        await anext(frames(video))
+    with pytest.raises(OSError, match="the video is broken") as raised:
+        await anext(frames_of(feed, video))
+    assert isinstance(raised.value, ValueError)
+
+
+@BOTH
+async def test_a_cameras_frames_are_the_browsers_own_and_are_read_from_their_planes(feed):
+    stream = await js.navigator.mediaDevices.getUserMedia(video=True)
+    before = diagnostics()["snapshots"]["planes"]
+    async with aclosing(frames_of(feed, stream)) as each:
+        frame = await anext(each)
+        data = js.Uint8Array.new(frame.allocationSize())
+        await frame.copyTo(data)
+        luma, chroma = np.split(read_bytes(data), [480 * 640])
+        u, v = chroma.reshape(-1, 2).T if frame.format == "NV12" else chroma.reshape(2, -1)
+        spread = (plane.reshape(240, 320).repeat(2, 0).repeat(2, 1) for plane in (u, v))
+        with replaced("OffscreenCanvasRenderingContext2D.prototype", "drawImage"):
+            rgb, kept = from_pixels(frame), await snapshot(frame)
+        assert_converted(rgb, np.dstack([luma.reshape(480, 640), *spread]), "bt601")
+    stop(stream)
+    assert diagnostics()["snapshots"]["planes"] == before + 1
+    assert_same(np.asarray(kept), rgb)
+    with pytest.raises(ValueError, match="closed"):
+        from_pixels(frame)

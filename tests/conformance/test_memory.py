@@ -21,6 +21,7 @@ from tests.harness.js_tools import (
     replaced,
 )
 from tests.harness.samples import assert_same, detections, fixture, noise
+from tests.harness.video_tools import noisy_frame
 
 pytestmark = [pytest.mark.browser, pytest.mark.backends("wasm")]
 
@@ -68,6 +69,18 @@ async def test_5000_frames_through_every_op_leave_the_heap_and_the_proxies_flat(
         pixlift.non_max_suppression(boxes, scores)
 
     await check_flat(step, 5000)
+
+
+@pytest.mark.full
+@LONG_RUNS
+async def test_2000_snapshots_of_video_leave_the_heap_and_the_proxies_flat():
+    (frame, _), prepare = noisy_frame("NV12", 360, 640), pixlift.Preprocessor((32, 32))
+
+    async def step():
+        prepare(await pixlift.snapshot(frame))
+
+    await check_flat(step, 2000)
+    frame.close()
 
 
 @pytest.mark.full

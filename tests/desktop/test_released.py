@@ -29,6 +29,7 @@ SIGNATURES = {
     "resize": lambda image, size, method="bilinear", *, like="pillow", sampling="half_pixel", out=None: ...,
     "set_backend": lambda name, **options: ...,
     "show": lambda image, *, max_value=None: ...,
+    "snapshot": lambda source, *, timeout=10.0: ...,
     "to_pixels": lambda image, *, max_value=None: ...,
     "unregister_kernel": lambda op, backend: ...,
     "Preprocessor": lambda size, *, fit="stretch", longest_edge=None, center_crop=None, pad_to_multiple=None, pad_value=0, method="bilinear", like="pillow", scale=1 / 255, mean=0.0, std=1.0, channel_order="RGB", layout="NCHW", dtype=np.float32: ...,
@@ -56,7 +57,7 @@ SIGNATURES = {
     "webgl.Texture.update": lambda self, data: ...,
 }  # fmt: skip
 AWAITED = {
-    *("from_pixels_async", "read_image", "onnx.Session.load", "onnx.Session.run"),
+    *("from_pixels_async", "read_image", "snapshot", "onnx.Session.load", "onnx.Session.run"),
     *("onnx.Session.close", "webgl.Context.fence", "webgl.Context.time"),
     "webgl.Texture.read_async",
 }

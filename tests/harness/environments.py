@@ -71,6 +71,7 @@ def distribution():
                 if "__pycache__" not in path.parts:
                     archive.write(path, path.relative_to(ROOT))
     files |= {f"fixtures/{path.name}": path for path in (ROOT / "tests/fixtures/images").glob("*")}
+    files["worker/video.js"] = ROOT / "worker/video.js"
     onnx = fetch.npm_package("onnxruntime-web", fetch.ONNX_RUNTIME) / "dist"
     files |= {f"onnx/{path.name}": path for path in onnx.iterdir()}
     return files | {built_wheel().name: built_wheel()}

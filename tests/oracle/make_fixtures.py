@@ -23,6 +23,7 @@ NAMES = (
     "processors",
     "image_files",
     "onnx_graphs",
+    "videos",
 )
 
 

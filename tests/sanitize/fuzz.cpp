@@ -9,6 +9,7 @@
 #include <cstring>
 #include <initializer_list>
 #include <iterator>
+#include <optional>
 
 #include "../../wasm_src/pixlift.h"
 
@@ -121,7 +122,11 @@ class Input {
     image.view = array_.view;
     batch_stride = array_.batch_stride;
     if (type.kind != 'u' || type.size != 1 || channels < 3 || channels > 4 || batch > 1) return;
-    if (one_in(3)) become_stream();
+    if (one_in(3)) {
+      become_stream();
+    } else if (one_in(2)) {
+      become_planes();
+    }
   }
 
   pixlift::Image image;
@@ -135,6 +140,30 @@ class Input {
     if (one_in(60)) image.view.width = 20000;  // so that there are several strips
   }
 
+  void become_planes() {
+    View& luma = image.view;
+    const int32_t down = one_in(2), across = one_in(2), area = luma.height * luma.width;
+    planes_ = {{},
+               nullptr,
+               down,
+               down && one_in(2),
+               across,
+               across && one_in(2),
+               149,
+               -579,
+               {0, -3209, 16525},
+               {13075, -6660, 0}};
+    const int32_t height = ((luma.height - 1 + planes_.phase_down) >> down) + 1;
+    const int32_t width = ((luma.width - 1 + planes_.phase_across) >> across) + 1;
+    const int32_t step = between(1, 2);
+    luma = {luma_.emplace(area), 'u', 1, luma.height, luma.width, luma.channels, luma.width, 1, 1};
+    planes_.chroma = {
+        chroma_.emplace(2 * height * width), 'u', 1, height, width, 2, step * width, step,
+        step == 2 ? 1 : height * width};
+    if (one_in(3)) planes_.alpha = alpha_.emplace(area);
+    image.planes = &planes_;
+  }
+
   static void* fetch(void* input) {
     const pixlift::Image& image = static_cast<Input*>(input)->image;
     const pixlift::Stream& stream = *image.stream;
@@ -145,6 +174,8 @@ class Input {
 
   const Array array_;
   pixlift::Stream stream_;
+  pixlift::Planes planes_;
+  std::optional<Buffer<uint8_t>> luma_, chroma_, alpha_;
 };
 
 // Calls a function with the least scratch, and then with just what it asks for.
@@ -219,7 +250,7 @@ constexpr Recipe kRecipes[] = {
      true},
     {"opencv bilinear", "opencv pairs down", "opencv pairs", false, false},
     {"float sums", "opencv area", "opencv area", true, false},
-    {"float sums", "opencv pairs", "opencv growing area", true, false},
+    {"float sums", "opencv float pairs", "opencv growing area", true, false},
     {"float sums", "pillow lanczos", "unchanged", true, false},
     {"pillow passes", "pillow bilinear", "pillow bilinear", false, false},
     {"pillow passes", "pillow bicubic", "pillow lanczos", false, false},

@@ -73,6 +73,7 @@ bool is_packed(const View& view) {
 
 Rows& image_rows(Arena& arena, const Image& image) {
   if (image.stream) return arena.make<Streamed>(image.view, *image.stream);
+  if (image.planes) return yuv_rows(arena, image.view, *image.planes);
   return arena.make<Rows>(image.view);
 }
 

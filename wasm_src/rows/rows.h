@@ -86,6 +86,8 @@ inline View part_of(View view, const uint8_t* rows, int32_t count, Span columns)
   return with_size(view, count, columns.length());
 }
 
+Rows& yuv_rows(Arena& arena, const View& luma, const Planes& planes);
+
 // Any image's rows. An array keeps its strides.
 Rows& image_rows(Arena& arena, const Image& image);
 

@@ -4,14 +4,16 @@ from collections.abc import AsyncGenerator
 from contextlib import closing
 from typing import Any
 
+from pixlift.browser.sources.capture import read_ahead
 from pixlift.browser.sources.feeds import Feed, open_feed
 
 
 def frames(video_or_stream: Any) -> AsyncGenerator[Any, None]:
     """Yield the newest frame of a video, as a source, until the video or its stream ends.
 
-    Frames that pass while the loop's body runs are dropped. Each frame is closed at the next
-    iteration, so keep `from_pixels(frame)` if you need its pixels for longer.
+    Frames that pass while the loop's body runs are dropped. Ops read a frame from a snapshot that
+    has been taken for them. Each frame is closed at the next iteration, so keep
+    `await snapshot(frame)` if you need its pixels for longer.
 
     Args:
         video_or_stream: on a page, a video element or a MediaStream. In a worker, what arrived
@@ -24,4 +26,5 @@ async def _iterate(feed: Feed) -> AsyncGenerator[Any, None]:
     with closing(feed):
         while (frame := await feed.next()) is not None:
             with closing(frame):
-                yield frame
+                async with read_ahead(frame):
+                    yield frame

@@ -4,14 +4,14 @@ import warnings
 from contextlib import closing
 from typing import Any
 
-import numpy as np
-
 from pixlift.arguments.scalars import as_flag, as_integer
 from pixlift.browser import heap
 from pixlift.browser.files import read_file
 from pixlift.browser.runtime import js
+from pixlift.browser.sources.capture import captured
 from pixlift.browser.sources.pixels import Bytes, HeldPixels
 from pixlift.browser.sources.streamed import DrawnPixels
+from pixlift.geometry.turns import Turn
 from pixlift.limits import check_limit
 from pixlift.registry import PixliftWarning
 
@@ -44,16 +44,19 @@ async def read_image(file: Any, num_channels: int = 3, *, color_profile: bool = 
         await decode(name, _edited(data, header.edits), color_profile=color_profile)
     ) as bitmap:
         check_limit(name, (bitmap.height, bitmap.width, 4), 1)
-        rgba = await read_unpremultiplied(bitmap) if header.may_have_alpha else None
-        if rgba is None:
-            rgba = DrawnPixels(bitmap, "ImageBitmap", bitmap.height, bitmap.width).read(4)
-            if header.may_have_alpha and rgba[..., 3].min() < 255:
+        turn = Turn.of_exif(header.orientation)
+        pixels = DrawnPixels(bitmap, "ImageBitmap", bitmap.height, bitmap.width)
+        async with captured(pixels, opaque=not header.may_have_alpha) as best:
+            if not (header.may_have_alpha and isinstance(best, DrawnPixels)):
+                return best.read_turned(turn, channels)
+        if (rgba := await read_unpremultiplied(bitmap)) is None:
+            rgba = pixels.read(4)
+            if rgba[..., 3].min() < 255:
                 message = (
                     f"{name} has transparency, and without WebGL the colours there are inexact"
                 )
                 warnings.warn(message, PixliftWarning, stacklevel=2)
-    rgba = _upright(rgba, header.orientation)
-    return rgba if channels == 4 else HeldPixels(rgba).read(channels)
+    return HeldPixels(rgba).read_turned(turn, channels)
 
 
 def _edited(data: Any, edits: list[tuple[int, bytes]]) -> Any:
@@ -62,14 +65,3 @@ def _edited(data: Any, edits: list[tuple[int, bytes]]) -> Any:
     for start, replacement in edits:
         copy.set(js.Uint8Array.of(*replacement), start)
     return js.Blob.new(js.Array.of(copy))
-
-
-def _upright(rgba: Bytes, orientation: int) -> Bytes:
-    pixels = rgba.view(np.uint32)[..., 0]  # whole pixels move four times as fast as bytes
-    if orientation in (5, 6, 7, 8):
-        pixels = pixels.T
-    if orientation in (2, 3, 6, 7):
-        pixels = pixels[:, ::-1]
-    if orientation in (3, 4, 7, 8):
-        pixels = pixels[::-1]
-    return np.ascontiguousarray(pixels).view(np.uint8).reshape(*pixels.shape, 4)

@@ -10,15 +10,19 @@ import sys
 import traceback
 import types
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any
 
 from pixlift.browser import files
 from pixlift.browser.runtime import js_text
+from pixlift.browser.sources.capture import read_ahead
 from pixlift.worker.values import decode, encode, new_extras
 
 _script = types.ModuleType("script")
 _tasks: dict[int, asyncio.Task[None]] = {}
+# Held while a call's frames are read, so that no later call begins before it.
+_beginning = asyncio.Lock()
 
 
 def _failure(error: BaseException) -> Any:
@@ -73,7 +77,7 @@ def load(call_id: int, name: str, page_url: str, settle: Any) -> None:
 
 
 def call(call_id: int, name: str, text: str, attachments: Any, settle: Any) -> None:
-    def run() -> Any:
+    def begin() -> Any:
         function = getattr(_script, name, None)
         if not callable(function):
             defined = [
@@ -83,6 +87,14 @@ def call(call_id: int, name: str, text: str, attachments: Any, settle: Any) -> N
             ]
             raise AttributeError(f"the script has no function {name!r}; it defines {defined}")
         return function(*decode(text, attachments))
+
+    async def run() -> Any:
+        async with AsyncExitStack() as snapshots:
+            async with _beginning:
+                for attachment in attachments:
+                    await snapshots.enter_async_context(read_ahead(attachment))
+            result = begin()
+            return await result if inspect.isawaitable(result) else result
 
     _start(call_id, run, settle)
 

@@ -136,3 +136,11 @@ def use_heap(megabytes):
             kept.append(np.empty(1 << 20, np.uint8))
     except MemoryError:
         del kept[-2:]  # room to report back
+
+
+def format_and_colour(frame):
+    return [frame.format, *pixlift.from_pixels(frame)[0, 0]]
+
+
+def snapshots():
+    return pixlift.diagnostics()["snapshots"]

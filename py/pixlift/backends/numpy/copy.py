@@ -1,14 +1,41 @@
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.browser.sources.pixels import HeldPixels
+from pixlift.browser.sources.pixels import HeldPixels, StreamedPixels
+from pixlift.browser.sources.yuv import YuvPixels
+from pixlift.geometry.strips import row_strips
 
 
 def kernel(backend: object, *, image: Any, out: NDArray[Any], **_: object) -> NDArray[Any]:
-    """The first channels of a source's RGBA."""
-    rgba = image.frame if isinstance(image, HeldPixels) else image.fetch_all()
+    """The first channels of a uint8 array, or of a source's R, G, B and A."""
+    if isinstance(image, YuvPixels):
+        for top, bottom in row_strips(image.height, 4 * image.width):
+            _fill(out[top:bottom], _converted(image, top, bottom))
+    elif isinstance(image, StreamedPixels):
+        first, green, third, fourth = np.moveaxis(image.fetch_all(), 2, 0)
+        red, blue = (third, first) if image.order.blue_first else (first, third)
+        _fill(out, [red, green, blue, 255 if image.order.no_alpha else fourth])
+    else:
+        _fill(out, np.moveaxis(image.frame if isinstance(image, HeldPixels) else image, 2, 0))
+    return out
+
+
+def _fill(out: NDArray[Any], channels: Any) -> None:
     # Channel by channel: NumPy is slow when its innermost loop is only three long.
     for channel in range(out.shape[-1]):
-        out[..., channel] = rgba[..., channel]
-    return out
+        out[..., channel] = channels[channel]
+
+
+def _converted(image: YuvPixels, top: int, bottom: int) -> list[Any]:
+    (down, across), colours = image.blocks, image.colours
+    rows = (np.arange(top, bottom) + down.phase) >> down.shift
+    columns = (np.arange(image.width) + across.phase) >> across.shift
+    u, v = (image.chroma[rows, :, i][:, columns].astype(np.int32) - 128 for i in (0, 1))
+    luma = (image.luma[top:bottom, :, 0].astype(np.int32) * colours.gain >> 2) + colours.bias
+    rgb = [
+        np.clip((luma + ((u * of_u + v * of_v) >> 8)) >> 5, 0, 255)
+        for of_u, of_v in zip(colours.of_u, colours.of_v, strict=True)
+    ]
+    return [*rgb, 255 if image.alpha is None else image.alpha[top:bottom, :, 0]]

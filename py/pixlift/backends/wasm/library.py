@@ -37,8 +37,16 @@ class Stream(ctypes.Structure):
     )
 
 
+class Planes(ctypes.Structure):
+    _fields_ = (
+        *(("chroma", View), ("alpha", c_void_p)),
+        *_integers("shift_down phase_down shift_across phase_across gain bias"),
+        *(("of_u", c_int32 * 3), ("of_v", c_int32 * 3)),
+    )
+
+
 class Image(ctypes.Structure):
-    _fields_ = (("view", View), ("stream", POINTER(Stream)))
+    _fields_ = (("view", View), ("stream", POINTER(Stream)), ("planes", POINTER(Planes)))
 
 
 class Axis(ctypes.Structure):

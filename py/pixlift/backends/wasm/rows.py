@@ -1,7 +1,8 @@
 """The one way in which an image reaches a kernel, whatever its kind.
 
-The C++ reads an array where it lies. It asks for the pixels that lie in JavaScript a strip at a
-time, through a callback, so that each is still in the cache when it is used.
+The C++ reads an array where it lies, and converts only those rows and columns of YUV planes that
+it uses. It asks for the pixels that lie in JavaScript a strip at a time, through a callback, so
+that each is still in the cache when it is used.
 """
 
 import ctypes
@@ -9,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.backends.wasm.buffers import Array, view
-from pixlift.backends.wasm.library import Image, Stream, View, library
+from pixlift.backends.wasm.buffers import Array, address, view
+from pixlift.backends.wasm.library import Image, Planes, Stream, View, library
 from pixlift.browser.sources.pixels import HeldPixels, Source, StreamedPixels
+from pixlift.browser.sources.yuv import YuvPixels
 
 
 def as_image(value: Any) -> Array | Source:
@@ -33,8 +35,18 @@ def run(function: Any, image: Array | Source, *arguments: Any, alpha: bool = Fal
     channels = 4 if alpha else 3
     if isinstance(image, StreamedPixels):
         return _run_streamed(function, image, channels, arguments)
+    if isinstance(image, YuvPixels):
+        return library().with_scratch(function, _planar(image, channels), *arguments)
     array = image.frame[..., :channels] if isinstance(image, HeldPixels) else np.asarray(image)
     return library().with_scratch(function, Image(view(array)), *arguments)
+
+
+def _planar(source: YuvPixels, channels: int) -> Image:
+    (down, across), luma, alpha = source.blocks, view(source.luma), source.alpha
+    luma.channels = channels
+    alpha_at = None if alpha is None else address(alpha)
+    planes = Planes(view(source.chroma), alpha_at, *down, *across, *source.colours)
+    return Image(luma, planes=ctypes.pointer(planes))
 
 
 def _run_streamed(

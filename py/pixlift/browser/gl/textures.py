@@ -13,7 +13,7 @@ from pixlift.browser.gl.device import Device
 from pixlift.browser.gl.encodings import ENCODINGS, TYPED_ARRAYS
 from pixlift.browser.runtime import JsException
 from pixlift.browser.sources.find import open_source
-from pixlift.browser.sources.pixels import Source
+from pixlift.browser.sources.pixels import RGBA, Source
 from pixlift.browser.sources.streamed import DrawnPixels, TypedPixels
 
 
@@ -75,7 +75,11 @@ class Texture:
             gl.texSubImage2D(*where, self.width, self.height, *formats, values)
 
         try:
-            if self.encoding == "rgba8" and isinstance(pixels, TypedPixels):
+            if (
+                self.encoding == "rgba8"
+                and isinstance(pixels, TypedPixels)
+                and pixels.order == RGBA
+            ):
                 upload(pixels.data)
             elif self.encoding == "rgba8" and isinstance(pixels, DrawnPixels):
                 # Only a canvas is uploaded directly. WebGL ignores an img's displayed size, may

@@ -2,6 +2,9 @@
 
 A feed has `await next()`, which gives a frame that the caller must close, or None at the end.
 Frames are pulled and never pushed, so a slow consumer misses frames and nothing queues.
+
+worker/video.js has VideoFeed again, for the page's end of a worker's feed, where there is no
+Python. A page's Python cannot count on that file, so there are two, and one suite tests both.
 """
 
 import asyncio
@@ -9,7 +12,8 @@ from typing import Any, Protocol
 
 from pixlift.browser.canvas import read_failure
 from pixlift.browser.runtime import JsException, class_of, has, is_js, js, require, type_name
-from pixlift.browser.sources.find import BrokenSourceError, has_frame
+from pixlift.browser.sources.find import BrokenSourceError
+from pixlift.browser.sources.video import has_frame, take_frame
 
 # How soon the end of a video is noticed, and its next frame where the browser does not announce it.
 _ANNOUNCED_POLL, _UNANNOUNCED_POLL = 0.1, 1 / 60
@@ -31,6 +35,8 @@ class PageFeed:
         try:
             return await self._remote.next() or None
         except JsException as error:
+            if error.name == "BrokenVideoError":
+                raise BrokenSourceError(error.message) from None
             raise read_failure(error) from None
 
     def close(self) -> None:
@@ -67,11 +73,10 @@ class VideoFeed:
         return bool(self._video.ended or was_unloaded)
 
     def _has_new_frame(self) -> bool:
-        if not has_frame(self._video):
-            return False
-        if self._presented is not None:
-            return self._presented.done()
-        return bool(self._video.currentTime != self._time)
+        is_new = (
+            self._presented.done() if self._presented else self._video.currentTime != self._time
+        )
+        return is_new and has_frame(self._video)
 
     async def next(self) -> Any:
         while not self._has_ended():
@@ -92,7 +97,7 @@ class VideoFeed:
             self._presented = asyncio.ensure_future(self._signal.promise)
         try:
             if has("VideoFrame"):
-                return js.VideoFrame.new(self._video)
+                return take_frame(self._video)
             return await js.createImageBitmap(self._video)
         except JsException as error:
             raise read_failure(error) from None

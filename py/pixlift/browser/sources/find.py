@@ -10,14 +10,15 @@ import numpy as np
 
 from pixlift.browser.heap import bytes_of_member
 from pixlift.browser.runtime import brief, class_of, has, is_js, js, type_name
-from pixlift.browser.sources.pixels import HeldPixels, Source
+from pixlift.browser.sources.ahead import held_for
+from pixlift.browser.sources.pixels import HeldPixels, Snapshot, Source, pixels_of
 from pixlift.browser.sources.streamed import DrawnPixels, HalfFloatPixels, TypedPixels
+from pixlift.browser.sources.video import has_frame
 
 ACCEPTED = (
     "an ImageData, {data, width, height}, an OffscreenCanvas, a canvas, an img, a video, "
-    "an ImageBitmap or a VideoFrame"
+    "an ImageBitmap, a snapshot or a VideoFrame"
 )
-_HAVE_CURRENT_DATA = 2
 _POLL_SECONDS = 0.01
 
 
@@ -46,10 +47,6 @@ def _img_size(img: Any) -> tuple[int, int]:
     if url := img.currentSrc or img.src:
         raise BrokenSourceError(f"source is a broken img: {url[:200]} did not load or decode")
     raise NotReadyError("source is an img with no src")
-
-
-def has_frame(video: Any) -> bool:
-    return bool(video.readyState >= _HAVE_CURRENT_DATA and video.videoWidth)
 
 
 def _video_size(video: Any) -> tuple[int, int]:
@@ -116,7 +113,7 @@ def _python_pixels(data: Any, height: int, width: int) -> Source:
         raise TypeError(f"source's data has items of format {view.format!r}; {expected}")
     _check_length(view.nbytes, height, width)
     flat = np.frombuffer(view if view.c_contiguous else view.tobytes(), np.uint8)
-    return HeldPixels(flat.reshape(height, width, 4))
+    return HeldPixels(flat.reshape(height, width, 4), is_borrowed=True)
 
 
 def _raw_pixels(data: Any, height: Any, width: Any) -> Source:
@@ -151,14 +148,21 @@ def find_source(value: Any, *, display_size: bool = False) -> Source | None:
                 height, width = value.height, value.width
                 if not (height and width):
                     raise ValueError(f"source is displayed at {height}×{width}, with no pixels")
-            return DrawnPixels(value, kind, height, width)
+            return held_for(value) or DrawnPixels(value, kind, height, width)
         if kind == "ImageData":
             return _image_data_pixels(value)
         if kind != "Symbol" and (data := getattr(value, "data", None)) is not None:
             return _raw_pixels(data, getattr(value, "height", None), getattr(value, "width", None))
+    elif isinstance(value, Snapshot):
+        return pixels_of(value)
     elif isinstance(value, Mapping) and "data" in value:
         return _raw_pixels(value["data"], value.get("height"), value.get("width"))
     return None
+
+
+def check_still_open(pixels: DrawnPixels) -> None:
+    if pixels.kind in ("VideoFrame", "ImageBitmap"):
+        _DRAWABLES[pixels.kind](pixels.drawable)
 
 
 def open_source(value: Any, *, display_size: bool = False) -> Source:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from pixlift.geometry.turns import Turn
 from pixlift.registry import dispatch
 
 Bytes = NDArray[np.uint8]
@@ -33,6 +34,11 @@ class Source:
         dispatch("_Copy", image=self, out=out)
         return out
 
+    def read_turned(self, turn: Turn, channels: int) -> Bytes:
+        upright = np.empty((*turn.size(self.height, self.width), channels), np.uint8)
+        self.read(channels, out=turn.stored(upright))
+        return upright
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.read(), dtype)
 
@@ -40,9 +46,9 @@ class Source:
 class HeldPixels(Source):
     """RGBA that is in the Python heap already, and is used where it lies."""
 
-    def __init__(self, frame: Bytes) -> None:
+    def __init__(self, frame: Bytes, *, is_borrowed: bool = False) -> None:
         super().__init__(*frame.shape[:2])
-        self.frame = frame
+        self.frame, self.is_borrowed = frame, is_borrowed
 
 
 class Order(NamedTuple):
@@ -52,10 +58,13 @@ class Order(NamedTuple):
     no_alpha: bool = False
 
 
+RGBA = Order()
+
+
 class StreamedPixels(Source, ABC):
     """Four bytes to a pixel, which lie in JavaScript until they are asked for."""
 
-    order = Order()
+    order = RGBA
 
     @abstractmethod
     def fetcher(self) -> Fetcher:
@@ -71,7 +80,26 @@ class StreamedPixels(Source, ABC):
     def read(
         self, channels: int = 3, dtype: DTypeLike = np.uint8, out: NDArray[Any] | None = None
     ) -> NDArray[Any]:
-        is_plain = (channels, np.dtype(dtype), self.order) == (4, self.dtype, Order())
+        is_plain = (channels, np.dtype(dtype), self.order) == (4, self.dtype, RGBA)
         if is_plain and (out is None or out.flags.c_contiguous):
             return self.fetch_all(out)
         return super().read(channels, dtype, out)
+
+
+class Snapshot:
+    """A source that owns its pixels. `shape` is (height, width, 3), and `np.asarray` gives RGB."""
+
+    def __init__(self, pixels: Source) -> None:
+        self._pixels, self.shape = pixels, pixels.shape
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a snapshot cannot be made an array without a copy")
+        return np.asarray(self._pixels, dtype)
+
+    def __repr__(self) -> str:
+        return f"<pixlift snapshot of shape {self.shape}>"
+
+
+def pixels_of(snapshot: Snapshot) -> Source:
+    return snapshot._pixels

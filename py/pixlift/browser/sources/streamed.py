@@ -9,7 +9,7 @@ import numpy as np
 
 from pixlift.browser import canvas, heap
 from pixlift.browser.runtime import JsException, js
-from pixlift.browser.sources.pixels import Bytes, Fetcher, StreamedPixels
+from pixlift.browser.sources.pixels import RGBA, Bytes, Fetcher, Order, StreamedPixels
 from pixlift.geometry.strips import row_strips
 
 
@@ -23,9 +23,9 @@ def _reading(action: Callable[..., Any], *arguments: Any) -> Any:
 class TypedPixels(StreamedPixels):
     """Bytes in a typed array."""
 
-    def __init__(self, data: Any, height: int, width: int) -> None:
+    def __init__(self, data: Any, height: int, width: int, order: Order = RGBA) -> None:
         super().__init__(height, width)
-        self.data = data
+        self.data, self.order = data, order
 
     def fetcher(self) -> Fetcher:
         row, data = 4 * self.width, self.data

@@ -1,0 +1,86 @@
+"""A VideoFrame's own bytes, through `copyTo`, which spares the browser converting them."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import numpy as np
+
+from pixlift.browser import heap
+from pixlift.browser.runtime import js
+from pixlift.browser.sources.pixels import HeldPixels, Order, Source
+from pixlift.browser.sources.streamed import TypedPixels
+from pixlift.browser.sources.yuv import MATRICES, Blocks, YuvPixels, colours_of
+from pixlift.geometry.turns import Turn
+
+_PACKED = {name: Order(name[0] == "B", name[3] == "X") for name in ("RGBA", "RGBX", "BGRA", "BGRX")}
+# By how much chroma is shifted, down and across.
+_PLANAR = {"I420": (1, 1), "I420A": (1, 1), "NV12": (1, 1), "I422": (0, 1), "I444": (0, 0)}
+_MOST_SPARES, _MOST_SPARE_BYTES = 4, 64 << 20
+
+# The copy is asynchronous, and the heap may grow meanwhile, so it goes to one of these first.
+_spares: list[Any] = []
+
+
+class Layout:
+    """How a frame's bytes lie, and whether we can use them."""
+
+    def __init__(self, frame: Any) -> None:
+        space, visible = frame.colorSpace, frame.visibleRect
+        self.format: str | None = frame.format or None
+        self.size = int(visible.height), int(visible.width)
+        self.turn = Turn.of_frame(getattr(frame, "rotation", 0), getattr(frame, "flip", False))
+        self.matrix, self.full_range = space.matrix or None, bool(space.fullRange)
+        self.is_srgb = (space.primaries, space.transfer) == ("bt709", "iec61966-2-1")
+        self.obstacle: str | None = None
+        if self.format not in _PACKED and self.format not in _PLANAR:
+            self.obstacle = f"format {self.format}"
+        elif space.transfer in ("pq", "hlg"):
+            self.obstacle = "HDR"
+        elif self.format in _PLANAR and self.matrix not in MATRICES:
+            self.obstacle = f"matrix {self.matrix}"
+        elif self.turn.size(*self.size) != (frame.displayHeight, frame.displayWidth):
+            self.obstacle = "scaled for display"
+
+    @property
+    def may_be_premultiplied(self) -> bool:
+        return self.format in ("RGBA", "BGRA")
+
+
+@asynccontextmanager
+async def copied(frame: Any, layout: Layout) -> AsyncIterator[Source]:
+    """The frame's pixels, upright. Streamed ones are good only inside the block."""
+    size = frame.allocationSize()
+    fitting = next((i for i, spare in enumerate(_spares) if spare.length >= size), None)
+    data = js.Uint8Array.new(size) if fitting is None else _spares.pop(fitting)
+    await frame.copyTo(data)  # if this is cancelled, the browser may yet write to `data`
+    try:
+        yield _pixels(data, size, layout)
+    finally:
+        _spares.append(data)
+        while _spares[_MOST_SPARES:] or sum(spare.length for spare in _spares) > _MOST_SPARE_BYTES:
+            _spares.pop(0)
+
+
+def _pixels(data: Any, size: int, layout: Layout) -> Source:
+    """With no layout of ours to follow, `copyTo` leaves no gaps between rows or planes."""
+    height, width = layout.size
+    if layout.format in _PACKED:
+        pixels = TypedPixels(data, height, width, _PACKED[layout.format])
+        if layout.turn == Turn():
+            return pixels
+        return HeldPixels(pixels.read_turned(layout.turn, 4))
+
+    planes = np.empty(size, np.uint8)
+    heap.copy_from_js(planes, data.buffer, 0)
+    down, across = map(Blocks, _PLANAR[str(layout.format)])
+    area, samples = height * width, (down.samples(height), across.samples(width))
+    end = area + 2 * samples[0] * samples[1]
+    if layout.format == "NV12":
+        chroma = planes[area:end].reshape(*samples, 2)
+    else:
+        chroma = planes[area:end].reshape(2, *samples).transpose(1, 2, 0)
+    luma = planes[:area].reshape(height, width, 1)
+    alpha = planes[end:].reshape(height, width, 1) if layout.format == "I420A" else None
+    colours = colours_of(layout.matrix, layout.full_range)
+    return YuvPixels(luma, chroma, alpha, (down, across), colours).turned(layout.turn)

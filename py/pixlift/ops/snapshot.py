@@ -1,0 +1,28 @@
+"""snapshot: a source's pixels as they are now, to keep."""
+
+from typing import Any
+
+from pixlift.arguments.images import as_source
+from pixlift.arguments.scalars import as_seconds
+from pixlift.browser.sources.capture import captured, owned
+from pixlift.browser.sources.find import wait_until_ready
+from pixlift.browser.sources.pixels import HeldPixels, Snapshot
+
+
+async def snapshot(source: Any, *, timeout: float = 10.0) -> Snapshot:
+    """Take the pixels that a source shows now, as a source that owns them.
+
+    Any op takes the result, any number of times, and it needs no closing. It has `shape`, and
+    `np.asarray` gives its RGB. A video frame is kept as its YUV planes, of which each op converts
+    only what it uses.
+
+    Args:
+        source: as for `from_pixels`.
+        timeout: the seconds to wait for an img to load, or for a video's first frame.
+    """
+    await wait_until_ready(source, as_seconds(timeout))
+    pixels = as_source(source)
+    if isinstance(pixels, HeldPixels) and pixels.is_borrowed:
+        return Snapshot(HeldPixels(pixels.frame.copy()))
+    async with captured(pixels) as best:
+        return Snapshot(owned(best))
