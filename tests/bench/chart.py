@@ -1,4 +1,4 @@
-"""The README's chart: for each row, pixlift beside the fastest peer, in each browser."""
+"""The README's chart: for each of the camera's rows, pixlift beside its peer, in each browser."""
 
 from html import escape
 
@@ -11,26 +11,12 @@ def text(x, y, content, kind=""):
 
 
 def chart(results):
-    parts, rows = (
-        [
-            text(
-                12,
-                22,
-                "Milliseconds on a 1920×1080 frame, beside the fastest peer. Shorter is faster.",
-            )
-        ],
-        {},
-    )
+    heading = "Milliseconds from a 1920×1080 video frame to a model's input. Shorter is faster."
+    parts = [text(12, 22, heading)]
     for column, found in enumerate(results):
-        left, rows = TITLES + column * PANEL, {}
-        for result in found["comparisons"]:
-            title = result.row.title
-            if result.row.backend == "wasm" and (
-                title not in rows or result.theirs < rows[title].theirs
-            ):
-                rows[title] = result
+        left, rows = TITLES + column * PANEL, found["frames"]
         parts.append(text(left, TOP - 12, found["name"], "head"))
-        for number, result in enumerate(rows.values()):
+        for number, result in enumerate(rows):
             top, scale = TOP + number * ROW, 165 / max(result.ours, result.theirs)
             bars = (
                 (result.ours, "#14b8a6", f"pixlift ({result.theirs / result.ours:.1f}×)", "ours"),
@@ -41,7 +27,7 @@ def chart(results):
                     f'<rect x="{left}" y="{y}" width="{time * scale:.1f}" height="14" rx="2" fill="{colour}"/>'
                 )
                 parts.append(text(left + time * scale + 5, y + 11, f"{time:.1f} {label}", kind))
-    parts += [text(12, TOP + number * ROW + 19, title) for number, title in enumerate(rows)]
+    parts += [text(12, TOP + n * ROW + 19, result.row.title) for n, result in enumerate(rows)]
     size = f'width="{TITLES + len(results) * PANEL}" height="{TOP + len(rows) * ROW}"'
     head = f'<svg xmlns="http://www.w3.org/2000/svg" {size}><title>pixlift and its peers</title><style>{STYLE}</style>'
     return "\n".join([head, f'<rect {size} rx="8" fill="white"/>', *parts, "</svg>\n"])

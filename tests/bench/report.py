@@ -10,10 +10,6 @@ from tests.bench.rows import Peer, Row
 from tools.toolchain import ROOT
 
 
-def mark(text, met):
-    return text if met else f"**{text}, missed**"
-
-
 class Comparison(NamedTuple):
     row: Row
     peer: Peer
@@ -21,78 +17,109 @@ class Comparison(NamedTuple):
     theirs: float
     ours: float
     floor: float
+    difference: list[float] | None  # the mean and the greatest
 
     def cells(self):
-        ratio = self.theirs / self.ours
-        times = (f"{value:.1f}" for value in (self.theirs, self.ours, self.floor))
-        shown = mark(f"{ratio:.1f}×", ratio >= self.peer.target) + (
-            " (we lose)" if ratio < 1 else ""
+        times = [f"{value:.1f}" for value in (self.theirs, self.ours, self.floor)]
+        if self.difference is None:
+            return [self.row.title, self.peer_name, *times, f"{self.ours / self.theirs:.2f}"]
+        mean, most = self.difference
+        error = (
+            f"{mean:.1f}, at most {most:.0f}" if most >= 0.5 else "None" if not most else "Rounding"
         )
-        return [self.row.title, self.peer_name, *times, shown, f"{self.peer.target:g}×"]
+        name = self.peer.library if self.row.source else self.peer_name
+        return [self.row.title, name, *times, f"{self.theirs / self.ours:.1f}×", error]
+
+    def verdict(self):
+        target = self.peer.target
+        if target is None:
+            return ""
+        shown = f"{target:g}×" if self.difference else f"{1 / target:g} times"
+        return f"[target {shown}: {'met' if self.theirs / self.ours >= target else 'MISSED'}]"
 
 
 def table(header, rows):
     return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, ["---"] * len(header), *rows])
 
 
+class Budget(NamedTuple):
+    title: str
+    result: str
+    target: str
+    met: bool
+
+
+def under(title, milliseconds, most):
+    return Budget(title, f"{milliseconds:.2g} ms", f"under {most} ms", milliseconds < most)
+
+
 def budgets(found):
-    ours, stock = found["start"]
+    yield under("A crop of an 8×8 image", found["tiny"], 0.2)
+    yield under(
+        "`Preprocessor`, for each of 10,000 small boxes, kernel included", found["small"], 0.1
+    )
+    yield under("Suppression of 8,400 boxes, 300 above the threshold", found["suppress"], 5)
     extra = found["worker"]["worker"] - found["worker"]["page"]
-    yield (
-        "A crop of an 8×8 image",
-        "under 0.2 ms",
-        mark(f"{found['tiny']:.3f} ms", found["tiny"] < 0.2),
-    )
-    yield (
-        "Suppression of 8,400 boxes, 300 above the threshold",
-        "under 5 ms",
-        mark(f"{found['suppress']:.2f} ms", found["suppress"] < 5),
-    )
-    yield (
+    yield under("A worker call on a 720p ImageData, over the same call on the page", extra, 3)
+    ours, stock = found["start"]
+    yield Budget(
         "Navigation to the first crop, against stock Pyodide importing NumPy",
+        f"{ours / stock:.2f} ({ours:.0f} ms, {stock:.0f} ms)",
         "0.6 or less",
-        mark(f"{ours / stock:.2f} ({ours:.0f} ms, {stock:.0f} ms)", ours / stock <= 0.6),
-    )
-    yield (
-        "A worker call on a 720p ImageData, over the same call on the page",
-        "3 ms or less",
-        mark(f"{extra:.1f} ms", extra <= 3),
+        ours / stock <= 0.6,
     )
     for title, one, ten in found["scaling"]:
         time, memory = ten["time"] / one["time"], ten["peak"] / one["peak"]
-        yield (
-            f"{title}: time, and peak memory",
-            "10× or less",
-            mark(f"{time:.1f}×, {memory:.1f}×", round(max(time, memory), 1) <= 10),
+        met = round(max(time, memory), 1) <= 10
+        yield Budget(
+            f"{title}: time, and peak memory", f"{time:.1f}×, {memory:.1f}×", "10× or less", met
         )
     if camera := found.get("camera"):
-        first, last = camera["states"]
-        yield (
-            "The page's thread, for each frame of a 720p camera in a worker",
-            "under 2 ms",
-            mark(f"{camera['page']:.2f} ms", camera["page"] < 2),
-        )
-        heap, objects, resident = (
-            last[key] - first[key] for key in ("heap", "objects", "resident")
-        )
-        growth = f"heap {heap / 1e6:+.0f} MB, {objects:+} proxies, all browser processes {resident / 1e6:+.0f} MB"
-        yield (
+        yield under("The page's thread, for each frame of a camera in a worker", camera["page"], 2)
+        heap, objects, resident = (camera[key] for key in ("heap", "objects", "resident"))
+        yield Budget(
             "Memory over 2,000 of those frames",
+            f"heap {heap / 1e6:+.0f} MB, {objects:+} proxies, all browser processes {resident / 1e6:+.0f} MB",
             "flat",
-            mark(growth, heap <= 0 and objects <= 0 and resident < 50e6),
+            heap <= 0 and objects <= 0 and resident < 50e6,
         )
+
+
+def print_budgets(results):
+    for found in results:
+        for title, result, target, met in budgets(found):
+            print(
+                f"{found['name']}: {title}: {result} [target {target}: {'met' if met else 'MISSED'}]"
+            )
+
+
+def camera_loops(camera):
+    rows = [
+        [
+            {"page": "On the page", "worker": "In a worker"}[loop["place"]],
+            "The letterbox, and `draw` of the frame" if loop["draws"] else "The letterbox",
+            f"{loop['rate']:.0f}",
+            f"{loop['delay']:.0f}",
+        ]
+        for loop in camera["loops"]
+    ]
+    return table(["Camera loop", "Work for each frame", "Frames a second", "Delay, ms"], rows)
 
 
 def section(found):
-    header = ["Work", "Peer", "Peer, ms", "pixlift, ms", "Floor, ms", "Ratio", "Target"]
-    return "\n\n".join(
-        [
-            f"### {found['name']}",
-            table(header, [result.cells() for result in found["comparisons"]]),
-            f"WebGL renderer: {found['renderer']}.",
-            table(["Measure", "Target", "Result"], budgets(found)),
-        ]
-    )
+    times = ["pixlift, ms", "Floor, ms"]
+    peers = ["Work", "Peer", "Peer, ms", *times, "Speed-up", "Peer's error, levels"]
+    costs = ["Work", "Beside", "That, ms", *times, "Times as long"]
+    parts = [
+        f"### {found['name']}",
+        table(peers, [result.cells() for result in found["frames"]]),
+        *([camera_loops(found["camera"])] if "camera" in found else []),
+        table(costs, [result.cells() for result in found["costs"]]),
+        table(peers, [result.cells() for result in found["kernels"]]),
+        f"WebGL renderer: {found['renderer']}.",
+        table(["Measure", "Result"], [budget[:2] for budget in budgets(found)]),
+    ]
+    return "\n\n".join(parts)
 
 
 def write(results):

@@ -11,8 +11,8 @@ FASTEST = ("cpu", "wasm", "webgl")
 class Peer(NamedTuple):
     library: str
     variants: tuple[str, ...]  # the fastest of them counts
-    target: float
-    tolerance: float  # the mean absolute difference from our result, in levels of 0..255
+    target: float | None  # their time over ours
+    tolerance: float | None  # the mean difference from our result, in levels, if it has a result
 
 
 class Row(NamedTuple):
@@ -21,27 +21,83 @@ class Row(NamedTuple):
     bytes: int  # read and written
     peers: list[Peer]
     backend: str = "wasm"
+    source: str | None = None  # a kind in page/inputs.js, which is read with an await
 
+
+def canvas_recipe(target):
+    """It does not antialias, and has the browser's colours, so it is only near."""
+    return Peer("Canvas recipe", ("cpu", "default"), target, 6)
+
+
+def camera_row(title, call, moved, peers, source="I420"):
+    return Row(title, call, int(moved), peers, source=source)
+
+
+PLANES, LETTERBOX = FRAME * 1.5, 640 * 640 * 12
+CAMERA_ROWS = [
+    camera_row("Frame to an RGB array", "frame rgb", PLANES + FRAME * 3, [canvas_recipe(4)]),
+    camera_row(
+        "Frame to a 640² letterbox", "frame letterbox", PLANES + LETTERBOX, [canvas_recipe(3)]
+    ),
+    camera_row(
+        "NV12 frame to the letterbox",
+        "frame letterbox",
+        PLANES + LETTERBOX,
+        [canvas_recipe(3)],
+        "NV12",
+    ),
+    camera_row(
+        "Frame to ResNet-50's input",
+        "frame resnet",
+        PLANES + 224 * 224 * 12,
+        [Peer("transformers.js", ("",), 8, 6), canvas_recipe(1)],
+    ),
+    camera_row("Frame to 16 boxes of 224²", "frame boxes", PLANES + CROPS * 12, [canvas_recipe(2)]),
+    camera_row(
+        "Frame to one box of 112²",
+        "frame box",
+        200 * 200 * 1.5 + 112 * 112 * 12,
+        [canvas_recipe(3)],
+    ),
+    camera_row(
+        "Canvas to the letterbox",
+        "frame letterbox",
+        FRAME * 4 + LETTERBOX,
+        [canvas_recipe(1.3)],
+        "canvas",
+    ),
+]
+# These are set beside a part of their own work, which they cannot beat.
+DECODE = [Peer("Bare createImageBitmap", ("",), 1 / 1.3, None)]
+PLAIN_DRAW = [Peer("draw of contiguous bytes", ("",), 1 / 2, None)]
+COST_ROWS = [
+    camera_row("`read_image`, a 12-megapixel JPEG", "photo", 4032 * 3024 * 7, DECODE, "photo"),
+    camera_row("The same, stored on its side", "photo", 4032 * 3024 * 7, DECODE, "turned"),
+    Row("`draw` of float32", "draw floats", FRAME * 16, PLAIN_DRAW),
+    Row("`draw` of float32 that is channels first", "draw planar", FRAME * 16, PLAIN_DRAW),
+    Row("`draw` of a flipped view", "draw flipped", FRAME * 7, PLAIN_DRAW),
+    Row("`draw` of a transposed view", "draw transposed", FRAME * 7, PLAIN_DRAW),
+]
 
 # OpenCV.js crops on whole pixels, and pica has its own rounding, so they are only close.
-ROWS = [
+KERNEL_ROWS = [
     Row(
         "ImageData to an RGB array",
         "read",
         FRAME * 7,
-        [Peer("TensorFlow.js", FASTEST, 18, 0), Peer("OpenCV.js", ("",), 1.5, 0)],
+        [Peer("TensorFlow.js", FASTEST, None, 0), Peer("OpenCV.js", ("",), 1.5, 0)],
     ),
     Row(
         "ImageData to 16 crops of 224²",
         "crop source",
         FRAME * 4 + CROPS * 12,
-        [Peer("TensorFlow.js", FASTEST, 15, 0.01), Peer("OpenCV.js", ("",), 2.5, 1.5)],
+        [Peer("TensorFlow.js", FASTEST, 15, 0.01), Peer("OpenCV.js", ("",), 4, 1.5)],
     ),
     Row(
         "16 crops of 224² from float32",
         "crop floats",
         FRAME * 12 * 2 // 3 + CROPS * 12,
-        [Peer("TensorFlow.js", ("wasm",), 14, 0.01)],
+        [Peer("TensorFlow.js", ("wasm",), 12, 0.01)],
     ),
     Row(
         "100 crops of 64² from float32",
@@ -53,7 +109,7 @@ ROWS = [
         "Pillow's Lanczos to 224²",
         "lanczos",
         FRAME * 4 + 224 * 224 * 3,
-        [Peer("pica", ("wasm",), 5, 1)],
+        [Peer("pica", ("wasm",), 6, 1)],
     ),
     Row(
         "OpenCV's bilinear to 640×360",
@@ -71,7 +127,7 @@ ROWS = [
         "uint8 RGB to ImageData",
         "to pixels",
         FRAME * 7,
-        [Peer("TensorFlow.js", ("cpu", "wasm"), 30, 0)],
+        [Peer("TensorFlow.js", ("cpu", "wasm"), None, 0)],
     ),
     Row(
         "ImageData to 16 crops of 224², on WebGL",

@@ -2,14 +2,17 @@
 
 import argparse
 import statistics
+import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 from pixlift.cli import fetch
 from pixlift.cli.app import visible_files
 from pixlift.cli.runtime import runtime_files
-from tests.bench import report
-from tests.bench.rows import ROWS, SCALING
-from tests.harness.drivers import run_js, start_browser
+from tests.bench import camera, report
+from tests.bench.inputs import write_inputs
+from tests.bench.rows import CAMERA_ROWS, COST_ROWS, KERNEL_ROWS, SCALING
+from tests.harness.drivers import SOFTWARE_WEBGL, run_js, start_browser
 from tests.harness.server import serving
 from tests.harness.sites import wait_for
 from tools.toolchain import ROOT
@@ -23,7 +26,7 @@ PEERS = (
     ),
 )
 STARTS = 7
-CAMERA_FRAMES = 2000
+TRANSFORMERS = "4.3.2"
 
 
 def site(numpy):
@@ -33,6 +36,9 @@ def site(numpy):
             f"peers/{folder}/{path.name}": path
             for path in (ROOT / "node_modules" / folder).iterdir()
         }
+    # Fetched alone, as its dependencies are for Node.js and take hundreds of megabytes.
+    transformers = fetch.npm_package("@huggingface/transformers", TRANSFORMERS)
+    files["peers/transformers.js"] = transformers / "dist/transformers.min.js"
     stock = [*fetch.npm_package("pyodide", fetch.PYODIDE).iterdir(), numpy]
     return (
         files
@@ -44,18 +50,27 @@ def site(numpy):
 def compare(driver, row):
     """One result for each of the row's peers."""
     rivals = [(peer.library, variant) for peer in row.peers for variant in peer.variants]
-    question = {"call": row.call, "backend": row.backend, "rivals": rivals, "bytes": row.bytes}
-    answer = run_js(driver, "return bench.compare(args[0])", question)
-    times = answer["times"]
+    answer = run_js(driver, "return bench.compare(args[0])", row._asdict() | {"rivals": rivals})
+    times, differences = answer["times"], answer["differences"]
     for peer in row.peers:
         names = [f"{peer.library} {variant}".strip() for variant in peer.variants]
-        for name in names:
-            difference = answer["differences"][name]
-            assert difference <= peer.tolerance, f"{row.title}: {name} is {difference} away from us"
+        for name in names if peer.tolerance is not None else ():
+            assert differences[name][0] <= peer.tolerance, (row.title, name, differences[name])
         best = min(names, key=times.get)
-        result = report.Comparison(row, peer, best, times[best], times["pixlift"], times["floor"])
-        print(" ", *result.cells(), flush=True)
+        result = report.Comparison(
+            row, peer, best, times[best], times["pixlift"], times["floor"], differences.get(best)
+        )
+        print(" ", *result.cells(), result.verdict(), sep="  ", flush=True)
         yield result
+
+
+@contextmanager
+def bench_page(browser, url, flags):
+    with start_browser(browser, flags) as driver:
+        driver.set_script_timeout(500)
+        driver.get(url)
+        wait_for(driver, "!!window.bench")
+        yield driver
 
 
 def start_up(driver, url, numpy):
@@ -69,64 +84,26 @@ def start_up(driver, url, numpy):
     return [statistics.median(found) for found in times.values()]
 
 
-def resident_bytes(pid):
-    """Of a process and all of its descendants."""
-    children = [
-        child
-        for path in Path(f"/proc/{pid}/task").glob("*/children")
-        for child in path.read_text().split()
-    ]
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 + sum(
-        map(resident_bytes, children)
-    )
-
-
-def camera(url):
-    """The page's processor time for each frame, and memory after 200 frames and at the end."""
-    with start_browser(
-        "chromium", ("--disable-gpu", "--use-fake-device-for-media-stream=fps=60")
-    ) as driver:
-        driver.set_script_timeout(500)
-        driver.get(f"{url}camera.html")
-        wait_for(driver, "!!window.watch")
-        driver.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
-        states = []
-        for count in (200, CAMERA_FRAMES):
-            state = run_js(driver, "return watch(args[0])", count)
-            metrics = driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
-            state["busy"] = next(
-                metric["value"] for metric in metrics if metric["name"] == "TaskDuration"
-            )
-            states.append(state | {"resident": resident_bytes(driver.service.process.pid)})
-    return {
-        "page": (states[1]["busy"] - states[0]["busy"]) * 1000 / CAMERA_FRAMES,
-        "states": states,
-    }
-
-
 def measure(browser, url, numpy, only):
-    found = {}
-    with start_browser(browser) as driver:
-        driver.set_script_timeout(500)
-        driver.get(url)
-        wait_for(driver, "!!window.bench")
-        found["name"] = (
-            f"{browser.capitalize()} {driver.capabilities['browserVersion'].split('.')[0]}"
-        )
+    def compare_all(rows):
+        wanted = (r for r in rows if any(w in f"{r.call} on {r.backend}" for w in only or [""]))
+        return [result for row in wanted for result in compare(driver, row)]
+
+    # With software WebGL, Chromium would read every canvas back from a simulated GPU.
+    with bench_page(browser, url, ("--disable-gpu",)) as driver:
+        name = f"{browser.capitalize()} {driver.capabilities['browserVersion'].split('.')[0]}"
+        print(name, flush=True)
+        found = {"name": name, "frames": compare_all(CAMERA_ROWS), "costs": compare_all(COST_ROWS)}
+    with bench_page(browser, url, SOFTWARE_WEBGL) as driver:
         found["renderer"] = run_js(driver, "return bench.renderer()")
-        print(found["name"], flush=True)
-        rows = [
-            row
-            for row in ROWS
-            if any(word in f"{row.call} on {row.backend}" for word in only or [""])
-        ]
-        found["comparisons"] = [result for row in rows for result in compare(driver, row)]
+        found["kernels"] = compare_all(KERNEL_ROWS)
 
         def alone(calls, repeat=1):
             return run_js(driver, "return bench.alone(...args)", calls, repeat)
 
         others = {
             "tiny": lambda: alone(["crop tiny"], 200)[0]["time"],
+            "small": lambda: alone(["small boxes"])[0]["time"] / 10_000,
             "suppress": lambda: alone(["suppress"], 10)[0]["time"],
             "scaling": lambda: [(title, *alone(calls, 3)) for title, *calls in SCALING],
             "worker": lambda: run_js(driver, "return bench.workerCall()"),
@@ -137,7 +114,7 @@ def measure(browser, url, numpy, only):
                 found[key] = take()
                 print(" ", key, found[key], flush=True)
     if browser == "chromium" and (not only or "camera" in only):
-        found["camera"] = camera(url)
+        found["camera"] = camera.measure(url)
         print("  camera", found["camera"], flush=True)
     return found
 
@@ -148,9 +125,13 @@ def main():
     parser.add_argument("--only", action="append", help="print the rows that match; write nothing")
     arguments = parser.parse_args()
     numpy = fetch.pyodide_wheel("numpy", fetch.NUMPY)
-    with serving(site(numpy)) as server:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(site(numpy) | write_inputs(Path(folder))) as server,
+    ):
         results = [measure(name, server.url, numpy, arguments.only) for name in arguments.browser]
     if not arguments.only:
+        report.print_budgets(results)
         report.write(results)
 
 

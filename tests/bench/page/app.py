@@ -1,20 +1,30 @@
+import js
 import pyodide_js
 
 import pixlift
+
+letterbox = pixlift.Preprocessor((640, 640), fit="letterbox", like="opencv", pad_value=114)
 
 
 def crop(source):
     return float(pixlift.crop_and_resize(source, [[0, 0, 1, 1]], crop_size=(224, 224))[0, 0, 0, 0])
 
 
-async def watch(stream, count):
-    seen = 0
-    async for frame in pixlift.frames(stream):
-        assert (frame.displayHeight, frame.displayWidth) == (720, 1280)
-        crop(frame)
-        if (seen := seen + 1) == count:
+async def watch(video, canvas, count, draws):
+    """Each frame's timestamp and when its work ended, and what is held after the last."""
+    times = []
+    async for frame in pixlift.frames(video):
+        assert (frame.displayHeight, frame.displayWidth) == (1080, 1920)
+        letterbox(frame)
+        if draws:
+            pixlift.draw(frame, canvas)
+        times.append([frame.timestamp, js.performance.timeOrigin + js.performance.now()])
+        if len(times) == count:
+            assert pixlift.diagnostics()["snapshots"]["drawn"] == 0
+            module = pyodide_js._module
             return {
-                "heap": pyodide_js._module.HEAPU8.length,
-                "objects": pyodide_js._module.hiwire.num_keys(),
+                "times": times,
+                "heap": module.HEAPU8.length,
+                "objects": module.hiwire.num_keys(),
             }
     raise RuntimeError("the camera stopped")

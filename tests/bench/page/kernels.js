@@ -1,4 +1,6 @@
 // How the rows of the benchmark are timed. run.py calls the functions of `bench`.
+import { cameraPeers } from "./camera_peers.js";
+import { imageData, input } from "./inputs.js";
 import { peersFor } from "./peers.js";
 import { PythonWorker } from "./pixlift/client.js";
 import { loadPyodide } from "./pixlift/pyodide/pyodide.mjs";
@@ -8,23 +10,20 @@ const PAUSE_MS = 10; // for the last contender's garbage collection, on other th
 const ROUNDS = 31;
 const MILLISECONDS_EACH = 2500; // a slow contender stops after this, once it has five rounds
 
-const context = new OffscreenCanvas(1920, 1080).getContext("2d", { willReadFrequently: true });
-const photo = await createImageBitmap(await (await fetch("sample.jpg")).blob());
-context.drawImage(photo, 0, 0, 1920, 1080);
-const frame = context.getImageData(0, 0, 1920, 1080);
-globalThis.frame = frame;
+const frame = imageData(1920, 1080);
+Object.assign(globalThis, { frame, input });
 
 const pyodide = await loadPyodide({ packages: ["pixlift"] });
 for (const name of ["ours.py", "app.py"])
   pyodide.FS.writeFile(name, await (await fetch(name)).text());
 globalThis.pyodide = pyodide; // for profiling from the console
 const [python, pixlift] = [pyodide.pyimport("ours"), pyodide.pyimport("pixlift")];
-const peers = peersFor(frame);
+const [peers, camera] = [peersFor(frame), cameraPeers(input)];
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** Median milliseconds for each recipe. They take turns, so that they share the machine's noise. */
-async function race(recipes, repeat = 1) {
+async function race(recipes, { repeat = 1, source } = {}) {
   const times = Object.fromEntries(Object.keys(recipes).map((name) => [name, []]));
   for (const { prepare, run } of Object.values(recipes)) {
     await prepare?.();
@@ -39,6 +38,7 @@ async function race(recipes, repeat = 1) {
     for (const [name, { prepare, run }] of order.map(({ entry }) => entry)) {
       if (round >= 5 && times[name].reduce((a, b) => a + b) > MILLISECONDS_EACH) continue;
       await prepare?.();
+      input.renew(source);
       await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
       const start = performance.now();
       for (let i = 0; i < repeat; i++) await run();
@@ -48,8 +48,8 @@ async function race(recipes, repeat = 1) {
   return Object.fromEntries(Object.entries(times).map(([name, all]) => [name, median(all)]));
 }
 
-function ours(call, backend = "wasm") {
-  const { run } = python;
+function ours(call, backend = "wasm", awaits = false) {
+  const run = awaits ? python.run_async : python.run;
   return { prepare: () => pixlift.set_backend(backend), run: () => run(call) };
 }
 
@@ -60,6 +60,15 @@ function floor(bytes) {
 }
 
 const RECIPES = {
+  "Canvas recipe frame rgb": camera.rgb,
+  "Canvas recipe frame letterbox": camera.letterbox,
+  "Canvas recipe frame resnet": camera.resnet,
+  "Canvas recipe frame boxes": (hint) => camera.boxes(hint, python.boxes_for("sixteen")),
+  "Canvas recipe frame box": (hint) => camera.box(hint, python.boxes_for("one")),
+  "transformers.js frame resnet": () =>
+    camera.transformers(python.RESNET_50.toJs({ dict_converter: Object.fromEntries })),
+  "Bare createImageBitmap": camera.decode,
+  "draw of contiguous bytes": () => ours("draw bytes"),
   "TensorFlow.js read": (backend) => peers.tfRead(backend),
   "TensorFlow.js crop source": (backend) => peers.tfCropSource(backend, python.boxes_for(16)),
   "TensorFlow.js crop floats": () => peers.tfCropFloats(python.boxes_for(16), 224),
@@ -79,31 +88,38 @@ globalThis.bench = {
       .backends.webgl.renderer,
 
   /** `rivals` are [library, variant] pairs. */
-  async compare({ call, backend, rivals, bytes }) {
-    python.check_against_numpy(call, backend);
-    const recipes = { pixlift: ours(call, backend), floor: floor(bytes) };
+  async compare({ call, backend, rivals, bytes, source }) {
+    input.renew(source);
+    await python.check_against_numpy(call, backend);
+    const recipes = { pixlift: ours(call, backend, Boolean(source)), floor: floor(bytes) };
     const differences = {};
     for (const [library, variant] of rivals) {
-      const [name, recipe] = [
-        `${library} ${variant}`.trim(),
-        RECIPES[`${library} ${call}`](variant),
-      ];
+      const name = `${library} ${variant}`.trim();
+      const recipe = (RECIPES[`${library} ${call}`] ?? RECIPES[library])(variant);
       await recipe.prepare?.();
       const values = await recipe.run();
-      differences[name] = python.mean_difference(call, backend, recipe.values?.(values) ?? values);
+      if (values) {
+        differences[name] = await python.difference(
+          call,
+          backend,
+          recipe.values?.(values) ?? values,
+        );
+      }
       recipes[name] = recipe;
     }
-    return { times: await race(recipes), differences };
+    return { times: await race(recipes, { source }), differences };
   },
 
   async alone(calls, repeat) {
-    for (const call of calls) python.check_against_numpy(call, "wasm");
-    const times = await race(Object.fromEntries(calls.map((call) => [call, ours(call)])), repeat);
+    for (const call of calls) await python.check_against_numpy(call, "wasm");
+    const times = await race(Object.fromEntries(calls.map((call) => [call, ours(call)])), {
+      repeat,
+    });
     return calls.map((call) => ({ time: times[call], peak: python.peak_bytes(call) }));
   },
 
   async workerCall() {
-    const source = context.getImageData(0, 0, 1280, 720);
+    const source = imageData(1280, 720);
     const [worker, { crop }] = [
       await PythonWorker.start({ script: "app.py" }),
       pyodide.pyimport("app"),

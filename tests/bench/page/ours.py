@@ -1,9 +1,11 @@
 """pixlift's side of each row: the public call, with no `out=` and nothing kept between calls."""
 
+import inspect
 import tracemalloc
 
 import js
 import numpy as np
+from pyodide.ffi import to_js
 
 import pixlift
 from pixlift.browser import heap
@@ -35,7 +37,47 @@ boxes = {count: seeded_boxes(count) for count in (1, 16, 100, 160)}
 detections = candidates()
 letterbox = pixlift.Preprocessor((640, 640), fit="letterbox", like="opencv", pad_value=114)
 
+RESNET_50 = {
+    "image_processor_type": "ConvNextImageProcessor",
+    **dict.fromkeys(("do_resize", "do_rescale", "do_normalize"), True),
+    "size": {"shortest_edge": 224},
+    "crop_pct": 0.875,
+    "resample": 3,
+    "rescale_factor": 1 / 255,
+    "image_mean": [0.485, 0.456, 0.406],
+    "image_std": [0.229, 0.224, 0.225],
+}
+resnet = pixlift.Preprocessor.from_config(RESNET_50)
+to_224, to_112, to_16 = (pixlift.Preprocessor((side, side)) for side in (224, 112, 16))
+corners = {
+    "sixteen": np.rint(boxes[16][:, [1, 0, 3, 2]] * (1920, 1080, 1920, 1080)),
+    "one": np.float64([[801, 403, 1001, 603]]),
+}
+small = np.random.default_rng(0).uniform((0, 0, 8, 8), (1880, 1040, 40, 40), (10_000, 4))
+small[:, 2:] += small[:, :2]
+canvas = js.OffscreenCanvas.new(1, 1)
+drawn = {
+    "bytes": rgb,
+    "floats": floats[0] / 255,
+    "planar": np.ascontiguousarray(floats[0].transpose(2, 0, 1) / 255).transpose(1, 2, 0),
+    "flipped": rgb[:, ::-1],
+    "transposed": np.ascontiguousarray(rgb.swapaxes(0, 1)).swapaxes(0, 1),
+}
+
+
+async def prepared(prepare, boxes=None):
+    return prepare(await pixlift.snapshot(js.input.source), boxes).batch
+
+
 CALLS = {
+    "frame rgb": lambda: pixlift.from_pixels_async(js.input.source),
+    "frame letterbox": lambda: prepared(letterbox),
+    "frame resnet": lambda: prepared(resnet),
+    "frame boxes": lambda: prepared(to_224, corners["sixteen"]),
+    "frame box": lambda: prepared(to_112, corners["one"]),
+    "photo": lambda: pixlift.read_image(js.input.source),
+    **{f"draw {name}": lambda name=name: pixlift.draw(drawn[name], canvas) for name in drawn},
+    "small boxes": lambda: to_16(rgb, small).batch,
     "read": lambda: pixlift.from_pixels(frame),
     "read tenth": lambda: pixlift.from_pixels(tenth),
     "crop source": lambda: pixlift.crop_and_resize(frame, boxes[16], crop_size=(224, 224)),
@@ -56,25 +98,35 @@ def run(name):
     CALLS[name]()
 
 
-def boxes_for(count):
-    return heap.to_typed_array(boxes[count])
+async def run_async(name):
+    await CALLS[name]()
 
 
-def result(name, backend):
+def boxes_for(key):
+    return heap.to_typed_array((boxes | corners)[key])
+
+
+async def result(name, backend):
     pixlift.set_backend(backend)
     found = CALLS[name]()
-    return (found if isinstance(found, np.ndarray) else heap.from_typed_array(found.data)).ravel()
+    found = await found if inspect.isawaitable(found) else found
+    if name.startswith("draw"):
+        found = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height)
+    return found if isinstance(found, np.ndarray) else heap.from_typed_array(found.data)
 
 
-def check_against_numpy(name, backend):
-    tolerance = 1e-3 if backend == "webgl" else 0
-    assert np.abs(result(name, "numpy").astype(float) - result(name, backend)).max() <= tolerance
+async def check_against_numpy(name, backend):
+    expected = (await result(name, "numpy")).astype("f4")
+    assert np.abs(expected - await result(name, backend)).max() <= 1e-3 * (backend == "webgl")
 
 
-def mean_difference(name, backend, theirs):
-    """Between a peer's result and ours, in levels of 0..255."""
-    difference = np.abs(result(name, backend).astype(float) - heap.from_typed_array(theirs))
-    return float(difference.mean()) * (255 if name == "letterbox" else 1)
+async def difference(name, backend, theirs):
+    """The mean and the greatest, between a peer's result and ours, in levels of 0..255."""
+    ours = await result(name, backend)
+    found = np.abs(ours.astype("f4") - heap.from_typed_array(theirs).reshape(ours.shape))
+    if ours.ndim == 4 and ours.shape[1] == 3:  # a normalised batch
+        found *= 255 * np.reshape(RESNET_50["image_std"] if "resnet" in name else 1, (-1, 1, 1))
+    return to_js([float(found.mean()), float(found.max())])
 
 
 def peak_bytes(name):
