@@ -90,6 +90,9 @@ struct Levels {
 PIXLIFT_API int32_t pixlift_copy(const pixlift::Image* image, const pixlift::View* out,
                                  uint8_t* scratch, int32_t size);
 
+// Whether the alpha of each of `count` pixels is 255.
+PIXLIFT_API int32_t pixlift_is_opaque(const uint8_t* rgba, int32_t count);
+
 // The first `channels` of a uint8 image, as float32 (kind 'f') or int32 (kind 'i').
 PIXLIFT_API int32_t pixlift_widen(const pixlift::Image* image, int32_t channels, int32_t kind,
                                   void* out, uint8_t* scratch, int32_t size);

@@ -150,7 +150,7 @@ def test_the_heap_grows_between_the_strips_of_a_source_and_under_a_view():
     with replaced(
         "OffscreenCanvasRenderingContext2D.prototype",
         "getImageData",
-        f"function (x, y, ...size) {{ if (y > 200) {GROW_HEAP}; return original.call(this, x, y, ...size); }}",
+        f"function (x, y, ...size) {{ if (y) {GROW_HEAP}; return original.call(this, x, y, ...size); }}",
     ):
         assert_same(pixlift.from_pixels(source), rgba[..., :3])
     assert heap_size() > before

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+import pixlift
 from pixlift import Preprocessor, resize
+from pixlift.geometry.like import LIBRARIES
 from tests.harness.js_tools import image_data
-from tests.harness.samples import assert_same, digest, fixture, noise, raw_source
+from tests.harness.samples import assert_same, digest, fixture, noise, on_numpy, raw_source
 
 pytestmark = pytest.mark.backends("numpy", "wasm")
 
@@ -187,3 +189,52 @@ def test_each_row_is_its_box_sliced_out_of_a_source():
 def test_refusals(options, boxes, message):
     with pytest.raises(ValueError, match=message):
         Preprocessor(**{"size": (4, 4)} | options)(IMAGE, boxes)
+
+
+@pytest.mark.backends("wasm")
+def test_random_batches_equal_the_numpy_backend():
+    random = np.random.default_rng(3)
+    recipes = [(like, method) for like, one in LIBRARIES.items() for method in one.methods]
+    for seed in range(250):
+        like, method = recipes[seed % len(recipes)]
+        dtype = random.choice(["u1", "u1", "u1", "f4"])
+        image = noise((*random.integers(1, 70, 2), random.choice([1, 3, 4])), dtype, seed)
+        image = image[:, :: random.choice([1, 1, -1]), :: random.choice([1, -1])]
+        corners = random.uniform(-9, 75, (4, 2, 2))
+        boxes = np.sort(corners, axis=1).reshape(4, 4) if seed % 3 else None
+        levels = [
+            {},
+            {"dtype": "uint8"},
+            {"mean": random.random(3), "std": random.random(3) + 0.1},
+            {"scale": random.normal(), "mean": -0.0},
+        ][random.integers(4)]
+        prepare = Preprocessor(
+            random.integers(1, 50, 2),
+            fit=str(random.choice(["stretch", "letterbox"])),
+            center_crop=random.integers(1, 50, 2) if seed % 4 == 0 else None,
+            pad_value=random.integers(0, 256, 3),
+            method=method,
+            like=like,
+            channel_order=str(random.choice(["RGB", "BGR"])),
+            layout=str(random.choice(["NCHW", "NHWC"])),
+            **levels,
+        )
+        assert_same(prepare(image, boxes).batch, on_numpy(prepare, image, boxes).batch)
+
+
+def test_a_batch_is_one_call_to_one_kernel():
+    backend, calls = pixlift.get_backend(), []
+    kernel = pixlift.get_kernel("_Prepare", backend)
+    pixlift.register_kernel("_Prepare", backend, lambda *a, **k: calls.append(1) or kernel(*a, **k))
+    try:
+        far = [[1e30, -1e30, 1e30, -1e30], [-1e12, 3, -1e12, 9]]
+        batch = Preprocessor((2, 2), pad_value=7, **RAW)(IMAGE, [[1, 2, 3, 4]] * 40 + far).batch
+    finally:
+        pixlift.register_kernel("_Prepare", backend, kernel)
+    assert_same(batch, np.uint8([IMAGE[2:4, 1:3]] * 40 + [np.full((2, 2, 3), 7)] * 2))
+    assert calls == [1]
+
+
+def test_a_coordinate_that_is_not_finite_spoils_no_other():
+    points = Preprocessor((15, 47))(IMAGE).points_to_source([[np.inf, 2], [3, np.nan]])
+    assert_same(points, np.float32([[47, 4], [3, np.nan]]))

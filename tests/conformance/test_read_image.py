@@ -120,3 +120,21 @@ async def test_a_url_that_fails_and_an_argument_that_is_no_file():
 async def test_without_a_feature_that_it_needs(name):
     with replaced("globalThis", name), pytest.raises(RuntimeError, match=name):
         await read_image(FILES["rgb.png"])
+
+
+@pytest.mark.parametrize("padding", [1, 6])
+async def test_a_large_jpeg_with_a_profile_and_an_orientation(padding):
+    """Only the start of a large file is read, unless its metadata is longer than that."""
+    plain, expected = FILES["orientation 6.jpg"], PILLOW["orientation 6.jpg"]
+    chunk = FILES["profile.png"].index(b"iCCP")
+    profile = zlib.decompressobj().decompress(
+        FILES["profile.png"][chunk + 4 :].split(b"\0\0", 1)[1]
+    )
+    segments = [(0xE2, b"ICC_PROFILE\0\1\1" + profile), *[(0xFE, bytes(60_000))] * padding]
+    metadata = b"".join(
+        struct.pack(">BBH", 255, kind, len(body) + 2) + body for kind, body in segments
+    )
+    content = plain[:2] + metadata + plain[2:] + bytes(300_000) + b"\xff\xd9"
+    assert_same(await read_image(content, 4), expected)
+    converted = await read_image(content, color_profile=True)  # which swaps red and blue
+    assert np.abs(converted.astype(int) - expected[..., 2::-1]).max() <= 3

@@ -164,3 +164,22 @@ def test_the_wasm_kernel_checks_its_own_arguments(change):
     good = {"image": noise((1, 4, 4, 3)), "size": (2, 2), "method": "bicubic", "like": "pillow"}
     with pytest.raises(ValueError, match=r"shape|image|resize"):
         pixlift.get_kernel("Resize", "wasm")(None, **good | change)
+
+
+@pytest.mark.backends("wasm")
+@pytest.mark.parametrize(
+    ("old", "new", "method", "like"),
+    [
+        ((90, 192), (30, 64), "bilinear", "opencv"),  # every sample is on a pixel
+        ((90, 192), (31, 64), "bilinear", "opencv"),
+        ((19, 3000), (7, 900), "lanczos", "pillow"),  # several runs of columns
+        ((9, 40_000), (3, 2), "bicubic", "pillow"),  # more than the usual scratch
+        ((4000, 40), (2, 50), "lanczos", "pillow"),  # more rows than are held at once
+    ],
+)
+def test_work_that_takes_a_path_of_its_own_equals_the_numpy_backend(old, new, method, like):
+    rgba = noise((*old, 4))
+    for image in (rgba, rgba[..., :3], rgba[..., 0], rgba[:, ::-1], image_data(rgba)):
+        assert_same(
+            resize(image, new, method, like=like), on_numpy(resize, image, new, method, like=like)
+        )

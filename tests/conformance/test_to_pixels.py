@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -93,3 +95,33 @@ def test_refusals_leave_the_canvas_alone():
     assert (canvas.height, canvas.width) == (2, 3)
     with pytest.raises(TypeError, match="canvas is of type str"):
         draw(noise((4, 4)), "#canvas")
+
+
+@pytest.mark.backends("numpy", "wasm")
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "float64", "int64"])
+def test_views_that_are_flipped_transposed_or_channels_first(dtype):
+    shapes = itertools.product([(1, 9), (7, 3), (21, 38), (270, 9)], (1, 3, 4))
+    layouts = itertools.product(
+        itertools.permutations(range(3)), itertools.product((1, -1), repeat=3)
+    )
+    for (size, channels), (axes, steps) in itertools.product(shapes, layouts):
+        image, flips = noise((*size, channels)), tuple(slice(None, None, step) for step in steps)
+        stored = np.ascontiguousarray(image[flips].transpose(axes), dtype)
+        view = stored.transpose(np.argsort(axes))[flips]
+        expected = np.full((*size, 4), 255, np.uint8)
+        expected[..., : max(channels, 3)] = image
+        assert_same(bytes_of(to_pixels(view, max_value=255)), expected)
+
+
+@pytest.mark.backends("numpy", "wasm")
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("white", [1, 255, 0.3, 1e-30, 1e30])
+def test_floats_on_either_side_of_each_half(dtype, white):
+    halves = ((np.arange(256) + 0.5) * white / 255).astype(dtype)[:, None]
+    shares = [0, *(sign * 2.0**-bits for bits in (52, 30, 24, 23, 22, 20, 16) for sign in (1, -1))]
+    # Each is alone among values that are far from any half.
+    values = np.zeros((256, len(shares), 17), dtype)
+    values[..., 5] = halves * (1 + np.array(shares))
+    expected = np.floor((values.astype(float) * 255 / white).clip(0, 255) + 0.5).astype(np.uint8)
+    found = bytes_of(to_pixels(values.reshape(256, -1), max_value=white))
+    assert_same(found[..., 0], expected.reshape(256, -1))

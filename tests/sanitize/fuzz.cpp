@@ -221,6 +221,7 @@ void copy() {
   with_scratch([&](uint8_t* scratch, int32_t size) {
     return pixlift_copy(&input.image, &out.view, scratch, size);
   });
+  pixlift_is_opaque(Buffer<uint8_t>(4 * view.width), view.width);
   const Buffer<float> widened(view.height * view.width * channels);
   with_scratch([&](uint8_t* scratch, int32_t size) {
     return pixlift_widen(&input.image, channels, kind, widened.data, scratch, size);

@@ -68,7 +68,7 @@ struct Strip {
 constexpr int32_t kMaxStrips = 256;
 constexpr int32_t kMaxTaps = 16 << 10;
 constexpr int32_t kStripValues = 8192;  // columns times channels
-constexpr int32_t kBandBytes = 256 << 10;
+constexpr int32_t kBandBytes = 360 << 10;
 constexpr int32_t kLeastBandRows = 16;
 
 class Cropper {
@@ -91,8 +91,9 @@ class Cropper {
       const Span reach = BoxAxis(box[1], box[3], image_.width, width_).reach(width_);
       columns = {std::min(columns.begin, reach.begin), std::max(columns.end, reach.end)};
     }
-    strips_ = arena.take<Strip>(kMaxStrips);
-    taps_ = arena.take<Tap>(kMaxTaps);
+    const int64_t strips = int64_t{count} * ((width_ - 1) / strip_width_ + 1);
+    strips_ = arena.take<Strip>(std::min<int64_t>(strips, kMaxStrips));
+    taps_ = arena.take<Tap>(std::min<int64_t>(strips * strip_width_, kMaxTaps));
     sampler_.open(arena, strip_width_);
     band_ = std::max(kBandBytes / std::max(std::abs(image_.row_stride), 1),
                      rows_.affordable_depth(kLeastBandRows, kBandBytes));
@@ -157,13 +158,13 @@ class Cropper {
       if (tap.low >= end) return;
       const Sampler::Source top{tap.low, rows_.row(tap.low) + strip.image};
       const Sampler::Source bottom{tap.high, rows_.row(tap.high) + strip.image};
-      std::fill_n(out, before, fill_);
+      if (before) std::fill_n(out, before, fill_);
       if (nearest_) {
         sampler_.nearest(top, out + before);
       } else {
         sampler_.bilinear(top, bottom, tap.t, out + before);
       }
-      std::fill_n(out + before + inside, after, fill_);
+      if (after) std::fill_n(out + before + inside, after, fill_);
     }
   }
 
@@ -189,7 +190,10 @@ int32_t pixlift_crop(const Image* image, int32_t batch_stride, const float* boxe
                      const int32_t* indices, int32_t count, int32_t height, int32_t width,
                      int32_t nearest, float fill, float* out, uint8_t* scratch, int32_t size) {
   Arena arena(scratch, size);
-  Cropper cropper(image_rows(arena, *image), height, width, nearest, fill);
+  // Bytes in order are sampled several times as fast, and take little to put in order.
+  const bool repacks = !indices && image->view.item_size == 1;
+  Cropper cropper(repacks ? packed_rows(arena, *image) : image_rows(arena, *image), height, width,
+                  nearest, fill);
   if (!cropper.supported()) return kRefused;
   cropper.open(arena, boxes, count);
   if (arena.full()) return arena.needed();

@@ -79,9 +79,7 @@ PIXLIFT_LOOP void bilinear_fused(const uint8_t* top, const uint8_t* bottom, cons
                                  float* out) {
   const v128_t down = wasm_f32x4_splat(t);
   const auto run = [&](bool sample_top) __attribute__((always_inline)) {
-#pragma clang loop unroll_count(4)
-    for (const Tap* tap = taps; tap != taps + count;
-         ++tap, upper += kChannels, lower += kChannels, out += kChannels) {
+    const auto pixel = [&](const Tap* tap) __attribute__((always_inline)) {
       const int32_t low = tap->low, high = tap->high;
       const v128_t across = wasm_v128_load32_splat(&tap->t);
       const v128_t below = lerp(load_four<T>(bottom + low), load_four<T>(bottom + high), across);
@@ -89,15 +87,79 @@ PIXLIFT_LOOP void bilinear_fused(const uint8_t* top, const uint8_t* bottom, cons
                                ? lerp(load_four<T>(top + low), load_four<T>(top + high), across)
                                : wasm_v128_load(upper);
       wasm_v128_store(lower, below);
-      wasm_v128_store(out, lerp(above, below, down));
+      return lerp(above, below, down);
+    };
+    const Tap* const last = taps + count - 1;
+#pragma clang loop unroll_count(4)
+    for (; taps != last; ++taps, upper += kChannels, lower += kChannels, out += kChannels) {
+      wasm_v128_store(out, pixel(taps));
     }
+    const v128_t values = pixel(last);
+    std::memcpy(out, &values, kChannels * sizeof(float));
   };
   top ? run(true) : run(false);
 }
 
+// For RGB bytes, with no idle lane: four pixels are three vectors, as they are in the output. One
+// load has both of a tap's pixels, and a swizzle pairs each value with its neighbour's.
+template <int32_t kStride>
+PIXLIFT_LOOP void bilinear_fused_rgb(const uint8_t* top, const uint8_t* bottom, const Tap* taps,
+                                     int32_t count, float t, const float* upper, float* lower,
+                                     float* out) {
+  // Vector k takes its values from the loads for pixels k and k + 1. An index of 128 gives 0.
+  const auto picks_for = [](int32_t k) {
+    const auto lane = [k](int32_t i) {
+      const uint32_t left = ((4 * k + i) / 3 - k) * 8 + (4 * k + i) % 3;
+      return 0x80008000 | left | (left + kStride) << 16;
+    };
+    return opaque(wasm_u32x4_make(lane(0), lane(1), lane(2), lane(3)));
+  };
+  const v128_t picks[] = {picks_for(0), picks_for(1), picks_for(2)}, down = wasm_f32x4_splat(t);
+  const v128_t left_only = opaque(wasm_i32x4_const_splat(0xffff));
+  const v128_t right_less_left = opaque(wasm_u32x4_const_splat(0x0001ffff));
+  const auto run = [&](bool sample_top) __attribute__((always_inline)) {
+    for (; count >= 4; count -= 4, taps += 4, upper += 12, lower += 12, out += 12) {
+      const auto t_of = [&](int32_t i) { return wasm_v128_load32_splat(&taps[i].t); };
+      const v128_t across[] = {wasm_i32x4_shuffle(t_of(0), t_of(1), 0, 1, 2, 7),
+                               wasm_i64x2_shuffle(t_of(1), t_of(2), 0, 3),
+                               wasm_i32x4_shuffle(t_of(2), t_of(3), 0, 5, 6, 7)};
+      const int32_t lows[] = {taps[0].low, taps[1].low, taps[2].low, taps[3].low};
+      const auto sample = [&](const uint8_t* row,
+                              v128_t(&values)[3]) __attribute__((always_inline)) {
+        v128_t loads[4];
+        for (int32_t i = 0; i < 4; ++i) loads[i] = wasm_v128_load64_splat(row + lows[i]);
+        for (int32_t k = 0; k < 3; ++k) {
+          const v128_t pairs =
+              wasm_i8x16_swizzle(wasm_i64x2_shuffle(loads[k], loads[k + 1], 0, 3), picks[k]);
+          const v128_t left = wasm_f32x4_convert_i32x4(wasm_v128_and(pairs, left_only));
+          const v128_t rise =
+              wasm_f32x4_convert_i32x4(wasm_i32x4_dot_i16x8(pairs, right_less_left));
+          values[k] = wasm_f32x4_add(left, wasm_f32x4_mul(rise, across[k]));
+        }
+      };
+      v128_t above[3], below[3];
+      if (sample_top) sample(top, above);
+      sample(bottom, below);
+      for (int32_t k = 0; k < 3; ++k) {
+        if (!sample_top) above[k] = wasm_v128_load(upper + 4 * k);
+        wasm_v128_store(lower + 4 * k, below[k]);
+        wasm_v128_store(out + 4 * k, lerp(above[k], below[k], down));
+      }
+    }
+  };
+  top ? run(true) : run(false);
+  if (count > 0) bilinear_fused<uint8_t, 3>(top, bottom, taps, count, t, upper, lower, out);
+}
+
 template <typename T>
-Sampler::Fused fused_routine(int32_t channels) {
-  return channels == 3 ? bilinear_fused<T, 3> : channels == 4 ? bilinear_fused<T, 4> : nullptr;
+Sampler::Fused fused_routine(const View& image) {
+  if (sizeof(T) == 1 && image.channels == 3) {
+    if (image.pixel_stride == 3) return bilinear_fused_rgb<3>;
+    if (image.pixel_stride == 4) return bilinear_fused_rgb<4>;
+  }
+  return image.channels == 3   ? bilinear_fused<T, 3>
+         : image.channels == 4 ? bilinear_fused<T, 4>
+                               : nullptr;
 }
 
 // Runs along values, whatever the channel count.
@@ -154,11 +216,11 @@ Sampler::Sampler(const View& image, bool nearest)
   const int32_t last_group = (image.channels - 1) / 4 * 4;
   if (image.kind == 'u' && image.item_size == 1) {
     wide_ = wide_routine<uint8_t>(image.channels, nearest);
-    fused_ = fused_routine<uint8_t>(image.channels);
+    fused_ = fused_routine<uint8_t>(image);
     wide_load_ = last_group + 8;
   } else if (image.kind == 'f' && image.item_size == 4) {
     wide_ = wide_routine<float>(image.channels, nearest);
-    fused_ = fused_routine<float>(image.channels);
+    fused_ = fused_routine<float>(image);
     wide_load_ = last_group * 4 + 16;
   }
 }
@@ -208,15 +270,14 @@ void Sampler::sample_and_blend(Source top, Source bottom, float t, int32_t begin
 
 void Sampler::bilinear(Source top, Source bottom, float t, float* out) {
   if (bottom_.y == top.y) std::swap(top_, bottom_);
-  // The fused loop spills into `out` too, so it stops short of the last column.
-  const int32_t begin = columns_.wide_begin, end = std::min(columns_.wide_end, columns_.count - 1);
+  const int32_t begin = columns_.wide_begin, end = columns_.wide_end;
   if (fused_ && begin < end && bottom.y != top.y && bottom_.y != bottom.y) {
     const bool has_top = top_.y == top.y;
     const int32_t at = begin * image_.channels;
-    sample_and_blend(top, bottom, t, 0, begin, out);
+    if (begin > 0) sample_and_blend(top, bottom, t, 0, begin, out);
     fused_(has_top ? nullptr : top.data, bottom.data, columns_.taps + begin, end - begin, t,
            top_.values + at, bottom_.values + at, out + at);
-    sample_and_blend(top, bottom, t, end, columns_.count, out);
+    if (end < columns_.count) sample_and_blend(top, bottom, t, end, columns_.count, out);
     top_.y = has_top ? top.y : -1;
   } else {
     sample_and_blend(top, bottom, t, 0, columns_.count, out);

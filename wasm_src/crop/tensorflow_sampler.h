@@ -22,6 +22,7 @@ class Sampler {
   using Row = void (*)(const View&, const uint8_t* row, const Tap*, int32_t count, float* out);
   // Samples `bottom` into `lower`, and in the same loop blends it with the row above into `out`.
   // That row is sampled from `top`, or if that is null, is already in `upper`.
+  // It writes nothing past the last column of `out`. Where a tap has one pixel, its t is 0.
   using Fused = void (*)(const uint8_t* top, const uint8_t* bottom, const Tap*, int32_t count,
                          float t, const float* upper, float* lower, float* out);
 

@@ -10,8 +10,9 @@
 namespace pixlift {
 namespace {
 
-// The factor, the value and their product are each rounded, by under 2^-24 of at most 256.
-constexpr float kSafeDistance = 0.5f - 0x1p-14f;
+// Added to 256, a level has 15 bits after the point. The factor, the value, their product and that
+// sum are each rounded, by under two of the last bit in all.
+constexpr int32_t kFractionBits = 15, kMargin = 4;
 constexpr int32_t kBlock = 1024;
 
 template <typename T>
@@ -59,21 +60,25 @@ template <typename T>
 PIXLIFT_LOOP int32_t quickly(const T* values, int32_t count, double white, uint8_t* out) {
   const v128_t factor = wasm_f32x4_splat(255 / white), zero = opaque(wasm_f32x4_const_splat(0));
   const v128_t top = opaque(wasm_f32x4_const_splat(255));
-  const v128_t rounder = opaque(wasm_f32x4_const_splat(0x1p23f));
-  const v128_t safe = opaque(wasm_f32x4_const_splat(kSafeDistance * kSafeDistance));
+  const v128_t bias =
+      opaque(wasm_f32x4_const_splat(256.5f + 1.0f * kMargin / (1 << kFractionBits)));
+  const v128_t fraction = opaque(wasm_i32x4_const_splat((1 << kFractionBits) - 1));
+  const v128_t safe = opaque(wasm_i32x4_const_splat(2 * kMargin));
+  const v128_t low_byte = opaque(wasm_i16x8_const_splat(255));
   int32_t i = 0;
   for (; i + 16 <= count; i += 16) {
-    v128_t levels[4], farthest = zero;
+    v128_t levels[4], least = fraction;
     for (int32_t k = 0; k < 4; ++k) {
       const v128_t scaled = wasm_f32x4_mul(load_floats(values + i + 4 * k), factor);
-      const v128_t clipped = wasm_f32x4_pmin(top, wasm_f32x4_pmax(zero, scaled));
-      const v128_t rounded = wasm_f32x4_add(clipped, rounder);
-      const v128_t distance = wasm_f32x4_sub(clipped, wasm_f32x4_sub(rounded, rounder));
-      farthest = wasm_f32x4_pmax(farthest, wasm_f32x4_mul(distance, distance));
-      levels[k] = wasm_v128_xor(rounded, rounder);
+      const v128_t bits = wasm_f32x4_add(wasm_f32x4_pmin(top, wasm_f32x4_pmax(zero, scaled)), bias);
+      least = wasm_i32x4_min(least, wasm_v128_and(bits, fraction));
+      levels[k] = wasm_u32x4_shr(bits, kFractionBits);  // under the exponent
     }
-    if (wasm_v128_any_true(wasm_f32x4_lt(safe, farthest))) break;
-    wasm_v128_store(out + i, narrow_to_bytes(levels[0], levels[1], levels[2], levels[3]));
+    if (wasm_v128_any_true(wasm_i32x4_gt(safe, least))) break;
+    const auto eight = [&](int32_t k) {
+      return wasm_v128_and(wasm_u16x8_narrow_i32x4(levels[k], levels[k + 1]), low_byte);
+    };
+    wasm_v128_store(out + i, wasm_u8x16_narrow_i16x8(eight(0), eight(2)));
   }
   return i;
 }

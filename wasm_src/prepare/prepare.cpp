@@ -1,81 +1,9 @@
 // A batch for a model: each job's result, normalised and padded as its rows are made.
 #include "../resize/steps.h"
+#include "writer.h"
 
 namespace pixlift {
 namespace {
-
-// Writes pixel values to a batch of T, whose pixels and channels have any strides.
-template <typename T>
-class Writer {
- public:
-  Writer(const Levels& levels, const View& out) : levels_(levels), out_(out) {
-    for (int32_t c = 0; c < 3; ++c) {
-      for (int32_t value = 0; value < 256; ++value) tables_[c][value] = convert(value, c);
-    }
-  }
-
-  void pad(uint8_t* row, int32_t begin, int32_t end) const {
-    for (int32_t c = 0; c < 3 && begin < end; ++c) {
-      fill(row + c * out_.channel_stride + begin * out_.pixel_stride, end - begin,
-           convert(levels_.pad[c], c));
-    }
-  }
-
-  // `pixels` lie as those of `view` do, and `row` is where the first goes.
-  void write(const View& view, const uint8_t* pixels, uint8_t* row) const {
-    for (int32_t c = 0; c < 3; ++c) {
-      const int32_t channel = view.channels == 1 ? 0 : levels_.reverse ? 2 - c : c;
-      const uint8_t* const from = pixels + channel * view.item_size;
-      uint8_t* const to = row + c * out_.channel_stride;
-      if (view.item_size == 4) {
-        write_floats(from, view.pixel_stride, view.width, c, to);
-      } else if (view.pixel_stride == 3 && out_.pixel_stride == sizeof(T)) {
-        look_up<3, sizeof(T)>(from, 0, view.width, tables_[c], to);
-      } else {
-        look_up<0, 0>(from, view.pixel_stride, view.width, tables_[c], to);
-      }
-    }
-  }
-
- private:
-  T convert(float value, int32_t c) const {
-    if (sizeof(T) == 1) return (value > 0 ? std::min(value, 255.0f) : 0) + 0.5f;
-    return (static_cast<float>(value * levels_.scale) - levels_.mean[c]) / levels_.deviation[c];
-  }
-
-  PIXLIFT_LOOP void fill(uint8_t* to, int32_t count, T value) const {
-    const int32_t stride = out_.pixel_stride;
-    if (stride == sizeof(T)) {
-      std::fill_n(reinterpret_cast<T*>(to), count, value);
-      return;
-    }
-    for (int32_t x = 0; x < count; ++x) std::memcpy(to + x * stride, &value, sizeof(T));
-  }
-
-  // For uint8 a table is faster than the arithmetic. The steps are 0 where they are not known.
-  template <int32_t kFromStep, int32_t kToStep>
-  PIXLIFT_LOOP void look_up(const uint8_t* from, int32_t from_step, int32_t count, const T* table,
-                            uint8_t* to) const {
-    const int32_t to_step = kToStep ? kToStep : out_.pixel_stride;
-    if (kFromStep) from_step = kFromStep;
-#pragma clang loop unroll_count(8) vectorize(disable)
-    for (int32_t x = 0; x < count; ++x, from += from_step, to += to_step) {
-      std::memcpy(to, table + *from, sizeof(T));
-    }
-  }
-
-  PIXLIFT_LOOP void write_floats(const uint8_t* from, int32_t from_step, int32_t count, int32_t c,
-                                 uint8_t* to) const {
-    for (int32_t x = 0; x < count; ++x) {
-      const T value = convert(load<float>(from + x * from_step), c);
-      std::memcpy(to + x * out_.pixel_stride, &value, sizeof(T));
-    }
-  }
-
-  const Levels levels_;
-  const View out_;
-  T tables_[3][256];
-};
 
 // The pad as a pixel of the image.
 struct PadPixel {
@@ -99,8 +27,8 @@ bool lands_inside(const Axis& axis, int32_t place, int32_t length) {
 
 // A job that has no outputs gives a row of padding.
 template <typename T>
-int32_t prepare_row(const Image& image, const Job& job, const Writer<T>& writer,
-                    const PadPixel& pad, const View& out, Arena& arena) {
+int32_t prepare_row(const Image& image, const Job& job, Writer<T>& writer, const PadPixel& pad,
+                    const View& out, Arena& arena) {
   Rows* rows = nullptr;
   if (job.rows.count != 0 && job.columns.count != 0) {
     rows = resized_rows(arena, image, job, pad.bytes);
@@ -126,7 +54,7 @@ int32_t prepare_row(const Image& image, const Job& job, const Writer<T>& writer,
 template <typename T>
 int32_t prepare(const Image& image, std::span<const Job> jobs, const Levels& levels, View out,
                 int32_t batch_stride, uint8_t* scratch, int32_t size) {
-  const Writer<T> writer(levels, out);
+  Writer<T> writer(levels, out);
   const PadPixel pad(levels, image.view.item_size);
   int32_t most = 0;
   for (const Job& job : jobs) {
@@ -147,6 +75,15 @@ using namespace pixlift;
 
 int32_t pixlift_prepare(const Image* image, const Job* jobs, int32_t count, const Levels* levels,
                         const View* out, int32_t batch_stride, uint8_t* scratch, int32_t size) {
+  // No resize mixes channels, so a reversed view of them is read in the order in which it lies.
+  Image in_order = *image;
+  Levels for_it = *levels;
+  const bool is_array = !image->stream && !image->planes;
+  if (View& view = in_order.view; is_array && view.channels == 3 && view.channel_stride < 0) {
+    view.data += 2 * view.channel_stride;
+    view.channel_stride = -view.channel_stride;
+    for_it.reverse = !for_it.reverse;
+  }
   const auto routine = out->item_size == 1 ? prepare<uint8_t> : prepare<float>;
-  return routine(*image, std::span(jobs, count), *levels, *out, batch_stride, scratch, size);
+  return routine(in_order, std::span(jobs, count), for_it, *out, batch_stride, scratch, size);
 }

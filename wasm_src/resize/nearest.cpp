@@ -4,12 +4,15 @@
 namespace pixlift {
 namespace {
 
-// kSize is the bytes in a pixel, or 0 where that is not known.
+// kSize is the bytes that are copied for each pixel, or 0 for `size`.
 template <int32_t kSize>
-PIXLIFT_LOOP void gather(const uint8_t* row, const Tap* taps, int32_t width, int32_t any_size,
+PIXLIFT_LOOP void gather(const uint8_t* row, std::span<const Tap> taps, int32_t size,
                          uint8_t* out) {
-  const int32_t size = kSize ? kSize : any_size;
-  for (int32_t x = 0; x < width; ++x) std::memcpy(out + x * size, row + taps[x].low, size);
+#pragma clang loop unroll_count(4)
+  for (const Tap& tap : taps) {
+    std::memcpy(out, row + tap.low, kSize ? kSize : size);
+    out += size;
+  }
 }
 
 class Nearest final : public BetweenTaps {
@@ -24,13 +27,7 @@ class Nearest final : public BetweenTaps {
     if (out == last_out_ && down_[y].low == last_input_) return;
     last_out_ = out;
     last_input_ = down_[y].low;
-    const int32_t size = view.pixel_stride;
-    const auto routine = size == 1    ? gather<1>
-                         : size == 3  ? gather<3>
-                         : size == 4  ? gather<4>
-                         : size == 12 ? gather<12>
-                                      : gather<0>;
-    routine(input_.row(last_input_), across_, view.width, size, out);
+    copy_pixels(last_input_, out);
   }
 
   const uint8_t* last_out_ = nullptr;
@@ -38,6 +35,21 @@ class Nearest final : public BetweenTaps {
 };
 
 }  // namespace
+
+void BetweenTaps::copy_pixels(int32_t y, uint8_t* out) {
+  const std::span<const Tap> taps(across_, view.width);
+  const uint8_t* const row = input_.row(y);
+  const int32_t size = view.pixel_stride;
+  // Three bytes are quickest moved as four, of which the next pixel overwrites the last.
+  if (size == 3 && taps.back().low + 4 <= row_extent(input_.view))
+    return gather<4>(row, taps, 3, out);
+  const auto routine = size == 1    ? gather<1>
+                       : size == 3  ? gather<3>
+                       : size == 4  ? gather<4>
+                       : size == 12 ? gather<12>
+                                    : gather<0>;
+  routine(row, taps, size, out);
+}
 
 Rows* nearest(Arena& arena, Rows& input, const Resize& resize) {
   if (&resize.down == &kUnchanged && &resize.across == &kUnchanged) {

@@ -14,6 +14,8 @@ struct FixedTap {
 
   static int16_t fixed(float weight) { return std::nearbyint(weight * 2048); }
 
+  bool is_on_low() const { return weights[0] == 2048 && weights[1] == 0; }
+
   int32_t low, high;
   int16_t weights[2];
 };
@@ -78,6 +80,8 @@ class Bilinear final : public BetweenTaps {
     place_taps(arena, 1);
     if (arena.full()) return;
     for (int32_t x = 0; x < view.width; ++x) taps_[x] = FixedTap(across_[x]);
+    on_pixels_ =
+        std::all_of(taps_, taps_ + view.width, [](FixedTap tap) { return tap.is_on_low(); });
     const int32_t limit = row_extent(input_.view) - (view.channels - 1) / 4 * 4 - 8;
     wide_ = view.width;
     while (wide_ > 0 && taps_[wide_ - 1].high > limit) --wide_;
@@ -85,6 +89,7 @@ class Bilinear final : public BetweenTaps {
 
   void make(int32_t y, int32_t, uint8_t* out) override {
     const FixedTap tap(down_[y]);
+    if (on_pixels_ && tap.is_on_low()) return copy_pixels(tap.low, out);
     if (bottom_.row == tap.low) std::swap(top_, bottom_);
     fill(top_, tap.low);
     const bool needs_bottom = tap.weights[1] != 0 && tap.high != tap.low;
@@ -102,7 +107,8 @@ class Bilinear final : public BetweenTaps {
   }
 
   FixedTap* taps_ = nullptr;
-  int32_t wide_ = 0;   // a vector load is safe for the taps before this
+  bool on_pixels_ = false;  // as when shrinking by an odd whole factor, such as 1920 to 640
+  int32_t wide_ = 0;        // a vector load is safe for the taps before this
   Line top_, bottom_;  // the last two rows that were summed: when enlarging, outputs share them
 };
 

@@ -62,6 +62,7 @@ Rows* pillow_passes(Arena& arena, Rows& input, const Resize& resize) {
       (job.premultiply && channels != 4)) {
     return nullptr;
   }
+  input.expect_every_row();
   // An axis that keeps its length has no pass.
   const bool goes_down = &resize.down != &kUnchanged, goes_across = &resize.across != &kUnchanged;
   Rows* rows = &region(arena, input, goes_down ? Span{0, input.view.height} : outputs_of(job.rows),

@@ -49,6 +49,9 @@ class BetweenTaps : public MadeRows {
     input_.open(arena, depth, columns);
   }
 
+  // The pixel of the input's row y at each tap's low end.
+  void copy_pixels(int32_t y, uint8_t* out);
+
   Rows& input_;
   Tap *down_ = nullptr, *across_ = nullptr;
 

@@ -28,7 +28,8 @@ void pairs(const Axis& axis, Tap* taps) {
   for (int32_t i = 0; i < axis.count; ++i) {
     const float position = position_of(axis, i, kSampling) - (kSampling == kHalfPixel ? 0.5f : 0);
     const float below = std::floor(position);
-    taps[i] = {clamped(axis, below), clamped(axis, std::ceil(position)), position - below};
+    const int32_t low = clamped(axis, below), high = clamped(axis, std::ceil(position));
+    taps[i] = {low, high, high > low ? position - below : 0};  // which is the same sample
   }
 }
 

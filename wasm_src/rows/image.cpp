@@ -5,10 +5,14 @@
 namespace pixlift {
 namespace {
 
-// Two strips, and a kernel's own work, stay in the cache between the copy and the kernel.
-constexpr int32_t kStripBytes = 256 << 10;
 // So many rows of a transposed array share their cache lines.
 constexpr int32_t kTransposedRows = 32;
+
+// Whole fours where there is room, as those are what a transposed copy takes at a time.
+int32_t strip_rows(int32_t width, int32_t bytes) {
+  const int32_t rows = std::max(bytes / 4 / width, 1);
+  return rows < 4 ? rows : rows / 4 * 4;
+}
 
 PIXLIFT_LOOP void put_in_order(const Stream& stream, uint8_t* pixels, int32_t count) {
   const v128_t order = stream.blue_first
@@ -28,8 +32,8 @@ PIXLIFT_LOOP void put_in_order(const Stream& stream, uint8_t* pixels, int32_t co
 
 class Streamed final : public MadeRows {
  public:
-  Streamed(const View& shape, Stream& stream)
-      : MadeRows(as_rgba(shape), std::clamp(kStripBytes / 4 / shape.width, 1, shape.height)),
+  Streamed(const View& shape, Stream& stream, int32_t strip_bytes)
+      : MadeRows(as_rgba(shape), std::min(strip_rows(shape.width, strip_bytes), shape.height)),
         stream_(stream) {
     view.row_stride = 4 * view.width;  // as they arrive
   }
@@ -71,8 +75,8 @@ bool is_packed(const View& view) {
 
 }  // namespace
 
-Rows& image_rows(Arena& arena, const Image& image) {
-  if (image.stream) return arena.make<Streamed>(image.view, *image.stream);
+Rows& image_rows(Arena& arena, const Image& image, int32_t strip_bytes) {
+  if (image.stream) return arena.make<Streamed>(image.view, *image.stream, strip_bytes);
   if (image.planes) return yuv_rows(arena, image.view, *image.planes);
   return arena.make<Rows>(image.view);
 }

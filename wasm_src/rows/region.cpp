@@ -18,6 +18,8 @@ class Inside final : public Rows {
     input_.open(arena, depth, {left_ + columns.begin, left_ + columns.end});
   }
 
+  void expect_every_row() override { input_.expect_every_row(); }
+
   const uint8_t* row(int32_t y) override {
     return input_.row(top_ + y) + left_ * view.pixel_stride;
   }

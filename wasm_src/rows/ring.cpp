@@ -20,12 +20,15 @@ void MadeRows::open(Arena& arena, int32_t depth, Span columns) {
 }
 
 const uint8_t* MadeRows::row(int32_t y) {
+  if (y >= last_.begin && y < last_.end) return last_rows_ + (y - last_.begin) * view.row_stride;
   const int32_t number = y / group, place = number % places_, top = number * group;
   uint8_t* const rows = ring_ + place * group * view.row_stride;
   if (held_[place] != number) {
     held_[place] = number;
     make(top, std::min(group, view.height - top), rows);
   }
+  last_ = {top, top + group};
+  last_rows_ = rows;
   return rows + (y - top) * view.row_stride;
 }
 

@@ -26,6 +26,9 @@ class Rows {
   // The address of a row's first column.
   virtual const uint8_t* row(int32_t y) { return row_of(view, y); }
 
+  // May come before `open`, to say that no row between those that are asked for will be skipped.
+  virtual void expect_every_row() {}
+
   // `wanted`, or 1 if holding so many rows would take more than `budget` bytes.
   virtual int32_t affordable_depth(int32_t wanted, int64_t /*budget*/) const { return wanted; }
 
@@ -57,6 +60,8 @@ class MadeRows : public Rows {
   uint8_t* ring_ = nullptr;
   int32_t* held_ = nullptr;  // for each place in the ring, the number of the group that is there
   int32_t places_ = 0;
+  Span last_{};  // the group that was last asked for, which spares the next row two divisions
+  const uint8_t* last_rows_ = nullptr;
 };
 
 inline View with_size(View view, int32_t height, int32_t width) {
@@ -88,8 +93,11 @@ inline View part_of(View view, const uint8_t* rows, int32_t count, Span columns)
 
 Rows& yuv_rows(Arena& arena, const View& luma, const Planes& planes);
 
+// So much of a stream stays in the cache between the copy and the kernel.
+constexpr int32_t kStripBytes = 384 << 10;
+
 // Any image's rows. An array keeps its strides.
-Rows& image_rows(Arena& arena, const Image& image);
+Rows& image_rows(Arena& arena, const Image& image, int32_t strip_bytes = kStripBytes);
 
 // The same, with pixels in order and no gaps, but for the alpha that RGB leaves in RGBA.
 Rows& packed_rows(Arena& arena, const Image& image);

@@ -6,20 +6,16 @@ import numpy as np
 
 from pixlift.arguments.arrays import Array, as_array, is_array_like
 from pixlift.browser.runtime import type_name
-from pixlift.browser.sources.find import ACCEPTED, find_source, open_source
+from pixlift.browser.sources.find import ACCEPTED, find_source
 from pixlift.browser.sources.pixels import Source
 from pixlift.limits import check_limit
 
 Image = Array | Source
 
 
-def _within_limit(name: str, source: Source) -> Source:
+def check_source(name: str, source: Source) -> Source:
     check_limit(name, (source.height, source.width, 4), 1)
     return source
-
-
-def as_source(value: Any, *, display_size: bool = False) -> Source:
-    return _within_limit("source", open_source(value, display_size=display_size))
 
 
 def as_image(value: Any, ranks: tuple[int, ...], expected: str) -> Image:
@@ -30,7 +26,7 @@ def as_image(value: Any, ranks: tuple[int, ...], expected: str) -> Image:
         except (TypeError, ValueError) as error:
             raise type(error)(f"image cannot be read: {error}") from None
         if source:
-            return _within_limit("image", source)
+            return check_source("image", source)
         if not is_array_like(value):
             raise TypeError(f"image is {type_name(value)}; expected an array, {ACCEPTED}")
     image = as_array("image", value)

@@ -6,27 +6,50 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.browser import heap
 from pixlift.browser.gl.context import Context
 from pixlift.browser.gl.errors import GLError
 from pixlift.browser.runtime import JsException, js, require
 from pixlift.browser.sources.pixels import Bytes
+from pixlift.browser.sources.streamed import DrawnPixels
+from pixlift.codecs import png
+from pixlift.codecs.headers import Header
 
 _LARGEST_TILE = 4096
 
 _context: Context | None = None
+_leaves_alone: bool | None = None
 
 
-async def decode(name: str, blob: Any, *, color_profile: bool) -> Any:
-    """An ImageBitmap of unpremultiplied colours, which the caller must close."""
+async def decode(name: str, blob: Any, header: Header, *, color_profile: bool) -> Any:
+    """An ImageBitmap of unpremultiplied colours, which the caller must close.
+
+    Either option costs Chromium a copy of the picture, so each is given only where it matters.
+    """
     create = require("createImageBitmap", "read_image")
-    conversion = "default" if color_profile else "none"
+    options = {"premultiplyAlpha": "none"} if header.may_have_alpha else {}
     try:
-        return await create(blob, premultiplyAlpha="none", colorSpaceConversion=conversion)
+        is_untagged = header.profile_edits is not None
+        if not (color_profile or (is_untagged and await _leaves_untagged_colours_alone())):
+            options["colorSpaceConversion"] = "none"
+        return await create(blob, **options)
     except JsException as error:
         raise OSError(
             f"cannot decode {name}: it is damaged, or not in a format that this browser reads "
             f"({error.message})"
         ) from None
+
+
+async def _leaves_untagged_colours_alone() -> bool:
+    """Firefox can be set to convert them for the screen."""
+    global _leaves_alone
+    if _leaves_alone is None:
+        colours = np.array([[(250, 9, 30, 255), (20, 240, 9, 255), (9, 60, 230, 255)]], np.uint8)
+        file = heap.to_typed_array(np.frombuffer(png.encode(colours), np.uint8))
+        with closing(await js.createImageBitmap(js.Blob.new(js.Array.of(file)))) as bitmap:
+            found = DrawnPixels(bitmap, "ImageBitmap", 1, 3).read(4)
+        _leaves_alone = bool((found == colours).all())
+    return _leaves_alone
 
 
 async def read_unpremultiplied(bitmap: Any) -> Bytes | None:

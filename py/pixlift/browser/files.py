@@ -1,7 +1,7 @@
 """The bytes of a file, from a URL, a Blob or a buffer of either language."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -29,8 +29,8 @@ async def _fetch(url: str) -> Any:
         ) from None
 
 
-async def read_file(argument: str, file: Any, check_size: Callable[[int], None]) -> tuple[str, Any]:
-    """A name to use in messages, and the content as a Uint8Array."""
+async def _resolve(argument: str, file: Any, check_size: Callable[[int], None]) -> tuple[str, Any]:
+    """A name to use in messages, and the content as a Blob or a Uint8Array."""
     kind = class_of(file) if is_js(file) else None
     name = file.name if kind == "File" else argument
     is_url = isinstance(file, str) or kind == "URL"
@@ -45,12 +45,44 @@ async def read_file(argument: str, file: Any, check_size: Callable[[int], None])
         name, file, kind = url[:_SHOWN_LENGTH], await _fetch(url), "Blob"
     if kind in ("Blob", "File"):
         check_size(file.size)
-        try:
-            return name, js.Uint8Array.new(await file.arrayBuffer())
-        except JsException as error:
-            raise OSError(f"cannot read {name}: {error.message}") from None
+        return name, file
     if kind:
         check_size(file.byteLength)
         return name, js.Uint8Array.new(file if file.byteLength else 0)
     check_size(memoryview(file).nbytes)
     return name, heap.to_typed_array(np.frombuffer(bytes(file), np.uint8))
+
+
+async def _content(name: str, blob: Any) -> Any:
+    try:
+        return js.Uint8Array.new(await blob.arrayBuffer())
+    except JsException as error:
+        raise OSError(f"cannot read {name}: {error.message}") from None
+
+
+async def read_file(argument: str, file: Any, check_size: Callable[[int], None]) -> tuple[str, Any]:
+    """A name to use in messages, and the content as a Uint8Array."""
+    name, content = await _resolve(argument, file, check_size)
+    return name, content if class_of(content) == "Uint8Array" else await _content(name, content)
+
+
+class OpenFile:
+    """A file that is read in parts. The browser keeps its bytes, and copying them is slow."""
+
+    def __init__(self, name: str, blob: Any) -> None:
+        self.name, self._blob, self.size = name, blob, int(blob.size)
+
+    @classmethod
+    async def of(cls, argument: str, file: Any, check_size: Callable[[int], None]) -> Self:
+        name, content = await _resolve(argument, file, check_size)
+        is_blob = class_of(content) != "Uint8Array"
+        return cls(name, content if is_blob else js.Blob.new(js.Array.of(content)))
+
+    async def read(self, start: int, stop: int) -> bytes:
+        part = await _content(self.name, self._blob.slice(start, stop))
+        return heap.from_typed_array(part).tobytes()
+
+    def starting_with(self, head: bytes) -> Any:
+        """A Blob of the file, with these in place of its first bytes."""
+        data = heap.to_typed_array(np.frombuffer(head, np.uint8))
+        return js.Blob.new(js.Array.of(data, self._blob.slice(len(head))))

@@ -8,10 +8,13 @@ import contextlib
 import re
 import struct
 import zlib
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 _XMP_ORIENTATION = re.compile(rb'tiff:Orientation(?:="|>)([1-8])')
 _EXIF_ORIENTATION = 0x0112
+_LEAST_PART, _USUAL_HEAD = 4 << 10, 256 << 10
+_JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
 _JPEG_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
 
@@ -23,10 +26,20 @@ class Header:
     xmp_orientation: int | None = None
     # Bytes to write over the file's, at these places, so that its EXIF goes by another name.
     edits: list[tuple[int, bytes]] = field(default_factory=list)
+    # The same for its colour profile, or None if we do not know all that says what its colours are.
+    profile_edits: list[tuple[int, bytes]] | None = None
 
     @property
     def orientation(self) -> int:
         return self.exif_orientation or self.xmp_orientation or 1
+
+    def edited(self, data: bytes, *, keep_profile: bool) -> bytes:
+        """As much of the file's start as has edits. Firefox needs the first part of a Blob long."""
+        edits = self.edits + ([] if keep_profile else self.profile_edits or [])
+        head = bytearray(data[: max([_LEAST_PART, *(at + len(new) for at, new in edits)])])
+        for start, replacement in edits:
+            head[start : start + len(replacement)] = replacement
+        return bytes(head)
 
     def read_exif(self, exif: bytes) -> None:
         tiff = exif.removeprefix(b"Exif\0\0")
@@ -45,6 +58,19 @@ class Header:
             self.xmp_orientation = int(found[1])
 
 
+async def inspect_file(
+    name: str, size: int, read: Callable[[int, int], Awaitable[bytes]]
+) -> tuple[Header, bytes]:
+    """A file's header, and as much of its start as was read. Of most JPEGs that is very little."""
+    data = await read(0, _USUAL_HEAD)
+    if size > len(data):
+        if data.startswith(_JPEG_START) and await read(size - 2, size) == _JPEG_END:
+            with contextlib.suppress(OSError):  # its metadata may be longer than usual
+                return read_header(name, data + _JPEG_END), data
+        data = await read(0, size)
+    return read_header(name, data), data
+
+
 def read_header(name: str, data: bytes) -> Header:
     """Raises OSError for a file that is plainly unreadable. Other formats get an empty Header."""
     if not data:
@@ -54,7 +80,7 @@ def read_header(name: str, data: bytes) -> Header:
     try:
         if data.startswith(b"\x89PNG"):
             return _png(data)
-        if data.startswith(b"\xff\xd8"):
+        if data.startswith(_JPEG_START):
             return _jpeg(data)
         if data.startswith(b"RIFF") and data[8:12] == b"WEBP":
             return _webp(data)
@@ -88,7 +114,8 @@ def _png(data: bytes) -> Header:
 
 
 def _jpeg(data: bytes) -> Header:
-    header, start = Header(may_have_alpha=False), 2
+    profile: list[tuple[int, bytes]] = []
+    header, start = Header(may_have_alpha=False, profile_edits=profile), 2
     while True:
         if data[start] != 0xFF or data[start + 1] in (0, 0xFF):  # padding, or stray bytes
             start += 1
@@ -96,7 +123,7 @@ def _jpeg(data: bytes) -> Header:
         marker, length = struct.unpack_from(">xBH", data, start)
         stop = start + 2 + length
         if marker == 0xDA:  # the pixels start, and cannot contain the end marker
-            if data.find(b"\xff\xd9", stop) < 0:
+            if data.rfind(_JPEG_END, stop) < 0:
                 raise IndexError
             return header
         if marker in _JPEG_FRAMES:
@@ -104,6 +131,8 @@ def _jpeg(data: bytes) -> Header:
         elif marker == 0xE1 and data.startswith(b"Exif", start + 4):
             header.read_exif(data[start + 4 : stop])
             header.edits.append((start + 4, b"Junk"))
+        elif marker == 0xE2 and data.startswith(b"ICC_PROFILE", start + 4):
+            profile.append((start + 4, b"Junk"))
         elif marker == 0xE1:
             header.read_xmp(data[start + 4 : stop])
         start = stop

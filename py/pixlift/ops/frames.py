@@ -25,6 +25,5 @@ def frames(video_or_stream: Any) -> AsyncGenerator[Any, None]:
 async def _iterate(feed: Feed) -> AsyncGenerator[Any, None]:
     with closing(feed):
         while (frame := await feed.next()) is not None:
-            with closing(frame):
-                async with read_ahead(frame):
-                    yield frame
+            with closing(frame), await read_ahead(frame):
+                yield frame

@@ -1,17 +1,18 @@
 """from_pixels: any browser source as an array."""
 
 import inspect
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from pixlift.arguments.arrays import Array
-from pixlift.arguments.images import as_source
+from pixlift.arguments.images import check_source
 from pixlift.arguments.outputs import check_out, deliver
 from pixlift.arguments.scalars import as_dtype, as_flag, as_integer, as_seconds
-from pixlift.browser.sources.capture import captured
-from pixlift.browser.sources.find import wait_until_ready
+from pixlift.browser.sources.capture import capture, owned
+from pixlift.browser.sources.find import open_source, when_ready
 from pixlift.browser.sources.pixels import Snapshot, Source
 from pixlift.browser.sources.streamed import DrawnPixels
 from pixlift.limits import check_limit
@@ -57,11 +58,11 @@ def from_pixels(
     array([[[1, 2, 3],
             [4, 5, 6]]], dtype=uint8)
     """
-    arguments = _arguments(source, _options(num_channels, dtype, display_size), out)
+    options = _options(num_channels, dtype, display_size)
+    pixels = open_source(source, display_size=options["display_size"])
+    arguments = _arguments(source, pixels, options, out)
     result = _offer(arguments)
-    return deliver(
-        _read(arguments["pixels"], arguments) if result is NotImplemented else result, out
-    )
+    return deliver(_read(arguments, pixels) if result is NotImplemented else result, out)
 
 
 async def from_pixels_async(
@@ -81,19 +82,17 @@ async def from_pixels_async(
     """
     timeout = as_seconds(timeout)
     options = _options(num_channels, dtype, display_size)
-    await wait_until_ready(source, timeout)
-    arguments = _arguments(source, options, out)
-    pixels = arguments["pixels"]
-    # A kernel gets a canvas before any await, as one with WebGL may be cleared during it. It gets a
-    # video as its planes, so that the colours are the same on every backend.
-    is_video = isinstance(pixels, DrawnPixels) and pixels.kind in ("VideoFrame", "HTMLVideoElement")
-    result = NotImplemented if is_video else await _offer_async(arguments, timeout)
+    pixels = await when_ready(source, timeout, display_size=options["display_size"])
+    arguments = _arguments(source, pixels, options, out) | {"timeout": timeout}
+    # A kernel gets a video as its planes, so that the colours are the same on every backend. It
+    # gets a canvas before any await, as one with WebGL may be cleared during it.
+    if isinstance(pixels, DrawnPixels) and pixels.is_video:
+        pixels = arguments["pixels"] = await capture(pixels, owned)
+    backend, result = active_backend(), _offer(arguments)
+    if inspect.isawaitable(result) and (result := await result) is NotImplemented:
+        backend.declined["FromPixels"] += 1
     if result is NotImplemented:
-        async with captured(pixels) as best:
-            if is_video:
-                result = await _offer_async(arguments | {"pixels": best}, timeout)
-            if result is NotImplemented:
-                result = _read(best, arguments)
+        result = await capture(pixels, partial(_read, arguments))
     return deliver(result, out)
 
 
@@ -105,8 +104,8 @@ def _options(num_channels: Any, dtype: Any, display_size: Any) -> dict[str, Any]
     }
 
 
-def _arguments(source: Any, options: dict[str, Any], out: Any) -> dict[str, Any]:
-    pixels = as_source(source, display_size=options["display_size"])
+def _arguments(source: Any, pixels: Source, options: dict[str, Any], out: Any) -> dict[str, Any]:
+    check_source("source", pixels)
     shape = (pixels.height, pixels.width, options["num_channels"])
     check_limit("source, in this dtype,", shape, options["dtype"].itemsize)
     target = check_out(out, shape, options["dtype"], pixels)
@@ -120,12 +119,5 @@ def _offer(arguments: dict[str, Any]) -> Any:
     return try_kernel("FromPixels", active_backend(), arguments)
 
 
-async def _offer_async(arguments: dict[str, Any], timeout: float) -> Any:
-    backend, result = active_backend(), _offer(arguments | {"timeout": timeout})
-    if inspect.isawaitable(result) and (result := await result) is NotImplemented:
-        backend.declined["FromPixels"] += 1
-    return result
-
-
-def _read(pixels: Source, arguments: dict[str, Any]) -> Array:
+def _read(arguments: dict[str, Any], pixels: Source) -> Array:
     return pixels.read(arguments["num_channels"], arguments["dtype"], arguments["out"])

@@ -5,11 +5,9 @@ from contextlib import closing
 from typing import Any
 
 from pixlift.arguments.scalars import as_flag, as_integer
-from pixlift.browser import heap
-from pixlift.browser.files import read_file
-from pixlift.browser.runtime import js
-from pixlift.browser.sources.capture import captured
-from pixlift.browser.sources.pixels import Bytes, HeldPixels
+from pixlift.browser.files import OpenFile
+from pixlift.browser.sources.capture import capture
+from pixlift.browser.sources.pixels import Bytes, HeldPixels, Source
 from pixlift.browser.sources.streamed import DrawnPixels
 from pixlift.geometry.turns import Turn
 from pixlift.limits import check_limit
@@ -32,23 +30,27 @@ async def read_image(file: Any, num_channels: int = 3, *, color_profile: bool = 
     """
     # Imported here, to keep WebGL out of the start-up of programs that read no files.
     from pixlift.browser.decode import decode, read_unpremultiplied
-    from pixlift.codecs.headers import read_header
+    from pixlift.codecs.headers import inspect_file
 
     channels = as_integer("num_channels", num_channels, 1, 4)
     color_profile = as_flag("color_profile", color_profile)
-    name, data = await read_file("file", file, lambda size: check_limit("file", (size,), 1))
-    header = read_header(name, heap.from_typed_array(data).tobytes())
+    opened = await OpenFile.of("file", file, lambda size: check_limit("file", (size,), 1))
+    name, (header, head) = opened.name, await inspect_file(opened.name, opened.size, opened.read)
     if header.size:
         check_limit(name, (*header.size, 4), 1)
-    with closing(
-        await decode(name, _edited(data, header.edits), color_profile=color_profile)
-    ) as bitmap:
+    blob = opened.starting_with(header.edited(head, keep_profile=color_profile))
+    with closing(await decode(name, blob, header, color_profile=color_profile)) as bitmap:
         check_limit(name, (bitmap.height, bitmap.width, 4), 1)
         turn = Turn.of_exif(header.orientation)
         pixels = DrawnPixels(bitmap, "ImageBitmap", bitmap.height, bitmap.width)
-        async with captured(pixels, opaque=not header.may_have_alpha) as best:
-            if not (header.may_have_alpha and isinstance(best, DrawnPixels)):
-                return best.read_turned(turn, channels)
+
+        def unless_inexact(best: Source) -> Bytes | None:
+            is_inexact = header.may_have_alpha and isinstance(best, DrawnPixels)
+            return None if is_inexact else best.read_turned(turn, channels)
+
+        upright = await capture(pixels, unless_inexact, opaque=not header.may_have_alpha)
+        if upright is not None:
+            return upright
         if (rgba := await read_unpremultiplied(bitmap)) is None:
             rgba = pixels.read(4)
             if rgba[..., 3].min() < 255:
@@ -57,11 +59,3 @@ async def read_image(file: Any, num_channels: int = 3, *, color_profile: bool = 
                 )
                 warnings.warn(message, PixliftWarning, stacklevel=2)
     return HeldPixels(rgba).read_turned(turn, channels)
-
-
-def _edited(data: Any, edits: list[tuple[int, bytes]]) -> Any:
-    """A Blob of one part. Firefox fails to recognise an image whose first part is short."""
-    copy = data.slice() if edits else data
-    for start, replacement in edits:
-        copy.set(js.Uint8Array.of(*replacement), start)
-    return js.Blob.new(js.Array.of(copy))

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from pixlift.arguments.images import as_source
+from pixlift.arguments.images import check_source
 from pixlift.arguments.scalars import as_seconds
-from pixlift.browser.sources.capture import captured, owned
-from pixlift.browser.sources.find import wait_until_ready
+from pixlift.browser.sources.capture import capture, owned
+from pixlift.browser.sources.find import when_ready
 from pixlift.browser.sources.pixels import HeldPixels, Snapshot
 
 
@@ -20,9 +20,7 @@ async def snapshot(source: Any, *, timeout: float = 10.0) -> Snapshot:
         source: as for `from_pixels`.
         timeout: the seconds to wait for an img to load, or for a video's first frame.
     """
-    await wait_until_ready(source, as_seconds(timeout))
-    pixels = as_source(source)
+    pixels = check_source("source", await when_ready(source, as_seconds(timeout)))
     if isinstance(pixels, HeldPixels) and pixels.is_borrowed:
         return Snapshot(HeldPixels(pixels.frame.copy()))
-    async with captured(pixels) as best:
-        return Snapshot(owned(best))
+    return Snapshot(await capture(pixels, owned))

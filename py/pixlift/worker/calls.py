@@ -10,7 +10,7 @@ import sys
 import traceback
 import types
 from collections.abc import Callable
-from contextlib import AsyncExitStack
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -89,10 +89,10 @@ def call(call_id: int, name: str, text: str, attachments: Any, settle: Any) -> N
         return function(*decode(text, attachments))
 
     async def run() -> Any:
-        async with AsyncExitStack() as snapshots:
+        with ExitStack() as snapshots:
             async with _beginning:
                 for attachment in attachments:
-                    await snapshots.enter_async_context(read_ahead(attachment))
+                    snapshots.enter_context(await read_ahead(attachment))
             result = begin()
             return await result if inspect.isawaitable(result) else result
 

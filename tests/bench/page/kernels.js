@@ -41,8 +41,10 @@ async function race(recipes, { repeat = 1, source } = {}) {
       input.renew(source);
       await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
       const start = performance.now();
-      for (let i = 0; i < repeat; i++) await run();
-      if (round >= 0) times[name].push((performance.now() - start) / repeat);
+      let own;
+      for (let i = 0; i < repeat; i++) own = await run();
+      const time = typeof own === "number" && source ? own : (performance.now() - start) / repeat;
+      if (round >= 0) times[name].push(time);
     }
   }
   return Object.fromEntries(Object.entries(times).map(([name, all]) => [name, median(all)]));

@@ -99,7 +99,10 @@ def run(name):
 
 
 async def run_async(name):
+    """Its own milliseconds. Entering a coroutine from JavaScript is no part of a Python loop."""
+    start = js.performance.now()
     await CALLS[name]()
+    return js.performance.now() - start
 
 
 def boxes_for(key):

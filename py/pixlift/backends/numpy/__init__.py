@@ -5,6 +5,7 @@ KERNELS = {
     "NonMaxSuppression": "non_max_suppression",
     "Resize": "resize",
     "_Copy": "copy",
+    "_IsOpaque": "is_opaque",
     "_Prepare": "prepare",
     "_ToRgba": "to_rgba",
 }

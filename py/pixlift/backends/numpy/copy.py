@@ -14,9 +14,9 @@ def kernel(backend: object, *, image: Any, out: NDArray[Any], **_: object) -> ND
         for top, bottom in row_strips(image.height, 4 * image.width):
             _fill(out[top:bottom], _converted(image, top, bottom))
     elif isinstance(image, StreamedPixels):
-        first, green, third, fourth = np.moveaxis(image.fetch_all(), 2, 0)
-        red, blue = (third, first) if image.order.blue_first else (first, third)
-        _fill(out, [red, green, blue, 255 if image.order.no_alpha else fourth])
+        stored = image.fetch_all()
+        alpha = 255 if image.order.no_alpha else stored[..., 3]
+        _fill(out, [*np.moveaxis(image.order.rgb_of(stored), 2, 0), alpha])
     else:
         _fill(out, np.moveaxis(image.frame if isinstance(image, HeldPixels) else image, 2, 0))
     return out
@@ -25,7 +25,7 @@ def kernel(backend: object, *, image: Any, out: NDArray[Any], **_: object) -> ND
 def _fill(out: NDArray[Any], channels: Any) -> None:
     # Channel by channel: NumPy is slow when its innermost loop is only three long.
     for channel in range(out.shape[-1]):
-        out[..., channel] = channels[channel]
+        out[..., channel] = channels[channel] if channel < len(channels) else 255
 
 
 def _converted(image: YuvPixels, top: int, bottom: int) -> list[Any]:

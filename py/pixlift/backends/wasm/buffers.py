@@ -1,5 +1,6 @@
 """From arrays to addresses, with the checks that keep the C++ inside them."""
 
+from ctypes import c_size_t
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ Array = NDArray[Any]
 
 
 def address(array: Array) -> int:
-    return array.ctypes.data
+    """It is the first member of NumPy's C struct. `.ctypes` takes ten times as long."""
+    return c_size_t.from_address(id(array) + object.__basicsize__).value
 
 
 def view(array: Array) -> View:

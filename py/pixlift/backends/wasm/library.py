@@ -12,8 +12,8 @@ from pixlift.browser.runtime import IN_PYODIDE
 from pixlift.limits import check_limit
 
 REFUSED = -1
-# Enough for any op on a 4K frame, so that those calls allocate nothing but their result.
-SCRATCH_BYTES = 896 << 10
+# Enough for the usual ops on a video frame, which then allocate nothing but their result.
+SCRATCH_BYTES = 920 << 10
 
 
 def _integers(names: str) -> list[tuple[str, Any]]:
@@ -74,6 +74,7 @@ _SCRATCH = (_ADDRESS, _INT)
 # The result, then the arguments.
 SIGNATURES: dict[str, tuple[Any, ...]] = {
     "copy": (_INT, _IMAGE, _VIEW, *_SCRATCH),
+    "is_opaque": (_INT, _ADDRESS, _INT),
     "widen": (_INT, _IMAGE, _INT, _INT, _ADDRESS, *_SCRATCH),
     "quantize": (None, _ADDRESS, _INT, _INT, c_double, _ADDRESS),
     "crop": (_INT, _IMAGE, _INT, _ADDRESS, _ADDRESS, *[_INT] * 4, c_float, _ADDRESS, *_SCRATCH),

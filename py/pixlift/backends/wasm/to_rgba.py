@@ -20,7 +20,8 @@ def kernel(backend: object, *, image: Array, white: float, **_: object) -> Any:
 
 
 def _strips(image: Array) -> Iterator[tuple[int, Array]]:
-    spans = row_strips(len(image), 4 * image.shape[1])
+    # Four times the usual height, as each costs Python, and a transposed view needs long columns.
+    spans = row_strips(len(image), image.shape[1])
     rgba = np.empty((spans[0][1], image.shape[1], 4), np.uint8)
     for top, bottom in spans:
         strip = rgba[: bottom - top]

@@ -6,13 +6,12 @@ drawn after all.
 """
 
 from collections import Counter
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
-from typing import Any
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing, suppress
+from typing import Any, TypeVar
 
 import numpy as np
 
-from pixlift.browser.canvas import CANVASES
 from pixlift.browser.runtime import JsException, class_of, has, js
 from pixlift.browser.sources import ahead, video_frames
 from pixlift.browser.sources.find import check_still_open, find_source
@@ -21,6 +20,9 @@ from pixlift.browser.sources.streamed import DrawnPixels
 from pixlift.browser.sources.video import take_frame
 from pixlift.browser.sources.yuv import YuvPixels
 from pixlift.limits import check_limit
+from pixlift.registry import dispatch
+
+T = TypeVar("T")
 
 _taken: Counter[str] = Counter(planes=0, bytes=0)
 _drawn: Counter[str] = Counter()
@@ -36,81 +38,114 @@ def tally() -> dict[str, Any]:
 
 
 def owned(pixels: Source) -> Source:
-    """Pixels in the Python heap."""
-    return HeldPixels(pixels.read(4)) if isinstance(pixels, StreamedPixels) else pixels
+    """The same pixels, in the Python heap."""
+    if not isinstance(pixels, StreamedPixels):
+        return pixels
+    if pixels.order.no_alpha:
+        return HeldPixels(pixels.order.rgb_of(pixels.fetch_all()))
+    return HeldPixels(pixels.read(4))
 
 
-@asynccontextmanager
-async def captured(pixels: Source, *, opaque: bool = False) -> AsyncIterator[Source]:
-    """The same pixels as they are now, in a form that is good inside the block.
+async def capture(pixels: Source, use: Callable[[Source], T], *, opaque: bool = False) -> T:
+    """Call `use` with the pixels as they are now, in a form that is good during that call.
 
     Args:
         opaque: it is known that no pixel is translucent.
     """
     if not isinstance(pixels, DrawnPixels):
-        yield pixels
-        return
-    async with AsyncExitStack() as held:
-        still = pixels
-        try:
-            if not has("VideoFrame"):
-                raise _ObstacleError("no VideoFrame")
-            still = await _still(pixels, held)
-            best = await _copy(still, held, opaque=opaque)
-            _taken["planes" if isinstance(best, YuvPixels) else "bytes"] += 1
-        except (_ObstacleError, JsException) as error:
-            # Drawing it then either works, or gives the error that any other read would.
-            best = still
-            _drawn[error.name if isinstance(error, JsException) else str(error)] += 1
+        return use(pixels)
+
+    def use_copy(best: Source) -> T:
         check_still_open(pixels)
-        yield best
+        if layout.may_be_premultiplied and not opaque:
+            best = _unless_premultiplied(best, is_video=pixels.is_video)
+        _taken["planes" if isinstance(best, YuvPixels) else "bytes"] += 1
+        return use(best)
+
+    with closing(_Still(pixels)) as still:
+        try:
+            frame = still.take_frame()
+            layout = _usable_layout(frame, pixels)
+            return await video_frames.with_copy(frame, layout, use_copy)
+        except (_ObstacleError, JsException) as error:
+            _drawn[error.name if isinstance(error, JsException) else str(error)] += 1
+        # Drawing it either works, or gives the error that any other read would.
+        drawn = await still.drawn()
+        check_still_open(pixels)
+        return use(drawn)
 
 
-async def _still(pixels: DrawnPixels, held: AsyncExitStack) -> DrawnPixels:
-    """A VideoFrame or an ImageBitmap, which does not change during an await."""
-    if pixels.kind in ("VideoFrame", "ImageBitmap"):
+class _Still:
+    """A source as it is at one moment, which does not change during an await."""
+
+    def __init__(self, pixels: DrawnPixels) -> None:
+        self._pixels = pixels
+        self._frame: Any = None
+        self._bitmap: Any = None  # the promise of one
+
+    def take_frame(self) -> Any:
+        pixels, source = self._pixels, self._pixels.drawable
+        if pixels.kind == "VideoFrame":
+            return source
+        if not has("VideoFrame"):
+            raise _ObstacleError("no VideoFrame")
+        if pixels.kind == "HTMLVideoElement":
+            self._frame = take_frame(source)
+            return self._frame
+        if pixels.kind == "HTMLImageElement":  # which sizes it, and converts its colours
+            source = pixels.context().canvas
+        self._frame = js.VideoFrame.new(source, timestamp=0)
+        if pixels.kind != "ImageBitmap":
+            # In case it has to be drawn: Chromium darkens a frame of a translucent canvas.
+            self._bitmap = js.createImageBitmap(source)
+        return self._frame
+
+    async def drawn(self) -> DrawnPixels:
+        pixels = self._pixels
+        if self._bitmap:
+            return DrawnPixels(await self._bitmap, "ImageBitmap", pixels.height, pixels.width)
+        if self._frame and pixels.is_video:
+            return DrawnPixels(self._frame, "VideoFrame", pixels.height, pixels.width)
         return pixels
-    if pixels.kind == "HTMLVideoElement":
-        frame = held.enter_context(closing(take_frame(pixels.drawable)))
-        return DrawnPixels(frame, "VideoFrame", pixels.height, pixels.width)
-    # An img is drawn first, which sizes it and converts its colours as any other read does.
-    canvas = pixels.drawable if pixels.kind in CANVASES else pixels.context().canvas
-    bitmap = held.enter_context(closing(await js.createImageBitmap(canvas)))
-    return DrawnPixels(bitmap, "ImageBitmap", pixels.height, pixels.width)
+
+    def close(self) -> None:
+        if self._frame:
+            self._frame.close()
+        if self._bitmap:
+            self._bitmap.add_done_callback(_close_result)
 
 
-async def _copy(still: DrawnPixels, held: AsyncExitStack, *, opaque: bool) -> Source:
-    frame, is_video = still.drawable, still.kind == "VideoFrame"
-    if not is_video:
-        frame = held.enter_context(closing(js.VideoFrame.new(frame, timestamp=0)))
+def _close_result(bitmap: Any) -> None:
+    if not (bitmap.cancelled() or bitmap.exception()):
+        bitmap.result().close()
+
+
+def _usable_layout(frame: Any, pixels: DrawnPixels) -> video_frames.Layout:
     layout = video_frames.Layout(frame)
     if layout.obstacle:
         raise _ObstacleError(layout.obstacle)
-    if layout.turn.size(*layout.size) != (still.height, still.width):
+    if layout.display_size != (pixels.height, pixels.width):
         raise _ObstacleError("scaled for display")
-    if not (is_video or layout.is_srgb):
+    if not (pixels.is_video or layout.is_srgb):
         raise _ObstacleError("not sRGB")
-    pixels = await held.enter_async_context(video_frames.copied(frame, layout))
-    if opaque or not layout.may_be_premultiplied:
-        return pixels
-    # Nothing says whether these colours have been multiplied by alpha, and browsers differ.
-    rgba = pixels.frame if isinstance(pixels, HeldPixels) else pixels.read(4)
-    if _is_opaque(rgba) or (is_video and _has_colour_above_alpha(rgba)):
-        return HeldPixels(rgba)
+    return layout
+
+
+def _unless_premultiplied(pixels: Source, *, is_video: bool) -> Source:
+    """Nothing says whether a frame's colours have been multiplied by alpha, and browsers differ."""
+    if isinstance(pixels, StreamedPixels):
+        rgb = pixels.order.rgb_of(stored := pixels.fetch_all())
+    else:
+        rgb = (stored := pixels.read(4))[..., :3]
+    if dispatch("_IsOpaque", rgba=stored):
+        return HeldPixels(rgb)
+    if is_video and any((rgb[..., channel] > stored[..., 3]).any() for channel in range(3)):
+        return HeldPixels(np.dstack([rgb, stored[..., 3]]))
     raise _ObstacleError("translucent")
 
 
-def _is_opaque(rgba: Any) -> bool:
-    return bool(np.bitwise_and.reduce(rgba.view(np.uint32), axis=None) >> 24 == 255)
-
-
-def _has_colour_above_alpha(rgba: Any) -> bool:
-    return any((rgba[..., channel] > rgba[..., 3]).any() for channel in range(3))
-
-
-@asynccontextmanager
-async def read_ahead(value: Any) -> AsyncIterator[None]:
-    """Inside the block, ops read a VideoFrame or an ImageBitmap from a snapshot of it.
+async def read_ahead(value: Any) -> AbstractContextManager[None]:
+    """Gives a block inside which ops read a VideoFrame or an ImageBitmap from a snapshot of it.
 
     Nobody has asked for its pixels yet, so whatever goes wrong is left for the op to raise.
     """
@@ -119,7 +154,9 @@ async def read_ahead(value: Any) -> AsyncIterator[None]:
         with suppress(ValueError, MemoryError):
             if pixels := find_source(value):
                 check_limit("source", (pixels.height, pixels.width, 4), 1)
-                async with captured(pixels) as best:
-                    found = None if isinstance(best, DrawnPixels) else owned(best)
-    with ahead.standing_for(value, found):
-        yield
+                found = await capture(pixels, _owned_unless_drawn)
+    return ahead.standing_for(value, found)
+
+
+def _owned_unless_drawn(pixels: Source) -> Source | None:
+    return None if isinstance(pixels, DrawnPixels) else owned(pixels)

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import numbers
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -175,15 +176,13 @@ def open_source(value: Any, *, display_size: bool = False) -> Source:
     return source
 
 
-async def wait_until_ready(value: Any, timeout: float) -> None:
-    """Return once an img has loaded or a video has a frame. Any other value is ready at once."""
-    clock = asyncio.get_running_loop().time
-    deadline = clock() + timeout
+async def when_ready(value: Any, timeout: float, *, display_size: bool = False) -> Source:
+    """As `open_source`, once an img has loaded or a video has a frame."""
+    deadline = time.monotonic() + timeout
     while True:
         try:
-            find_source(value)
-            return
+            return find_source(value, display_size=display_size) or open_source(value)
         except NotReadyError as error:
-            if clock() >= deadline:
+            if time.monotonic() >= deadline:
                 raise TimeoutError(f"after a timeout of {timeout:g} s, {error}") from None
         await asyncio.sleep(_POLL_SECONDS)

@@ -44,7 +44,10 @@ class Source:
 
 
 class HeldPixels(Source):
-    """RGBA that is in the Python heap already, and is used where it lies."""
+    """Pixels that are in the Python heap already, and are used where they lie.
+
+    `frame` is RGBA, or a view of the RGB of opaque pixels.
+    """
 
     def __init__(self, frame: Bytes, *, is_borrowed: bool = False) -> None:
         super().__init__(*frame.shape[:2])
@@ -56,6 +59,9 @@ class Order(NamedTuple):
 
     blue_first: bool = False
     no_alpha: bool = False
+
+    def rgb_of(self, stored: Bytes) -> Bytes:
+        return stored[..., 2::-1] if self.blue_first else stored[..., :3]
 
 
 RGBA = Order()

@@ -1,8 +1,7 @@
 """A VideoFrame's own bytes, through `copyTo`, which spares the browser converting them."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,20 +17,29 @@ _PACKED = {name: Order(name[0] == "B", name[3] == "X") for name in ("RGBA", "RGB
 _PLANAR = {"I420": (1, 1), "I420A": (1, 1), "NV12": (1, 1), "I422": (0, 1), "I444": (0, 0)}
 _MOST_SPARES, _MOST_SPARE_BYTES = 4, 64 << 20
 
-# The copy is asynchronous, and the heap may grow meanwhile, so it goes to one of these first.
-_spares: list[Any] = []
+T = TypeVar("T")
+
+
+class _Spare(NamedTuple):
+    """The copy is asynchronous, and the heap may grow meanwhile, so it goes here first."""
+
+    data: Any
+    size: int
+
+
+_spares: list[_Spare] = []
 
 
 class Layout:
     """How a frame's bytes lie, and whether we can use them."""
 
     def __init__(self, frame: Any) -> None:
-        space, visible = frame.colorSpace, frame.visibleRect
+        self._space = space = frame.colorSpace
+        visible, self.display_size = frame.visibleRect, (frame.displayHeight, frame.displayWidth)
         self.format: str | None = frame.format or None
         self.size = int(visible.height), int(visible.width)
         self.turn = Turn.of_frame(getattr(frame, "rotation", 0), getattr(frame, "flip", False))
         self.matrix, self.full_range = space.matrix or None, bool(space.fullRange)
-        self.is_srgb = (space.primaries, space.transfer) == ("bt709", "iec61966-2-1")
         self.obstacle: str | None = None
         if self.format not in _PACKED and self.format not in _PLANAR:
             self.obstacle = f"format {self.format}"
@@ -39,26 +47,29 @@ class Layout:
             self.obstacle = "HDR"
         elif self.format in _PLANAR and self.matrix not in MATRICES:
             self.obstacle = f"matrix {self.matrix}"
-        elif self.turn.size(*self.size) != (frame.displayHeight, frame.displayWidth):
+        elif self.turn.size(*self.size) != self.display_size:
             self.obstacle = "scaled for display"
+
+    @property
+    def is_srgb(self) -> bool:
+        return (self._space.primaries, self._space.transfer) == ("bt709", "iec61966-2-1")
 
     @property
     def may_be_premultiplied(self) -> bool:
         return self.format in ("RGBA", "BGRA")
 
 
-@asynccontextmanager
-async def copied(frame: Any, layout: Layout) -> AsyncIterator[Source]:
-    """The frame's pixels, upright. Streamed ones are good only inside the block."""
+async def with_copy(frame: Any, layout: Layout, use: Callable[[Source], T]) -> T:
+    """Call `use` with the frame's pixels, upright. Streamed ones are good only during that call."""
     size = frame.allocationSize()
-    fitting = next((i for i, spare in enumerate(_spares) if spare.length >= size), None)
-    data = js.Uint8Array.new(size) if fitting is None else _spares.pop(fitting)
-    await frame.copyTo(data)  # if this is cancelled, the browser may yet write to `data`
+    fitting = next((i for i, spare in enumerate(_spares) if spare.size >= size), None)
+    spare = _Spare(js.Uint8Array.new(size), size) if fitting is None else _spares.pop(fitting)
+    await frame.copyTo(spare.data)  # if this is cancelled, the browser may yet write to it
     try:
-        yield _pixels(data, size, layout)
+        return use(_pixels(spare.data, size, layout))
     finally:
-        _spares.append(data)
-        while _spares[_MOST_SPARES:] or sum(spare.length for spare in _spares) > _MOST_SPARE_BYTES:
+        _spares.append(spare)
+        while _spares[_MOST_SPARES:] or sum(spare.size for spare in _spares) > _MOST_SPARE_BYTES:
             _spares.pop(0)
 
 
