@@ -9,7 +9,7 @@ BOXES = [[0.1, 0.05, 0.7, 0.4], [0.2, 0.35, 0.8, 0.7], [0.3, 0.6, 0.9, 0.95]]
 
 
 def crop(picture: object, canvas: object) -> str:
-    pixels = pixlift.from_pixels(picture)
-    crops = pixlift.crop_and_resize(pixels, BOXES, crop_size=(160, 160))
+    # Given the picture itself, an op reads only the rows that it needs.
+    crops = pixlift.crop_and_resize(picture, BOXES, crop_size=(160, 160))
     pixlift.draw(np.concatenate(list(crops), axis=1), canvas, max_value=255)
-    return f"Read {pixels.shape} and cropped {crops.shape} on {pixlift.get_backend()}"
+    return f"Python cropped {crops.shape} on {pixlift.get_backend()}"
