@@ -8,10 +8,12 @@ drawn after all.
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, suppress
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
 
+from pixlift.browser.canvas import new_canvas
 from pixlift.browser.runtime import JsException, class_of, has, js
 from pixlift.browser.sources import ahead, video_frames
 from pixlift.browser.sources.find import check_still_open, find_source
@@ -95,16 +97,15 @@ class _Still:
         if pixels.kind == "HTMLImageElement":  # which sizes it, and converts its colours
             source = pixels.context().canvas
         self._frame = js.VideoFrame.new(source, timestamp=0)
-        if pixels.kind != "ImageBitmap":
-            # In case it has to be drawn: Chromium darkens a frame of a translucent canvas.
-            self._bitmap = js.createImageBitmap(source)
+        if pixels.kind != "ImageBitmap" and _darkens_translucent_frames():
+            self._bitmap = js.createImageBitmap(source)  # in case it has to be drawn
         return self._frame
 
     async def drawn(self) -> DrawnPixels:
         pixels = self._pixels
         if self._bitmap:
             return DrawnPixels(await self._bitmap, "ImageBitmap", pixels.height, pixels.width)
-        if self._frame and pixels.is_video:
+        if self._frame and pixels.kind != "ImageBitmap":
             return DrawnPixels(self._frame, "VideoFrame", pixels.height, pixels.width)
         return pixels
 
@@ -113,6 +114,19 @@ class _Still:
             self._frame.close()
         if self._bitmap:
             self._bitmap.add_done_callback(_close_result)
+
+
+@cache
+def _darkens_translucent_frames() -> bool:
+    """Chromium does, when it draws them. In Firefox, a bitmap of a canvas is a slow copy."""
+    canvas = new_canvas("reading a canvas")
+    context = canvas.getContext("2d")
+    context.fillStyle = "#ffffff80"
+    context.fillRect(0, 0, 1, 1)
+    with closing(js.VideoFrame.new(canvas, timestamp=0)) as frame:
+        context.clearRect(0, 0, 1, 1)
+        context.drawImage(frame, 0, 0)
+    return list(context.getImageData(0, 0, 1, 1).data) != [255, 255, 255, 128]
 
 
 def _close_result(bitmap: Any) -> None:
