@@ -1,10 +1,10 @@
 import pytest
 
-BROWSERS = ("chromium", "firefox")
+BROWSERS = ("chromium", "firefox", "webkit")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--browser", action="append", choices=BROWSERS, help="by default, both")
+    parser.addoption("--browser", action="append", choices=BROWSERS, help="by default, all")
     parser.addoption("--full", action="store_true", help="run the whole matrix and the slow tests")
     parser.addoption("--model", action="store_true", help="compare a real model with the desktop")
     parser.addoption("--fuzz-cases", type=int, default=20_000, help="cases under the sanitizers")

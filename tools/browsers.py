@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 from pixlift.cli.cache import conda_environment, with_path
 
@@ -15,6 +16,17 @@ _DEBIAN_FOR_FIREFOX = (
     *("libgtk-3-0", "libasound2", "libdbus-glib-1-2", "libx11-xcb1", "libpci3"),
     *("libgl1", "libegl1", "libgl1-mesa-dri", "xvfb", "xauth", "libavcodec59"),
 )
+# WebKitGTK has no headless mode. It draws through Mesa, and plays video through GStreamer.
+_DEBIAN_WEBKIT = (
+    *("webkit2gtk-driver", "xvfb", "xauth", "libgles2", "libegl1", "libgl1-mesa-dri"),
+    *(f"gstreamer1.0-{part}" for part in ("plugins-base", "plugins-good", "plugins-bad")),
+    *("gstreamer1.0-libav", "gstreamer1.0-gl"),
+)
+
+
+def find_mini_browser() -> str | None:
+    """WebKitGTK's own browser, which is not on PATH."""
+    return next(map(str, Path("/usr/lib").glob("*/webkit*gtk-*/MiniBrowser")), None)
 
 
 def find_chromium() -> str | None:
@@ -30,7 +42,18 @@ def _has_firefox_libraries() -> bool:
     libraries = all(
         map(ctypes.util.find_library, ("gtk-3", "asound", "X11-xcb", "GL", "EGL", "avcodec"))
     )
-    return libraries and bool(shutil.which("xvfb-run") or os.environ.get("DISPLAY"))
+    return libraries and _has_display()
+
+
+def _has_display() -> bool:
+    return bool(shutil.which("xvfb-run") or os.environ.get("DISPLAY"))
+
+
+def _has_webkit() -> bool:
+    has_codecs = any(Path("/usr/lib").glob("*/gstreamer-1.0/libgstlibav.so"))
+    return bool(
+        find_mini_browser() and shutil.which("WebKitWebDriver") and has_codecs and _has_display()
+    )
 
 
 def _apt_install(packages: tuple[str, ...]) -> None:
@@ -54,7 +77,7 @@ def _set_up_firefox() -> str | None:
 
 def set_up_browsers() -> dict[str, str | None]:
     """Put what browsers we can on PATH. Each name maps to None, or to why it is unavailable."""
-    problems: dict[str, str | None] = {"chromium": None, "firefox": None}
+    problems: dict[str, str | None] = {"chromium": None, "firefox": None, "webkit": None}
     if not _has_chromium():
         _apt_install(_DEBIAN_CHROMIUM)
     if not _has_chromium():
@@ -62,4 +85,8 @@ def set_up_browsers() -> dict[str, str | None]:
     if not _has_firefox_libraries():
         _apt_install(_DEBIAN_FOR_FIREFOX)
     problems["firefox"] = _set_up_firefox()
+    if not _has_webkit():
+        _apt_install(_DEBIAN_WEBKIT)
+    if not _has_webkit():
+        problems["webkit"] = f"install it, on Debian as: {' '.join(_DEBIAN_WEBKIT)}"
     return problems

@@ -22,7 +22,7 @@ _HELP = """\
     --full           every browser, place and backend, and the slow tests, as CI does
     --model          compare a real model with desktop Python
     --fuzz-cases N   how many cases to run under the sanitizers
-    --browser NAME   only chromium, or only firefox
+    --browser NAME   only chromium, firefox or webkit
 ./build.sh bench   compare with the peers, and write the tables in docs/. Takes --only TEXT
 """
 
@@ -55,7 +55,7 @@ def _in_browsers(module: str, arguments: list[str]) -> int:
     missing = [f"{name} is unavailable: {why}" for name, why in problems.items() if why]
     found = [name for name, why in problems.items() if not why]
     if not found or (missing and os.environ.get("CI")):
-        raise SystemExit("\n".join([*missing, "One browser is required, and in CI both are."]))
+        raise SystemExit("\n".join([*missing, "One browser is required, and in CI all are."]))
     build_wheel()
     # An argument may choose among the tests, or need the terminal, so it gets one plain pytest.
     in_halves = module == "pytest" and not arguments and (os.cpu_count() or 1) > 1

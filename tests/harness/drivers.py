@@ -1,11 +1,11 @@
-"""Starting Chromium and Firefox, headless, with a fake camera and software WebGL."""
+"""Starting Chromium, Firefox and WebKit, with a fake camera and software WebGL."""
 
 import os
 import shutil
 
 from selenium import webdriver
 
-from tools.browsers import find_chromium
+from tools.browsers import find_chromium, find_mini_browser
 
 os.environ |= {"SE_OFFLINE": "true", "SE_AVOID_STATS": "true"}
 
@@ -25,23 +25,41 @@ _FIREFOX_PREFERENCES = {
     "gfx.offscreencanvas.snapshot-timeout-ms": 200,
     "privacy.reduceTimerPrecision": False,
 }
+_WEBKIT_FLAGS = (
+    *("--automation", "--autoplay-policy=allow-without-sound"),
+    *("--enable-media-stream=true", "--enable-mock-capture-devices=true"),
+    "--features=-MockCaptureDevicesPrompt,-GetUserMediaRequiresFocus",
+)
+
+
+def _chromium(flags):
+    options = webdriver.ChromeOptions()
+    options.binary_location = find_chromium()
+    for flag in (*_CHROMIUM_FLAGS, *flags, *["--no-sandbox"] * (os.geteuid() == 0)):
+        options.add_argument(flag)
+    return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
+
+
+def _firefox(_):
+    options = webdriver.FirefoxOptions()
+    options.binary_location = shutil.which("firefox")
+    options.add_argument("--headless")
+    for preference, value in _FIREFOX_PREFERENCES.items():
+        options.set_preference(preference, value)
+    return webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver")))
+
+
+def _webkit(_):
+    options = webdriver.WebKitGTKOptions()
+    options.binary_location = find_mini_browser()
+    for flag in _WEBKIT_FLAGS:
+        options.add_argument(flag)
+    return webdriver.WebKitGTK(options, webdriver.WebKitGTKService(shutil.which("WebKitWebDriver")))
 
 
 def start_browser(name, flags=SOFTWARE_WEBGL):
     """A Selenium driver. `flags` are for Chromium."""
-    if name == "chromium":
-        options = webdriver.ChromeOptions()
-        options.binary_location = find_chromium()
-        for flag in (*_CHROMIUM_FLAGS, *flags, *["--no-sandbox"] * (os.geteuid() == 0)):
-            options.add_argument(flag)
-        driver = webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
-    else:
-        options = webdriver.FirefoxOptions()
-        options.binary_location = shutil.which("firefox")
-        options.add_argument("--headless")
-        for preference, value in _FIREFOX_PREFERENCES.items():
-            options.set_preference(preference, value)
-        driver = webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver")))
+    driver = {"chromium": _chromium, "firefox": _firefox, "webkit": _webkit}[name](flags)
     driver.command_executor.client_config.timeout = 600
     driver.set_script_timeout(120)
     return driver

@@ -33,10 +33,12 @@ class Environment:
 
 # Chromium's own switch for this does not reach OffscreenCanvas.
 _HIDE_WEBGL_2 = """
-    const { getContext } = OffscreenCanvas.prototype;
-    OffscreenCanvas.prototype.getContext = function (kind, options) {
-      return kind === "webgl2" ? null : getContext.call(this, kind, options);
-    };
+    for (const { prototype } of [OffscreenCanvas, globalThis.HTMLCanvasElement].filter(Boolean)) {
+      const { getContext } = prototype;
+      prototype.getContext = function (kind, options) {
+        return kind === "webgl2" ? null : getContext.call(this, kind, options);
+      };
+    }
 """
 ENVIRONMENTS = {
     "desktop": Environment(None, ("numpy",)),
@@ -44,6 +46,9 @@ ENVIRONMENTS = {
     "chromium-worker": Environment("chromium", worker=True),
     "firefox-page": Environment("firefox"),
     "firefox-worker": Environment("firefox", worker=True),
+    "webkit-page": Environment("webkit"),
+    # Its OffscreenCanvas has no WebGL, and a worker has no other canvas.
+    "webkit-worker": Environment("webkit", ("numpy", "wasm"), worker=True),
     "chromium-webgl1-page": Environment("chromium", ("webgl",), set_up=_HIDE_WEBGL_2),
     "chromium-webgl1-worker": Environment("chromium", ("webgl",), True, set_up=_HIDE_WEBGL_2),
     "chromium-nogl": Environment(
@@ -84,6 +89,8 @@ def pyodide_runner(environment, port):
         ("chromium", True): runner.BrowserWorkerChromeRunner,
         ("firefox", False): runner.SeleniumFirefoxRunner,
         ("firefox", True): runner.BrowserWorkerFirefoxRunner,
+        ("webkit", False): runner.SeleniumSafariRunner,
+        ("webkit", True): runner.BrowserWorkerSafariRunner,
     }[environment.browser, environment.worker]
 
     class Runner(base):

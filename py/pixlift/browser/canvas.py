@@ -1,6 +1,6 @@
 """Canvases: making one, reading through the shared scratch one, and drawing on the caller's."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -19,6 +19,13 @@ def new_canvas(purpose: str) -> Any:
     if has("OffscreenCanvas") or not has("document"):
         return require("OffscreenCanvas", purpose).new(1, 1)
     return js.document.createElement("canvas")
+
+
+def new_canvases(purpose: str) -> Iterator[Any]:
+    """One of each kind that there is here. In WebKit only an element may have WebGL."""
+    yield new_canvas(purpose)
+    if has("OffscreenCanvas") and has("document"):
+        yield js.document.createElement("canvas")
 
 
 def _resize(canvas: Any, height: int, width: int) -> None:

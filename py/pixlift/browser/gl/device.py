@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pixlift.arguments.scalars import as_seconds
-from pixlift.browser.canvas import new_canvas
+from pixlift.browser.canvas import new_canvases
 from pixlift.browser.gl import errors
 from pixlift.browser.gl.pool import Pool
 from pixlift.browser.gl.waiting import Poller, Queries
@@ -20,11 +20,9 @@ _EXTENSIONS = (
 
 def _open() -> tuple[Any, int]:
     for version, name, kind in ((2, "WebGL2", "webgl2"), (1, "WebGL", "webgl")):
-        canvas = new_canvas("WebGL")
-        if has(f"{name}RenderingContext") and (
-            gl := canvas.getContext(kind, antialias=False, depth=False)
-        ):
-            return gl, version
+        for canvas in new_canvases("WebGL") if has(f"{name}RenderingContext") else ():
+            if gl := canvas.getContext(kind, antialias=False, depth=False):
+                return gl, version
     raise RuntimeError("this browser gives no WebGL context here")
 
 
