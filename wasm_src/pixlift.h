@@ -102,6 +102,11 @@ PIXLIFT_API int32_t pixlift_widen(const pixlift::Image* image, int32_t channels,
 PIXLIFT_API void pixlift_quantize(const void* values, int32_t item_size, int32_t count,
                                   double white, uint8_t* out);
 
+// Undoes PNG's filters, from filtered[count][1 + length] to out[count][length]. `above` is the row
+// before the first. Any filter and any `pixel_bytes` are safe.
+PIXLIFT_API void pixlift_unfilter(const uint8_t* filtered, const uint8_t* above, int32_t count,
+                                  int32_t length, int32_t pixel_bytes, uint8_t* out);
+
 // TensorFlow's CropAndResize, into out[count][height][width][channels]. `image` is the first of a
 // batch; `indices` are all inside the batch, or null for image 0. Any strides and any box values
 // are safe. It refuses a dtype or a channel count that it does not have.
@@ -127,8 +132,7 @@ PIXLIFT_API int32_t pixlift_prepare(const pixlift::Image* image, const pixlift::
                                     uint8_t* scratch, int32_t size);
 
 // Greedy suppression of boxes[count][4], which are in order of score, with their lesser corner
-// first. Writes the places of at most `most` boxes to `kept`, and returns how many. `kept_boxes`
-// holds 6 * (most + 4) floats.
+// first. Writes the places of at most `most` boxes to `kept`, and how many to `found`.
 PIXLIFT_API int32_t pixlift_suppress(const float* boxes, const int32_t* classes, int32_t count,
-                                     float threshold, int32_t most, float* kept_boxes,
-                                     int32_t* kept);
+                                     float threshold, int32_t most, int32_t* kept, int32_t* found,
+                                     uint8_t* scratch, int32_t size);

@@ -7,6 +7,7 @@ import numpy as np
 
 from pixlift import registry
 from pixlift._version import __version__
+from pixlift.browser.canvas import is_noisy
 from pixlift.browser.runtime import IN_PYODIDE, has, js, pyodide_js
 from pixlift.browser.sources.capture import tally
 
@@ -44,6 +45,7 @@ def diagnostics() -> dict[str, Any]:
             "browser": js.navigator.userAgent if has("navigator") else None,
         },
         "features": {name: has(name) for name in _FEATURES},
+        "canvas_noise": is_noisy(),
         "snapshots": tally(),
         "backend": active.name,
         "backends": {name: _state(backend, active) for name, backend in registry.backends.items()},

@@ -28,6 +28,14 @@ class PixliftWarning(UserWarning):
     """The call went ahead, but its input or its result is probably not what you meant."""
 
 
+def warn(message: str) -> None:
+    """Give a PixliftWarning, from the line that called pixlift."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("pixlift."):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, PixliftWarning, stacklevel=level)
+
+
 @dataclass
 class Backend:
     name: str
@@ -59,8 +67,7 @@ class Backend:
                 self.start({})
             except RuntimeError as error:
                 if self.name == "wasm" and sys.platform == "emscripten":
-                    message = f"{error}. Using NumPy, which is many times slower"
-                    warnings.warn(message, PixliftWarning, stacklevel=2)
+                    warn(f"{error}. Using NumPy, which is many times slower")
         return self.started
 
     def dispose(self) -> None:

@@ -197,9 +197,16 @@ def test_a_canvas_with_no_context_can_still_get_any():
     assert canvas.getContext("bitmaprenderer")
 
 
-@pytest.mark.environments("chromium-page", "chromium-worker", "firefox-page", "firefox-worker")
+@pytest.mark.environments(
+    "chromium-page", "chromium-worker", "firefox-page", "firefox-worker", "webkit-page"
+)
 def test_a_canvas_with_a_webgl_context():
-    canvas = js.OffscreenCanvas.new(3, 2)
+    canvas = (
+        js.document.createElement("canvas")
+        if hasattr(js, "document")
+        else js.OffscreenCanvas.new(1, 1)
+    )
+    canvas.width, canvas.height = 3, 2
     gl = canvas.getContext("webgl")
     gl.enable(gl.SCISSOR_TEST)
     for bottom, colour in ((0, (1, 0, 0.2)), (1, (0, 1, 0))):

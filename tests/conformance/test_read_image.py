@@ -1,13 +1,17 @@
+import re
 import struct
 import zlib
+from unittest import mock
 
 import numpy as np
 import pytest
 
 from pixlift import PixliftWarning, read_image
+from pixlift.browser.gl.bitmaps import read_bitmap
 from pixlift.codecs import png
 from tests.harness import inside
 from tests.harness.js_tools import evaluate, js, js_bytes, replaced
+from tests.harness.png_tools import file_of, filtered, png_of
 from tests.harness.samples import assert_same, fixture, noise
 
 pytestmark = pytest.mark.browser
@@ -15,11 +19,9 @@ pytestmark = pytest.mark.browser
 CASES, RESULTS = fixture("image_files")
 FILES = {case["name"]: bytes.fromhex(case["hex"]) for case in CASES}
 PILLOW = {case["name"]: RESULTS[str(i)] for i, case in enumerate(CASES)}
-INEXACT = ("cmyk.jpg", "16 bit.png", "16 bit grey.png")
-WITH_WEBGL = pytest.mark.environments(
-    *("chromium-page", "chromium-worker", "firefox-page", "firefox-worker"),
-    *("chromium-webgl1-worker", "chromium-high-heap"),
-)
+# The colour type and the depth are bytes 25 and 24 of a PNG.
+DEEP_GREY = [name for name in FILES if FILES[name][24:26] == b"\x10\0" and ".png" in name]
+EXACT = [name for name in FILES if name not in ("cmyk.jpg", *DEEP_GREY)]
 
 
 def as_file(content, name):
@@ -27,26 +29,111 @@ def as_file(content, name):
     return evaluate("(data, name) => new File([data], name)", data, name)
 
 
-@pytest.mark.parametrize("name", [name for name in FILES if name not in INEXACT])
-async def test_equals_pillow(name):
+async def check_webp_with_alpha(name, is_exact):
     expected = PILLOW[name]
-    if inside.environment == "chromium-nogl" and expected[..., 3].min() < 255:
-        with pytest.warns(PixliftWarning, match="without WebGL"):
-            found = await read_image(FILES[name], 4)
-        assert_same(found[..., 3], expected[..., 3])
-        assert_same(found[found[..., 3] == 255], expected[expected[..., 3] == 255])
-    else:
+    if is_exact:
         assert_same(await read_image(FILES[name], 4), expected)
+        return
+    with pytest.warns(PixliftWarning, match="rounds the colours"):
+        found = await read_image(FILES[name], 4)
+    assert_same(found[..., 3], expected[..., 3])
+    assert_same(found[found[..., 3] == 255], expected[expected[..., 3] == 255])
 
 
-async def test_cmyk_and_16_bit_files_differ_as_the_docs_say():
-    async def difference(name, expected):
-        return np.abs((await read_image(FILES[name])).astype(int) - expected).max()
+@pytest.mark.backends("wasm")
+@pytest.mark.parametrize("name", EXACT)
+async def test_equals_pillow(name):
+    if name.endswith("alpha.webp"):
+        await check_webp_with_alpha(name, "webkit" not in inside.environment)
+        return
+    for channels in (1, 2, 3, 4):
+        assert_same(await read_image(FILES[name], channels), PILLOW[name][..., :channels])
 
-    assert await difference("cmyk.jpg", PILLOW["cmyk.jpg"][..., :3]) <= 1
-    assert await difference("16 bit.png", PILLOW["16 bit.png"][..., :3]) <= 1
-    # Pillow clips 16-bit grey at 255, where a browser scales it.
-    assert await difference("16 bit grey.png", noise((6, 9, 1), "uint16") >> 8) <= 1
+
+async def test_a_png_needs_neither_webgl_nor_video_frames_and_a_webp_needs_one():
+    with replaced("globalThis", "VideoFrame"):
+        await check_webp_with_alpha("alpha.webp", not re.search("webkit|nogl", inside.environment))
+        with (
+            replaced("globalThis", "WebGLRenderingContext"),
+            replaced("globalThis", "WebGL2RenderingContext"),
+        ):
+            for name in ("rgb.png", "palette alpha.png", "orientation 6.png", "one bit key.png"):
+                assert_same(await read_image(FILES[name], 4), PILLOW[name])
+
+
+@pytest.mark.backends("wasm")
+async def test_the_browser_decodes_what_it_can_decode_exactly():
+    names = ["rgb.png", "palette.png", "default image.png", "gamma.png"]
+    with mock.patch("pixlift.codecs.png_pixels.decode", side_effect=AssertionError):
+        for name in names + ["alpha.png"] * ("webkit" not in inside.environment):
+            assert_same(await read_image(FILES[name], 4), PILLOW[name])
+
+
+async def test_cmyk_is_within_a_level():
+    assert (
+        np.abs((await read_image(FILES["cmyk.jpg"], 4)).astype(int) - PILLOW["cmyk.jpg"]).max() <= 1
+    )
+
+
+@pytest.mark.backends("numpy", "wasm")
+async def test_16_bit_values_are_kept_or_scaled():
+    grey = png_of(np.uint16([[[1000], [1100]]]), 0, 16)
+    assert_same(await read_image(grey, 1, dtype=np.uint16), np.uint16([[[1000], [1100]]]))
+    with pytest.warns(PixliftWarning, match="16-bit grey.*dtype=np.uint16") as caught:
+        assert_same(await read_image(grey, 1), np.uint8([[[3], [4]]]))
+    assert caught[0].filename.endswith("test_read_image.py")
+    values = noise((70, 1100, 4), "uint16")
+    for colour_type, stored, rgba in (
+        (6, values, values),
+        (4, values[..., 2:], values[..., [2, 2, 2, 3]]),
+        (2, values[..., :3], values | np.uint16([0, 0, 0, 65535])),
+    ):
+        assert_same(await read_image(png_of(stored, colour_type, 16), 4, dtype="uint16"), rgba)
+    for name in ("orientation 6.png", "420.jpg", "palette.png"):
+        assert_same(await read_image(FILES[name], 4, dtype=np.uint16), PILLOW[name].astype("u2"))
+    with pytest.raises(ValueError, match=r"color_profile.*dtype"):
+        await read_image(grey, color_profile=True, dtype=np.uint16)
+    with pytest.raises(TypeError, match="dtype is"):
+        await read_image(grey, dtype=np.float32)
+
+
+@pytest.mark.backends("wasm")
+@pytest.mark.parametrize("name", ["420.jpg", "progressive.jpg", "restarts.jpg", "grey.jpg"])
+async def test_a_jpeg_needs_all_of_its_pixels_and_not_its_end(name):
+    whole = FILES[name][:-2]
+    for trailer in (b"", b"\xff", b"SEFT" * 50, b"\xff\xc4\0\5junk", FILES["grey.jpg"] + b"SEFT"):
+        assert_same(await read_image(whole + trailer, 4), PILLOW[name])
+    markers = [found.end() for found in re.finditer(rb"\xff[\xc4\xd0-\xd7\xda]", whole)][-3:]
+    for length in (len(whole) - 9, len(whole) - 40, *markers, *(end - 2 for end in markers)):
+        with pytest.raises(OSError, match="truncated"):
+            await read_image(whole[:length])
+
+
+@pytest.mark.backends("wasm")
+@pytest.mark.parametrize("interlaced", [False, True])
+async def test_a_png_that_lacks_rows_though_its_chunks_are_sound(interlaced):
+    rows = b"".join(
+        filtered(np.full((1, width, 3), 200), 8, [0])
+        for width in ([1, 1] if interlaced else [8] * 4)
+    )
+    for stream in (zlib.compress(rows), zlib.compress(rows * 9, 0)[: len(rows)]):
+        with pytest.raises(OSError, match="truncated"):
+            await read_image(file_of(8, 8, 2, 8, stream, interlaced=interlaced))
+
+
+@pytest.mark.backends("wasm")
+async def test_an_svg_is_drawn_on_a_page_and_named_in_a_worker():
+    svg = b"""<?xml version="1.0"?><svg xmlns="http://www.w3.org/2000/svg" width="4" height="2">
+        <rect width="2" height="2" fill="#c86432"/></svg>"""
+    if "worker" in inside.environment:
+        with pytest.raises(OSError, match="it is SVG, which only a page"):
+            await read_image(svg)
+        return
+    assert_same(
+        await read_image(svg, 4), np.uint8([[(200, 100, 50, 255)] * 2 + [(0,) * 4] * 2] * 2)
+    )
+    with pytest.raises(OSError, match="it is an SVG that"):
+        await read_image(svg[:-9])
 
 
 async def test_every_kind_of_argument():
@@ -70,11 +157,26 @@ async def test_color_profile_applies_the_profile():
     assert np.abs(converted.astype(int) - PILLOW["profile.png"][..., 2::-1]).max() <= 3
 
 
-@WITH_WEBGL
-async def test_transparency_in_an_image_wider_than_any_texture():
-    rgba = noise((3, 17_000, 4))
+@pytest.mark.backends("wasm")
+@pytest.mark.parametrize("length", [17_000, 40_000, 65_536])
+async def test_a_png_that_is_longer_than_any_canvas_or_texture(length):
+    rgba = noise((2, length, 4))
     for image in (rgba, rgba.swapaxes(0, 1).copy()):
         assert_same(await read_image(png.encode(image), 4), image)
+        assert_same(await read_image(png_of(image[..., :3], 2, 8)), image[..., :3])
+        assert_same(await read_image(FILES["420.jpg"], 4), PILLOW["420.jpg"])
+
+
+@pytest.mark.environments("chromium-page", "chromium-webgl1-worker", "firefox-worker")
+@pytest.mark.backends("webgl")
+async def test_a_bitmap_that_is_wider_than_any_texture():
+    rgba = noise((3, 17_000, 4))
+    for image in (rgba, rgba.swapaxes(0, 1).copy()):
+        bitmap = await js.createImageBitmap(
+            as_file(png.encode(image), "a"), premultiplyAlpha="none"
+        )
+        assert_same(await read_bitmap(bitmap), image)
+        bitmap.close()
 
 
 def huge_png():
@@ -97,10 +199,14 @@ def huge_png():
         (FILES["lossless.webp"][:-40], OSError, "truncated"),
         (FILES["rgb.png"][:80] + b"?" + FILES["rgb.png"][81:], OSError, "damaged"),
         (b"II*\0" + bytes(100), OSError, "TIFF"),
-        (b"<html>", OSError, "not in a format"),
+        (b"<html>", OSError, "it is an HTML page"),
+        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic" + bytes(99), OSError, "it is HEIC"),
+        (b"\0\0\0\x18ftypmif1\0\0\0\0mif1avif" + bytes(99), OSError, "it is AVIF"),
+        (b"%PDF-1.7", OSError, "it is PDF"),
+        (b"plain words", OSError, "not in a format"),
         (huge_png(), ValueError, "1 GiB"),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 async def test_a_bad_file_is_named_with_the_cause(content, error, cause):
     with pytest.raises(error, match=f"holiday.img.*{cause}"):

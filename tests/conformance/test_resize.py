@@ -136,7 +136,11 @@ def test_nan_in_a_depth_map_spreads_only_to_the_windows_that_hold_it():
         ({"like": "opencv", "method": "lanczos"}, ValueError, "like='pillow' with nearest"),
         ({"like": "torch"}, ValueError, "like is 'torch'"),
         ({"sampling": "align_corners"}, ValueError, "only like='tensorflow'"),
-        ({"image": np.zeros((4, 4))}, TypeError, "float64.*uint8 and float32"),
+        (
+            {"image": np.zeros((4, 4))},
+            TypeError,
+            "^image has dtype float64; expected uint8 or float32. Cast it to np.float32$",
+        ),
         ({"image": np.zeros((4, 4, 2), "u1")}, ValueError, "2 channels"),
         ({"size": 224}, TypeError, r"size=\(height, width\)"),
         ({"size": (40_000, 40_000)}, ValueError, "1 GiB"),

@@ -236,6 +236,14 @@ void quantize() {
   pixlift_quantize(values.data, sizeof(T), count, between(1, 255), Buffer<uint8_t>(count));
 }
 
+void unfilter() {
+  const int32_t count = side(), length = side() * between(1, 8);
+  const Buffer<uint8_t> filtered(count * (1 + length));
+  for (int32_t y = 0; y < count; ++y) filtered[y * (1 + length)] = between(0, 5);
+  pixlift_unfilter(filtered, Buffer<uint8_t>(length), count, length, between(-1, 9),
+                   Buffer<uint8_t>(count * length));
+}
+
 struct Recipe {
   const char *arithmetic, *down, *across;
   bool takes_floats, gives_floats;
@@ -330,11 +338,15 @@ void prepare() {
 }
 
 void suppress() {
-  const int32_t count = side() - 1, most = between(0, count);
+  const int32_t count = one_in(200) ? between(1000, 5000) : side() - 1, most = between(0, count);
   const Buffer<float> boxes(4 * count);
   std::generate_n(boxes.data, 4 * count, coordinate);
-  pixlift_suppress(boxes, Buffer<int32_t>(count), count, between(0, 4) / 4.0f, most,
-                   Buffer<float>(6 * (most + 4)), Buffer<int32_t>(most));
+  const Buffer<int32_t> classes(count), kept(most), found(1);
+  std::generate_n(classes.data, count, [kinds = between(0, 2)] { return between(0, kinds); });
+  const float threshold = between(0, 4) / 4.0f;
+  with_scratch([&](uint8_t* scratch, int32_t size) {
+    return pixlift_suppress(boxes, classes, count, threshold, most, kept, found, scratch, size);
+  });
 }
 
 }  // namespace
@@ -345,8 +357,8 @@ int main(int argc, char** argv) {
   // Shows that the sanitizer does see a vector store that ends one byte too far.
   if (argc > 3) pixlift_quantize(Buffer<float>(64), 4, 64, 1, Buffer<uint8_t>(63));
   constexpr void (*kCases[])() = {
-      crop,   crop,   copy,   copy,    quantize<float>, quantize<double>,
-      resize, resize, resize, prepare, prepare,         suppress};
+      crop,   crop,   copy,    copy,    quantize<float>, quantize<double>, resize,
+      resize, resize, prepare, prepare, suppress,        unfilter};
   for (int32_t i = 0; i < cases; ++i) kCases[i % std::size(kCases)]();
   std::printf("%d cases\n", cases);
 }

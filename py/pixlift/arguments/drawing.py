@@ -1,19 +1,16 @@
 """An image that is to be shown, and the value of its white."""
 
 import math
-import warnings
 from typing import Any
 
 from pixlift.arguments.arrays import Array
 from pixlift.arguments.images import as_image
+from pixlift.arguments.ranges import warn_if_bytes
 from pixlift.arguments.scalars import as_number
 from pixlift.browser.sources.pixels import Source
 from pixlift.limits import check_limit
-from pixlift.registry import PixliftWarning
 
 _SHAPES = "(H, W), or (H, W, C) with 1, 3 or 4 channels"
-_PLAINLY_BYTES = 2.0
-_SAMPLED_SIDE = 128
 
 
 def displayable(image: Any, max_value: Any, *, batch: bool = False) -> tuple[Array, float]:
@@ -33,18 +30,5 @@ def displayable(image: Any, max_value: Any, *, batch: bool = False) -> tuple[Arr
     if max_value is not None:
         return array, float(max_value)
     if array.dtype.kind == "f":
-        _warn_if_bytes(array)
+        warn_if_bytes(array)
     return array, 255.0 if array.dtype.kind in "iu" else 1.0
-
-
-def _warn_if_bytes(image: Array) -> None:
-    # A grid of samples, as looking at every value would take longer than drawing it.
-    down, across = (max(side // _SAMPLED_SIDE, 1) for side in image.shape[-3:-1])
-    sample = image[..., ::down, ::across, :]
-    if (sample[sample > _PLAINLY_BYTES] < math.inf).any():
-        warnings.warn(
-            "image is float, so white is 1, but it has values far above that and they are "
-            "clipped. For values in 0..255, such as crops, pass max_value=255",
-            PixliftWarning,
-            stacklevel=4,
-        )

@@ -9,13 +9,29 @@ from pixlift.browser.runtime import type_name
 from pixlift.browser.sources.find import ACCEPTED, find_source
 from pixlift.browser.sources.pixels import Source
 from pixlift.limits import check_limit
+from pixlift.registry import warn
 
 Image = Array | Source
+
+_CODED_MODES = ("P", "PA", "CMYK", "YCbCr", "HSV", "LAB", "RGBa", "La")
 
 
 def check_source(name: str, source: Source) -> Source:
     check_limit(name, (source.height, source.width, 4), 1)
     return source
+
+
+def _coded_mode(value: Any) -> str | None:
+    """The mode of a Pillow image whose numbers are neither grey nor red, green and blue."""
+    mode = getattr(value, "mode", None) if hasattr(value, "getbands") else None
+    return mode if mode in _CODED_MODES else None
+
+
+def in_colour(value: Any) -> Any:
+    """A Pillow image as grey, RGB or RGBA. Anything else is left as it is."""
+    if not hasattr(value, "getbands") or value.mode not in (*_CODED_MODES, "1", "LA"):
+        return value
+    return (value.convert("LA") if value.mode == "La" else value).convert("RGBA")
 
 
 def as_image(value: Any, ranks: tuple[int, ...], expected: str) -> Image:
@@ -29,9 +45,23 @@ def as_image(value: Any, ranks: tuple[int, ...], expected: str) -> Image:
             return check_source("image", source)
         if not is_array_like(value):
             raise TypeError(f"image is {type_name(value)}; expected an array, {ACCEPTED}")
+        if mode := _coded_mode(value):
+            warn(
+                f"image is a Pillow image in mode {mode}, and its numbers are taken as they are, "
+                'not as colours. For its colours, pass image.convert("RGB")'
+            )
     image = as_array("image", value)
     if image.ndim not in ranks:
         raise ValueError(f"image has shape {image.shape}; expected {expected}")
     if 0 in image.shape[-3:]:
         raise ValueError(f"image has shape {image.shape}, so it has no pixels")
     return image if image.dtype.isnative else image.astype(image.dtype.newbyteorder("="))
+
+
+def wrong_dtype(dtype: np.dtype[Any], expected: str) -> str:
+    advice = (
+        "np.float32"
+        if dtype.kind == "f"
+        else "np.uint8 if its values are 0..255, or else to np.float32"
+    )
+    return f"image has dtype {dtype}; expected {expected}. Cast it to {advice}"

@@ -4,25 +4,23 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.arguments.images import wrong_dtype
 from pixlift.arguments.scalars import as_choice, describe
 from pixlift.geometry.like import LIBRARIES
 from pixlift.geometry.like.tensorflow import SAMPLINGS
 from pixlift.geometry.plans import Job
 from pixlift.limits import LONGEST_SIDE, check_limit
 
-_WHAT_EXISTS = (
-    "; ".join(f"like={like!r} with {', '.join(one.methods)}" for like, one in LIBRARIES.items())
-    + "; each for uint8 and float32 images, and Pillow's uint8 with 1, 3 or 4 channels"
-)
-
 
 def check_method(method: Any, like: Any) -> None:
-    for name, value in (("like", like), ("method", method)):
-        if not isinstance(value, str):
-            raise TypeError(f"{describe(name, value)}; expected a name. There is: {_WHAT_EXISTS}")
-    if like not in LIBRARIES or method not in LIBRARIES[like].methods:
-        asked = f"{describe('method', method)} and {describe('like', like)}"
-        raise ValueError(f"{asked}, which is no resize that we have. There is: {_WHAT_EXISTS}")
+    methods = LIBRARIES[as_choice("like", like, LIBRARIES)].methods
+    if isinstance(method, str) and method not in methods:
+        near = {n: one for n, one in LIBRARIES.items() if n == like or method in one.methods}
+        raise ValueError(
+            f"{describe('method', method)}, which like={like!r} does not have. There is: "
+            + "; ".join(f"like={n!r} with {', '.join(one.methods)}" for n, one in near.items())
+        )
+    as_choice("method", method, methods)
 
 
 def check_sampling(sampling: Any, like: str) -> None:
@@ -33,13 +31,16 @@ def check_sampling(sampling: Any, like: str) -> None:
 
 def check_dtype(dtype: np.dtype[Any]) -> None:
     if dtype not in (np.uint8, np.float32):
-        raise TypeError(f"image has dtype {dtype}. There is: {_WHAT_EXISTS}")
+        raise TypeError(wrong_dtype(dtype, "uint8 or float32"))
 
 
 def check_channels(channels: int, dtype: np.dtype[Any], like: str) -> None:
     allowed = LIBRARIES[like].byte_channels
     if allowed and dtype == np.uint8 and channels not in allowed:
-        raise ValueError(f"image has {channels} channels. There is: {_WHAT_EXISTS}")
+        raise ValueError(
+            f"image has {channels} channels, and like={like!r} takes uint8 with "
+            f"{' or '.join(map(str, allowed))}; use like='opencv', or image.astype(np.float32)"
+        )
 
 
 def check_job(job: Job, channels: int) -> None:

@@ -1,15 +1,23 @@
-"""Canvases: making one, reading through the shared scratch one, and drawing on the caller's."""
+"""Canvases: making one, what this browser's can hold, and reading through the shared scratch one.
 
-from collections.abc import Iterable, Iterator
+A canvas that is too large, or that has lost its memory, raises nothing: it reads as zeros.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from numpy.typing import NDArray
+import numpy as np
 
 from pixlift.browser import heap
-from pixlift.browser.runtime import JsException, class_of, has, is_js, js, require, type_name
+from pixlift.browser.runtime import JsException, has, js, require
+from pixlift.registry import warn
 
 CANVASES = ("HTMLCanvasElement", "OffscreenCanvas")
+# Every browser has canvases that are this long each way. Older iPhones have none larger.
+SAFE_SIDE = 4096
+_PROBE_SIDE = 32
 
 _scratch: Any = None
 _shown: object = None  # stands for the picture that the scratch canvas holds
@@ -28,24 +36,113 @@ def new_canvases(purpose: str) -> Iterator[Any]:
         yield js.document.createElement("canvas")
 
 
-def _resize(canvas: Any, height: int, width: int) -> None:
+def resize(canvas: Any, height: int, width: int) -> None:
     # Assigning a size reallocates and resets the canvas, even if it is the same size.
     if canvas.width != width or canvas.height != height:
         canvas.width, canvas.height = width, height
 
 
-def scratch_showing(drawable: Any, height: int, width: int, token: object) -> Any:
-    """The scratch 2D context, showing `drawable` and nothing else. It draws once per `token`."""
+def _new_context(height: int, width: int) -> Any:
+    canvas = new_canvas("reading this source")
+    resize(canvas, height, width)
+    return canvas.getContext("2d", willReadFrequently=True)
+
+
+def _is_alive(context: Any) -> bool:
+    """It leaves the pixels as they are. Noise may change the last bits of what is read."""
+
+    def shows_something() -> bool:
+        return bool(context.getImageData(0, 0, 1, 1).data[3] > 1)
+
+    if shows_something():
+        return True
+    corner = context.getImageData(0, 0, 1, 1)
+    context.fillRect(0, 0, 1, 1)
+    is_alive = shows_something()
+    context.putImageData(corner, 0, 0)
+    return is_alive
+
+
+@lru_cache(maxsize=16)
+def _can_hold(height: int, width: int) -> bool:
+    with suppress(JsException):
+        if context := _new_context(height, width):
+            try:
+                return _is_alive(context)
+            finally:
+                resize(context.canvas, 1, 1)  # which frees its memory now
+    return False
+
+
+def check_canvas_size(name: str, height: int, width: int) -> None:
+    if max(height, width) > SAFE_SIDE and not _can_hold(height, width):
+        raise ValueError(
+            f"{name} is {height}×{width}, which is larger than a canvas can be in this browser; "
+            f"{SAFE_SIDE}×{SAFE_SIDE} works everywhere"
+        )
+
+
+def scratch_showing(
+    drawable: Any, size: tuple[int, int], tile: tuple[int, int], token: object
+) -> Any:
+    """The scratch 2D context, showing `drawable` at `size` from the corner `tile` on, and no more.
+
+    It draws once for each `token` and tile.
+    """
     global _scratch, _shown
-    if _scratch is None:
-        _scratch = new_canvas("reading this source").getContext("2d", willReadFrequently=True)
-    if _shown is not token:
-        _shown = None
-        _resize(_scratch.canvas, height, width)
-        _scratch.clearRect(0, 0, width, height)
-        _scratch.drawImage(drawable, 0, 0, width, height)
-        _shown = token
-    return _scratch
+    (height, width), (top, left) = size, tile
+    rows, columns = min(height - top, SAFE_SIDE), min(width - left, SAFE_SIDE)
+    if _shown == (token, tile):
+        return _scratch
+    for _ in range(2):
+        _scratch, _shown = _scratch or _new_context(rows, columns), None
+        if _scratch:
+            resize(_scratch.canvas, rows, columns)
+            _scratch.clearRect(0, 0, columns, rows)
+            _scratch.drawImage(drawable, -left, -top, width, height)
+            if _is_alive(_scratch):  # which raises if the pixels are from another origin
+                _shown = token, tile
+                _noise.announce()
+                return _scratch
+        _scratch = None
+    raise MemoryError("the browser gives no working canvas to read source through")
+
+
+class _Noise:
+    """Whether `getImageData` changes what it reads, as it does in some privacy modes."""
+
+    def __init__(self) -> None:
+        self._context: Any = None
+        self._tried: Any = None  # the function, which an extension may replace at any time
+        self._is_found = self._is_announced = False
+
+    def is_found(self) -> bool:
+        self._context = self._context or _new_context(_PROBE_SIDE, _PROBE_SIDE)
+        if self._context and (read := self._context.getImageData) != self._tried:
+            known = (np.arange(4 * _PROBE_SIDE**2) ** 2 % 251).astype(np.uint8)
+            known[3::4] = 255
+            pixels = self._context.createImageData(_PROBE_SIDE, _PROBE_SIDE)
+            heap.copy_to_js(pixels.data, 0, known)
+            self._context.putImageData(pixels, 0, 0)
+            found = heap.from_typed_array(read(0, 0, _PROBE_SIDE, _PROBE_SIDE).data)
+            self._tried, self._is_announced = read, False
+            self._is_found = bool(found.any() and (found != known).any())
+        return self._is_found
+
+    def announce(self) -> None:
+        if self.is_found() and not self._is_announced:
+            self._is_announced = True
+            warn(
+                "this browser adds noise to what is read from a canvas, as privacy modes do, so "
+                "pixels may be inexact. An ImageData, raw data and read_image of a PNG are exact"
+            )
+
+
+_noise = _Noise()
+
+
+def is_noisy() -> bool:
+    return (has("OffscreenCanvas") or has("document")) and _noise.is_found()
 
 
 def read_failure(error: JsException) -> Exception:
@@ -59,40 +156,3 @@ def read_failure(error: JsException) -> Exception:
         )
     kind = TypeError if error.name == "TypeError" else ValueError
     return kind(f"the browser cannot read source: {error}")
-
-
-def require_canvas(canvas: object) -> None:
-    if not (is_js(canvas) and class_of(canvas) in CANVASES):
-        raise TypeError(f"canvas is {type_name(canvas)}; expected a canvas or an OffscreenCanvas")
-
-
-def new_image_data(height: int, width: int) -> Any:
-    try:
-        return require("ImageData", "to_pixels").new(width, height)
-    except JsException as error:
-        raise MemoryError(f"the browser has no room for a {height}×{width} image") from error
-
-
-@lru_cache(maxsize=1)
-def spare_image_data(height: int, width: int) -> Any:
-    """One to reuse. Touching a new one's memory takes longer than all else in drawing a frame."""
-    return new_image_data(height, width)
-
-
-def fill_image_data(pixels: Any, strips: Iterable[tuple[int, NDArray[Any]]]) -> Any:
-    """Copy in strips of RGBA, each given with its top row."""
-    data, row_bytes = pixels.data, pixels.width * 4
-    for top, rgba in strips:
-        heap.copy_to_js(data, top * row_bytes, rgba)
-    return pixels
-
-
-def put_image_data(pixels: Any, canvas: Any) -> None:
-    try:
-        context = canvas.getContext("2d")
-        if not context:
-            raise ValueError("canvas has a context that is not 2D; draw on a canvas of its own")
-        _resize(canvas, pixels.height, pixels.width)
-        context.putImageData(pixels, 0, 0)
-    except JsException as error:
-        raise ValueError(f"canvas cannot be drawn on; was it transferred? {error}") from error

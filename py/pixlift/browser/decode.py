@@ -1,28 +1,38 @@
-"""Decoding an image file with the browser's decoders, without letting it change a byte."""
+"""Decoding an image file with the browser's decoders, without letting it change a byte.
 
-import itertools
-from contextlib import closing, suppress
+Browsers take the options for that and may ignore them, so each way is first tried on a tiny PNG.
+"""
+
+from collections.abc import Awaitable, Callable
+from contextlib import closing
 from typing import Any
 
 import numpy as np
 
 from pixlift.browser import heap
-from pixlift.browser.gl.context import Context
-from pixlift.browser.gl.errors import GLError
-from pixlift.browser.runtime import JsException, js, require
-from pixlift.browser.sources.pixels import Bytes
+from pixlift.browser.runtime import JsException, has, js, js_text, require
+from pixlift.browser.sources.capture import capture
+from pixlift.browser.sources.pixels import Bytes, HeldPixels, Source
 from pixlift.browser.sources.streamed import DrawnPixels
 from pixlift.codecs import png
 from pixlift.codecs.headers import Header
+from pixlift.limits import check_limit
 
-_LARGEST_TILE = 4096
+Use = Callable[[Source], Bytes]
+# Gives what `use` makes of a bitmap's pixels, or None if this way is closed.
+Way = Callable[[Any, Use], Awaitable[Bytes | None]]
 
-_context: Context | None = None
-_leaves_alone: bool | None = None
+_PROBE = np.array(
+    [[(250, 9, 30, 255), (20, 240, 9, 255), (9, 60, 230, 255), (201, 99, 7, 3)]], np.uint8
+)
+_OPAQUE = 3
+_EVERY_BROWSERS = ("PNG", "JPEG", "WebP", "GIF", "BMP", "ICO")
+
+_exact: dict[Way, bool] = {}
 
 
 async def decode(name: str, blob: Any, header: Header, *, color_profile: bool) -> Any:
-    """An ImageBitmap of unpremultiplied colours, which the caller must close.
+    """An ImageBitmap, which the caller must close.
 
     Either option costs Chromium a copy of the picture, so each is given only where it matters.
     """
@@ -33,66 +43,78 @@ async def decode(name: str, blob: Any, header: Header, *, color_profile: bool) -
         if not (color_profile or (is_untagged and await _leaves_untagged_colours_alone())):
             options["colorSpaceConversion"] = "none"
         return await create(blob, **options)
-    except JsException as error:
-        raise OSError(
-            f"cannot decode {name}: it is damaged, or not in a format that this browser reads "
-            f"({error.message})"
-        ) from None
+    except JsException:
+        raise OSError(f"cannot decode {name}: {_why_not(header.format)}") from None
+
+
+def _why_not(kind: str | None) -> str:
+    if kind is None:
+        return "it is not in a format that this browser reads"
+    if kind in _EVERY_BROWSERS:
+        return f"it is a damaged {kind}, or one too large or of too rare a kind for this browser"
+    return f"it is {kind}, which this browser did not read; expected a PNG, a JPEG or a WebP"
+
+
+def drawn(bitmap: Any) -> DrawnPixels:
+    return DrawnPixels(bitmap, "ImageBitmap", bitmap.height, bitmap.width)
+
+
+async def as_opaque(bitmap: Any, use: Use) -> Bytes:
+    return await capture(drawn(bitmap), use, straight=True)
+
+
+async def through_a_frame(bitmap: Any, use: Use) -> Bytes | None:
+    def unless_drawn(pixels: Source) -> Bytes | None:
+        return None if isinstance(pixels, DrawnPixels) else use(pixels)
+
+    return await capture(drawn(bitmap), unless_drawn, straight=True)
+
+
+async def through_webgl(bitmap: Any, use: Use) -> Bytes | None:
+    from pixlift.browser.gl.bitmaps import read_bitmap  # hardly any program needs it
+
+    rgba = await read_bitmap(bitmap)
+    return None if rgba is None else use(HeldPixels(rgba))
+
+
+async def _is_exact(way: Way, pixels: Bytes, **options: str) -> bool:
+    if way not in _exact:
+        file = heap.to_typed_array(np.frombuffer(png.encode(pixels), np.uint8))
+        create = require("createImageBitmap", "read_image")
+        with closing(await create(js.Blob.new(js.Array.of(file)), **options)) as bitmap:
+            if (found := await way(bitmap, lambda source: source.read(4))) is None:
+                return False
+        _exact[way] = bool((found == pixels).all())
+    return _exact[way]
+
+
+async def keeps_transparency(way: Way) -> bool:
+    """Whether the colours of translucent pixels come through. In WebKit they do in no way."""
+    return await _is_exact(way, _PROBE, premultiplyAlpha="none", colorSpaceConversion="none")
 
 
 async def _leaves_untagged_colours_alone() -> bool:
     """Firefox can be set to convert them for the screen."""
-    global _leaves_alone
-    if _leaves_alone is None:
-        colours = np.array([[(250, 9, 30, 255), (20, 240, 9, 255), (9, 60, 230, 255)]], np.uint8)
-        file = heap.to_typed_array(np.frombuffer(png.encode(colours), np.uint8))
-        with closing(await js.createImageBitmap(js.Blob.new(js.Array.of(file)))) as bitmap:
-            found = DrawnPixels(bitmap, "ImageBitmap", 1, 3).read(4)
-        _leaves_alone = bool((found == colours).all())
-    return _leaves_alone
+    return await _is_exact(as_opaque, _PROBE[:, :_OPAQUE])
 
 
-async def read_unpremultiplied(bitmap: Any) -> Bytes | None:
-    """The bitmap's very bytes, or None without WebGL. A 2D canvas would multiply them by alpha."""
-    global _context
-    if _context is None or _context.lost:
-        try:
-            _context = Context()
-        except RuntimeError:
-            return None
-    context, height, width = _context, bitmap.height, bitmap.width
-    side = min(context.max_texture_size, _LARGEST_TILE)
-    with suppress(GLError):
-        if max(height, width) <= side:
-            return _read_part(context, bitmap, 0, 0, height, width)
-        rgba = np.empty((height, width, 4), np.uint8)
-        for top, left in itertools.product(range(0, height, side), range(0, width, side)):
-            tile = rgba[top : top + side, left : left + side]
-            if context.version == 2:  # Firefox cannot upload a cropped bitmap
-                tile[...] = _read_part(context, bitmap, top, left, *tile.shape[:2])
-                continue
-            area = (left, top, tile.shape[1], tile.shape[0])
-            piece = await js.createImageBitmap(
-                bitmap, *area, premultiplyAlpha="none", colorSpaceConversion="none"
-            )
-            with closing(piece):
-                tile[...] = _read_part(context, piece, 0, 0, *tile.shape[:2])
-        return rgba
-    return None
-
-
-def _read_part(
-    context: Context, bitmap: Any, top: int, left: int, height: int, width: int
-) -> Bytes:
-    """WebGL 1 can only upload the whole of a bitmap."""
-    gl, texture = context.gl, context.texture(height, width)
+async def read_svg(name: str, blob: Any, use: Use) -> Bytes:
+    """Only an img decodes one. It runs no script of the file's, and fetches nothing for it."""
+    if not has("document"):
+        raise OSError(
+            f"cannot decode {name}: it is SVG, which only a page can draw. "
+            "Load it in an img there, and pass that"
+        )
+    img = js.Image.new()
+    url = js.URL.createObjectURL(blob.slice(0, blob.size, "image/svg+xml"))
     try:
-        texture.bind(0)
-        size = (width, height) if context.version == 2 else ()
-        if size:
-            gl.pixelStorei(gl.UNPACK_SKIP_ROWS, top)
-            gl.pixelStorei(gl.UNPACK_SKIP_PIXELS, left)
-        gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, *size, gl.RGBA, gl.UNSIGNED_BYTE, bitmap)
-        return texture.read()
+        img.src = js_text(url)
+        await img.decode()
+        if not (img.naturalWidth and img.naturalHeight):
+            raise OSError(f"cannot decode {name}: it is an SVG with no width and height")
+        check_limit(name, (img.naturalHeight, img.naturalWidth, 4), 1)
+        return use(DrawnPixels(img, "HTMLImageElement", img.naturalHeight, img.naturalWidth))
+    except JsException:
+        raise OSError(f"cannot decode {name}: it is an SVG that this browser cannot draw") from None
     finally:
-        texture.delete()
+        js.URL.revokeObjectURL(js_text(url))

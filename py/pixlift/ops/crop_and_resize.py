@@ -1,31 +1,19 @@
 """crop_and_resize: boxes cut out of images, and scaled to one size."""
 
 import ctypes
-import warnings
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pixlift.arguments.arrays import Array, as_array, as_boxes
-from pixlift.arguments.images import as_image
+from pixlift.arguments.images import as_image, wrong_dtype
 from pixlift.arguments.outputs import check_out, deliver
 from pixlift.arguments.scalars import as_choice, as_number, as_size
 from pixlift.limits import check_limit
-from pixlift.registry import PixliftWarning, dispatch
+from pixlift.registry import dispatch, warn
 
-_DTYPE_NAMES = [
-    "uint8",
-    "uint16",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "float16",
-    "float32",
-    "float64",
-]
-_DTYPES = frozenset(map(np.dtype, _DTYPE_NAMES))
+_DTYPES = frozenset(map(np.dtype, ("u1", "u2", "i1", "i2", "i4", "i8", "f2", "f4", "f8")))
 # A normalised box may overhang, but hardly by more than the whole image.
 _PLAINLY_PIXELS = 2.0
 
@@ -66,7 +54,7 @@ def crop_and_resize(
     fill = ctypes.c_float(as_number("extrapolation_value", extrapolation_value)).value
     image = as_image(image, (3, 4), "(N, H, W, C) or (H, W, C); for grey, pass image[..., None]")
     if image.dtype not in _DTYPES:
-        raise TypeError(f"image has dtype {image.dtype}; expected one of {', '.join(_DTYPE_NAMES)}")
+        raise TypeError(wrong_dtype(image.dtype, "uint8, uint16, a signed integer or a float"))
     if image.ndim == 3 and isinstance(image, np.ndarray):
         image = image[None]
     boxes = as_boxes(boxes, "y1, x1, y2, x2")
@@ -77,11 +65,9 @@ def crop_and_resize(
     if not len(boxes):
         return deliver(np.empty(shape, np.float32), out)
     if np.count_nonzero(boxes > _PLAINLY_PIXELS):
-        warnings.warn(
+        warn(
             f"boxes reach {boxes.max():g}, so their units look like pixels. They should be "
-            "normalised to 0..1: divide y by height - 1 and x by width - 1",
-            PixliftWarning,
-            stacklevel=2,
+            "normalised to 0..1: divide y by height - 1 and x by width - 1"
         )
     crops = dispatch(
         "CropAndResize",

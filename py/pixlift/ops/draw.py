@@ -3,7 +3,12 @@
 from typing import Any
 
 from pixlift.arguments.drawing import displayable
-from pixlift.browser.canvas import fill_image_data, put_image_data, require_canvas, spare_image_data
+from pixlift.browser.drawing import (
+    fill_image_data,
+    put_image_data,
+    require_canvas,
+    spare_image_data,
+)
 from pixlift.registry import dispatch
 
 

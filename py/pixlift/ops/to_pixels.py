@@ -3,7 +3,7 @@
 from typing import Any
 
 from pixlift.arguments.drawing import displayable
-from pixlift.browser.canvas import fill_image_data, new_image_data
+from pixlift.browser.drawing import fill_image_data, new_image_data
 from pixlift.registry import dispatch
 
 

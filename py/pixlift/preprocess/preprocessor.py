@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from pixlift.arguments.arrays import Array, as_array
-from pixlift.arguments.images import Image, as_image
+from pixlift.arguments.images import Image, as_image, in_colour
+from pixlift.arguments.ranges import warn_if_fractions
 from pixlift.arguments.resizing import check_dtype, check_job, check_method
 from pixlift.arguments.scalars import (
     as_choice,
@@ -31,6 +32,7 @@ from pixlift.preprocess.regions import regions_of
 from pixlift.registry import dispatch
 
 _FITS = ("stretch", "letterbox", "shortest_edge", "longest_edge")
+_PLAINLY_SMALL = 32
 _SHAPES = "one image: (H, W), or (H, W, C) with 1, 3 or 4 channels"
 
 
@@ -108,11 +110,14 @@ class Preprocessor:
         """Make a batch with one row for the whole image, or one for each box.
 
         Args:
-            image: a source, or a uint8 or float32 array. Grey is repeated and alpha is dropped.
+            image: a source, a Pillow image, or a uint8 or float32 array in 0..255. Grey is repeated
+                and alpha is dropped.
             boxes: (N, 4) as x1, y1, x2, y2 in pixels. Each edge rounds to the nearest pixel, halves
                 to even, and a box is at least one pixel each way. It may overhang the image.
         """
         image = _as_colour(image)
+        if isinstance(image, np.ndarray) and image.dtype.kind == "f" and self._expects_bytes():
+            warn_if_fractions(image)
         whole = image.shape[0], image.shape[1]
         regions = [((0, 0), whole)] if boxes is None else regions_of(boxes, image)
         sizes = dict.fromkeys(size for _, size in regions) or [whole]
@@ -130,6 +135,13 @@ class Preprocessor:
             dispatch("_Prepare", image=image, rows=rows, levels=self._levels, out=out)
         return Prepared(batch, whole, rows)
 
+    def _expects_bytes(self) -> bool:
+        """Whether it would make next to nothing of the difference between 0 and 1."""
+        scale, mean, std, *_ = self._levels
+        return self._dtype == np.uint8 or abs(scale) * _PLAINLY_SMALL < max(
+            1, *abs(mean), *abs(std)
+        )
+
     def _place(self, size: Size, image: Image) -> tuple[Job, Placement]:
         placement = self._layout.place(size)
         request = Request(size, placement.resized, 3, image.dtype, self._method)
@@ -145,7 +157,7 @@ class Preprocessor:
 
 
 def _as_colour(value: Any) -> Image:
-    image = as_image(value, (2, 3), _SHAPES)
+    image = as_image(in_colour(value), (2, 3), _SHAPES)
     if isinstance(image, Source):
         return image
     check_dtype(image.dtype)

@@ -11,12 +11,15 @@ from pixlift.geometry.strips import row_strips
 def kernel(backend: object, *, image: Any, out: NDArray[Any], **_: object) -> NDArray[Any]:
     """The first channels of a uint8 array, or of a source's R, G, B and A."""
     if isinstance(image, YuvPixels):
-        for top, bottom in row_strips(image.height, 4 * image.width):
+        for top, bottom in row_strips(image.height, 40 * image.width):  # of its int32 terms
             _fill(out[top:bottom], _converted(image, top, bottom))
     elif isinstance(image, StreamedPixels):
-        stored = image.fetch_all()
-        alpha = 255 if image.order.no_alpha else stored[..., 3]
-        _fill(out, [*np.moveaxis(image.order.rgb_of(stored), 2, 0), alpha])
+        fetch = image.fetcher()
+        for top, bottom in row_strips(image.height, 4 * image.width):
+            stored = np.empty((bottom - top, image.width, 4), np.uint8)
+            fetch(top, bottom - top, stored.ctypes.data)
+            alpha = 255 if image.order.no_alpha else stored[..., 3]
+            _fill(out[top:bottom], [*np.moveaxis(image.order.rgb_of(stored), 2, 0), alpha])
     else:
         _fill(out, np.moveaxis(image.frame if isinstance(image, HeldPixels) else image, 2, 0))
     return out

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixlift.backends.numpy.sampling import bilinear
-from pixlift.geometry.boxes import samples
+from pixlift.backends.numpy.tiles import Region, as_batch, span, tiles
+from pixlift.geometry.boxes import Samples, samples
 
 
 def kernel(
@@ -18,18 +19,24 @@ def kernel(
     extrapolation_value: float = 0.0,
     **_: object,
 ) -> NDArray[np.float32]:
-    images = np.asarray(image).reshape(-1, *image.shape[-3:])
+    images = as_batch(image)
     height, width, channels = images.shape[1:]
     crops = np.empty((len(boxes), *crop_size, channels), np.float32)
-    ys = samples(boxes[:, 0::2], height, crop_size[0], method)
-    xs = samples(boxes[:, 1::2], width, crop_size[1], method)
-    for i, (crop, index) in enumerate(zip(crops, box_indices, strict=True)):
-        if method == "nearest":
-            with np.errstate(over="ignore", invalid="ignore"):
-                crop[...] = images[index][np.ix_(ys.low[i], xs.low[i])]
-        else:
-            rows, columns = (ys.low[i], ys.high[i], ys.t[i]), (xs.low[i], xs.high[i], xs.t[i])
-            crop[...] = bilinear(images[index], rows, columns)
-        crop[~ys.inside[i]] = extrapolation_value
-        crop[:, ~xs.inside[i]] = extrapolation_value
+    for crop, box, index in zip(crops, boxes, box_indices, strict=True):
+        down = samples(box[None, 0::2], height, crop_size[0], method)
+        across = samples(box[None, 1::2], width, crop_size[1], method)
+        for rows, columns in tiles(range(crop_size[0]), range(crop_size[1]), channels):
+            ys, xs = _part(down, span(rows)), _part(across, span(columns))
+            tile, region = crop[span(rows), span(columns)], Region(images[index])
+            if method == "nearest":
+                with np.errstate(over="ignore", invalid="ignore"):
+                    tile[...] = region.take(ys.low, xs.low)
+            else:
+                tile[...] = bilinear(region, (ys.low, ys.high, ys.t), (xs.low, xs.high, xs.t))
+            tile[~ys.inside] = tile[:, ~xs.inside] = extrapolation_value
     return crops
+
+
+def _part(of_box: Samples, part: slice) -> Samples:
+    low, high, t, inside = of_box
+    return Samples(low[0, part], high[0, part], t[0, part], inside[0, part])

@@ -2,8 +2,10 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.backends.numpy.plans import Array, carry_out
+from pixlift.backends.numpy.plans import carry_out
+from pixlift.backends.numpy.tiles import Array, Region, span
 from pixlift.geometry.batches import Levels, Row
+from pixlift.geometry.plans import Size
 
 
 def kernel(
@@ -15,13 +17,9 @@ def kernel(
     for target, (corner, job, (down, across)) in zip(out, rows, strict=True):
         for channel in range(3):
             target[..., channel] = padding[channel]
-        ys, xs = job.rows.outputs, job.columns.outputs
-        if ys and xs:
-            pixels = carry_out(
-                job, _cut(image, corner, (job.rows.old, job.columns.old), levels.pad)
-            )
-            shown = target[down + ys.start : down + ys.stop, across + xs.start : across + xs.stop]
-            shown[...] = _normalised(pixels, levels, out.dtype)
+        region = _region(image, corner, (job.rows.old, job.columns.old), levels.pad)
+        for ys, xs, pixels in carry_out(job, region):
+            target[span(ys, down), span(xs, across)] = _normalised(pixels, levels, out.dtype)
     return out
 
 
@@ -34,15 +32,10 @@ def _normalised(pixels: Array, levels: Levels, dtype: np.dtype[Any]) -> Array:
         return np.asarray((scaled - levels.mean) / levels.std)
 
 
-def _cut(image: Array, corner: tuple[int, int], size: tuple[int, int], pad: Array) -> Array:
-    """A view of a rectangle, or where it overhangs, a copy with `pad` outside."""
-    (top, left), (height, width) = corner, size
-    inside = image[max(top, 0) : max(top + height, 0), max(left, 0) : max(left + width, 0)]
-    if inside.shape[:2] == size:
-        return inside
-    padded = np.empty((height, width, 3), image.dtype)
-    padded[0] = pad
-    padded[1:] = padded[0]
-    if inside.size:
-        padded[max(-top, 0) :, max(-left, 0) :][: inside.shape[0], : inside.shape[1]] = inside
-    return padded
+def _region(image: Array, corner: Size, size: Size, pad: Array) -> Region:
+    places = list(zip(corner, size, image.shape, strict=False))
+    if all(0 <= start <= whole - length for start, length, whole in places):
+        return Region(image, corner)
+    # A rectangle that is far outside the image is the same as one that is just outside it.
+    top, left = (min(max(start, -length), whole) for start, length, whole in places)
+    return Region(image, (top, left), pad.astype(image.dtype))

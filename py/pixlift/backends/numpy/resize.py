@@ -2,8 +2,9 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.backends.numpy.plans import Array, carry_out
-from pixlift.geometry.like import job_for
+from pixlift.backends.numpy.plans import carry_out
+from pixlift.backends.numpy.tiles import Array, Region, as_batch, span
+from pixlift.geometry.like import LIBRARIES, job_for
 from pixlift.geometry.plans import Request
 
 
@@ -19,5 +20,10 @@ def kernel(
 ) -> Array:
     height, width, channels = image.shape[-3:]
     request = Request((height, width), (size[0], size[1]), channels, image.dtype, method, sampling)
-    job, images = job_for(like, request), np.asarray(image).reshape(-1, height, width, channels)
-    return np.stack([carry_out(job, one) for one in images])
+    job, images = job_for(like, request), as_batch(image)
+    dtype = LIBRARIES[like].result_dtype(image.dtype, method)
+    resized = np.empty((len(images), *size, channels), dtype)
+    for one, target in zip(images, resized, strict=True):
+        for ys, xs, pixels in carry_out(job, Region(one)):
+            target[span(ys), span(xs)] = pixels
+    return resized

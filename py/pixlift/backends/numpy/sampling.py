@@ -5,16 +5,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.backends.numpy.tiles import Region
+
 Floats = NDArray[np.float32]
 Taps = tuple[NDArray[Any], NDArray[Any], Floats]
 
 
-def bilinear(image: NDArray[Any], rows: Taps, columns: Taps) -> Floats:
-    """Sample an (H, W, C) image in float32, along x and then y. Taps are (low, high, t)."""
+def bilinear(region: Region, rows: Taps, columns: Taps) -> Floats:
+    """Sample in float32, along x and then y. Taps are (low, high, t)."""
     (top, bottom, down), (left, right, across) = rows, columns
 
     def along_x(ys: NDArray[Any]) -> Floats:
-        start, end = (image[np.ix_(ys, xs)].astype(np.float32) for xs in (left, right))
+        start, end = (region.take(ys, xs).astype(np.float32) for xs in (left, right))
         return start + (end - start) * across[:, None]
 
     with np.errstate(all="ignore"):  # infinities and NaN spread, as they do in TensorFlow

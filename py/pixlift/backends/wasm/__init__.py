@@ -14,6 +14,7 @@ KERNELS = {
     "_IsOpaque": "is_opaque",
     "_Prepare": "prepare",
     "_ToRgba": "to_rgba",
+    "_Unfilter": "unfilter",
 }
 
 

@@ -77,11 +77,12 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "is_opaque": (_INT, _ADDRESS, _INT),
     "widen": (_INT, _IMAGE, _INT, _INT, _ADDRESS, *_SCRATCH),
     "quantize": (None, _ADDRESS, _INT, _INT, c_double, _ADDRESS),
+    "unfilter": (None, _ADDRESS, _ADDRESS, _INT, _INT, _INT, _ADDRESS),
     "crop": (_INT, _IMAGE, _INT, _ADDRESS, _ADDRESS, *[_INT] * 4, c_float, _ADDRESS, *_SCRATCH),
     "number_of": (_INT, c_char_p),
     "resize": (_INT, _IMAGE, _ADDRESS, _VIEW, *_SCRATCH),
     "prepare": (_INT, _IMAGE, _ADDRESS, _INT, POINTER(Levels), _VIEW, _INT, *_SCRATCH),
-    "suppress": (_INT, _ADDRESS, _ADDRESS, _INT, c_float, _INT, _ADDRESS, _ADDRESS),
+    "suppress": (_INT, _ADDRESS, _ADDRESS, _INT, c_float, _INT, _ADDRESS, _ADDRESS, *_SCRATCH),
 }
 
 

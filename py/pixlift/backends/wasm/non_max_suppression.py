@@ -1,4 +1,5 @@
 import operator
+from ctypes import addressof, c_int32
 from typing import Any
 
 import numpy as np
@@ -14,14 +15,7 @@ def kernel(
     boxes = dense("boxes", boxes, np.float32, (count, 4))
     classes = dense("classes", classes, np.int32, (count,))
     most = min(operator.index(max_boxes), count)
-    kept, scratch = output(None, (most,), np.int32), output(None, (6, most + 4), np.float32)
-    found = library().suppress(
-        address(boxes),
-        address(classes),
-        count,
-        iou_threshold,
-        most,
-        address(scratch),
-        address(kept),
-    )
-    return kept[:found]
+    kept, found, lib = output(None, (most,), np.int32), c_int32(), library()
+    arguments = (address(boxes), address(classes), count, iou_threshold, most, address(kept))
+    lib.with_scratch(lib.suppress, *arguments, addressof(found))
+    return kept[: found.value]

@@ -20,8 +20,10 @@ _EXTENSIONS = (
 
 def _open() -> tuple[Any, int]:
     for version, name, kind in ((2, "WebGL2", "webgl2"), (1, "WebGL", "webgl")):
-        for canvas in new_canvases("WebGL") if has(f"{name}RenderingContext") else ():
-            if gl := canvas.getContext(kind, antialias=False, depth=False):
+        for canvas in new_canvases("WebGL"):
+            if has(f"{name}RenderingContext") and (
+                gl := canvas.getContext(kind, antialias=False, depth=False)
+            ):
                 return gl, version
     raise RuntimeError("this browser gives no WebGL context here")
 

@@ -81,7 +81,9 @@ class Texture:
                 and pixels.order == RGBA
             ):
                 upload(pixels.data)
-            elif self.encoding == "rgba8" and isinstance(pixels, DrawnPixels):
+            elif (
+                self.encoding == "rgba8" and isinstance(pixels, DrawnPixels) and not pixels.is_tiled
+            ):
                 # Only a canvas is uploaded directly. WebGL ignores an img's displayed size, may
                 # convert video differently, and leaves an ImageBitmap's colours premultiplied.
                 canvas = pixels.drawable if pixels.kind in CANVASES else pixels.context().canvas

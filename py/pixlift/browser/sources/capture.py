@@ -48,18 +48,18 @@ def owned(pixels: Source) -> Source:
     return HeldPixels(pixels.read(4))
 
 
-async def capture(pixels: Source, use: Callable[[Source], T], *, opaque: bool = False) -> T:
+async def capture(pixels: Source, use: Callable[[Source], T], *, straight: bool = False) -> T:
     """Call `use` with the pixels as they are now, in a form that is good during that call.
 
     Args:
-        opaque: it is known that no pixel is translucent.
+        straight: it is known that no colour has been multiplied by an alpha below 1.
     """
     if not isinstance(pixels, DrawnPixels):
         return use(pixels)
 
     def use_copy(best: Source) -> T:
         check_still_open(pixels)
-        if layout.may_be_premultiplied and not opaque:
+        if layout.may_be_premultiplied and not straight:
             best = _unless_premultiplied(best, is_video=pixels.is_video)
         _taken["planes" if isinstance(best, YuvPixels) else "bytes"] += 1
         return use(best)
@@ -94,7 +94,9 @@ class _Still:
         if pixels.kind == "HTMLVideoElement":
             self._frame = take_frame(source)
             return self._frame
-        if pixels.kind == "HTMLImageElement":  # which sizes it, and converts its colours
+        if pixels.kind == "HTMLImageElement":  # a canvas sizes it, and converts its colours
+            if pixels.is_tiled:
+                raise _ObstacleError("a large img")
             source = pixels.context().canvas
         self._frame = js.VideoFrame.new(source, timestamp=0)
         if pixels.kind != "ImageBitmap" and _darkens_translucent_frames():

@@ -9,12 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.browser.canvas import check_canvas_size
 from pixlift.browser.heap import bytes_of_member
 from pixlift.browser.runtime import brief, class_of, has, is_js, js, type_name
 from pixlift.browser.sources.ahead import held_for
 from pixlift.browser.sources.pixels import HeldPixels, Snapshot, Source, pixels_of
 from pixlift.browser.sources.streamed import DrawnPixels, HalfFloatPixels, TypedPixels
 from pixlift.browser.sources.video import has_frame
+from pixlift.limits import check_limit
+from pixlift.registry import warn
 
 ACCEPTED = (
     "an ImageData, {data, width, height}, an OffscreenCanvas, a canvas, an img, a video, "
@@ -37,7 +40,10 @@ def _canvas_size(canvas: Any) -> tuple[int, int]:
             f"source is a canvas of size {canvas.height}×{canvas.width}, so it has no pixels; "
             "it was given no size, or has been transferred"
         )
-    return canvas.height, canvas.width
+    height, width = canvas.height, canvas.width
+    check_limit("source", (height, width, 4), 1)
+    check_canvas_size("source", height, width)
+    return height, width
 
 
 def _img_size(img: Any) -> tuple[int, int]:
@@ -130,6 +136,11 @@ def _raw_pixels(data: Any, height: Any, width: Any) -> Source:
 
 def _image_data_pixels(pixels: Any) -> Source:
     height, width = pixels.height, pixels.width
+    if (space := getattr(pixels, "colorSpace", "srgb")) != "srgb":
+        warn(
+            f"source is an ImageData in {space}, and its values are taken as they are. For sRGB, "
+            "pass its canvas, or call getImageData with {colorSpace: 'srgb'}"
+        )
     if getattr(pixels, "pixelFormat", None) == "rgba-float16":
         halves = bytes_of_member(pixels, "data")
         _check_length(halves.length // 2, height, width)

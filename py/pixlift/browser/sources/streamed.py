@@ -1,6 +1,7 @@
 """The places in JavaScript where a source's bytes can be."""
 
 import ctypes
+import itertools
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -18,6 +19,10 @@ def _reading(action: Callable[..., Any], *arguments: Any) -> Any:
         return action(*arguments)
     except JsException as error:
         raise canvas.read_failure(error) from None
+
+
+def _move(values: Bytes, address: int) -> None:
+    ctypes.memmove(address, values.ctypes.data, values.size)
 
 
 class TypedPixels(StreamedPixels):
@@ -58,8 +63,7 @@ class HalfFloatPixels(StreamedPixels):
             bits = np.empty((stop - start) * row, np.uint16)
             offset = self._data.byteOffset + (top + start) * 2 * row
             heap.copy_from_js(bits, self._data.buffer, offset)
-            levels = _byte_of_half()[bits]
-            ctypes.memmove(address + start * row, levels.ctypes.data, levels.size)
+            _move(_byte_of_half()[bits], address + start * row)
 
 
 class DrawnPixels(StreamedPixels):
@@ -70,13 +74,33 @@ class DrawnPixels(StreamedPixels):
         self.drawable, self.kind, self._token = drawable, kind, object()
         self.is_video = kind in ("VideoFrame", "HTMLVideoElement")
 
-    def context(self) -> Any:
-        """A 2D context that shows these pixels."""
-        return canvas.scratch_showing(self.drawable, self.height, self.width, self._token)
+    @property
+    def is_tiled(self) -> bool:
+        return max(self.height, self.width) > canvas.SAFE_SIDE
+
+    def context(self, top: int = 0, left: int = 0) -> Any:
+        """A 2D context that shows these pixels, or if they are tiled, the tile with this corner."""
+        return canvas.scratch_showing(self.drawable, self.shape[:2], (top, left), self._token)
 
     def fetcher(self) -> Fetcher:
+        if self.is_tiled:
+            whole = self.fetch_all()
+            return lambda top, count, address: _move(whole[top : top + count], address)
         read, write = _reading(self.context).getImageData, heap.writer()
-        _reading(read, 0, 0, 1, 1)  # which fails if the pixels are from another origin
         return lambda top, count, address: write(
             _reading(read, 0, top, self.width, count).data, address
         )
+
+    def fetch_all(self, out: Bytes | None = None) -> Bytes:
+        if not self.is_tiled:
+            return super().fetch_all(out)
+        if out is None:
+            out = np.empty((self.height, self.width, 4), np.uint8)
+        side = canvas.SAFE_SIDE
+        for top, left in itertools.product(range(0, self.height, side), range(0, self.width, side)):
+            tile = out[top : top + side, left : left + side]
+            read, width = _reading(self.context, top, left).getImageData, tile.shape[1]
+            for start, stop in row_strips(len(tile), 4 * width):
+                strip = heap.from_typed_array(_reading(read, 0, start, width, stop - start).data)
+                tile[start:stop] = strip.reshape(-1, width, 4)
+        return out

@@ -1,0 +1,35 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_SUB, _UP, _AVERAGE, _PAETH = 1, 2, 3, 4
+
+
+def kernel(
+    backend: object, *, filtered: NDArray[Any], above: NDArray[Any], pixel_bytes: int, **_: object
+) -> NDArray[np.uint8]:
+    """Undo a PNG's filters. A row names its own, and then holds differences from its guesses."""
+    rows = filtered[:, 1:].copy()
+    for kind, row in zip(filtered[:, 0], rows, strict=True):
+        if kind == _SUB:
+            row[:] = row.reshape(-1, pixel_bytes).cumsum(axis=0, dtype=np.uint8).ravel()
+        elif kind == _UP:
+            row += above
+        elif kind in (_AVERAGE, _PAETH):
+            guess = _average if kind == _AVERAGE else _paeth
+            values, upper = ([0] * pixel_bytes + line.tolist() for line in (row, above))
+            for at in range(pixel_bytes, len(values)):
+                left = at - pixel_bytes
+                values[at] = (values[at] + guess(values[left], upper[at], upper[left])) & 255
+            row[:] = values[pixel_bytes:]
+        above = row
+    return rows
+
+
+def _average(left: int, up: int, corner: int) -> int:
+    return (left + up) >> 1
+
+
+def _paeth(left: int, up: int, corner: int) -> int:
+    return min(left, up, corner, key=lambda value: abs(left + up - corner - value))

@@ -1,0 +1,17 @@
+from typing import Any
+
+import numpy as np
+
+from pixlift.backends.wasm.buffers import Array, address, dense, output
+from pixlift.backends.wasm.library import library
+
+
+def kernel(backend: object, *, filtered: Any, above: Any, pixel_bytes: int, **_: object) -> Array:
+    count, length = len(filtered), len(above)
+    filtered = dense("filtered", filtered, np.uint8, (count, 1 + length))
+    above, rows = (
+        dense("above", above, np.uint8, (length,)),
+        output(None, (count, length), np.uint8),
+    )
+    library().unfilter(address(filtered), address(above), count, length, pixel_bytes, address(rows))
+    return rows

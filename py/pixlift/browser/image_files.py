@@ -1,0 +1,128 @@
+"""Choosing who decodes a file: the browser where it is exact, and for other PNGs, we do."""
+
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from pixlift.browser import canvas, decode, heap
+from pixlift.browser.files import OpenFile
+from pixlift.browser.runtime import js
+from pixlift.browser.sources.pixels import Bytes, HeldPixels, Source
+from pixlift.codecs import png_pixels
+from pixlift.codecs.formats import inspect_file, naming
+from pixlift.codecs.headers import Edit, Header, TruncatedError, edited
+from pixlift.codecs.png import GREY, PngHeader
+from pixlift.codecs.png_pixels import Array
+from pixlift.geometry.turns import Turn
+from pixlift.limits import check_limit
+from pixlift.registry import dispatch, warn
+
+
+def _unfilter(filtered: Array, above: Array, pixel_bytes: int) -> Array:
+    rows: Array = dispatch("_Unfilter", filtered=filtered, above=above, pixel_bytes=pixel_bytes)
+    return rows
+
+
+@dataclass
+class ImageFile:
+    file: OpenFile
+    header: Header
+    head: bytes  # at least as much of the file as has edits
+    turn: Turn
+
+    @classmethod
+    async def of(cls, file: OpenFile) -> Self:
+        header, head = await inspect_file(file.name, file.size, file.read)
+        return cls(file, header, head, Turn.of_exif(header.orientation))
+
+    async def read(self, channels: int, dtype: np.dtype[Any], *, color_profile: bool) -> Array:
+        header = self.header
+        if header.size:
+            self._check_size(header.size, channels, dtype)
+        if isinstance(header, PngHeader) and not (color_profile and header.profile_edits):
+            pixels = await self._plain_png(header, channels)
+            if pixels is None:
+                return self._our_png(header, channels, dtype)
+        elif header.format == "SVG":
+            blob = self.file.starting_with(b"")
+            pixels = await decode.read_svg(self.file.name, blob, lambda found: found.read(channels))
+        else:
+            pixels = await self._whole_picture(channels, color_profile=color_profile)
+        if isinstance(header, PngHeader):
+            self._check_rows(header, pixels)
+        self._check_size(pixels.shape[:2], channels, dtype)
+        return pixels.astype(dtype, copy=False)
+
+    def _check_size(self, size: tuple[int, ...], channels: int, dtype: np.dtype[Any]) -> None:
+        check_limit(self.file.name, (*size, 4), 1)
+        check_limit(self.file.name, (*size, channels), dtype.itemsize)
+
+    async def _bitmap(self, *edits: Edit, color_profile: bool = False) -> Any:
+        header = self.header
+        hidden = [] if color_profile else header.profile_edits or []
+        head, rest = edited(self.head, [*header.edits, *hidden, *edits])
+        start = heap.to_typed_array(np.frombuffer(head, np.uint8))
+        blob = js.Blob.new(js.Array.of(start, self.file.starting_with(b"").slice(rest)))
+        return await decode.decode(self.file.name, blob, header, color_profile=color_profile)
+
+    async def _plain_png(self, header: PngHeader, channels: int) -> Bytes | None:
+        """None unless the browser reads it exactly."""
+        if not header.is_plain or canvas.is_noisy():
+            return None
+        way = decode.through_a_frame if header.may_have_alpha else decode.as_opaque
+        if header.may_have_alpha and not await decode.keeps_transparency(way):
+            return None
+        with suppress(OSError), closing(await self._bitmap()) as bitmap:
+            return await way(bitmap, lambda found: found.read_turned(self.turn, channels))
+        return None  # we may manage where it fails, and if not, we can tell why
+
+    def _our_png(self, header: PngHeader, channels: int, dtype: np.dtype[Any]) -> Array:
+        upright = np.empty((*self.turn.size(*header.size), channels), dtype)
+        with naming(self.file.name):
+            png_pixels.decode(header, self.turn.stored(upright), _unfilter)
+        if header.depth == 16 and header.colour_type == GREY and dtype == np.uint8:
+            warn(
+                f"{self.file.name} is 16-bit grey, and has been scaled to bytes. "
+                "For its values, pass dtype=np.uint16"
+            )
+        return upright
+
+    def _check_rows(self, header: PngHeader, upright: Bytes) -> None:
+        """Where the rows run out, WebKit and Firefox leave the rest blank without a word."""
+        last = self.turn.stored(upright)[-1]
+        if header.is_interlaced or last.max() == 0 or last[..., :3].min() == 255:
+            with naming(self.file.name):
+                png_pixels.check_rows(header)
+
+    async def _whole_picture(self, channels: int, *, color_profile: bool) -> Bytes:
+        pictures = []
+        for edits in [[ending] for ending in self.header.endings] or [[]]:
+            with closing(await self._bitmap(*edits, color_profile=color_profile)) as bitmap:
+                pictures.append(await self._pixels_of(bitmap, channels))
+        with naming(self.file.name):
+            if not all(np.array_equal(pictures[0], other) for other in pictures[1:]):
+                raise TruncatedError
+        return pictures[0]
+
+    async def _pixels_of(self, bitmap: Any, channels: int) -> Bytes:
+        def upright(pixels: Source) -> Bytes:
+            return pixels.read_turned(self.turn, channels)
+
+        check_limit(self.file.name, (bitmap.height, bitmap.width, 4), 1)
+        if not self.header.may_have_alpha:
+            return await decode.as_opaque(bitmap, upright)
+        for way in (decode.through_a_frame, decode.through_webgl):
+            if (
+                await decode.keeps_transparency(way)
+                and (found := await way(bitmap, upright)) is not None
+            ):
+                return found
+        rgba = decode.drawn(bitmap).read(4)
+        if not dispatch("_IsOpaque", rgba=rgba):
+            warn(
+                f"{self.file.name} has transparency, and this browser rounds the colours there. "
+                "A PNG with color_profile=False is exact"
+            )
+        return upright(HeldPixels(rgba))

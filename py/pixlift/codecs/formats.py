@@ -1,0 +1,73 @@
+"""Telling image files apart, and reading the header of each."""
+
+import re
+import struct
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from pixlift.codecs import jpeg, png, webp
+from pixlift.codecs.headers import Header, TruncatedError
+
+_USUAL_HEAD, _SNIFFED = 256 << 10, 4 << 10
+_SIGNATURES = {
+    "PNG": rb"\x89PNG",
+    "JPEG": rb"\xff\xd8",
+    "WebP": rb"RIFF....WEBP",
+    "GIF": rb"GIF8[79]a",
+    "BMP": rb"BM",
+    "ICO": rb"\0\0\x01\0",
+    "AVIF": rb"....ftyp(?:....){0,8}avi[fs]",
+    "HEIC": rb"....ftyp(?:he[iv][cxms]|m[is]f1)",
+    "a camera's raw file": rb"....ftypcrx |FUJIFILMCCD-RAW|IIRO|IIU\0",
+    "a video": rb"....ftyp|\x1aE\xdf\xa3",
+    "JPEG XL": rb"\xff\x0a|\0\0\0\x0cJXL ",
+    "JPEG 2000": rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  ",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "PSD": rb"8BPS",
+    "OpenEXR": rb"v/1\x01",
+    "PDF": rb"%PDF",
+    "an HTML page": rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body)",
+    "SVG": rb"(?:\xef\xbb\xbf)?\s*(?=<).*?<svg[\s>]",
+    "a Git LFS pointer": rb"version https://git-lfs",
+}
+_READERS: dict[str | None, Callable[[bytes], Header]] = {
+    "PNG": png.read_header,
+    "JPEG": jpeg.read_header,
+    "WebP": webp.read_header,
+}
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Make what goes wrong in a parser an OSError that names the file."""
+    try:
+        yield
+    except (TruncatedError, struct.error):
+        raise OSError(f"cannot decode {name}: it is truncated") from None
+    except ValueError as error:
+        raise OSError(f"cannot decode {name}: it is damaged ({error})") from None
+
+
+def read_header(name: str, data: bytes) -> Header:
+    """Raises OSError for a file that is plainly unreadable. Most formats get only their name."""
+    if not data:
+        raise OSError(f"cannot decode {name}: it is empty")
+    matches = (n for n, start in _SIGNATURES.items() if re.match(start, data[:_SNIFFED], re.DOTALL))
+    kind = next(matches, None)
+    if kind == "TIFF":  # Safari does, but by rules of its own
+        raise OSError(f"cannot decode {name}: it is TIFF, which browsers do not read; use PNG")
+    with naming(name):
+        return _READERS[kind](data) if kind in _READERS else Header(kind)
+
+
+async def inspect_file(
+    name: str, size: int, read: Callable[[int, int], Awaitable[bytes]]
+) -> tuple[Header, bytes]:
+    """A file's header, and as much of its start as was read. Of most JPEGs that is very little."""
+    data = await read(0, _USUAL_HEAD)
+    if size > len(data):
+        if data.startswith(jpeg.START) and await read(size - 2, size) == jpeg.END:
+            with suppress(ValueError, struct.error):  # its metadata may be longer than usual
+                return jpeg.read_header(data, is_whole=True), data
+        data = await read(0, size)
+    return read_header(name, data), data
