@@ -9,8 +9,9 @@ import pytest
 import pixlift
 from pixlift import registry
 from pixlift.backends.wasm.library import Library
+from pixlift.browser.runtime import JsException, settled
 from tests.harness import inside
-from tests.harness.js_tools import image_data, replaced
+from tests.harness.js_tools import evaluate, image_data, replaced
 from tests.harness.samples import assert_same, noise, raw_source
 
 pytestmark = pytest.mark.backends("numpy")
@@ -151,3 +152,15 @@ def test_the_desktop_says_what_it_lacks():
 def test_the_command_line_is_not_imported_in_a_browser():
     pixlift.diagnostics()
     assert "pixlift.cli" not in sys.modules
+
+
+@pytest.mark.browser
+@pytest.mark.backends("wasm")
+@pytest.mark.parametrize("reason", ["7", "null", "{ name: 'TypeError', message: 'no stack' }"])
+async def test_an_await_ends_whatever_the_promise_rejects_with(reason):
+    owner = evaluate(
+        f"{{ base: 2, add: async function (n) {{ return this.base + n; }}, fail: () => Promise.reject({reason}) }}"
+    )
+    assert await settled(owner, "add", 3) == 5
+    with pytest.raises(JsException, match=r"Error: (7|jsnull|no stack)"):
+        await settled(owner, "fail")

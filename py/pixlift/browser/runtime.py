@@ -84,3 +84,19 @@ def js_text(text: str) -> Any:
     pieces = to_js([text[start : start + 63] for start in range(0, len(text), 63)])
     pieces.toString = pieces.join.bind(pieces, "")
     return pieces
+
+
+async def settled(owner: Any, method: str, *arguments: Any) -> Any:
+    """What `owner.method(*arguments)` resolves to. Whatever it rejects with is a JsException.
+
+    A plain await never ends if Pyodide does not take that for an Error, as with WebKit's failed
+    fetch, which has no stack, or a number. So the promise stays inside a JavaScript Array.
+    """
+    call = js.Reflect.apply.bind(None, js.Reflect.get(owner, method), owner)
+    (outcome,) = await js.Promise.allSettled(js.Array.of(js.Array.of(*arguments)).map(call))
+    if outcome.status == "fulfilled":
+        return outcome.value
+    reason = outcome.reason
+    error = js.Error.new(js_text(str(getattr(reason, "message", reason))))
+    error.name = getattr(reason, "name", "Error")
+    raise error
