@@ -7,7 +7,7 @@ def pytest_addoption(parser):
     parser.addoption("--browser", action="append", choices=BROWSERS, help="by default, all")
     parser.addoption("--full", action="store_true", help="run the whole matrix and the slow tests")
     parser.addoption("--model", action="store_true", help="compare a real model with the desktop")
-    parser.addoption("--fuzz-cases", type=int, default=20_000, help="cases under the sanitizers")
+    parser.addoption("--fuzz-cases", type=int, default=20_000, help="cases for each fuzzer")
 
 
 def pytest_configure(config):

@@ -21,7 +21,7 @@ _HELP = """\
 ./build.sh test    lint, build and test. Other arguments go to pytest, which also takes:
     --full           every browser, place and backend, and the slow tests, as CI does
     --model          compare a real model with desktop Python
-    --fuzz-cases N   how many cases to run under the sanitizers
+    --fuzz-cases N   how many cases each fuzzer runs
     --browser NAME   only chromium, firefox or webkit
 ./build.sh bench   compare with the peers, and write the tables in docs/. Takes --only TEXT
 """

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pixlift import non_max_suppression
-from tests.harness.samples import assert_same, detections, fixture
+from tests.harness.samples import assert_same, detections, fixture, noise
 
 pytestmark = pytest.mark.backends("numpy", "wasm")
 
@@ -46,3 +46,32 @@ def test_nothing_to_choose_from():
 def test_refusals_name_the_argument(change):
     with pytest.raises(ValueError, match=next(iter(change))):
         non_max_suppression(**{"boxes": [[0, 0, 1, 1]], "scores": [1]} | change)
+
+
+def by_definition(boxes, classes, threshold):
+    areas, kept = np.prod(boxes[:, 2:] - boxes[:, :2], axis=1), []
+    for i, box in enumerate(boxes):
+        sides = np.minimum(boxes[kept, 2:], box[2:]) - np.maximum(boxes[kept, :2], box[:2])
+        shared = np.prod(sides.clip(0), axis=1)
+        is_above = shared / (areas[kept] + areas[i] - shared) > threshold
+        if not (is_above & (classes[kept] == classes[i])).any():
+            kept.append(i)
+    return np.int32(kept)
+
+
+@pytest.mark.parametrize(("kinds", "threshold"), [(1, 0), (1, 0.25), (3, 0.125), (500, 0)])
+def test_thousands_of_boxes_of_every_size(kinds, threshold):
+    corners = noise((2500, 2), "uint16") % 900 - 300.0
+    sides = (noise((2500, 2), seed=1) % 9 + 1.0) * 2 ** (noise((2500, 2), seed=2) % 40 // 7)
+    boxes, classes = np.hstack([corners, corners + sides]), noise((2500,), "uint16", 3) % kinds
+    kept = non_max_suppression(boxes, -np.arange(2500), iou_threshold=threshold, classes=classes)
+    assert 300 < len(kept) < 2500
+    assert_same(kept, by_definition(boxes, classes, threshold))
+
+
+@pytest.mark.backends("wasm")
+def test_a_hundred_thousand_boxes_apart_each_with_a_double():
+    corners = np.stack(np.divmod(np.arange(100_000) * 7919 % 100_000, 400), axis=1) * 10
+    boxes = np.hstack([corners, corners + 8])
+    kept = non_max_suppression(np.vstack([boxes, boxes + 1]), np.ones(200_000))
+    assert_same(kept, np.arange(100_000, dtype=np.int32))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import pixlift
-from pixlift import Preprocessor, resize
+from pixlift import PixliftWarning, Preprocessor, resize
 from pixlift.geometry.like import LIBRARIES
 from tests.harness.js_tools import image_data
 from tests.harness.samples import assert_same, digest, fixture, noise, on_numpy, raw_source
@@ -238,3 +238,17 @@ def test_a_batch_is_one_call_to_one_kernel():
 def test_a_coordinate_that_is_not_finite_spoils_no_other():
     points = Preprocessor((15, 47))(IMAGE).points_to_source([[np.inf, 2], [3, np.nan]])
     assert_same(points, np.float32([[47, 4], [3, np.nan]]))
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"scale": 1, "mean": 127.5, "std": 128}, {"dtype": "uint8"}]
+)
+def test_floats_in_0_to_1_are_warned_of_where_bytes_are_expected(options):
+    fractions, prepare = noise((300, 300, 3), "float32") / 255, Preprocessor((4, 4), **options)
+    for image in (fractions, fractions * 2 - 1):
+        with pytest.warns(PixliftWarning, match=r"reach only 1.*image \* 255"):
+            prepare(image)
+    Preprocessor((4, 4), scale=1, mean=0.5, std=0.25)(fractions)
+    prepare(fractions * 0)
+    fractions[1, 1] = 200  # a dark picture with one star, which no grid of samples would meet
+    prepare(fractions)

@@ -1,17 +1,21 @@
 """Carrying out a plan: the statement of each arithmetic."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from pixlift.backends.numpy.sampling import bilinear
-from pixlift.backends.numpy.tiles import Array, Region, span, tiles
+from pixlift.backends.numpy.tiles import MOST_VALUES, Array, Region, span, tiles
 from pixlift.geometry.plans import Job, Pairs, Plan, Windows
 
 # Gives the (rows, columns, C) pixels where these rows and columns cross.
 Take = Callable[[Array, Array], Array]
+# Gives the rows, or the columns, that have these numbers.
+Lines = Callable[[Array], Array]
+
+_FEW_VALUES = 1024
 
 
 def carry_out(job: Job, region: Region) -> Iterator[tuple[range, range, Array]]:
@@ -19,11 +23,17 @@ def carry_out(job: Job, region: Region) -> Iterator[tuple[range, range, Array]]:
     plan, down, across = job
     if plan.premultiply:
         region = Region(_premultiplied(region.image))
-    has_passes = plan.arithmetic in ("pillow passes", "float sums")
-    reach = (down.old / down.new, across.old / across.new) if has_passes else (1, 1)
-    for ys, xs in tiles(down.outputs, across.outputs, max(region.image.shape[2], 3), reach):
-        rows = plan.down.along(down._replace(outputs=ys))
-        columns = plan.across.along(across._replace(outputs=xs))
+    # Between two passes, a tile holds all the inputs that the second one needs.
+    reach = 1.0
+    if plan.arithmetic in ("pillow passes", "float sums"):
+        second = across if plan.down_first or plan.arithmetic == "float sums" else down
+        reach = max(second.old / second.new, 1)
+    rows_for, columns_for = (lru_cache(1)(rule.along) for rule in (plan.down, plan.across))
+    for ys, xs in tiles(down.outputs, across.outputs, max(region.image.shape[2], 3) * reach):
+        rows, columns = (
+            rows_for(down._replace(outputs=ys)),
+            columns_for(across._replace(outputs=xs)),
+        )
         yield ys, xs, _tile(plan, region, rows, columns)
 
 
@@ -59,14 +69,13 @@ def _opencv_bilinear(region: Region, rows: Pairs, columns: Pairs) -> Array:
 
 
 def _two_passes(
-    one_pass: Callable[[Callable[[Array], Array], Windows], Array],
+    one_pass: Callable[[Lines, Windows], Array],
     take: Take,
     rows: Pairs | Windows,
     columns: Pairs | Windows,
     *,
     down_first: bool,
 ) -> Array:
-    """`one_pass` weighs the lines that it gets from a function of their numbers."""
     first, second = rows.windows(), columns.windows()
     if not down_first:
         first, second = second, first
@@ -81,28 +90,32 @@ def _two_passes(
     return result.swapaxes(0, 1) if down_first else result
 
 
-def _taps(windows: Windows) -> Iterator[Array]:
-    """For each place in a window, every output's input. Past its end, that is its last."""
-    for tap in range(windows.weights.shape[1]):
-        yield windows.first + np.minimum(tap, windows.length - 1)
-
-
-def _fixed_point_pass(bits: int, lines: Callable[[Array], Array], windows: Windows) -> Array:
+def _fixed_point_pass(bits: int, lines: Lines, windows: Windows) -> Array:
     scaled = windows.weights * (1 << bits)
     fixed = (scaled + np.copysign(0.5, scaled)).astype(np.int32)  # halves go away from zero
-    sums: Any = 1 << (bits - 1)
-    for inputs, weights in zip(_taps(windows), fixed.T, strict=True):
-        sums += lines(inputs) * weights[:, None, None]
+    sums = _weighted_sums(lines, windows, fixed) + (1 << (bits - 1))
     return np.asarray(np.clip(sums >> bits, 0, 255), np.uint8)
 
 
-def _float_pass(lines: Callable[[Array], Array], windows: Windows) -> Array:
-    sums: Any = np.float32(0)
-    weights = windows.weights.astype(np.float32).T[..., None, None]
-    for tap, inputs in enumerate(_taps(windows)):
-        is_used = (tap < windows.length)[:, None, None]  # an infinity times 0 would be NaN
-        with np.errstate(all="ignore"):
-            sums += np.where(is_used, lines(inputs) * weights[tap], 0)
+def _float_pass(lines: Lines, windows: Windows) -> Array:
+    with np.errstate(all="ignore"):
+        return _weighted_sums(lines, windows, windows.weights.astype(np.float32))
+
+
+def _weighted_sums(lines: Lines, windows: Windows, weights: Array) -> Array:
+    """Terms are added in order. Where each is only a few values, many are worked out at once."""
+    sums: Any = 0
+    done, step = 0, 1
+    while done < weights.shape[1]:
+        taps = np.arange(done, min(done + step, weights.shape[1]))[:, None]
+        inputs = lines((windows.first + np.minimum(taps, windows.length - 1)).ravel())
+        terms = (
+            inputs.reshape(len(taps), -1, *inputs.shape[1:]) * weights.T[taps[:, 0], :, None, None]
+        )
+        terms[taps >= windows.length] = 0  # an infinity times a weight of 0 is NaN
+        terms[0] += sums
+        sums = terms.cumsum(axis=0, dtype=terms.dtype)[-1] if len(taps) > 1 else terms[0]
+        done, step = done + step, MOST_VALUES // sums.size if sums.size < _FEW_VALUES else 1
     return np.asarray(sums)
 
 

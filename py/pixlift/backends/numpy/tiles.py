@@ -8,24 +8,19 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-_MOST_VALUES = 16 << 10
+MOST_VALUES = 16 << 10
 
 
-def tiles(
-    rows: range, columns: range, channels: int, reach: tuple[float, float] = (1, 1)
-) -> Iterator[tuple[range, range]]:
-    """Parts of a rectangle of outputs, which are `reach` inputs apart, down and across."""
-    if (
-        len(rows) * len(columns) * channels * max(1, *reach) <= _MOST_VALUES
-        or len(rows) == len(columns) == 1
-    ):
-        if rows and columns:
-            yield rows, columns
-        return
-    by_rows = len(rows) > len(columns)
-    longer = rows if by_rows else columns
-    for half in (longer[: len(longer) // 2], longer[len(longer) // 2 :]):
-        yield from tiles(*((half, columns) if by_rows else (rows, half)), channels, reach)
+def tiles(rows: range, columns: range, values: float) -> Iterator[tuple[range, range]]:
+    """Parts of a rectangle of pixels, each of which needs so many `values`."""
+    count = len(rows) * len(columns)
+    if count > 1 and count * values > MOST_VALUES:
+        by_rows = len(rows) > len(columns)
+        longer = rows if by_rows else columns
+        for half in (longer[: len(longer) // 2], longer[len(longer) // 2 :]):
+            yield from tiles(half if by_rows else rows, columns if by_rows else half, values)
+    elif count:
+        yield rows, columns
 
 
 def span(indices: range, offset: int = 0) -> slice:
@@ -41,12 +36,16 @@ class Region(NamedTuple):
 
     def take(self, rows: Array, columns: Array) -> Array:
         """The pixels where these cross."""
-        ys, xs = rows[:, None] + self.corner[0], columns + self.corner[1]
+        ys, xs = rows + self.corner[0], columns + self.corner[1]
         if self.pad is None:
-            return np.asarray(self.image[ys, xs])
-        inner_ys, inner_xs = ys.clip(0, len(self.image) - 1), xs.clip(0, self.image.shape[1] - 1)
-        is_inside = (ys == inner_ys) & (xs == inner_xs)
-        return np.where(is_inside[..., None], self.image[inner_ys, inner_xs], self.pad)
+            return np.asarray(self.image[ys[:, None], xs])
+        pixels = np.tile(self.pad, (len(ys), len(xs), 1))
+        down, across = (
+            np.flatnonzero((places >= 0) & (places < length))
+            for places, length in ((ys, self.image.shape[0]), (xs, self.image.shape[1]))
+        )
+        pixels[down[:, None], across] = self.image[ys[down, None], xs[across]]
+        return pixels
 
 
 def as_batch(image: Any) -> Array:

@@ -22,7 +22,8 @@ _SHADER = """
 precision highp float;
 precision highp sampler2D;
 uniform sampler2D image, table;
-uniform vec2 tableSize;
+uniform vec2 tableSize, targetSize;
+varying vec2 uv;
 uniform float width, fold;
 
 vec4 entry(float index) {
@@ -36,9 +37,10 @@ vec4 pixel(float x, float y) {
 }
 
 void main() {
-  float slot = floor(gl_FragCoord.x / width);
-  vec4 row = entry(floor(gl_FragCoord.y) * fold + slot);
-  vec4 column = entry(row.w + floor(gl_FragCoord.x) - slot * width);
+  vec2 place = floor(uv * targetSize);
+  float slot = floor((place.x + 0.5) / width);
+  vec4 row = entry(place.y * fold + slot);
+  vec4 column = entry(row.w + place.x - slot * width);
   vec4 top = pixel(column.x, row.x);
   if (BILINEAR) {
     vec4 bottom = pixel(column.x, row.y);
@@ -157,7 +159,14 @@ def _draw(
         context.texture(-(-count // fold), width * fold, encoding) as target,
     ):
         sizes = {"tableSize": (entries.width, entries.height), "width": width, "fold": fold}
-        context.run(shader, target, image=image, table=entries, **sizes)
+        context.run(
+            shader,
+            target,
+            image=image,
+            table=entries,
+            targetSize=(target.width, target.height),
+            **sizes,
+        )
         texels = target.read().reshape(-1, width, 4)[:count]
     for channel in range(channels):
         tile[..., channel] = texels[..., channel]

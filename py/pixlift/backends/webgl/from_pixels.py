@@ -13,22 +13,22 @@ from pixlift.browser.sources.pixels import Source
 _COMMON = """
 precision highp float;
 uniform highp sampler2D image;
-uniform vec2 size;
-uniform float channels;
-uniform float first;  // of the texels in a row, the one where this tile starts
+uniform float width, channels;
+uniform vec2 tile;  // of the texels in a row, the one where this tile starts, and how many it has
+varying vec2 uv;
+
+float texel() { return tile.x + floor(uv.x * tile.y); }
 
 float value(float index) {
   float x = floor((index + 0.5) / channels);
-  vec4 levels = floor(255.0 * texture2D(image, vec2(x + 0.5, gl_FragCoord.y) / size) + 0.5);
+  vec4 levels = floor(255.0 * texture2D(image, vec2((x + 0.5) / width, uv.y)) + 0.5);
   return dot(levels, vec4(equal(vec4(index - x * channels), vec4(0.0, 1.0, 2.0, 3.0))));
 }
 """
-_UNPACKED = (
-    f"{_COMMON} void main() {{ gl_FragColor = vec4(value(first + floor(gl_FragCoord.x))); }}"
-)
+_UNPACKED = f"{_COMMON} void main() {{ gl_FragColor = vec4(value(texel())); }}"
 _PACKED = f"""{_COMMON}
 void main() {{
-  float i = 4.0 * (first + floor(gl_FragCoord.x));
+  float i = 4.0 * texel();
   gl_FragColor = vec4(value(i), value(i + 1.0), value(i + 2.0), value(i + 3.0)) / 255.0;
 }}
 """
@@ -75,9 +75,11 @@ def _render(
     most = min(context.max_texture_size, (1 << 24) // pixels.height)
     tiles = []
     with context.upload(pixels) as image:
-        uniforms = {"image": image, "size": (image.width, image.height), "channels": channels}
+        uniforms = {"image": image, "width": image.width, "channels": channels}
         for first in range(0, texels, most):
             tile = context.texture(pixels.height, min(most, texels - first), floats or "rgba8")
             tiles.append(held.enter_context(tile))
-            context.run(_UNPACKED if floats else _PACKED, tile, first=first, **uniforms)
+            context.run(
+                _UNPACKED if floats else _PACKED, tile, tile=(first, tile.width), **uniforms
+            )
     return tiles

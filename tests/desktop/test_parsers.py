@@ -1,0 +1,95 @@
+"""Our parsers of image files: seeded properties against Pillow, a fuzzer, and files built to be slow."""
+
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+from pixlift.codecs import png_pixels
+from pixlift.codecs.formats import read_header
+from pixlift.codecs.headers import edited
+from pixlift.geometry.turns import Turn
+from tests.desktop.fuzz_files import unfilter
+from tests.harness.png_tools import KINDS, random_png
+from tests.harness.samples import assert_same, noise
+
+
+def by_pillow(data):
+    return np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(data))).convert("RGBA"))
+
+
+def decoded(data, dtype):
+    header = read_header("file", data)
+    out = np.empty((*header.size, 4), dtype)
+    png_pixels.decode(header, out, unfilter)
+    return out
+
+
+def test_any_png_decodes_as_in_pillow_or_to_its_16_bit_samples():
+    for seed in range(40 * len(KINDS)):
+        (data, samples), (colour_type, depth) = random_png(seed), KINDS[seed % len(KINDS)]
+        if (colour_type, depth) != (0, 16):
+            assert_same(decoded(data, np.uint8), by_pillow(data))
+        if depth == 16:
+            places = {0: [0], 2: [0, 1, 2], 4: [0, 3], 6: [0, 1, 2, 3]}[colour_type]
+            assert_same(decoded(data, np.uint16)[..., places], samples)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP"])
+def test_a_file_less_its_metadata_and_then_turned_is_what_pillow_reads(kind):
+    for seed in range(60):
+        height, width, in_exif, in_xmp, flags = (noise((5,), seed=seed) % 40).tolist()
+        exif, file = Image.Exif(), io.BytesIO()
+        exif.endian, exif[0x010F] = "<>"[flags & 1], "x" * flags
+        if in_exif < 20:
+            exif[0x0112] = in_exif % 10
+        options = {"xmp": b'<x tiff:Orientation="%d"/>' % (in_xmp % 10), "progressive": flags & 2}
+        Image.fromarray(noise((height + 1, width + 1, 3))).save(file, kind, exif=exif, **options)
+        header = read_header("file", data := file.getvalue())
+        head, rest = edited(data, header.edits)
+        stored = Image.open(io.BytesIO(head + data[rest:]))
+        assert "exif" not in stored.info
+        assert header.size == (height + 1, width + 1)
+        upright = Turn.of_exif(header.orientation).upright(np.asarray(stored.convert("RGBA")))
+        assert_same(upright, by_pillow(data))
+
+
+def capped(*arguments):
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()
+
+
+def test_damaged_files_are_read_or_refused_under_a_cap(request):
+    cases = request.config.option.fuzz_cases
+    outcomes = capped("-m", "tests.desktop.fuzz_files", str(cases), "1")
+    assert outcomes[::2] == ["damaged", "read", "truncated"]
+    assert min(map(int, outcomes[1::2])) > cases / 20
+
+
+def test_files_that_are_built_to_be_slow_or_large_stay_under_the_cap():
+    script = r"""
+import zlib
+from tests.desktop.fuzz_files import cap, parse
+from tests.harness.png_tools import chunk, file_of
+deflater = zlib.compressobj(1)
+bomb = b"".join(deflater.compress(bytes(1 << 20)) for _ in range(300)) + deflater.flush()
+one, text = zlib.compress(bytes(2)), chunk(b"zTXt", b"Raw profile type exif\0\0" + bomb)
+frame = b"\xff\xd8\xff\xc2\0\x0b\x08\0\1\0\1\1\1\x11\0"
+files = [
+    file_of(1, 1, 0, 8, bomb),
+    file_of(1, 1, 0, 8, one, before=text * 3),
+    file_of(1, 1, 0, 8, one, before=chunk(b"IDAT") * 100_000 + chunk(b"gAMA") * 100_000),
+    file_of(1, 1, 0, 8, one, before=chunk(b"eXIf", b"Exif\0\0" * 500_000)),
+    frame + b"\xff" * 5_000_000,
+    frame + b"\xff\xe1\0\0" * 200_000,
+    frame + b"\xff\xda\0\x08\1\1\0\1\x3f\0" * 50_000,
+    b"RIFF" + (4 + 8 * 200_000).to_bytes(4, "little") + b"WEBP" + b"EXIF\0\0\0\0" * 200_000,
+]
+cap()
+print(*map(parse, files))
+"""
+    assert capped("-c", script) == ["read"] * 4 + ["truncated"] * 3 + ["read"]
