@@ -3,6 +3,7 @@
 import numpy as np
 from PIL import Image
 
+from tests.harness.png_tools import png_of
 from tools.toolchain import ROOT
 
 
@@ -23,4 +24,6 @@ def write_inputs(folder):
     exif = Image.Exif()
     exif[0x0112] = 6
     photo.save(folder / "turned.jpg", quality=92, exif=exif)
+    deep = np.asarray(photo.resize((1920, 1080)), np.uint16) * 257
+    (folder / "deep.png").write_bytes(png_of(deep, 2, 16, filters=[4]))
     return {path.name: path for path in folder.iterdir()}

@@ -73,6 +73,13 @@ PLAIN_DRAW = [Peer("draw of contiguous bytes", ("",), 1 / 2, None)]
 COST_ROWS = [
     camera_row("`read_image`, a 12-megapixel JPEG", "photo", 4032 * 3024 * 7, DECODE, "photo"),
     camera_row("The same, stored on its side", "photo", 4032 * 3024 * 7, DECODE, "turned"),
+    camera_row(
+        "`read_image`, a 16-bit PNG, which we decode",
+        "photo",
+        FRAME * 9,
+        [DECODE[0]._replace(target=1 / 3)],
+        "deep",
+    ),
     Row("`draw` of float32", "draw floats", FRAME * 16, PLAIN_DRAW),
     Row("`draw` of float32 that is channels first", "draw planar", FRAME * 16, PLAIN_DRAW),
     Row("`draw` of a flipped view", "draw flipped", FRAME * 7, PLAIN_DRAW),
@@ -143,4 +150,5 @@ SCALING = [
     ("`from_pixels`, 10× the pixels", "read tenth", "read"),
     ("Lanczos, 10× the pixels", "lanczos tenth", "lanczos"),
     ("`crop_and_resize`, 10× the boxes", "crop source", "crop source 160"),
+    ("Suppression, 10,000 and 100,000 boxes apart", "suppress 10,000", "suppress 100,000"),
 ]

@@ -18,6 +18,7 @@ USUAL = {
     "desktop": ("numpy",),
     "chromium-page": ("wasm", "webgl"),
     "firefox-worker": ("wasm", "webgl"),
+    "webkit-worker": ("wasm",),
 }
 
 

@@ -35,7 +35,7 @@ from tests.harness.samples import fixture, noise, raw_source
 from tests.harness.strange import strange_values
 
 pytestmark = [
-    pytest.mark.environments("desktop", "chromium-page", "firefox-worker"),
+    pytest.mark.environments("desktop", "chromium-page", "firefox-worker", "webkit-worker"),
     pytest.mark.usually_in("desktop", "chromium-page"),
     pytest.mark.backends("numpy", "wasm"),
 ]

@@ -90,7 +90,7 @@ async def test_5000_files_leave_the_heap_and_the_proxies_flat():
     await check_flat(lambda: pixlift.read_image(files["orientation 6.png"]), 5000)
 
 
-@pytest.mark.environments("chromium-page", "firefox-worker")
+@pytest.mark.environments("chromium-page", "firefox-worker", "webkit-worker")
 def test_a_call_holds_one_rgba_frame_its_output_and_a_megabyte():
     rgba = noise((1080, 1920, 4))
     source, floats = pixlift.to_pixels(rgba), rgba[..., :3].astype("f4")
@@ -143,7 +143,7 @@ async def test_a_full_heap_gives_memory_error_and_the_next_call_works():
     assert_same(await pixlift.read_image(png, 4), rgba)
 
 
-@pytest.mark.environments("chromium-page", "firefox-worker")
+@pytest.mark.environments("chromium-page", "firefox-worker", "webkit-worker")
 def test_the_heap_grows_between_the_strips_of_a_source_and_under_a_view():
     rgba = opaque(noise((300, 500, 4)))
     source, before = painted(rgba), heap_size()

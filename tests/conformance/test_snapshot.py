@@ -31,7 +31,7 @@ from tests.harness.video_tools import (
 
 RGBA = noise((6, 20, 4))
 OPAQUE = opaque(RGBA.copy())
-# Firefox cannot make such frames.
+# Firefox and WebKit cannot make such frames.
 IN_CHROMIUM = pytest.mark.environments("chromium-page", "chromium-worker")
 
 
@@ -142,6 +142,15 @@ async def test_rotation_and_flip_are_as_draw_image_has_them(degrees, flip):
 @pytest.mark.parametrize("form", ["RGBA", "RGBX", "BGRA", "BGRX"])
 async def test_frames_of_four_bytes_are_copied(form):
     expected = (RGBA if "A" in form else OPAQUE)[..., [2, 1, 0, 3] if form[0] == "B" else range(4)]
+    if "X" in form and "webkit" in inside.environment:  # which cannot copy them
+        with closing(frame_of(OPAQUE, form, 6, 20)) as frame, read_as("TypeError"):
+            assert_same(await from_pixels_async(frame, 4), expected)
+        with (
+            closing(frame_of(RGBA, form, 6, 20)) as frame,
+            pytest.raises(ValueError, match="unused byte"),
+        ):
+            await snapshot(frame)
+        return
     with closing(frame_of(RGBA, form, 6, 20)) as frame, read_as("bytes", 3):
         assert_same(from_pixels(await snapshot(frame), 4), expected)
         assert_same(await from_pixels_async(frame, 4), expected)
@@ -291,7 +300,7 @@ async def test_the_browser_allocates_nothing_for_each_frame():
     assert 1 <= evaluate("targets.size") <= 4
 
 
-@pytest.mark.environments("chromium-page", "firefox-worker")
+@pytest.mark.environments("chromium-page", "firefox-worker", "webkit-worker")
 @pytest.mark.backends("wasm")
 async def test_it_holds_its_planes_and_no_op_makes_an_rgba_frame_of_them():
     letterbox = pixlift.Preprocessor((160, 160), fit="letterbox", like="opencv")

@@ -70,7 +70,9 @@ def test_draw_on_a_canvas_element():
 
 
 @pytest.mark.backends("wasm")
-@pytest.mark.environments("chromium-page", "chromium-worker", "firefox-page", "firefox-worker")
+@pytest.mark.environments(
+    "chromium-page", "chromium-worker", "firefox-page", "firefox-worker", "webkit-page"
+)
 def test_the_pixels_outlive_the_array_and_the_growth_of_the_heap():
     image, canvas = opaque(noise((20, 30, 4))), js.OffscreenCanvas.new(30, 20)
     pixels, expected = to_pixels(image), image.copy()

@@ -58,7 +58,7 @@ async def test_from_pixels_runs_a_shader_in_either_form(packed):
     )
 
 
-@pytest.mark.environments("chromium-page", "firefox-worker")
+@pytest.mark.environments("chromium-page", "firefox-worker", "webkit-page")
 async def test_the_async_read_waits_for_a_fence():
     with patched("getSyncParameter", "() => 0"), counting_calls("readPixels") as reads:
         with pytest.raises(TimeoutError):
@@ -83,7 +83,9 @@ def test_work_is_tiled_where_textures_are_small():
         check_crops(images, (300, 5), "nearest", indices=[6, 2])
 
 
-@pytest.mark.environments("chromium-page", "chromium-webgl1-worker", "firefox-worker")
+@pytest.mark.environments(
+    "chromium-page", "chromium-webgl1-worker", "firefox-worker", "webkit-page"
+)
 @pytest.mark.usually_in("firefox-worker")
 def test_boxes_and_sizes_compile_nothing_and_objects_stay_flat():
     source = image_data(RGBA)

@@ -145,7 +145,9 @@ async def test_fences_finish_in_order(hidden):
     assert finished == [0, 1, 2, 3, 4]
 
 
-@pytest.mark.environments("chromium-page", "chromium-worker", "firefox-page", "firefox-worker")
+@pytest.mark.environments(
+    "chromium-page", "chromium-worker", "firefox-page", "firefox-worker", "webkit-page"
+)
 async def test_a_fence_that_never_signals_ends_by_timeout_loss_or_disposal():
     with patched("getSyncParameter", "() => 0"), counting_objects() as live:
         for end in (lose, Context.dispose):

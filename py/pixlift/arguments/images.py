@@ -23,13 +23,13 @@ def check_source(name: str, source: Source) -> Source:
 
 def _coded_mode(value: Any) -> str | None:
     """The mode of a Pillow image whose numbers are neither grey nor red, green and blue."""
-    mode = getattr(value, "mode", None) if hasattr(value, "getbands") else None
+    mode = getattr(value, "mode", None) if hasattr(type(value), "getbands") else None
     return mode if mode in _CODED_MODES else None
 
 
 def in_colour(value: Any) -> Any:
     """A Pillow image as grey, RGB or RGBA. Anything else is left as it is."""
-    if not hasattr(value, "getbands") or value.mode not in (*_CODED_MODES, "1", "LA"):
+    if not hasattr(type(value), "getbands") or value.mode not in (*_CODED_MODES, "1", "LA"):
         return value
     return (value.convert("LA") if value.mode == "La" else value).convert("RGBA")
 

@@ -12,7 +12,8 @@ export const imageData = (width, height) => context.getImageData(0, 0, width, he
 
 const download = async (name) => new Uint8Array(await (await fetch(name)).arrayBuffer());
 const files = {};
-for (const name of ["I420", "NV12", "photo.jpg", "turned.jpg"]) files[name] = await download(name);
+for (const name of ["I420", "NV12", "photo.jpg", "turned.jpg", "deep.png"])
+  files[name] = await download(name);
 
 const canvas = new OffscreenCanvas(1920, 1080);
 const frameOf = (format) => () =>
@@ -28,6 +29,7 @@ const MAKERS = {
   },
   photo: blobOf("photo.jpg"),
   turned: blobOf("turned.jpg"),
+  deep: blobOf("deep.png"),
 };
 
 export const input = {

@@ -55,6 +55,7 @@ corners = {
 }
 small = np.random.default_rng(0).uniform((0, 0, 8, 8), (1880, 1040, 40, 40), (10_000, 4))
 small[:, 2:] += small[:, :2]
+apart = np.tile(np.divmod(np.arange(100_000) * 7919 % 100_000, 400), (2, 1)).T * 9.0 + (0, 0, 8, 8)
 canvas = js.OffscreenCanvas.new(1, 1)
 drawn = {
     "bytes": rgb,
@@ -90,6 +91,8 @@ CALLS = {
     "bilinear": lambda: pixlift.resize(frame, (360, 640), like="opencv"),
     "letterbox": lambda: letterbox(frame).batch,
     "to pixels": lambda: pixlift.to_pixels(rgb),
+    "suppress 10,000": lambda: pixlift.non_max_suppression(apart[:10_000], np.ones(10_000)),
+    "suppress 100,000": lambda: pixlift.non_max_suppression(apart, np.ones(100_000)),
     "suppress": lambda: pixlift.non_max_suppression(*detections, score_threshold=0.25),
 }
 

@@ -13,6 +13,8 @@ from pixlift.browser.runtime import JsException, js
 from pixlift.browser.sources.pixels import RGBA, Bytes, Fetcher, Order, StreamedPixels
 from pixlift.geometry.strips import row_strips
 
+_NEARLY_OPAQUE = 254  # as noise can make it
+
 
 def _reading(action: Callable[..., Any], *arguments: Any) -> Any:
     try:
@@ -80,7 +82,14 @@ class DrawnPixels(StreamedPixels):
 
     def context(self, top: int = 0, left: int = 0) -> Any:
         """A 2D context that shows these pixels, or if they are tiled, the tile with this corner."""
-        return canvas.scratch_showing(self.drawable, self.shape[:2], (top, left), self._token)
+        context = canvas.scratch_showing(self.drawable, self.shape[:2], (top, left), self._token)
+        is_padded = self.kind == "VideoFrame" and self.drawable.format in ("RGBX", "BGRX")
+        if is_padded and context.getImageData(0, 0, 1, 1).data[3] < _NEARLY_OPAQUE:
+            raise ValueError(
+                f"source is a VideoFrame in {self.drawable.format}, whose unused byte this browser "
+                "takes for alpha. Set that byte to 255"
+            )
+        return context
 
     def fetcher(self) -> Fetcher:
         if self.is_tiled:
