@@ -1,21 +1,24 @@
 // Starting Pyodide in the worker, in such a way that every failure is an error and none a hang.
-import { hasOnnx } from "./site.js";
+import { importModule, readSite } from "./entries/current.js";
+import { loadPyodide, ROOT, revalidate } from "./site.js";
 
 /** @import { PyodideAPI } from "pyodide" */
+/** @import { Site } from "./entries/current.js" */
 
 /** @param {string} url */
 async function download(url) {
-  const response = await fetch(url).catch((error) => {
+  const response = await fetch(url, { cache: "no-cache" }).catch((error) => {
     throw new Error(`cannot fetch ${url}: ${error.message}`);
   });
   if (!response.ok) throw new Error(`cannot fetch ${url}: HTTP status ${response.status}`);
-  return new Uint8Array(await response.arrayBuffer());
+  const content = await response.arrayBuffer().catch((error) => {
+    throw new Error(`cannot fetch ${url}: the download was cut short (${error.message})`);
+  });
+  return new Uint8Array(content);
 }
 
-/** @returns {Promise<PyodideAPI>} */
-async function startPyodide() {
-  const indexURL = new URL("./pyodide/", import.meta.url).href;
-  const { loadPyodide } = await import(`${indexURL}pyodide.mjs`);
+/** @param {Site} site @returns {Promise<PyodideAPI>} */
+function startPyodide(site) {
   const { instantiateStreaming } = WebAssembly;
   // If its wasm fails to load, loadPyodide only logs that, and never settles.
   const failure = new Promise((_, reject) => {
@@ -28,18 +31,28 @@ async function startPyodide() {
         const typed = new Response(body, { headers: { "Content-Type": "application/wasm" } });
         return await instantiateStreaming(typed, imports);
       } catch (error) {
-        reject(new Error(`cannot load ${indexURL}pyodide.asm.wasm: ${error}`));
+        reject(new Error(`cannot load ${ROOT}pyodide/pyodide.asm.wasm: ${error}`));
         throw error;
       }
     };
   });
   // Naming the packages here downloads them while the interpreter starts.
-  return Promise.race([loadPyodide({ indexURL, packages: ["pixlift"] }), failure]);
+  return Promise.race([loadPyodide(site, { packages: ["pixlift"] }), failure]);
 }
 
-async function startOnnx() {
-  const ort = await import(new URL("./onnx/ort.wasm.bundle.min.mjs", import.meta.url).href);
-  Object.assign(globalThis, { ort });
+/** @param {Site} site */
+async function startOnnx({ onnx }) {
+  if (onnx) Object.assign(globalThis, { ort: await importModule(onnx) });
+}
+
+async function startRuntimes() {
+  const site = await readSite(ROOT);
+  // The page's client and this worker would not fit the Python that the site has now.
+  if (!import.meta.url.startsWith(site.worker)) {
+    throw new Error("the site has changed to another version of pixlift; reload the page");
+  }
+  const [pyodide] = await Promise.all([startPyodide(site), startOnnx(site)]);
+  return pyodide;
 }
 
 /**
@@ -48,10 +61,10 @@ async function startOnnx() {
  */
 export async function boot({ files, packages }, report) {
   report({ stage: "runtime", fraction: 0.05, message: "Loading Python" });
+  revalidate(ROOT, ...packages.filter((entry) => entry.endsWith(".whl")));
   const [pyodide, contents] = await Promise.all([
-    startPyodide(),
+    startRuntimes(),
     Promise.all(files.map(([, url]) => download(url))),
-    hasOnnx && startOnnx(),
   ]);
 
   report({ stage: "packages", fraction: 0.7, message: "Loading packages" });

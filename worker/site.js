@@ -1,2 +1,49 @@
-// `pixlift build` writes this file anew for each site.
-export const hasOnnx = Boolean(false);
+// Loading the Pyodide that the site has now, in a worker or on a page, whatever the browser has kept.
+import { importModule } from "./entries/current.js";
+
+/** @import { PyodideConfig } from "pyodide" */
+/** @import { Site } from "./entries/current.js" */
+
+/** The site's pixlift/ folder. */
+export const ROOT = new URL("../", import.meta.url).href;
+
+/** @type {Set<string>} */
+const revalidated = new Set();
+
+/**
+ * Has each later fetch of a URL that starts with one of these ask the host whether it has changed.
+ * Pyodide and onnxruntime-web call the global fetch, and have no option for this.
+ * @param {string[]} prefixes
+ */
+export function revalidate(...prefixes) {
+  if (!revalidated.size) {
+    const { fetch } = globalThis;
+    globalThis.fetch = (resource, options) => {
+      const isOurs = [...revalidated].some((prefix) => String(resource).startsWith(prefix));
+      return fetch(resource, isOurs ? { cache: "no-cache", ...options } : options);
+    };
+  }
+  for (const prefix of prefixes) revalidated.add(prefix);
+}
+
+/**
+ * @param {Site} site
+ * @param {PyodideConfig} [options]
+ * @returns {Promise<import("pyodide").PyodideAPI>}
+ */
+export async function loadPyodide(site, options = {}) {
+  const indexURL = `${ROOT}pyodide/`;
+  const asked = new URL(options.indexURL || indexURL, location.href).href.replace(/\/?$/, "/");
+  if (asked !== indexURL) return (await importModule(site.loader)).loadPyodide(options);
+
+  revalidate(indexURL);
+  // This defines a global, which the loader looks for before it fetches a copy of its own.
+  if (site.classicInterpreter) await importModule(site.classicInterpreter);
+  const { loadPyodide } = await importModule(site.loader);
+  // Not awaited here, so that it downloads beside the wasm.
+  const interpreter = site.interpreter && importModule(site.interpreter);
+  const createPyodideModule =
+    interpreter &&
+    (async (/** @type {unknown} */ settings) => (await interpreter).default(settings));
+  return loadPyodide({ createPyodideModule, ...options, indexURL });
+}

@@ -97,6 +97,18 @@ async def test_loading_fails_clearly():
         await (await start(MODELS["pool"])).close()
 
 
+async def test_a_file_that_is_no_model_is_named_for_what_it_is():
+    ort, pool = await runtime(), MODELS["pool"]
+    for content, words in (
+        (b"\n<!DOCTYPE html>\n<title>Sign in</title>", "an HTML page"),
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 9\n", "LFS pointer"),
+        (b"", "empty"),
+        *((pool[:n], f"cut short, with {n} bytes") for n in (1, 2, len(pool) // 2, len(pool) - 1)),
+    ):
+        with pytest.raises(OSError, match=f"cannot load model as an ONNX model: it is .*{words}"):
+            await pixlift.onnx.Session.load(content, runtime=ort)
+
+
 @pytest.mark.full
 @pytest.mark.environments("chromium-page", "firefox-worker", "chromium-high-heap")
 async def test_thousands_of_runs_leave_the_heap_flat():

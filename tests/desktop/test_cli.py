@@ -1,37 +1,17 @@
 """What the command line does to files, and what it refuses. tests/apps runs its sites."""
 
+import io
 import json
 import shutil
 import sys
-import urllib.error
-import urllib.request
+import tarfile
 
 import pytest
 
-from pixlift.cli import wheels
+from pixlift.cli import CommandError, fetch, wheels
 from pixlift.cli.__main__ import main
-from pixlift.cli.app import app_files
-from tests.harness.server import serving
-
-
-@pytest.fixture
-def app(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert main(["init", "app"]) == 0
-    return tmp_path / "app"
-
-
-def build(*flags, out="site"):
-    return main(["build", "app", "--out", out, *flags])
-
-
-def write(path, text="mine"):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-
-
-def snapshot(folder):
-    return {path: wheels.digest(path) for path in folder.rglob("*") if path.is_file()}
+from tests.harness.folders import TEMPLATE, build, snapshot, write
+from tools.toolchain import ROOT
 
 
 def test_init_overwrites_nothing(app, capsys):
@@ -56,10 +36,8 @@ def test_dotfiles_caches_and_earlier_builds_stay_out_of_the_site(app):
     (app / "lib/loop").symlink_to(app)
     assert build(out="app/first") == build(out="app/second") == build(out="app/second") == 0
     site = app / "second"
-    found = {path.relative_to(site).as_posix() for path in snapshot(site)}
-    assert {name for name in found if not name.startswith("pixlift/")} == {
-        *("index.html", "main.js", "style.css", "app.py", "lib/é a.py")
-    }
+    found = snapshot(site)
+    assert {name for name in found if not name.startswith("pixlift/")} == {*TEMPLATE, "lib/é a.py"}
     assert not [name for name in found if "/." in name or "onnx" in name]
 
 
@@ -142,25 +120,56 @@ def test_another_python_says_that_it_does_not_precompile(app, tmp_path, monkeypa
     assert any((tmp_path / "site/pixlift/pyodide").glob("pixlift-*-py3-none-any.whl"))
 
 
-def test_serve_gives_the_app_and_nothing_else(app):
-    write(app / ".env")
-    write(app.parent / "secret.txt")
+@pytest.mark.parametrize("flags", [[], ["--onnx"]])
+def test_a_site_carries_the_licences_of_what_it_ships(app, tmp_path, flags):
+    assert build(*flags) == 0
+    texts = {path.stem: path.read_text() for path in (tmp_path / "site/pixlift/licenses").iterdir()}
+    expected = {
+        "README": "https://github.com/pyodide/pyodide",
+        "pixlift": (ROOT / "LICENSE").read_text(),
+        "pyodide": "Mozilla Public License Version 2.0",
+        "cpython": "PYTHON SOFTWARE FOUNDATION LICENSE VERSION 2",
+        "numpy": "NumPy Developers",
+    } | ({"onnxruntime-web": "Microsoft Corporation"} if flags else {})
+    assert texts.keys() == expected.keys()
+    assert [name for name, words in expected.items() if words not in texts[name]] == []
 
-    def status(path, **headers):
-        try:
-            with urllib.request.urlopen(
-                urllib.request.Request(server.url + path, headers=headers)
-            ) as response:
-                return response.status
-        except urllib.error.HTTPError as error:
-            return error.code
 
-    with serving(app_files(app)) as server:
-        assert server.server_address[0] == "127.0.0.1"
-        assert [status(path) for path in ("", "app.py?x", ".env", "%2e%2e/secret.txt")] == [
-            200,
-            200,
-            404,
-            404,
-        ]
-        assert status("app.py", Host="other.example") == 403
+def test_a_sites_pyodide_folder_serves_as_a_distribution(app, tmp_path):
+    assert build() == build("--pyodide", "site/pixlift/pyodide", out="again") == 0
+    stock = fetch.npm_package("pyodide", fetch.PYODIDE) / "pyodide.mjs"
+    assert snapshot(tmp_path / "again")["pixlift/pyodide/pyodide.stock.mjs"] == wheels.digest(stock)
+
+
+@pytest.fixture
+def npm_gives(tmp_path, monkeypatch):
+    """Fetches a package with one file of this name, through a tarfile that takes no `filter=`."""
+
+    def fetched(name):
+        def pack(*_, cwd, env):
+            with tarfile.open(cwd / "a.tgz", "w:gz") as tar:
+                member = tarfile.TarInfo(name)
+                member.size = 4
+                tar.addfile(member, io.BytesIO(b"text"))
+
+        monkeypatch.setattr(fetch, "run", pack)
+        return fetch.npm_package("a", "1")
+
+    monkeypatch.setenv("PIXLIFT_CACHE", str(tmp_path / "cache"))
+    for method in ("extract", "extractall"):
+        monkeypatch.delattr(tarfile.TarFile, method)
+    return fetched
+
+
+def test_a_package_is_unpacked_without_tarfiles_filter(npm_gives, tmp_path):
+    with pytest.raises(CommandError, match="outside"):
+        npm_gives("../../escaped.txt")
+    assert not (tmp_path / "escaped.txt").exists()
+    assert (npm_gives("package/dist/a.js") / "dist/a.js").read_text() == "text"
+
+
+def test_on_windows_npm_is_the_cmd_file(tmp_path, monkeypatch):
+    found = {name: str(tmp_path / name) for name in ("npm", "npm.cmd")}
+    monkeypatch.setattr(shutil, "which", found.get)
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert fetch._npm() == (tmp_path / "npm.cmd", None)

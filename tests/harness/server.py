@@ -1,9 +1,9 @@
-"""Servers for the tests: the product's own handler, with headers that a test chooses."""
+"""Servers for the tests: the product's own, with headers that a test chooses."""
 
 import threading
 from contextlib import contextmanager
 
-from pixlift.cli.serve import Handler, SiteServer
+from pixlift.cli.serve import SiteServer
 
 STRICT_POLICY = {
     "Content-Security-Policy": "script-src 'self' 'wasm-unsafe-eval'; "
@@ -12,22 +12,27 @@ STRICT_POLICY = {
 
 
 @contextmanager
-def serving(files, headers=None):
-    """Serve a dict from URL path to file. The server's `missing` lists what gave a 404."""
-
-    class TestHandler(Handler):
-        def end_headers(self):
-            for name, value in (headers or {}).items():
-                self.send_header(name, value)
-            super().end_headers()
-
-        def log_error(self, *_):
-            self.server.missing.append(self.path)
-
-    with SiteServer(lambda: files, 0) as server:
-        server.RequestHandlerClass, server.missing = TestHandler, []
+def running(server):
+    with server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield server
         finally:
             server.shutdown()
+
+
+def serving(files, headers=None):
+    """Serve a dict from URL path to file. The server's `missing` lists what gave a 404."""
+
+    class TestServer(SiteServer):
+        def respond(self, request):
+            response = super().respond(request)
+            response.headers.update(headers or {})
+            return response
+
+        def report(self, request, refusal):
+            self.missing.append(request.path)
+
+    server = TestServer(files.get, 0)
+    server.missing = []
+    return running(server)

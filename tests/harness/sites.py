@@ -1,20 +1,25 @@
 """Building a site with the real command, and opening it as strictly as any host would."""
 
+import os
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from pixlift.cli.app import visible_files
 from tests.harness.drivers import run_js
-from tests.harness.server import STRICT_POLICY, serving
+from tests.harness.server import STRICT_POLICY, running, serving
 
 SUBPATH = "some/where/"
 
 
-def build_site(app, out, *flags):
+def build_site(app, out, *flags, pixlift=None):
+    """`pixlift` is a folder with a copy of the package, to run in place of the installed one."""
     command = [sys.executable, "-m", "pixlift.cli", "build", app, "--out", out, *flags]
-    subprocess.run(command, check=True)
+    path = os.pathsep.join(map(str, filter(None, (pixlift, os.environ.get("PYTHONPATH")))))
+    subprocess.run(command, check=True, env=os.environ | {"PYTHONPATH": path})
     return out
 
 
@@ -25,6 +30,41 @@ def hosting(site):
     with serving(files, STRICT_POLICY) as server:
         server.site_url, server.site_files = server.url + SUBPATH, files
         yield server
+
+
+class _PlainHandler(SimpleHTTPRequestHandler):
+    def guess_type(self, path):
+        return self.server.types.get(os.path.splitext(path)[1]) or super().guess_type(path)
+
+    def end_headers(self):
+        for header in STRICT_POLICY.items():
+            self.send_header(*header)
+        super().end_headers()
+
+    def copyfile(self, source, output):
+        if self.path.endswith("?cut"):
+            output.write(source.read(os.fstat(source.fileno()).st_size // 2))
+        else:
+            super().copyfile(source, output)
+
+    def log_request(self, code="-", size="-"):
+        if code == 200:
+            self.server.sent.append(self.path.partition("?")[0])
+
+    def log_error(self, *_):
+        pass
+
+
+def plain_host(folder, types=None):
+    """`python -m http.server`, which sends no Cache-Control, with the policy that `hosting` has.
+
+    `types` maps suffixes to wrong types, and a URL that ends in ?cut breaks off half way.
+    The server's `sent` lists the paths whose content it sent.
+    """
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_PlainHandler, directory=folder))
+    server.url = f"http://localhost:{server.server_port}/"
+    server.types, server.sent = types or {}, []
+    return running(server)
 
 
 def wait_for(driver, expression, seconds=60):

@@ -6,26 +6,44 @@ from typing import Any, Self
 import numpy as np
 
 from pixlift.browser import heap
-from pixlift.browser.runtime import JsException, class_of, is_js, js, js_text, require, type_name
+from pixlift.browser.runtime import (
+    JsException,
+    class_of,
+    is_js,
+    js,
+    js_object,
+    js_text,
+    require,
+    type_name,
+)
 
-# What a relative URL starts from. PythonWorker sets the page's, as its own is pixlift/worker.js.
+# What a relative URL starts from. PythonWorker sets the page's, as its own lies in pixlift/.
 base_url: str | None = None
 
 _SHOWN_LENGTH = 120
 
 
 async def _fetch(url: str) -> Any:
+    failure = f"cannot fetch {url[:_SHOWN_LENGTH]}"
     try:
         response = await js.fetch(
-            js.URL.new(js_text(url), js_text(base_url)) if base_url else js_text(url)
+            js.URL.new(js_text(url), js_text(base_url)) if base_url else js_text(url),
+            # Asks whether a cached copy is still right, and downloads the file only if it is not.
+            js_object({"cache": "no-cache"}),
         )
-        if not response.ok:
-            raise OSError(f"cannot fetch {url[:_SHOWN_LENGTH]}: HTTP status {response.status}")
+    except JsException as error:
+        raise OSError(
+            f"{failure}: {error.message} "
+            "(the server is out of reach, or is of another origin and sends no CORS header)"
+        ) from None
+    if not response.ok:
+        raise OSError(f"{failure}: HTTP status {response.status}")
+    try:
         return await response.blob()
     except JsException as error:
         raise OSError(
-            f"cannot fetch {url[:_SHOWN_LENGTH]}: {error.message} "
-            "(the server is out of reach, or is of another origin and sends no CORS header)"
+            f"{failure}: the download was cut short, by the connection or for lack of room "
+            f"({error.message}); try again"
         ) from None
 
 

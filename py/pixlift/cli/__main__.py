@@ -6,10 +6,10 @@ from pathlib import Path
 
 from pixlift._version import __version__
 from pixlift.cli import CommandError, say
-from pixlift.cli.app import app_files, init
+from pixlift.cli.app import App, init
 from pixlift.cli.runtime import runtime_files
 from pixlift.cli.serve import SiteServer
-from pixlift.cli.site import write_site
+from pixlift.cli.site import site_lock, write_site
 
 
 def _init(arguments: argparse.Namespace) -> None:
@@ -18,9 +18,9 @@ def _init(arguments: argparse.Namespace) -> None:
 
 
 def _serve(arguments: argparse.Namespace) -> None:
-    app_files(arguments.app)  # so that a wrong folder is reported before anything is fetched
+    app = App(arguments.app)  # first, so that a wrong folder is reported before anything is fetched
     runtime = runtime_files(arguments.pyodide, onnx=arguments.onnx)
-    with SiteServer(lambda: app_files(arguments.app) | runtime, arguments.port) as server:
+    with SiteServer(lambda name: runtime.get(name) or app.find(name), arguments.port) as server:
         print(f"Serving {arguments.app} at {server.url} (Ctrl+C stops it)", flush=True)
         server.serve_forever()
 
@@ -28,9 +28,9 @@ def _serve(arguments: argparse.Namespace) -> None:
 def _build(arguments: argparse.Namespace) -> None:
     if arguments.out.resolve() == arguments.app.resolve():
         raise CommandError("--out is the app itself; name another folder")
-    files = app_files(arguments.app, leave_out=arguments.out)
-    files |= runtime_files(arguments.pyodide, onnx=arguments.onnx)
-    write_site(files, arguments.out)
+    with site_lock(arguments.out):  # over the listing too, as the site may lie inside the app
+        files = App(arguments.app).files() | runtime_files(arguments.pyodide, onnx=arguments.onnx)
+        write_site(files, arguments.out)
     megabytes = sum(path.stat().st_size for path in files.values()) / 1e6
     print(
         f"Built {arguments.out}: {len(files)} files, {megabytes:.1f} MB. Any static host will do."

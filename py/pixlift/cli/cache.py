@@ -45,9 +45,19 @@ def cached(name: str, recipe: str, make: Callable[[Path], object]) -> Path:
         if not complete.exists():
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
-            make(folder)
+            try:
+                make(folder)
+            except OSError as error:
+                if error.errno and not error.filename:  # a failed write() names no file
+                    error.filename = str(folder)
+                raise
             complete.touch()
     return folder
+
+
+def text_file(text: str) -> Path:
+    folder = cached("text", text, lambda folder: (folder / "text").write_bytes(text.encode()))
+    return folder / "text"
 
 
 def conda_environment(name: str, *specs: str) -> Path:

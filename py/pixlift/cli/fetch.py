@@ -27,7 +27,9 @@ def run(what: str, *command: str | Path, cwd: Path, env: dict[str, str] | None =
 
 
 def _npm() -> tuple[Path, dict[str, str] | None]:
-    if found := shutil.which("npm"):
+    # On Windows a shell script named npm lies beside it, which some Pythons would find first.
+    npm = "npm.cmd" if sys.platform == "win32" else "npm"
+    if found := shutil.which(npm):
         return Path(found), None
     if not importlib.util.find_spec("rattler"):
         raise CommandError(f"npm is missing. Install Node.js, or {INSTALL_EXTRA}")
@@ -36,7 +38,20 @@ def _npm() -> tuple[Path, dict[str, str] | None]:
     except Exception as error:  # py-rattler's errors share no base class
         raise CommandError(f"npm is missing, and fetching Node.js failed: {error}") from error
     tools = prefix if sys.platform == "win32" else prefix / "bin"
-    return Path(shutil.which("npm", path=tools) or tools / "npm"), with_path(tools)
+    return tools / npm, with_path(tools)
+
+
+def _unpack(archive: Path, folder: Path) -> None:
+    """Extract the plain files. tarfile's own safe way, `filter=`, is missing before 3.11.4."""
+    with tarfile.open(archive) as tar:
+        for member in tar:
+            path = (folder / member.name).resolve()
+            if not path.is_relative_to(folder.resolve()):
+                raise CommandError(f"{archive.name} holds {member.name}, which is outside it")
+            if member.isfile() and (content := tar.extractfile(member)):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with path.open("wb") as file:
+                    shutil.copyfileobj(content, file)
 
 
 def npm_package(name: str, version: str) -> Path:
@@ -47,8 +62,7 @@ def npm_package(name: str, version: str) -> Path:
         pack = (npm, "pack", f"{name}@{version}", "--loglevel=warn")
         run(f"fetching {name} {version}", *pack, cwd=folder, env=environment)
         (archive,) = folder.glob("*.tgz")
-        with tarfile.open(archive) as tar:
-            tar.extractall(folder, filter="data")
+        _unpack(archive, folder)
         archive.unlink()
 
     return cached(name.rpartition("/")[2], f"{name}@{version}", make) / "package"

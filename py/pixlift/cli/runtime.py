@@ -1,30 +1,70 @@
 """What goes into a site's pixlift/ folder: the client, the worker, Pyodide and the wheels."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
 
 from pixlift._version import __version__
-from pixlift.cli import CommandError, fetch, say, wheels
-from pixlift.cli.app import Files, visible_files
-from pixlift.cli.cache import cached
+from pixlift.cli import CommandError, Files, fetch, say, wheels
+from pixlift.cli.app import visible_files
+from pixlift.cli.cache import text_file
+from pixlift.cli.licenses import license_files
 
 LOCK = "pyodide-lock.json"
 STDLIB = "python_stdlib.zip"
+_STOCK_LOADER = "pyodide.stock.mjs"
 _PYODIDE_CORE = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", STDLIB, LOCK)
 # The variant that runs models on the CPU: the smallest.
 _ONNX_FILES = ("ort.wasm.bundle.min.mjs", "ort-wasm-simd-threaded.wasm")
+# Their paths in a site, and in worker/.
+_ENTRIES = {
+    "client.js": "entries/client.js",
+    "client.d.ts": "client.d.ts",
+    "pyodide/pyodide.mjs": "entries/pyodide/pyodide.js",
+}
+# What site.json lists of these, if the site has it. worker/entries/current.js says what each is.
+_MODULES = {
+    "loader": f"pyodide/{_STOCK_LOADER}",
+    "interpreter": "pyodide/pyodide.asm.mjs",
+    "classicInterpreter": "pyodide/pyodide.asm.js",
+    "onnx": f"onnx/{_ONNX_FILES[0]}",
+}
 
 
 def runtime_files(distribution: Path | None, *, onnx: bool) -> Files:
-    """Every file under pixlift/. `distribution` is a Pyodide folder to use for the pinned one."""
-    files = visible_files(Path(__file__).with_name("worker"))
-    files |= {f"pyodide/{name}": path for name, path in pyodide_files(distribution).items()}
+    """Every file under pixlift/. `distribution` is a Pyodide folder to use for the pinned one.
+
+    A browser may keep a module for as long as it likes, so each has its checksum in its URL.
+    The entries, which pages import by name, never change: they find the rest through site.json.
+    """
+    pyodide = pyodide_files(distribution)
+    files = {f"pyodide/{name}": path for name, path in pyodide.items()}
+    files[_MODULES["loader"]] = pyodide["pyodide.mjs"]
     if onnx:
         package = fetch.npm_package("onnxruntime-web", fetch.ONNX_RUNTIME)
         files |= {f"onnx/{name}": package / "dist" / name for name in _ONNX_FILES}
-    files["site.js"] = _text_file(f"export const hasOnnx = {json.dumps(onnx)};\n")
+    numpy = pyodide[json.loads(pyodide[LOCK].read_bytes())["packages"]["numpy"]["file_name"]]
+    files |= {f"licenses/{name}": path for name, path in license_files(numpy, onnx=onnx).items()}
+
+    worker = visible_files(Path(__file__).with_name("worker"))
+    entries = {name: worker.pop(source) for name, source in _ENTRIES.items()}
+    entries["current.js"] = worker["entries/current.js"]  # the worker imports it too
+    folder = f"worker-{_version(worker)}/"
+    files |= {folder + name: path for name, path in worker.items()}
+    site = {"worker": folder} | {
+        role: f"{name}?v={_version({name: files[name]})}"
+        for role, name in _MODULES.items()
+        if name in files
+    }
+    # Last, so that a build writes it after all that it names.
+    files |= entries | {"site.json": text_file(json.dumps(site, indent=1))}
     return {f"pixlift/{name}": path for name, path in files.items()}
+
+
+def _version(files: Files) -> str:
+    checksums = {name: wheels.digest(path) for name, path in files.items()}
+    return hashlib.sha256(json.dumps(checksums).encode()).hexdigest()[:12]
 
 
 def pyodide_files(distribution: Path | None) -> Files:
@@ -33,8 +73,10 @@ def pyodide_files(distribution: Path | None) -> Files:
         pinned = fetch.npm_package("pyodide", fetch.PYODIDE)
         files = {name: pinned / name for name in _PYODIDE_CORE}
     else:
-        files = visible_files(distribution)
+        files = visible_files(distribution) if distribution.is_dir() else {}
     lock = _read_lock(files, distribution)
+    # In a built site, pyodide.mjs is our entry, and Pyodide's own lies beside it.
+    files["pyodide.mjs"] = files.pop(_STOCK_LOADER, files["pyodide.mjs"])
     packages = {name: row for name, row in lock["packages"].items() if row["file_name"] in files}
     if "numpy" in packages:
         numpy = files.pop(packages["numpy"]["file_name"])
@@ -53,7 +95,7 @@ def pyodide_files(distribution: Path | None) -> Files:
     files |= {archive.name: archive for archive in archives}
     for name, wheel in zip(("numpy", "pixlift"), archives[1:], strict=True):
         packages[name] |= {"file_name": wheel.name, "sha256": wheels.digest(wheel)}
-    return files | {LOCK: _text_file(json.dumps(lock | {"packages": packages}))}
+    return files | {LOCK: text_file(json.dumps(lock | {"packages": packages}))}
 
 
 def _read_lock(files: Files, distribution: Path | None) -> Any:
@@ -76,9 +118,3 @@ def _lock_row(name: str, version: str, depends: list[str]) -> dict[str, Any]:
         "package_type": "package",
         "unvendored_tests": False,
     }
-
-
-def _text_file(text: str) -> Path:
-    return (
-        cached("text", text, lambda folder: (folder / "text").write_bytes(text.encode())) / "text"
-    )

@@ -1,74 +1,89 @@
 """A development server that gives what `build` would write, straight from the app's files."""
 
 import mimetypes
-import shutil
-from collections.abc import Callable
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import quote, unquote, urlsplit
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from socketserver import ThreadingMixIn
+from urllib.parse import quote
+from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
+from wsgiref.types import StartResponse, WSGIEnvironment
 
-from pixlift.cli import CommandError
-from pixlift.cli.app import Files
+from werkzeug.exceptions import Forbidden, HTTPException, MethodNotAllowed, NotFound
+from werkzeug.utils import redirect, send_file
+from werkzeug.wrappers import Request, Response
+from werkzeug.wsgi import FileWrapper
+
+from pixlift.cli import CommandError, say
 
 # Browsers refuse these under a wrong type, and some systems' own tables have them wrong.
 _TYPES = {"js": "text/javascript", "mjs": "text/javascript", "wasm": "application/wasm"}
 _LOCAL_NAMES = ("localhost", "127.0.0.1")
+_BLOCK_BYTES = 1 << 18
 
 
-class SiteServer(ThreadingHTTPServer):
-    """Serves `files()` on localhost. It asks again for each request, and so picks up edits."""
+class _Handler(WSGIRequestHandler):
+    def log_request(self, code: int | str = "-", size: int | str = "-") -> None:
+        """Stay quiet about requests that went well."""
 
-    def __init__(self, files: Callable[[], Files], port: int) -> None:
-        self.files = files
+
+class SiteServer(ThreadingMixIn, WSGIServer):
+    """Serves on localhost. It calls `find` for each request, and so picks up edits."""
+
+    daemon_threads = True
+    request_queue_size = 128  # a browser opens many connections at once
+
+    def __init__(self, find: Callable[[str], Path | None], port: int) -> None:
+        self._find = find
         try:
-            super().__init__(("127.0.0.1", port), Handler)
+            super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
             raise CommandError(f"cannot listen on port {port} ({error}); try --port 0") from None
+        self.set_app(self._application)
 
     @property
     def url(self) -> str:
         return f"http://localhost:{self.server_port}/"
 
+    def _application(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+        # wsgiref's own cannot seek, so a range would be reached by reading all that is before it.
+        environ["wsgi.file_wrapper"] = lambda file, _: FileWrapper(file, _BLOCK_BYTES)
+        return self.respond(Request(environ))(environ, start)
 
-class Handler(BaseHTTPRequestHandler):
-    server: SiteServer
-
-    def do_GET(self) -> None:
-        # Another site could point its own name at this machine, and then read the app.
-        if self.headers.get("Host", "").partition(":")[0] not in _LOCAL_NAMES:
-            self.send_error(HTTPStatus.FORBIDDEN, explain="Open this site as localhost")
-            return
+    def respond(self, request: Request) -> Response:
         try:
-            self._send(unquote(urlsplit(self.path).path).lstrip("/"), self.server.files())
-        except CommandError as error:
-            self.send_error(HTTPStatus.INTERNAL_SERVER_ERROR, explain=str(error))
-        except ConnectionError:
-            pass  # the page was closed or reloaded
+            return self._send(request)
+        except HTTPException as refusal:
+            self.report(request, refusal)
+            return refusal.get_response()
 
-    do_HEAD = do_GET
+    def report(self, request: Request, refusal: HTTPException) -> None:
+        say(f"{refusal.code} for {quote(request.path)}: {refusal.description}")
 
-    def _send(self, name: str, files: Files) -> None:
+    def _send(self, request: Request) -> Response:
+        # Another site could point its own name at this machine, and then read the app.
+        if request.headers.get("Host", "").partition(":")[0] not in _LOCAL_NAMES:
+            raise Forbidden("open this site as localhost")
+        if request.method not in ("GET", "HEAD"):
+            raise MethodNotAllowed(["GET", "HEAD"])
+        name = request.path.lstrip("/")
         if not name or name.endswith("/"):
             name += "index.html"
-        if name in files:
-            content_type = _TYPES.get(name.rpartition(".")[2]) or mimetypes.guess_type(name)[0]
-            self.send_response(HTTPStatus.OK)
-            self.send_header("Content-Type", content_type or "application/octet-stream")
-            self.send_header("Content-Length", str(files[name].stat().st_size))
-            self.send_header("Cache-Control", "no-cache")
-            self.end_headers()
-            if self.command == "GET":
-                with files[name].open("rb") as file:
-                    shutil.copyfileobj(file, self.wfile)
-        elif f"{name}/index.html" in files:
-            self.send_response(HTTPStatus.FOUND)
-            self.send_header("Location", f"/{quote(name)}/")
-            self.end_headers()
-        else:
-            self.send_error(HTTPStatus.NOT_FOUND, explain=f"The site has no {name}")
+        try:
+            if path := self._find(name):
+                return _file_response(name, path, request)
+            if self._find(f"{name}/index.html"):
+                return redirect(f"/{quote(name)}/")
+        except (CommandError, OSError) as error:
+            raise NotFound(str(error)) from None
+        raise NotFound("the site has no such file")
 
-    def log_request(self, code: int | str = "-", size: int | str = "-") -> None:
-        """Stay quiet about requests that went well."""
 
-    def log_error(self, format: str, *args: object) -> None:
-        self.log_message(f"%s: {format}", getattr(self, "path", ""), *args)
+def _file_response(name: str, path: Path, request: Request) -> Response:
+    """It answers ranges and conditional requests, and has the browser ask again each time."""
+    known = _TYPES.get(name.rpartition(".")[2]) or mimetypes.guess_type(name)[0]
+    content_type = known or "application/octet-stream"
+    response = send_file(path, request.environ, content_type)
+    # Werkzeug adds a charset, which would override a page's own, and the name on this disk.
+    response.content_type = content_type
+    del response.headers["Content-Disposition"]
+    return response

@@ -4,64 +4,115 @@ A file counts as the build's own only while it has a checksum that the manifest 
 """
 
 import contextlib
-import json
+import hashlib
 import os
-import secrets
+import unicodedata
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pixlift.cli import CommandError
-from pixlift.cli.app import MANIFEST, Files
+from filelock import FileLock
+
+from pixlift.cli import CommandError, Files, writing
+from pixlift.cli.cache import cache_root
+from pixlift.cli.manifest import MANIFEST, manifest_bytes, read_manifest
 from pixlift.cli.wheels import digest
 
-Checksums = dict[str, list[str]]
-
-_FORMAT = 1
-
-
-def _read_manifest(out: Path) -> Checksums:
-    path = out / MANIFEST
-    if not os.path.lexists(path):
-        return {}
-    with contextlib.suppress(ValueError, LookupError, TypeError):
-        manifest = json.loads(path.read_bytes())
-        if manifest["format"] == _FORMAT:
-            return dict(manifest["files"])
-    raise CommandError(f"{path} is not from a build that this pixlift knows; use another --out")
+# Every file is written here first, so the next build disposes of whatever a killed one leaves.
+_PARTIAL = "pixlift/.partial"
+_BLOCK_BYTES = 1 << 20
 
 
-def _replace(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{secrets.token_hex(8)}")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
+def _folded(path: Path) -> str:
+    """The same for all the spellings that macOS or Windows take as one path."""
+    return unicodedata.normalize("NFC", path.as_posix()).casefold()
+
+
+def site_lock(out: Path) -> FileLock:
+    """Held while building into `out`. It lies in the cache, so that it is never published."""
+    key = hashlib.sha256(os.fsencode(_folded(out.resolve()))).hexdigest()[:12]
+    return FileLock(cache_root() / f"site-{key}.lock")
+
+
+def _blocks(source: Path, checksum: str) -> Iterator[bytes]:
+    """The content of `source`, which must still be what the manifest is about to say."""
+    found = hashlib.sha256()
+    with source.open("rb") as file:
+        while block := file.read(_BLOCK_BYTES):
+            found.update(block)
+            yield block
+    if found.hexdigest() != checksum:
+        raise CommandError(f"{source} changed during the build; build again")
+
+
+def _replace(out: Path, name: str, blocks: Iterable[bytes]) -> None:
+    path, partial = out / name, out / _PARTIAL
+    with writing(path):
+        partial.parent.mkdir(parents=True, exist_ok=True)
         partial.unlink(missing_ok=True)
+        try:
+            with partial.open("xb") as file:
+                file.writelines(blocks)
+            # Hosts tell versions apart by their times, in whole seconds.
+            if path.is_file() and int(path.stat().st_mtime) >= int(partial.stat().st_mtime):
+                os.utime(partial, (path.stat().st_mtime + 1,) * 2)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
 
 
-def _write_manifest(out: Path, checksums: Checksums) -> None:
-    manifest = {"format": _FORMAT, "files": checksums}
-    _replace(out / MANIFEST, json.dumps(manifest, indent=1).encode())
+def _remove(path: Path) -> None:
+    with writing(path):
+        path.unlink()
+    with contextlib.suppress(OSError):  # stops at the first folder that is not empty
+        os.removedirs(path.parent)
 
 
-def _checksum_in_place(path: Path) -> str | None:
-    """None for anything but a plain file that is reached through no link and no `..`."""
-    return digest(path) if path.resolve() == path and path.is_file() else None
+def _is_direct(path: Path) -> bool:
+    """Whether it is reached through no link and no `..`."""
+    return path.resolve() == path
+
+
+class _Leftovers:
+    """The earlier build's files that this one does not have. They are removed first."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self.paths = list(paths)
+        self._by_spelling: dict[str, list[Path]] = {}
+        for path in self.paths:
+            self._by_spelling.setdefault(_folded(path), []).append(path)
+
+    def __contains__(self, path: Path) -> bool:
+        alike = self._by_spelling.get(_folded(path), ())
+        return path.is_file() and _is_direct(path) and any(map(path.samefile, alike))
+
+    def leave_free(self, path: Path) -> bool:
+        """Whether a file can be made at `path` once these are gone, and replace nothing."""
+        if not _is_direct(path):
+            return False
+        if path.is_dir():
+            inside = list(path.iterdir())
+            return bool(inside) and all(map(self.leave_free, inside))
+        in_the_way = [p for p in (path, *path.parents) if os.path.lexists(p) and not p.is_dir()]
+        return all(file in self for file in in_the_way)
 
 
 def write_site(files: Files, out: Path) -> None:
     """Bring `out` up to date. If that would overwrite someone else's file, change nothing."""
     out = out.resolve()
-    earlier = _read_manifest(out)
+    earlier = read_manifest(out)
     wanted = {name: digest(source) for name, source in files.items()}
-    found = {name: _checksum_in_place(out / name) for name in [*earlier, *wanted]}
-    ours = {
-        name: checksum
-        for name, checksum in found.items()
-        if checksum and checksum in earlier.get(name, ()) and (out / name).is_relative_to(out)
+    found = {
+        name: digest(path)
+        for name in {*earlier, *wanted}
+        if _is_direct(path := out / name) and path.is_relative_to(out) and path.is_file()
     }
-    changed = [name for name in wanted if found[name] != wanted[name]]
-    if blocked := [name for name in changed if name not in ours and not _is_free(out / name)]:
+    ours = {name: found[name] for name in earlier if found.get(name, "") in earlier[name]}
+    leftovers = _Leftovers(out / name for name in ours if name not in wanted)
+    changed = [
+        name for name in wanted if found.get(name) != wanted[name] or out / name in leftovers
+    ]
+    if blocked := [n for n in changed if n not in ours and not leftovers.leave_free(out / n)]:
         raise CommandError(
             f"the build would overwrite what it did not make, or what was edited since: "
             f"{', '.join(blocked[:5])} in {out}. Move that away or use another --out; "
@@ -69,17 +120,11 @@ def write_site(files: Files, out: Path) -> None:
         )
 
     # Until the last file is written, both its old and its new content count as ours.
-    final = {name: [wanted[name]] for name in wanted if name in ours or name in changed}
-    _write_manifest(out, final | {name: [ours[name], *final.get(name, ())] for name in ours})
+    final = {name: [wanted[name]] for name in sorted({*changed, *(ours.keys() & wanted.keys())})}
+    meanwhile = final | {name: [ours[name], *final.get(name, ())] for name in ours}
+    _replace(out, MANIFEST, [manifest_bytes(meanwhile)])
+    for path in leftovers.paths:
+        _remove(path)
     for name in changed:
-        _replace(out / name, files[name].read_bytes())
-    for name in ours.keys() - wanted.keys():
-        (out / name).unlink()
-        with contextlib.suppress(OSError):  # stops at the first folder that is not empty
-            os.removedirs((out / name).parent)
-    _write_manifest(out, final)
-
-
-def _is_free(path: Path) -> bool:
-    under_a_file = any(parent.is_file() for parent in path.parents)
-    return not (os.path.lexists(path) or path.resolve() != path or under_a_file)
+        _replace(out, name, _blocks(files[name], wanted[name]))
+    _replace(out, MANIFEST, [manifest_bytes(final)])

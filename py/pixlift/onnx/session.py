@@ -21,6 +21,7 @@ from pixlift.browser.runtime import (
     type_name,
 )
 from pixlift.limits import check_limit
+from pixlift.onnx.damage import what_is_wrong
 
 _DTYPES = {*heap.TYPED_ARRAYS, "bool", "float16"}
 
@@ -79,13 +80,18 @@ class Session:
         if not (is_js(runtime) and js.Object.hasOwn(runtime, "InferenceSession")):
             raise TypeError(f"runtime is {type_name(runtime)}; expected the onnxruntime-web module")
         name, data = await read_file("model", model, lambda size: check_limit("model", (size,), 1))
+        # Looked at first, as the runtime may take the bytes away. Only the runtime refuses a file.
+        damage = what_is_wrong(
+            lambda start, stop: heap.from_typed_array(data.subarray(start, stop)).tobytes(),
+            data.byteLength,
+        )
         try:
             options = js_object({"executionProviders": list(providers)})
             return cls(runtime, await runtime.InferenceSession.create(data, options))
         except JsException as error:
             if "no available backend" in str(error):
                 raise RuntimeError(f"none of providers {providers} can start: {error}") from None
-            raise OSError(f"cannot load {name} as an ONNX model: {error}") from None
+            raise OSError(f"cannot load {name} as an ONNX model: {damage or error}") from None
 
     async def run(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
         """Run the model on an array for each of its inputs, and return all of its outputs."""

@@ -1,0 +1,11 @@
+import pytest
+
+from pixlift.cli.__main__ import main
+
+
+@pytest.fixture
+def app(tmp_path, monkeypatch):
+    """A new app, at `app` in the current folder."""
+    monkeypatch.chdir(tmp_path)
+    assert main(["init", "app"]) == 0
+    return tmp_path / "app"
