@@ -38,13 +38,25 @@ async def _fetch(url: str) -> Any:
         ) from None
     if not response.ok:
         raise OSError(f"{failure}: HTTP status {response.status}")
+    cut_short = f"{failure}: the download was cut short"
     try:
-        return await response.blob()
+        blob = await response.blob()
     except JsException as error:
         raise OSError(
-            f"{failure}: the download was cut short, by the connection or for lack of room "
-            f"({error.message}); try again"
+            f"{cut_short}, by the connection or for lack of room ({error.message}); try again"
         ) from None
+    if blob.size < (promised := _promised_size(response)):
+        raise OSError(f"{cut_short}, at {blob.size} of {promised} bytes; try again")
+    return blob
+
+
+def _promised_size(response: Any) -> int:
+    """0 if unknown. Firefox and WebKit may hand over less than this, with no error."""
+    # Content-Length counts compressed bytes, and another origin does not show whether they are.
+    if response.type != "basic" or response.headers.has("Content-Encoding"):
+        return 0
+    length = response.headers.get("Content-Length") or ""
+    return int(length) if length.isdecimal() else 0
 
 
 async def _resolve(argument: str, file: Any, check_size: Callable[[int], None]) -> tuple[str, Any]:
