@@ -14,6 +14,7 @@ from pixlift.browser.runtime import (
     js_object,
     js_text,
     require,
+    settled,
     type_name,
 )
 
@@ -26,7 +27,9 @@ _SHOWN_LENGTH = 120
 async def _fetch(url: str) -> Any:
     failure = f"cannot fetch {url[:_SHOWN_LENGTH]}"
     try:
-        response = await js.fetch(
+        response = await settled(
+            js,
+            "fetch",
             js.URL.new(js_text(url), js_text(base_url)) if base_url else js_text(url),
             # Asks whether a cached copy is still right, and downloads the file only if it is not.
             js_object({"cache": "no-cache"}),
@@ -40,7 +43,7 @@ async def _fetch(url: str) -> Any:
         raise OSError(f"{failure}: HTTP status {response.status}")
     cut_short = f"{failure}: the download was cut short"
     try:
-        blob = await response.blob()
+        blob = await settled(response, "blob")
     except JsException as error:
         raise OSError(
             f"{cut_short}, by the connection or for lack of room ({error.message}); try again"
@@ -85,7 +88,7 @@ async def _resolve(argument: str, file: Any, check_size: Callable[[int], None]) 
 
 async def _content(name: str, blob: Any) -> Any:
     try:
-        return js.Uint8Array.new(await blob.arrayBuffer())
+        return js.Uint8Array.new(await settled(blob, "arrayBuffer"))
     except JsException as error:
         raise OSError(f"cannot read {name}: {error.message}") from None
 
@@ -100,7 +103,7 @@ class OpenFile:
     """A file that is read in parts. The browser keeps its bytes, and copying them is slow."""
 
     def __init__(self, name: str, blob: Any) -> None:
-        self.name, self._blob, self.size = name, blob, int(blob.size)
+        self.name, self.blob, self.size = name, blob, int(blob.size)
 
     @classmethod
     async def of(cls, argument: str, file: Any, check_size: Callable[[int], None]) -> Self:
@@ -109,10 +112,10 @@ class OpenFile:
         return cls(name, content if is_blob else js.Blob.new(js.Array.of(content)))
 
     async def read(self, start: int, stop: int) -> bytes:
-        part = await _content(self.name, self._blob.slice(start, stop))
+        part = await _content(self.name, self.blob.slice(start, stop))
         return heap.from_typed_array(part).tobytes()
 
-    def starting_with(self, head: bytes) -> Any:
-        """A Blob of the file, with these in place of its first bytes."""
+    def starting_with(self, head: bytes, rest: int) -> Any:
+        """A Blob of `head`, and then of the file from `rest` on."""
         data = heap.to_typed_array(np.frombuffer(head, np.uint8))
-        return js.Blob.new(js.Array.of(data, self._blob.slice(len(head))))
+        return js.Blob.new(js.Array.of(data, self.blob.slice(rest)))

@@ -6,9 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from pixlift.browser import canvas, decode, heap
+from pixlift.browser import canvas, decode
 from pixlift.browser.files import OpenFile
-from pixlift.browser.runtime import js
 from pixlift.browser.sources.pixels import Bytes, HeldPixels, Source
 from pixlift.codecs import png_pixels
 from pixlift.codecs.formats import inspect_file, naming
@@ -46,8 +45,9 @@ class ImageFile:
             if pixels is None:
                 return self._our_png(header, channels, dtype)
         elif header.format == "SVG":
-            blob = self.file.starting_with(b"")
-            pixels = await decode.read_svg(self.file.name, blob, lambda found: found.read(channels))
+            pixels = await decode.read_svg(
+                self.file.name, self.file.blob, lambda found: found.read(channels)
+            )
         else:
             pixels = await self._whole_picture(channels, color_profile=color_profile)
         if isinstance(header, PngHeader):
@@ -62,9 +62,7 @@ class ImageFile:
     async def _bitmap(self, *edits: Edit, color_profile: bool = False) -> Any:
         header = self.header
         hidden = [] if color_profile else header.profile_edits or []
-        head, rest = edited(self.head, [*header.edits, *hidden, *edits])
-        start = heap.to_typed_array(np.frombuffer(head, np.uint8))
-        blob = js.Blob.new(js.Array.of(start, self.file.starting_with(b"").slice(rest)))
+        blob = self.file.starting_with(*edited(self.head, [*header.edits, *hidden, *edits]))
         return await decode.decode(self.file.name, blob, header, color_profile=color_profile)
 
     async def _plain_png(self, header: PngHeader, channels: int) -> Bytes | None:

@@ -8,6 +8,8 @@ from pixlift.cli import CommandError
 
 # Hosts and browsers look for these by name.
 _PUBLIC_DOTFILES = (".nojekyll", ".well-known")
+# Where pnpm keeps its packages, and model hubs their downloads. Links into these are usual.
+_STORES = (".pnpm", ".cache")
 
 
 def is_hidden(name: str) -> bool:
@@ -26,9 +28,8 @@ def _is_private(path: Path, root: Path) -> bool:
     # A hidden folder that holds the app itself says nothing about what else it holds.
     shared = next((folder for folder in (root, *root.parents) if path.is_relative_to(folder)), "")
     parts = path.parts[len(Path(shared).parts) :]
-    return any(
-        is_hidden(name) and (parent, name) != ("node_modules", ".pnpm")  # where pnpm's links lead
-        for parent, name in zip(("", *parts), parts, strict=False)
+    return any(is_hidden(name) and name not in _STORES for name in parts[:-1]) or any(
+        map(is_hidden, parts[-1:])
     )
 
 

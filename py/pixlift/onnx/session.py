@@ -17,6 +17,7 @@ from pixlift.browser.runtime import (
     js,
     js_object,
     js_text,
+    settled,
     to_js,
     type_name,
 )
@@ -87,7 +88,7 @@ class Session:
         )
         try:
             options = js_object({"executionProviders": list(providers)})
-            return cls(runtime, await runtime.InferenceSession.create(data, options))
+            return cls(runtime, await settled(runtime.InferenceSession, "create", data, options))
         except JsException as error:
             if "no available backend" in str(error):
                 raise RuntimeError(f"none of providers {providers} can start: {error}") from None
@@ -107,7 +108,7 @@ class Session:
                 if self._session is None:
                     raise ValueError("this session has been closed")
                 try:
-                    results = await self._session.run(feeds)
+                    results = await settled(self._session, "run", feeds)
                 except JsException as error:
                     raise ValueError(
                         f"the model failed on inputs: {error}. {self._wants()}"
@@ -122,7 +123,7 @@ class Session:
         async with self._lock:
             session, self._session = self._session, None
             if session is not None:
-                await session.release()
+                await settled(session, "release")
 
     def _wants(self) -> str:
         return "The model wants " + ", ".join(f"{n!r}: {spec}" for n, spec in self._inputs.items())
