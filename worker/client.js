@@ -1,5 +1,7 @@
 // The page's handle on a Python script in a Web Worker. client.d.ts documents it.
-import { Canvases, Parcel } from "./parcel.js";
+import { Backlog } from "./backlog.js";
+import { Canvases } from "./canvases.js";
+import { Parcel } from "./parcel.js";
 import { Spares } from "./spares.js";
 import { classOf, decode } from "./values.js";
 import { Live } from "./video.js";
@@ -12,6 +14,8 @@ import { Live } from "./video.js";
  * @property {(reason: unknown) => void} reject
  * @property {Parcel} [parcel]
  */
+
+/** @typedef {{ id: number, at: number, loop: number }} Pull a call, its video, and a loop on that */
 
 export class PythonError extends Error {
   /** @param {{ type: string, message: string, traceback: string }} failure */
@@ -46,8 +50,11 @@ export class PythonWorker {
   #death;
   /** @type {Api.StartOptions["onProgress"]} */
   #onProgress;
-  #spares = new Spares();
-  #canvases = new Canvases((canvasId) => this.#worker.postMessage({ type: "release", canvasId }));
+  #shared = {
+    backlog: new Backlog(),
+    canvases: new Canvases((canvasId) => this.#worker.postMessage({ type: "release", canvasId })),
+    spares: new Spares(),
+  };
 
   constructor() {
     this.#worker.onmessage = ({ data }) => this.#receive(data);
@@ -76,7 +83,8 @@ export class PythonWorker {
     const python = new PythonWorker();
     python.#onProgress = onProgress;
     try {
-      await python.#request(signal, undefined, (id) =>
+      const id = ++python.#lastId;
+      await python.#request(id, signal, undefined, () =>
         python.#worker.postMessage({ ...message, id }),
       );
       onProgress?.({ stage: "ready", fraction: 1, message: "Python is ready" });
@@ -95,13 +103,15 @@ export class PythonWorker {
   async call(name, args = [], { transfer = [], signal } = {}) {
     if (typeof name !== "string") throw new TypeError("name must be a Python function's name");
     if (!Array.isArray(args)) throw new TypeError("args must be an array of arguments");
-    const parcel = new Parcel(transfer, this.#canvases, this.#spares);
-    return this.#request(signal, parcel, (id) => {
+    const id = ++this.#lastId;
+    const parcel = new Parcel(id, transfer, this.#shared);
+    const message = { type: "call", name, hasSignal: Boolean(signal) };
+    return this.#request(id, signal, parcel, () => {
       const filled = parcel.fill(args);
       const sent = Promise.allSettled([this.#posted, filled]).then(async () => {
         try {
           await filled;
-          if (this.#pending.has(id)) parcel.send(this.#worker, { type: "call", id, name });
+          if (this.#pending.has(id)) parcel.send(this.#worker, message);
         } finally {
           if (!this.#pending.has(id)) parcel.close(); // a snapshot may have come after an abort
         }
@@ -116,15 +126,15 @@ export class PythonWorker {
   }
 
   /**
+   * @param {number} id
    * @param {AbortSignal | undefined} signal
    * @param {Parcel | undefined} parcel
-   * @param {(id: number) => unknown} send
+   * @param {() => unknown} send
    * @returns {Promise<any>}
    */
-  async #request(signal, parcel, send) {
+  async #request(id, signal, parcel, send) {
     signal?.throwIfAborted();
     if (this.#death) throw this.#death;
-    const id = ++this.#lastId;
     const abort = () => {
       this.#worker.postMessage({ type: "cancel", id });
       this.#take(id)?.reject(signal?.reason);
@@ -133,7 +143,7 @@ export class PythonWorker {
     try {
       return await new Promise((resolve, reject) => {
         this.#pending.set(id, { resolve, reject, parcel });
-        Promise.resolve(send(id)).catch(reject);
+        Promise.resolve(send()).catch(reject);
       });
     } finally {
       signal?.removeEventListener("abort", abort);
@@ -151,26 +161,44 @@ export class PythonWorker {
 
   /** @param {any} message */
   #receive(message) {
-    const { type, id, text, attachments } = message;
+    const { type, id } = message;
     if (type === "progress") this.#onProgress?.(message.progress);
     else if (type === "fatal") this.#die(new Error(message.reason));
-    else if (type === "spares") this.#spares.keep(message.buffers);
-    else if (type === "pull") this.#sendFrame(id, message.at);
-    else if (!message.ok) this.#take(id)?.reject(new PythonError(JSON.parse(text)));
-    else if (this.#pending.has(id)) this.#take(id)?.resolve(decode(text, attachments));
-    else for (const unwanted of attachments) unwanted.close?.();
+    else if (type === "spares") this.#shared.spares.keep(message.buffers);
+    else if (type === "ask") this.#worker.postMessage({ type: "answer", id });
+    else if (type === "pull") this.#sendFrame(message);
+    else if (type === "leave") this.#readerFor(message)?.close();
+    else this.#settle(message);
   }
 
-  /** @param {number} id @param {number} at */
-  async #sendFrame(id, at) {
+  /** @param {{ id: number, ok: boolean, text: string, attachments?: any[] }} result */
+  #settle({ id, ok, text, attachments = [] }) {
+    this.#shared.backlog.remove(id); // only now, as an aborted call's arguments wait all the same
+    const pending = this.#take(id);
+    try {
+      if (!pending) for (const unwanted of attachments) unwanted.close?.();
+      else if (ok) pending.resolve(decode(text, attachments));
+      else pending.reject(new PythonError(JSON.parse(text)));
+    } catch (cause) {
+      pending?.reject(new Error(`the result from Python was unreadable: ${cause}`, { cause }));
+    }
+  }
+
+  /** @param {Pull} pull */
+  #readerFor({ id, at, loop }) {
+    return this.#pending.get(id)?.parcel?.feeds.get(at)?.open(loop);
+  }
+
+  /** @param {Pull} pull */
+  async #sendFrame(pull) {
     let frame;
     try {
-      frame = await this.#pending.get(id)?.parcel?.feeds.get(at)?.next();
-      this.#worker.postMessage({ type: "frame", id, at, frame }, frame ? [frame] : []);
+      frame = await this.#readerFor(pull)?.next();
+      this.#worker.postMessage({ ...pull, type: "frame", frame }, frame ? [frame] : []);
     } catch (error) {
       frame?.close();
       const { name, message } = /** @type {Error} */ (error);
-      this.#worker.postMessage({ type: "frame", id, at, error: { name, message } });
+      this.#worker.postMessage({ ...pull, type: "frame", error: { name, message } });
     }
   }
 

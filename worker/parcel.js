@@ -1,6 +1,11 @@
 // A call's arguments, captured as they are at the moment of the call.
-import { classOf, encode } from "./values.js";
-import { Feed, hasFrame, Live, takeFrame } from "./video.js";
+import { bytesOf, capture, isPicture } from "./pictures.js";
+import { unpooled } from "./unpool.js";
+import { classOf, encode, unsendable, viewOf } from "./values.js";
+import { Feed, Live } from "./video.js";
+
+/** @import { Canvas } from "./canvases.js" */
+/** @import { Picture } from "./pictures.js" */
 
 /**
  * What the worker rebuilds into an argument.
@@ -10,54 +15,44 @@ import { Feed, hasFrame, Live, takeFrame } from "./video.js";
  *   | { live: true }} Attachment
  */
 
-/** The canvases that one worker has been given. It keeps them, so later calls can name them too. */
-export class Canvases {
-  /** @type {WeakMap<object, number>} */
-  ids = new WeakMap();
-  count = 0;
-  #registry;
-
-  /** @param {(id: number) => void} release called once the page can no longer name a canvas */
-  constructor(release) {
-    this.#registry = new FinalizationRegistry(release);
-  }
-
-  /** @param {object} canvas @param {number} id */
-  remember(canvas, id) {
-    this.ids.set(canvas, id);
-    this.#registry.register(canvas, id);
-  }
-}
+/**
+ * What the calls to one worker share.
+ * @typedef {object} Shared
+ * @property {import("./backlog.js").Backlog} backlog
+ * @property {import("./canvases.js").Canvases} canvases
+ * @property {import("./spares.js").Spares} spares
+ */
 
 export class Parcel {
-  text = "";
-  /** @type {Attachment[]} */
-  attachments = [];
-  /** @type {Set<Transferable>} */
-  #moved = new Set();
   /** @type {Map<number, Feed>} by the place of their attachment */
   feeds = new Map();
+  #text = "";
+  /** @type {Attachment[]} */
+  #attachments = [];
+  /** @type {Set<Transferable>} */
+  #moved = new Set();
   /** @type {Promise<unknown>[]} */
   #snapshots = [];
-  /** @type {(ImageBitmap | VideoFrame)[]} */
+  /** @type {Picture[]} */
   #made = [];
-  /** @type {Map<HTMLCanvasElement | OffscreenCanvas, number>} to the place of their attachment */
+  /** @type {Picture[]} the caller's, which were listed in `transfer` */
+  #surrendered = [];
+  /** @type {Map<Canvas, number>} to the place of their attachment */
   #drawnOn = new Map();
-  /** @type {ArrayBufferLike[]} our own copies, which the worker hands back after the call */
+  /** @type {ArrayBuffer[]} our own copies, which the worker hands back after the call */
   #lent = [];
+  #isSent = false;
+  #id;
   #listed;
-  #spares;
-  #canvases;
+  #shared;
+  #mayWait;
 
-  /**
-   * @param {object[]} transfer
-   * @param {Canvases} canvases
-   * @param {import("./spares.js").Spares} spares
-   */
-  constructor(transfer, canvases, spares) {
-    this.#spares = spares;
+  /** @param {number} id @param {object[]} transfer @param {Shared} shared */
+  constructor(id, transfer, shared) {
+    this.#id = id;
     this.#listed = new Set(transfer);
-    this.#canvases = canvases;
+    this.#shared = shared;
+    this.#mayWait = !shared.backlog.isEmpty;
   }
 
   /**
@@ -75,7 +70,9 @@ export class Parcel {
           return seen.get(value);
         },
       });
-      this.text = JSON.stringify(tree);
+      this.#text = JSON.stringify(tree);
+      this.#count(this.#text.length);
+      this.#shared.canvases.promise(this, [...this.#drawnOn.keys()]);
     } finally {
       await Promise.allSettled(this.#snapshots);
     }
@@ -83,58 +80,80 @@ export class Parcel {
   }
 
   /**
-   * Canvases are given up only here, since that cannot be undone.
+   * What is in `transfer` is given up only here, since that cannot be undone.
    * @param {Worker} worker
    * @param {object} message
    */
   send(worker, message) {
-    /** @type {[object, number][]} */
-    const handed = [];
-    for (const [given, at] of this.#drawnOn) {
-      const known = this.#canvases.ids.get(given);
-      const canvasId = known ?? ++this.#canvases.count;
-      this.attachments[at] = { canvasId };
-      if (known) continue;
-      const canvas = "convertToBlob" in given ? given : given.transferControlToOffscreen();
-      this.attachments[at] = { canvasId, canvas };
-      this.#moved.add(canvas);
-      handed.push([given, canvasId]);
+    const { canvases } = this.#shared;
+    const contents = { text: this.#text, attachments: this.#attachments, lent: this.#lent };
+    try {
+      for (const [canvas, at] of this.#drawnOn) {
+        const given = canvases.give(canvas);
+        this.#attachments[at] = given;
+        if (given.canvas) this.#moved.add(given.canvas);
+      }
+      const whole = { ...message, ...contents, id: this.#id, mayWait: this.#mayWait };
+      worker.postMessage(whole, [...this.#moved]);
+    } catch (error) {
+      const why = "it is shared, or was transferred before, or is a canvas that has a context";
+      throw unsendable("something in transfer", `${why}. Leave it out, to send a copy`, error);
     }
-    const { text, attachments } = this;
-    worker.postMessage({ ...message, text, attachments, lent: this.#lent }, [...this.#moved]);
-    for (const [given, canvasId] of handed) this.#canvases.remember(given, canvasId);
+    this.#isSent = true;
+    for (const canvas of this.#drawnOn.keys()) canvases.markSent(canvas);
+    for (const picture of this.#surrendered) picture.close();
+    canvases.forget(this);
   }
 
-  /** Closes what the parcel made. What has moved to the worker is not affected. */
+  /** Lets go of what the parcel made. What has moved to the worker is not affected. */
   close() {
     for (const made of [...this.#made, ...this.feeds.values()]) made.close();
+    if (this.#isSent) return;
+    this.#shared.canvases.forget(this);
+    this.#shared.spares.keep(this.#lent.splice(0));
+    this.#shared.backlog.remove(this.#id);
+  }
+
+  /** @param {number} bytes */
+  #count(bytes) {
+    this.#shared.backlog.add(this.#id, bytes);
   }
 
   /** @param {Attachment} attachment */
   #attach(attachment) {
-    return this.attachments.push(attachment) - 1;
+    return this.#attachments.push(attachment) - 1;
   }
 
   /** @param {ArrayBufferView} data @param {object} [owner] */
   #bytes(data, owner = data) {
-    const view = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+    const view = viewOf(data);
     const isGiven = [owner, data, data.buffer].some((part) => this.#listed.has(part));
-    const bytes = isGiven ? view : this.#spares.copy(view);
+    this.#count(isGiven ? data.buffer.byteLength : view.length);
+    const bytes = isGiven ? view : this.#shared.spares.copy(view);
     if (!isGiven) this.#lent.push(bytes.buffer);
-    this.#moved.add(/** @type {ArrayBuffer} */ (bytes.buffer));
+    this.#moved.add(bytes.buffer);
     return bytes;
   }
 
-  /** @param {Promise<ImageBitmap | VideoFrame>} pending */
-  #snapshot(pending) {
+  /** @param {any} source */
+  #picture(source) {
+    this.#count(bytesOf(source));
+    const isGiven = this.#listed.has(source);
+    if (isGiven && classOf(source) === "ImageBitmap") {
+      this.#moved.add(source);
+      return { value: source };
+    }
+    if (isGiven && classOf(source) === "VideoFrame") this.#surrendered.push(source);
     /** @type {{ value: unknown }} */
     const attachment = { value: null };
-    const keep = (/** @type {ImageBitmap | VideoFrame} */ made) => {
+    const keep = async (/** @type {Picture} */ taken) => {
+      // A call that will begin at once leaves this to the worker, and spares the page's thread.
+      const made = this.#mayWait && "format" in taken ? await unpooled(taken) : taken;
       attachment.value = made;
       this.#made.push(made);
       this.#moved.add(made);
     };
-    this.#snapshots.push(pending.then(keep));
+    this.#snapshots.push(capture(source).then(keep));
     return attachment;
   }
 
@@ -151,36 +170,16 @@ export class Parcel {
 
   /** @param {any} value @returns {Attachment | undefined} */
   #attachment(value) {
-    switch (classOf(value)) {
-      case "Blob":
-      case "File":
-        return { value };
-      case "HTMLVideoElement":
-        if (!hasFrame(value)) throw new TypeError("the video has no frame yet");
-        return this.#snapshot(takeFrame(value));
-      case "HTMLImageElement":
-        if (!(value.complete && value.naturalWidth)) {
-          throw new TypeError("the img is broken or still loading; await img.decode() first");
-        }
-        return this.#snapshot(createImageBitmap(value));
-      case "HTMLCanvasElement":
-      case "OffscreenCanvas":
-        if (this.#listed.has(value) || this.#canvases.ids.has(value)) {
-          this.#drawnOn.set(value, this.attachments.length);
-          return { value: null };
-        }
-        return this.#snapshot(createImageBitmap(value));
-      case "ImageBitmap":
-      case "VideoFrame":
-        if (!this.#listed.has(value))
-          return this.#snapshot(Promise.resolve(structuredClone(value)));
-        this.#moved.add(value);
-        return { value };
-      case "ImageData":
-        return this.#imageData(value);
-      default:
-        return undefined; // {data, width, height} becomes a dict of an ndarray, which is a source
+    const kind = classOf(value);
+    const isCanvas = kind === "HTMLCanvasElement" || kind === "OffscreenCanvas";
+    if (isCanvas && (this.#listed.has(value) || this.#shared.canvases.has(value))) {
+      this.#drawnOn.set(value, this.#attachments.length);
+      return { value: null };
     }
+    if (isPicture(value)) return this.#picture(value);
+    if (kind === "ImageData") return this.#imageData(value);
+    // {data, width, height} becomes a dict of an ndarray, which is a source.
+    return kind === "Blob" || kind === "File" ? { value } : undefined;
   }
 
   /**
@@ -189,9 +188,11 @@ export class Parcel {
    */
   #imageData(value) {
     const { data, width, height, colorSpace } = value;
-    if (classOf(data) !== "Uint8ClampedArray") return { value: structuredClone(value) };
+    if (classOf(data) !== "Uint8ClampedArray") {
+      this.#count(viewOf(data).length);
+      return { value: structuredClone(value) };
+    }
     const { buffer, byteOffset, length } = this.#bytes(data, value);
-    const pixels = new Uint8ClampedArray(/** @type {ArrayBuffer} */ (buffer), byteOffset, length);
-    return { pixels, width, height, colorSpace };
+    return { pixels: new Uint8ClampedArray(buffer, byteOffset, length), width, height, colorSpace };
   }
 }

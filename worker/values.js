@@ -24,6 +24,41 @@ const TYPED_ARRAYS = {
  */
 export const classOf = (value) => Object.prototype.toString.call(value).slice(8, -1);
 
+/**
+ * Our error, for whatever goes wrong while an argument is taken.
+ * @param {string} what
+ * @param {string} why
+ * @param {unknown} [cause] the browser's own error
+ */
+export function unsendable(what, why, cause) {
+  const said = cause ? ` (${cause})` : "";
+  return new TypeError(`${what} cannot be sent to Python: ${why}${said}`, { cause });
+}
+
+/** @param {ArrayBufferView | ArrayBuffer} data */
+export function viewOf(data) {
+  try {
+    if (!ArrayBuffer.isView(data)) return new Uint8Array(data);
+    return new Uint8Array(
+      /** @type {ArrayBuffer} */ (data.buffer),
+      data.byteOffset,
+      data.byteLength,
+    );
+  } catch (error) {
+    throw unsendable("an array or an ImageData", "its buffer was detached by a transfer", error);
+  }
+}
+
+/** @param {object} array what is taken for `{data, shape, dtype}` */
+function warnOfOtherKeys(array) {
+  const dropped = Object.keys(array).filter((key) => !["data", "shape", "dtype"].includes(key));
+  if (!dropped.length) return;
+  console.warn(
+    `pixlift: an argument with data and shape arrives as an ndarray, without ${JSON.stringify(dropped)}. ` +
+      "To keep them, put the array under a key of its own, as in { image: { data, shape }, label }",
+  );
+}
+
 /** @param {ArrayBufferView} data */
 const dtypeOf = (data) =>
   classOf(data)
@@ -41,7 +76,7 @@ function describeArray(data, shape, dtype = dtypeOf(data)) {
   if (dtype !== dtypeOf(data) && carrier !== dtypeOf(data)) {
     throw new TypeError(`an array's dtype is "${dtype}", but its data is a ${classOf(data)}`);
   }
-  const length = data.byteLength / TYPED_ARRAYS[dtype].BYTES_PER_ELEMENT;
+  const length = viewOf(data).length / TYPED_ARRAYS[dtype].BYTES_PER_ELEMENT;
   shape ??= [length];
   const whole = shape.every((side) => Number.isInteger(side) && side >= 0);
   if (!whole || shape.reduce((product, side) => product * side, 1) !== length) {
@@ -74,10 +109,11 @@ export function encode(value, attach, parents = []) {
   if (kind === "Array") return Array.from(value, inner);
   if (kind === "Map") return { $: "map", items: Array.from(value, inner) };
   if (kind === "Set") return { $: "set", items: Array.from(value, inner) };
-  if (kind === "ArrayBuffer") return inner(new Uint8Array(value));
+  if (kind === "ArrayBuffer") return inner(viewOf(value));
   if (kind === "Date" || kind === "URL") return value.toJSON();
   if (ArrayBuffer.isView(value)) return { ...describeArray(value), at: attach.bytes(value) };
   if (ArrayBuffer.isView(value.data) && Array.isArray(value.shape)) {
+    warnOfOtherKeys(value);
     return { ...describeArray(value.data, value.shape, value.dtype), at: attach.bytes(value.data) };
   }
   const node = type === "object" ? attach.other(value) : undefined;

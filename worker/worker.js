@@ -1,9 +1,21 @@
 // The module worker behind PythonWorker. It passes messages between client.js and pixlift.worker.calls.
 import { boot } from "./boot.js";
+import { RemoteFeed } from "./remote.js";
+import { unpooled } from "./unpool.js";
+import { classOf } from "./values.js";
+
+/**
+ * A call that has arrived, and has not ended.
+ * @typedef {object} Running
+ * @property {any[]} unpacked
+ * @property {ArrayBuffer[]} lent
+ * @property {Promise<unknown>} [unpooling]
+ * @property {(value?: unknown) => void} [onAnswer]
+ */
 
 /** @type {any} pixlift.worker.calls */
 let python;
-/** @type {Map<number, { unpacked: any[], lent: ArrayBuffer[] }>} what each running call was sent */
+/** @type {Map<number, Running>} */
 const running = new Map();
 /** @type {Map<number, OffscreenCanvas>} */
 const canvases = new Map();
@@ -15,43 +27,9 @@ const post = (message, transfer = []) => postMessage(message, { transfer });
 const fatal = (error) =>
   post({ type: "fatal", reason: `the Python worker stopped: ${Object(error).message ?? error}` });
 
-/** A video on the page, which is asked for one frame at a time. */
-class RemoteFeed {
-  /** @type {PromiseWithResolvers<unknown>[]} */
-  #waiting = [];
-  /** @type {VideoFrame | ImageBitmap | undefined} */
-  #last;
-
-  /** @param {number} id @param {number} at */
-  constructor(id, at) {
-    this.address = { id, at };
-  }
-
-  next() {
-    const pull = Promise.withResolvers();
-    this.#waiting.push(pull);
-    post({ type: "pull", ...this.address });
-    return pull.promise;
-  }
-
-  /** @param {{ frame?: VideoFrame | ImageBitmap, error?: Error }} answer */
-  receive({ frame, error }) {
-    this.#last?.close(); // in case Python had stopped waiting for it
-    this.#last = frame;
-    const pull = this.#waiting.shift();
-    if (error) pull?.reject(new DOMException(error.message, error.name));
-    else pull?.resolve(frame);
-  }
-
-  close() {
-    do this.receive({});
-    while (this.#waiting.length);
-  }
-}
-
 /** @param {import("./parcel.js").Attachment} attachment @param {number} id @param {number} at */
 function unpack(attachment, id, at) {
-  if ("live" in attachment) return new RemoteFeed(id, at);
+  if ("live" in attachment) return new RemoteFeed((message) => post({ ...message, id, at }));
   if ("pixels" in attachment) {
     const { pixels, width, height, colorSpace } = attachment;
     return new ImageData(pixels, width, height, { colorSpace });
@@ -60,6 +38,25 @@ function unpack(attachment, id, at) {
   if (attachment.canvas) canvases.set(attachment.canvasId, attachment.canvas);
   return canvases.get(attachment.canvasId);
 }
+
+/** @param {any[]} unpacked */
+async function unpoolFrames(unpacked) {
+  for (const [at, value] of unpacked.entries()) {
+    if (classOf(value) === "VideoFrame") unpacked[at] = await unpooled(value);
+  }
+}
+
+/**
+ * While Python is busy, a "cancel" may lie unread. Messages keep their order, so once the page has
+ * answered, every one that it sent before has been read.
+ * @param {number} id
+ * @param {Running} call
+ */
+const askPage = (id, call) =>
+  new Promise((resolve) => {
+    call.onAnswer = resolve;
+    post({ type: "ask", id });
+  });
 
 /**
  * @param {number} id
@@ -76,8 +73,12 @@ function settle(id, ok, json, extras) {
     const failure = { type: "TypeError", message, traceback: `TypeError: ${message}\n` };
     post({ type: "result", id, ok: false, text: JSON.stringify(failure) });
   }
-  const { unpacked = [], lent = [] } = running.get(id) ?? {};
-  for (const argument of unpacked) argument.close?.();
+  const { unpacked = [], lent = [], unpooling } = running.get(id) ?? {};
+  const close = () => {
+    for (const argument of unpacked) argument.close?.();
+  };
+  close();
+  unpooling?.then(close); // if the call was cancelled meanwhile
   const buffers = lent.filter((buffer) => buffer.byteLength);
   if (buffers.length) post({ type: "spares", buffers }, buffers);
   running.delete(id);
@@ -92,18 +93,27 @@ const handlers = {
     python = pyodide.pyimport("pixlift.worker.calls");
     python.load(message.id, message.script, message.pageUrl, settle);
   },
-  call({ id, name, text, attachments, lent }) {
+  call({ id, name, text, attachments, lent, mayWait, hasSignal }) {
     const unpacked = attachments.map((/** @type {any} */ entry, /** @type {number} */ at) =>
       unpack(entry, id, at),
     );
-    running.set(id, { unpacked, lent });
-    python.call(id, name, text, unpacked, settle);
+    /** @type {Running} */
+    const call = { unpacked, lent };
+    running.set(id, call);
+    let prepare;
+    if (mayWait && hasSignal) prepare = () => askPage(id, call);
+    else if (!mayWait && unpacked.map(classOf).includes("VideoFrame")) {
+      call.unpooling = unpoolFrames(unpacked);
+      prepare = () => call.unpooling;
+    }
+    python.call(id, name, text, unpacked, prepare, settle);
   },
+  answer: ({ id }) => running.get(id)?.onAnswer?.(),
   cancel: ({ id }) => python?.cancel(id),
   release: ({ canvasId }) => canvases.delete(canvasId),
   frame(message) {
-    const feed = running.get(message.id)?.unpacked[message.at];
-    if (feed) feed.receive(message);
+    const reader = running.get(message.id)?.unpacked[message.at].readers.get(message.loop);
+    if (reader) reader.receive(message);
     else message.frame?.close();
   },
 };

@@ -4,10 +4,8 @@ import ast
 import asyncio
 import importlib
 import inspect
-import json
 import os
 import sys
-import traceback
 import types
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -15,28 +13,14 @@ from pathlib import Path
 from typing import Any
 
 from pixlift.browser import files
-from pixlift.browser.runtime import js_text
 from pixlift.browser.sources.capture import read_ahead
+from pixlift.worker.failures import describe
 from pixlift.worker.values import decode, encode, new_extras
 
 _script = types.ModuleType("script")
 _tasks: dict[int, asyncio.Task[None]] = {}
-# Held while a call's frames are read, so that no later call begins before it.
+# Held while a call is prepared and its frames are read, so that no later call begins before it.
 _beginning = asyncio.Lock()
-
-
-def _failure(error: BaseException) -> Any:
-    """The error as JSON, with a traceback that leaves out pixlift's own frames."""
-    report = traceback.TracebackException.from_exception(error)
-    pending = [report]
-    while pending:
-        link = pending.pop()
-        link.stack[:] = [f for f in link.stack if "pixlift" not in Path(f.filename).parts[:-1]]
-        pending += filter(None, [link.__cause__, link.__context__, *(link.exceptions or ())])
-    text = "".join(report.format())
-    return js_text(
-        json.dumps({"type": type(error).__name__, "message": str(error), "traceback": text})
-    )
 
 
 def _start(call_id: int, work: Callable[[], Any], settle: Any) -> None:
@@ -48,15 +32,15 @@ def _start(call_id: int, work: Callable[[], Any], settle: Any) -> None:
             if inspect.isawaitable(result):
                 result = await result
             extras = new_extras()
-            outcome = True, js_text(json.dumps(encode(result, extras))), extras
+            outcome = True, encode(result, extras), extras
         except BaseException as error:  # SystemExit too, which would otherwise end the interpreter
-            outcome = False, _failure(error), None
+            outcome = False, describe(error), None
         del _tasks[call_id]
         settle(call_id, *outcome)
 
     def settle_if_never_run(_: object) -> None:
         if _tasks.pop(call_id, None):
-            settle(call_id, False, _failure(asyncio.CancelledError()))
+            settle(call_id, False, describe(asyncio.CancelledError()))
 
     _tasks[call_id] = asyncio.ensure_future(run())
     _tasks[call_id].add_done_callback(settle_if_never_run)
@@ -76,7 +60,9 @@ def load(call_id: int, name: str, page_url: str, settle: Any) -> None:
     _start(call_id, run, settle)
 
 
-def call(call_id: int, name: str, text: str, attachments: Any, settle: Any) -> None:
+def call(call_id: int, name: str, text: str, attachments: Any, prepare: Any, settle: Any) -> None:
+    """Call a function in its turn. `prepare`, if there is one, is awaited as that turn comes."""
+
     def begin() -> Any:
         function = getattr(_script, name, None)
         if not callable(function):
@@ -91,6 +77,8 @@ def call(call_id: int, name: str, text: str, attachments: Any, settle: Any) -> N
     async def run() -> Any:
         with ExitStack() as snapshots:
             async with _beginning:
+                if prepare:
+                    await prepare()
                 for attachment in attachments:
                     snapshots.enter_context(await read_ahead(attachment))
             result = begin()

@@ -8,18 +8,38 @@ import dataclasses
 import enum
 import json
 import math
-from collections.abc import Mapping
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from pixlift.arguments.arrays import Array
 from pixlift.browser import heap
-from pixlift.browser.runtime import is_js, js
+from pixlift.browser.runtime import brief, is_js, js, js_text
 from pixlift.browser.sources.feeds import PageFeed
 from pixlift.limits import check_limit
+from pixlift.registry import PixliftWarning
 
 _SAFE_INTEGER = 2**53 - 1
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, PixliftWarning, stacklevel=1)  # no line of the user's is running
+
+
+def _warn_of_merging(
+    keys: Iterable[Any], identities: Iterable[Any], where: str, language: str
+) -> None:
+    """Each language tells apart some keys that the other takes for one."""
+    seen: dict[Any, Any] = {}
+    for key, identity in zip(keys, identities, strict=True):
+        if identity in seen:
+            _warn(
+                f"{where} loses an entry: {brief(seen[identity])} and {brief(key)} are one key in "
+                f"{language}. Use keys of one type"
+            )
+        seen[identity] = key
 
 
 def decode(text: str, attachments: Any) -> Any:
@@ -38,8 +58,11 @@ def decode(text: str, attachments: Any) -> Any:
             case "integer":
                 return int(node["text"])
             case "map":
+                keys = [key for key, _ in node["items"]]
+                _warn_of_merging(keys, keys, "an argument", "Python")
                 return dict(node["items"])
             case "set":
+                _warn_of_merging(node["items"], node["items"], "an argument", "Python")
                 return set(node["items"])
         return node
 
@@ -57,42 +80,95 @@ def _attach_bytes(array: Array, extras: Any) -> int:
     return int(extras.attachments.push(data)) - 1
 
 
+def _property_name(key: str | int) -> str:
+    return key if isinstance(key, str) else json.dumps(key)
+
+
+def _map_key(node: Any) -> Any:
+    """Equal for the nodes that a Map takes for one key. Arrays and objects are each their own."""
+    if isinstance(node, dict) and "text" in node:
+        return node["$"], node["text"]
+    return id(node) if isinstance(node, dict | list) else (isinstance(node, bool), node)
+
+
+class _Encoder:
+    def __init__(self, extras: Any) -> None:
+        self._extras = extras
+        self._parents: set[int] = set()
+
+    def node(self, value: Any) -> Any:
+        """`value` as something that json.dumps takes."""
+        if isinstance(value, enum.Enum):
+            return self.node(value.value)
+        if isinstance(value, np.generic):
+            value = value.item()
+        if isinstance(value, float) and not math.isfinite(value):
+            return {"$": "float", "text": json.dumps(value)}
+        if isinstance(value, int) and abs(value) > _SAFE_INTEGER:
+            return {"$": "integer", "text": str(value)}
+        if value is None or isinstance(value, str | int | float):
+            return value
+        if id(value) in self._parents:
+            raise ValueError(
+                f"the result holds a {type(value).__name__} that contains itself, which cannot be "
+                "sent to the page; leave out the reference that leads back to it"
+            )
+        self._parents.add(id(value))
+        node = self._compound(value)
+        self._parents.remove(id(value))
+        return node
+
+    def _compound(self, value: Any) -> Any:
+        extras = self._extras
+        if isinstance(value, np.ndarray):
+            return self._array(value)
+        if isinstance(value, bytes | bytearray | memoryview):
+            return {
+                "$": "bytes",
+                "at": _attach_bytes(np.frombuffer(bytes(value), np.uint8), extras),
+            }
+        if is_js(value):
+            return {"$": "object", "at": extras.attachments.push(value) - 1}
+        if dataclasses.is_dataclass(value) and not isinstance(value, type):
+            names = (field.name for field in dataclasses.fields(value))
+            value = {name: getattr(value, name) for name in names if not name.startswith("_")}
+        if isinstance(value, Mapping):
+            items = [[self.node(part) for part in item] for item in value.items()]
+            is_record = all(isinstance(key, str | int) for key, _ in items)
+            identify: Callable[[Any], Any] = _property_name if is_record else _map_key
+            _warn_of_merging(value, (identify(key) for key, _ in items), "the result", "JavaScript")
+            return {"$": "record" if is_record else "map", "items": items}
+        if isinstance(value, list | tuple | range):
+            return [self.node(item) for item in value]
+        if isinstance(value, set | frozenset):
+            items = [self.node(item) for item in value]
+            _warn_of_merging(value, map(_map_key, items), "the result", "JavaScript")
+            return {"$": "set", "items": items}
+        if type(value).__name__ == "JsNull":
+            return None
+        raise TypeError(
+            f"the result holds a {type(value).__name__}, which cannot be sent to the page; "
+            "return arrays, numbers, strings, lists, dicts or dataclasses"
+        )
+
+    def _array(self, array: Array) -> Any:
+        is_numeric = array.dtype.kind in "buif" and array.itemsize <= 8
+        if array.dtype.names:
+            _warn(f"the result loses the field names {array.dtype.names}. Return a dict of arrays")
+        if not is_numeric:
+            return self.node(array.tolist())  # in which what is masked is None
+        if np.any(getattr(array, "mask", False)):
+            _warn("the result loses a masked array's mask. Return its filled(), or its mask too")
+        check_limit("the result", array.shape, array.itemsize)
+        at = _attach_bytes(array, self._extras)
+        return {"$": "array", "at": at, "dtype": array.dtype.name, "shape": array.shape}
+
+
 def encode(value: Any, extras: Any) -> Any:
-    """`value` as something that json.dumps takes. The rest goes into `extras`."""
-    if isinstance(value, enum.Enum):
-        return encode(value.value, extras)
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, float) and not math.isfinite(value):
-        return {"$": "float", "text": json.dumps(value)}
-    if isinstance(value, int) and abs(value) > _SAFE_INTEGER:
-        return {"$": "integer", "text": str(value)}
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, np.ndarray) and value.dtype.kind in "buif" and value.itemsize <= 8:
-        check_limit("the result", value.shape, value.itemsize)
-        at = _attach_bytes(value, extras)
-        return {"$": "array", "at": at, "dtype": value.dtype.name, "shape": value.shape}
-    if isinstance(value, np.ndarray):
-        return encode(value.tolist(), extras)
-    if isinstance(value, bytes | bytearray | memoryview):
-        return {"$": "bytes", "at": _attach_bytes(np.frombuffer(bytes(value), np.uint8), extras)}
-    if is_js(value):
-        return {"$": "object", "at": extras.attachments.push(value) - 1}
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        names = (field.name for field in dataclasses.fields(value))
-        value = {name: getattr(value, name) for name in names if not name.startswith("_")}
-    if isinstance(value, Mapping):
-        items = [[encode(part, extras) for part in item] for item in value.items()]
-        is_record = all(isinstance(key, str | int) for key, _ in items)
-        return {"$": "record" if is_record else "map", "items": items}
-    if isinstance(value, list | tuple | range):
-        return [encode(item, extras) for item in value]
-    if isinstance(value, set | frozenset):
-        return {"$": "set", "items": encode(list(value), extras)}
-    if type(value).__name__ == "JsNull":
-        return None
-    raise TypeError(
-        f"the result holds a {type(value).__name__}, which cannot be sent to the page; "
-        "return arrays, numbers, strings, lists, dicts or dataclasses"
-    )
+    """`value` as JSON. What that cannot hold goes into `extras`."""
+    try:
+        return js_text(json.dumps(_Encoder(extras).node(value)))
+    except RecursionError:
+        raise ValueError(
+            "the result is nested too deeply to be sent to the page; return something flatter"
+        ) from None

@@ -26,31 +26,55 @@ class Feed(Protocol):
 
 
 class PageFeed:
-    """Frames that the page's PythonWorker sends when it is asked for one."""
+    """What arrives in a worker for a video on the page. Each loop opens a feed of its own."""
 
     def __init__(self, remote: Any) -> None:
         self._remote = remote
 
+    def open(self) -> Feed:
+        return _PulledFeed(self._remote.open())
+
+
+class _PulledFeed:
+    """Frames that the page's PythonWorker sends when it is asked for one."""
+
+    def __init__(self, reader: Any) -> None:
+        self._reader = reader
+
     async def next(self) -> Any:
         try:
-            return await self._remote.next() or None
+            return await self._reader.next() or None
         except JsException as error:
             if error.name == "BrokenVideoError":
                 raise BrokenSourceError(error.message) from None
+            if error.name == "CallEndedError":
+                raise RuntimeError(error.message) from None
             raise read_failure(error) from None
 
     def close(self) -> None:
-        """The page lets go of the video when the call ends."""
+        self._reader.close()
+
+
+def _callback() -> tuple[Any, asyncio.Future[Any]]:
+    """A JavaScript function, and a future that calling it settles. There is no proxy to destroy."""
+    settlers = js.Array.new()
+    promise = js.Promise.new(js.Array.prototype.push.bind(settlers))
+    return settlers[0], asyncio.ensure_future(promise)
+
+
+def _failure_of(future: asyncio.Future[Any]) -> BaseException | None:
+    return future.exception() if future.done() and not future.cancelled() else None
 
 
 class VideoFeed:
     """Frames of a video element in this thread."""
 
-    def __init__(self, video: Any, *, owned: bool = False) -> None:
-        self._video, self._owned = video, owned
+    def __init__(self, video: Any, playing: asyncio.Future[Any] | None = None) -> None:
+        """`playing` is what `play()` gave, if the video is our own."""
+        self._video, self._playing = video, playing
         self._announces = bool(getattr(video, "requestVideoFrameCallback", None))
         self._time: float | None = None  # of the last frame given out
-        self._signal: Any = None
+        self._on_frame: Any = None
         self._request: int | None = None
         self._presented: asyncio.Future[Any] | None = None
 
@@ -60,17 +84,25 @@ class VideoFeed:
             raise ValueError("video_or_stream is a MediaStream with no video track")
         video = require("document", "playing a MediaStream").createElement("video")
         video.muted, video.playsInline, video.srcObject = True, True, stream
-        js.Promise.allSettled(js.Array.of(video.play()))  # it rejects if we stop before it starts
-        return cls(video, owned=True)
+        playing = asyncio.ensure_future(video.play())
+        playing.add_done_callback(_failure_of)  # or asyncio logs it, if we stop before it starts
+        return cls(video, playing)
 
     def _has_ended(self) -> bool:
         if self._video.error:
             raise BrokenSourceError(f"the video is broken: {self._video.error.message}")
         stream = self._video.srcObject
-        if stream and hasattr(stream, "getVideoTracks"):
-            return all(track.readyState == "ended" for track in stream.getVideoTracks())
-        was_unloaded = self._time is not None and not (stream or self._video.networkState)
-        return bool(self._video.ended or was_unloaded)
+        if not (stream and hasattr(stream, "getVideoTracks")):
+            was_unloaded = self._time is not None and not (stream or self._video.networkState)
+            return bool(self._video.ended or was_unloaded)
+        if all(track.readyState == "ended" for track in stream.getVideoTracks()):
+            return True
+        if self._playing and (refusal := _failure_of(self._playing)):
+            raise BrokenSourceError(
+                f"the browser refused to play the MediaStream ({refusal}). Start after a click, "
+                "or pass a video that is playing it"
+            )
+        return False
 
     def _has_new_frame(self) -> bool:
         is_new = (
@@ -91,10 +123,8 @@ class VideoFeed:
     async def _take(self) -> Any:
         self._time = self._video.currentTime
         if self._announces:
-            # A promise's own resolve function is the callback, so there is no proxy to destroy.
-            self._signal = js.Promise.withResolvers()
-            self._request = self._video.requestVideoFrameCallback(self._signal.resolve)
-            self._presented = asyncio.ensure_future(self._signal.promise)
+            self._on_frame, self._presented = _callback()
+            self._request = self._video.requestVideoFrameCallback(self._on_frame)
         try:
             if has("VideoFrame"):
                 return take_frame(self._video)
@@ -103,16 +133,16 @@ class VideoFeed:
             raise read_failure(error) from None
 
     def close(self) -> None:
-        if self._signal is not None:
+        if self._on_frame is not None:
             self._video.cancelVideoFrameCallback(self._request)
-            self._signal.resolve()
-        if self._owned:
+            self._on_frame()
+        if self._playing:
             self._video.srcObject = None
 
 
 def open_feed(value: Any) -> Feed:
     if isinstance(value, PageFeed):
-        return value
+        return value.open()
     kind = class_of(value) if is_js(value) else None
     if kind == "HTMLVideoElement":
         return VideoFeed(value)
