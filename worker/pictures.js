@@ -4,36 +4,39 @@ import { currentFrame } from "./video.js";
 
 /** @typedef {ImageBitmap | VideoFrame} Picture */
 
-const NO_SIZE = "it has no pixels. It was given no size, or has been transferred";
 const CLOSED = "it has been closed or transferred";
+const NO_PIXELS = "it has no size, or is too large, or has been transferred";
+const FOREIGN =
+  "it holds pixels from another origin. Set crossOrigin = 'anonymous' on the img or video " +
+  "before its src, and have that server send Access-Control-Allow-Origin";
 
-/** By class: what to call it, why it may have no size, and why the browser may not read it. */
-const KINDS = new Map([
-  [
-    "HTMLImageElement",
-    [
-      "an img",
-      "it is broken or still loading; await img.decode() first",
-      "its file is damaged or cut short; load a whole one",
-    ],
-  ],
-  ["HTMLVideoElement", ["a video", "it has no frame yet; wait for its loadeddata event"]],
-  ["HTMLCanvasElement", ["a canvas", NO_SIZE]],
-  ["OffscreenCanvas", ["an OffscreenCanvas", NO_SIZE]],
-  ["ImageBitmap", ["an ImageBitmap", CLOSED]],
-  ["VideoFrame", ["a VideoFrame", CLOSED]],
-]);
+/**
+ * What to call each class, why one may have no size, and why the browser may fail to read it.
+ * @type {Record<string, { what: string, empty?: string, unreadable?: string }>}
+ */
+const KINDS = {
+  HTMLImageElement: {
+    what: "an img",
+    empty: "it is broken or still loading; await img.decode() first",
+    unreadable: "its file is damaged or cut short; load a whole one",
+  },
+  HTMLVideoElement: { what: "a video" },
+  HTMLCanvasElement: { what: "a canvas", unreadable: NO_PIXELS },
+  OffscreenCanvas: { what: "an OffscreenCanvas", unreadable: NO_PIXELS },
+  ImageBitmap: { what: "an ImageBitmap", empty: CLOSED },
+  VideoFrame: { what: "a VideoFrame", empty: CLOSED },
+};
 
 /** @param {unknown} value */
-export const isPicture = (value) => KINDS.has(classOf(value));
+export const isPicture = (value) => Object.hasOwn(KINDS, classOf(value));
 
-/** Its bytes as RGBA. Throws if it has none. @param {any} source */
+/** Its size as RGBA. @param {any} source */
 export function bytesOf(source) {
   const width = source.naturalWidth ?? source.videoWidth ?? source.codedWidth ?? source.width;
   const height = source.naturalHeight ?? source.videoHeight ?? source.codedHeight ?? source.height;
-  if (width && height && source.complete !== false) return 4 * width * height;
-  const [what, why] = KINDS.get(classOf(source)) ?? [];
-  throw unsendable(what, why);
+  const { what, empty } = KINDS[classOf(source)];
+  if (empty && (!width || source.complete === false)) throw unsendable(what, empty);
+  return 4 * width * height;
 }
 
 /** @param {any} source @returns {Promise<Picture> | Picture} */
@@ -56,7 +59,7 @@ function take(source) {
  * @returns {Promise<Picture>}
  */
 export async function capture(source) {
-  const [what, , unreadable = "the browser cannot read it"] = KINDS.get(classOf(source)) ?? [];
+  const { what, unreadable = "the browser cannot read it" } = KINDS[classOf(source)];
   let picture;
   try {
     picture = await take(source);
@@ -67,9 +70,6 @@ export async function capture(source) {
     const { name, message } = Object(error);
     if (name === "NoFrameError") throw unsendable(what, message);
     const isForeign = name === "SecurityError" || name === "DataCloneError";
-    const foreign =
-      "it holds pixels from another origin. Set crossOrigin = 'anonymous' on the img or video " +
-      "before its src, and have that server send Access-Control-Allow-Origin";
-    throw unsendable(what, isForeign ? foreign : unreadable, error);
+    throw unsendable(what, isForeign ? FOREIGN : unreadable, error);
   }
 }

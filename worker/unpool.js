@@ -19,6 +19,8 @@ const timesOf = ({ timestamp, duration }) => ({ timestamp, duration: duration ??
 async function copyPlanes(frame) {
   const traits = traitsOf(frame);
   const { width: codedWidth, height: codedHeight } = Object(frame.visibleRect);
+  // WebKit scrambles the chroma of such a frame, which no camera gives.
+  if (traits.format === "NV12" && (codedWidth % 2 || codedHeight % 2)) return frame;
   const planes = spares.take(frame.allocationSize());
   const layout = await frame.copyTo(planes);
   const copy = new VideoFrame(planes, {

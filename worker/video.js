@@ -13,13 +13,24 @@ function covers({ timestamp, duration }, seconds) {
   return since >= 0 && since < (duration ?? 0);
 }
 
+/** @param {CanvasImageSource} source @param {number} width @param {number} height */
+function drawn(source, width, height) {
+  const canvas = Object.assign(document.createElement("canvas"), { width, height });
+  const context = /** @type {CanvasRenderingContext2D} */ (
+    canvas.getContext("2d", { willReadFrequently: true })
+  );
+  context.drawImage(source, 0, 0, width, height);
+  return context;
+}
+
+/** A few of its pixels. @param {CanvasImageSource} source */
+const thumbnail = (source) =>
+  new Uint32Array(drawn(source, 8, 8).getImageData(0, 0, 8, 8).data.buffer);
+
 /** @param {HTMLVideoElement} video */
 function drawsSomething(video) {
-  const canvas = Object.assign(document.createElement("canvas"), { width: 1, height: 1 });
-  const context = canvas.getContext("2d", { willReadFrequently: true });
   try {
-    context?.drawImage(video, 0, 0, 1, 1);
-    return Boolean(context?.getImageData(0, 0, 1, 1).data[3]);
+    return thumbnail(video).some(Boolean);
   } catch {
     return false;
   }
@@ -66,6 +77,27 @@ export async function currentFrame(video) {
   return takeFrame(video);
 }
 
+/** @type {WeakMap<HTMLVideoElement, string>} to the URL of a file that was found to have no rotation */
+const unrotated = new WeakMap();
+
+/**
+ * Only Chromium's frames carry a file's rotation. Elsewhere, planes are worth a comparison with what
+ * the video draws, which tells nothing of a picture that is the same upside down.
+ * @param {VideoFrame} frame
+ * @param {HTMLVideoElement} video
+ */
+function isUpright(frame, video) {
+  if (frame.displayWidth !== video.videoWidth || frame.displayHeight !== video.videoHeight)
+    return false;
+  if (Reflect.has(frame, "rotation") || video.srcObject) return true;
+  if (unrotated.get(video) === video.currentSrc) return true;
+  if (!/^(I4|NV)/.test(frame.format ?? "")) return false;
+  const [stored, shown] = [thumbnail(frame), thumbnail(video)];
+  if (String(stored) !== String(shown) || String(stored) === String(shown.reverse())) return false;
+  unrotated.set(video, video.currentSrc);
+  return true;
+}
+
 /**
  * An upright frame. A VideoFrame only refers to the decoded picture, where a bitmap converts it.
  * @param {HTMLVideoElement} video
@@ -73,15 +105,10 @@ export async function currentFrame(video) {
 async function takeFrame(video) {
   if (!globalThis.VideoFrame) return createImageBitmap(video);
   const frame = new VideoFrame(video);
-  const { videoWidth: width, videoHeight: height } = video;
-  const { displayWidth, displayHeight, timestamp } = frame;
-  const isSameSize = displayWidth === width && displayHeight === height;
-  if (isSameSize && (Reflect.has(frame, "rotation") || video.srcObject)) return frame;
-  // This browser's frames leave out a file's rotation, and only drawing the video applies it.
+  if (isUpright(frame, video)) return frame;
+  const { timestamp } = frame;
   frame.close();
-  const canvas = Object.assign(document.createElement("canvas"), { width, height });
-  canvas.getContext("2d", { willReadFrequently: true })?.drawImage(video, 0, 0, width, height);
-  return new VideoFrame(canvas, { timestamp });
+  return new VideoFrame(drawn(video, video.videoWidth, video.videoHeight).canvas, { timestamp });
 }
 
 export class Live {

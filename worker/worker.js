@@ -106,7 +106,7 @@ const handlers = {
       call.unpooling = unpoolFrames(unpacked);
       prepare = () => call.unpooling;
     }
-    python.call(id, name, text, unpacked, prepare, settle);
+    python.call(id, name, text, unpacked, hasSignal, prepare, settle);
   },
   answer: ({ id }) => running.get(id)?.onAnswer?.(),
   cancel: ({ id }) => python?.cancel(id),

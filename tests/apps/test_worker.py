@@ -1,42 +1,16 @@
 """PythonWorker, on a built site. The snippets use what script/main.js and script/app.py define."""
 
-import shutil
-from pathlib import Path
-
 import numpy as np
 import pytest
 
-from pixlift.cli import fetch
-from tests.harness.drivers import run_js
-from tests.harness.sites import SUBPATH, build_site, hosting, wait_for
+from tests.apps import worker_site
+from tests.harness.server import serving
+from tests.harness.sites import SUBPATH, wait_for
 from tests.harness.video_tools import rgb_by_formula
 
 pytestmark = pytest.mark.usually_in("firefox")
 
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    app = shutil.copytree(Path(__file__).with_name("script"), tmp_path_factory.mktemp("w") / "app")
-    (app / "broken.py").write_text("x = 1\ndef oops(:\n")
-    (app / "lib").mkdir()
-    (app / "lib/helper.py").write_text("NAME = 'helper'\n")
-    (app / "labels.txt").write_text("café\n")
-    (app / "extras.py").write_text(
-        "import asyncio, iniconfig\nfrom lib import helper\nawait asyncio.sleep(0)\n"
-        "def names(): return [iniconfig.__name__, helper.NAME, open('labels.txt').read()]\n"
-    )
-    shutil.copy(fetch.pyodide_wheel("iniconfig", "2.3.1"), app)
-    with hosting(build_site(app, app.with_name("site"))) as hosted:
-        yield hosted
-
-
-@pytest.fixture(scope="module")
-def js(driver, server):
-    """Runs a snippet on the page, where `python` is a worker that has started."""
-    driver.get(server.site_url)
-    wait_for(driver, "!!window.PythonWorker")
-    run_js(driver, "window.python = await PythonWorker.start({ script: 'app.py' })")
-    return lambda body, *arguments: run_js(driver, body, *arguments)
+server, js = worker_site.server, worker_site.js
 
 
 def test_start_takes_packages_and_files_and_reports_progress(js):
@@ -120,7 +94,15 @@ def test_arrays_cross_in_every_dtype_and_the_callers_stay_whole(js):
         ("((list) => (list.push(list), list))([])", "contains itself"),
         ("document.createElement('video')", "no frame yet"),
         ("new Image()", "broken or still loading"),
-        ("new OffscreenCanvas(0, 0)", "InvalidStateError"),
+        ("new OffscreenCanvas(0, 0)", "it has no size"),
+        ("((b) => (b.close(), b))(await createImageBitmap(painted('red')))", "has been closed"),
+        (
+            "((f) => (f.close(), f))(new VideoFrame(painted('red'), { timestamp: 0 }))",
+            "has been closed",
+        ),
+        ("((a) => (a.buffer.transfer(), a))(new Float32Array(2))", "was detached"),
+        ("((a) => (a.transfer(), a))(new ArrayBuffer(2))", "was detached"),
+        ("((i) => (i.data.buffer.transfer(), i))(new ImageData(2, 2))", "was detached"),
     ],
 )
 def test_an_argument_that_cannot_be_sent_costs_the_caller_nothing(js, argument, expected):
@@ -169,7 +151,7 @@ def test_what_is_listed_in_transfer_moves(js, kind):
     assert (colour[3:], left) == ([200, 100, 50], 0)
 
 
-def test_a_frame_stays_a_frame_and_is_read_from_its_planes(js):
+def test_a_frame_stays_a_frame_and_is_read_from_its_planes(js, browser_name):
     found, before, after = js("""
         const planes = new Uint8Array(24).fill(90, 0, 16).fill(200, 16, 20).fill(60, 20);
         const frame = new VideoFrame(planes, { format: "I420", codedWidth: 4, codedHeight: 4, timestamp: 0 });
@@ -178,7 +160,9 @@ def test_a_frame_stays_a_frame_and_is_read_from_its_planes(js):
         await python.call("colour_of", [painted("red")]);
         return [found, before, await python.call("snapshots")]""")
     assert found == ["I420", *np.rint(rgb_by_formula(np.uint8([90, 200, 60]), "bt709", False))]
-    assert [after[way] - before[way] for way in ("planes", "bytes", "drawn")] == [1, 1, 0]
+    # A frame that WebKit makes of a bitmap does not say that it is sRGB.
+    expected = [1, 0, 1] if browser_name == "webkit" else [1, 1, 0]
+    assert [after[way] - before[way] for way in ("planes", "bytes", "drawn")] == expected
 
 
 def test_a_broken_video_is_the_error_that_it_is_on_a_page(js):
@@ -244,6 +228,12 @@ def test_an_exception_has_its_type_and_only_the_users_frames(js):
         ("'echo'", "TypeError", "missing 1 required"),
         ("'unsendable', [false]", "TypeError", "cannot be sent"),
         ("'unsendable', [true]", "TypeError", "cannot be sent"),
+        ("'knotted', ['list']", "ValueError", "a list that contains itself"),
+        ("'knotted', ['dataclass']", "ValueError", "a Detection that contains itself"),
+        ("'knotted', ['array']", "ValueError", "a ndarray that contains itself"),
+        ("'knotted', ['deep']", "ValueError", "nested too deeply"),
+        ("'fail_obscurely', ['__str__']", "ObscureError", "__str__ then raised KeyError"),
+        ("'fail_obscurely', ['__getattribute__']", "ObscureError", "the cause"),
     ],
 )
 def test_the_worker_outlives_a_call_that_fails(js, call, name, words):
@@ -364,3 +354,90 @@ def test_frames_that_share_a_reused_buffer_do_not_mix(js):
         }
         return returned.map(({ data }) => [...new Set(data)])""")
     assert firsts == [[1], [2], [3], [4], [5], [6]]
+
+
+def test_an_img_that_is_cut_short_is_our_error_or_what_it_shows(js):
+    """Chromium cannot make a bitmap of it. The others give the rows that there are."""
+    failed, has_bitmap = js("""
+        const file = await (await fetch("sample.jpg")).blob(), img = new Image();
+        img.src = URL.createObjectURL(file.slice(0, file.size / 2, "image/jpeg"));
+        await new Promise((resolve) => { img.onload = img.onerror = resolve; });
+        return [await failure(python.call("colour_of", [img])),
+                await createImageBitmap(img).then(() => true, () => false)]""")
+    if has_bitmap:
+        assert failed["unexpected"][2] == 3
+    else:
+        assert failed["name"] == "TypeError"
+        assert failed["message"].startswith("an img cannot be sent to Python: it")
+
+
+def test_pixels_from_another_origin_are_our_error(driver, js, server):
+    # The site's own policy would bar such an img, so this page has none.
+    with serving(server.site_files) as own, serving(server.site_files) as other:
+        home = driver.current_window_handle
+        driver.switch_to.new_window("window")
+        try:
+            driver.get(own.url + SUBPATH)
+            wait_for(driver, "!!window.PythonWorker")
+            failures = js(f"""
+                const img = Object.assign(new Image(), {{ src: "{other.url}{SUBPATH}sample.jpg" }});
+                await img.decode();
+                const canvas = painted("red"), worker = new PythonWorker();
+                canvas.getContext("2d").drawImage(img, 0, 0);
+                return Promise.all([img, canvas, await createImageBitmap(img)].map((source) =>
+                  failure(worker.call("echo", [source]))))""")
+        finally:
+            driver.close()
+            driver.switch_to.window(home)
+    assert [failed["name"] for failed in failures] == ["TypeError"] * 3
+    assert all("Set crossOrigin" in failed["message"] for failed in failures)
+
+
+def test_a_canvas_that_cannot_be_transferred_is_our_error(js):
+    failed = js("""const canvas = painted("red");
+        return failure(python.call("paint", [canvas, 1], { transfer: [canvas] }))""")
+    assert failed["name"] == "TypeError"
+    assert "a canvas that has a context" in failed["message"]
+
+
+def test_a_video_file_is_sent_as_its_current_frame_or_not_at_all(js):
+    first, during, after, streamed = js("""
+        const load = () => new Promise(async (resolve) => {
+          const src = URL.createObjectURL(await (await fetch("steps.mp4")).blob());
+          Object.assign(document.createElement("video"), { src, onloadeddata() { resolve(this); } });
+        });
+        const video = await load(), first = await python.call("colour_of", [video]);
+        const seeked = new Promise((resolve) => { video.onseeked = resolve; });
+        video.currentTime = 1.1;
+        const during = await failure(python.call("colour_of", [video]));
+        await seeked;
+        return [first, during, await python.call("colour_of", [video]),
+                await python.call("watch", [live(await load()), 1])]""")
+    levels = [first[3], after[3], streamed[0]["red"]]
+    np.testing.assert_allclose(levels, [20, 120, 20], atol=3)
+    assert "it is seeking" in during.get("message", "") or during["unexpected"] == after
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        ("'lossy', ['keys']", "1 and '1' are one key in JavaScript"),
+        ("'lossy', ['bool']", "True and 'true' are one key in JavaScript"),
+        ("'lossy', ['enum']", "are one key in JavaScript"),
+        ("'lossy', ['mask']", "masked array's mask"),
+        ("'lossy', ['fields']", "field names ('x', 'y')"),
+        ("'echo', [new Map([[1, 'a'], [true, 'b']])]", "1 and True are one key in Python"),
+        ("'echo', [new Set([null, undefined])]", "None and None are one key in Python"),
+        ("'echo', [{ data: new Uint8Array(1), shape: [1], label: 'cat' }]", 'without ["label"]'),
+        ("'lossy', ['nothing']", None),
+        ("'echo', [{ data: new Uint8Array(1), shape: [1], dtype: 'bool' }]", None),
+    ],
+)
+def test_what_cannot_cross_is_warned_of(js, call, words):
+    warnings = js(f"""
+        const {{ warn }} = console, warnings = [];
+        console.warn = (text) => warnings.push(text);
+        await python.call("note_warnings");
+        try {{ await python.call({call}); }} finally {{ console.warn = warn; }}
+        return [...warnings, ...await python.call("take_events")]""")
+    assert [words in warning for warning in warnings] == ([True] if words else [])

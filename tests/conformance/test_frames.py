@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from pixlift import diagnostics, frames, from_pixels, snapshot
+from tests.harness import inside
 from tests.harness.js_tools import (
     evaluate,
     js,
@@ -19,7 +20,7 @@ from tests.harness.js_tools import (
     stream_of,
 )
 from tests.harness.samples import assert_same
-from tests.harness.video_tools import assert_converted, feed_of
+from tests.harness.video_tools import assert_converted, feed_of, loaded_video
 
 pytestmark = [pytest.mark.page, pytest.mark.backends("wasm")]
 
@@ -44,6 +45,7 @@ def is_closed(frame):
         None,
         ("globalThis", "VideoFrame"),
         ("HTMLVideoElement.prototype", "requestVideoFrameCallback"),
+        ("Promise", "withResolvers"),
     ],
     ids=str,
 )
@@ -84,21 +86,9 @@ async def test_a_slow_consumer_gets_the_newest_frame(feed):
 
 @BOTH
 async def test_a_video_file_ends_and_a_blocking_consumer_still_lets_it_play(feed):
-    stream = await js.navigator.mediaDevices.getUserMedia(video=True)
-    video = await evaluate(
-        """async (stream) => {
-          const recorder = new MediaRecorder(stream);
-          const recorded = new Promise((resolve) => { recorder.ondataavailable = resolve; });
-          recorder.start();
-          setTimeout(() => recorder.stop(), 900);
-          const src = URL.createObjectURL((await recorded).data);
-          const video = Object.assign(document.createElement("video"), { src, muted: true });
-          await video.play();
-          return video;
-        }""",
-        stream,
-    )
-    stop(stream)
+    video = await loaded_video("steps.mp4")
+    video.playbackRate = 2
+    await video.play()
     times = []
     async for _ in frames_of(feed, video):
         times.append(video.currentTime)
@@ -126,19 +116,56 @@ async def test_a_broken_video(feed):
 @BOTH
 async def test_a_cameras_frames_are_the_browsers_own_and_are_read_from_their_planes(feed):
     stream = await js.navigator.mediaDevices.getUserMedia(video=True)
-    before = diagnostics()["snapshots"]["planes"]
+    before = diagnostics()["snapshots"]
     async with aclosing(frames_of(feed, stream)) as each:
         frame = await anext(each)
         data = js.Uint8Array.new(frame.allocationSize())
         await frame.copyTo(data)
-        luma, chroma = np.split(read_bytes(data), [480 * 640])
-        u, v = chroma.reshape(-1, 2).T if frame.format == "NV12" else chroma.reshape(2, -1)
-        spread = (plane.reshape(240, 320).repeat(2, 0).repeat(2, 1) for plane in (u, v))
         with replaced("OffscreenCanvasRenderingContext2D.prototype", "drawImage"):
             rgb, kept = from_pixels(frame), await snapshot(frame)
-        assert_converted(rgb, np.dstack([luma.reshape(480, 640), *spread]), "bt601")
+        if inside.environment.startswith("webkit"):  # whose fake camera has no planes
+            way = "bytes"
+            assert_same(rgb, read_bytes(data).reshape(480, 640, 4)[..., :3])
+        else:
+            way, (luma, chroma) = "planes", np.split(read_bytes(data), [480 * 640])
+            u, v = chroma.reshape(-1, 2).T if frame.format == "NV12" else chroma.reshape(2, -1)
+            spread = (plane.reshape(240, 320).repeat(2, 0).repeat(2, 1) for plane in (u, v))
+            assert_converted(rgb, np.dstack([luma.reshape(480, 640), *spread]), "bt601")
     stop(stream)
-    assert diagnostics()["snapshots"]["planes"] == before + 1
+    assert diagnostics()["snapshots"][way] == before[way] + 1
     assert_same(np.asarray(kept), rgb)
     with pytest.raises(ValueError, match="closed"):
         from_pixels(frame)
+
+
+@BOTH
+async def test_a_stream_that_the_browser_will_not_play_is_an_error(feed):
+    stream = await js.navigator.mediaDevices.getUserMedia(video=True)
+    refuse = "() => Promise.reject(new DOMException('no gesture', 'NotAllowedError'))"
+
+    async def watch():
+        return [frame.timestamp async for frame in frames_of(feed, stream)]
+
+    with (
+        replaced("HTMLMediaElement.prototype", "play", refuse),
+        pytest.raises(OSError, match=r"refused to play.*NotAllowedError: no gesture"),
+    ):
+        await asyncio.wait_for(watch(), 20)
+    stop(stream)
+
+
+@BOTH
+async def test_two_loops_on_one_video_each_have_their_own_frames(feed):
+    stream = await js.navigator.mediaDevices.getUserMedia(video=True)
+
+    async def watch(given, count, pause):
+        async with aclosing(frames(given)) as each:
+            for _ in range(count):
+                frame = await anext(each)
+                await asyncio.sleep(pause)
+                assert from_pixels(frame).shape == (480, 640, 3)
+        return is_closed(frame)
+
+    async with feed_of(feed, stream) as given, asyncio.timeout(60):
+        assert await asyncio.gather(watch(given, 6, 0), watch(given, 3, 0.2)) == [True, True]
+    stop(stream)

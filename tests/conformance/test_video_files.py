@@ -8,23 +8,47 @@ import pytest
 
 import pixlift
 from tests.harness import inside
+from tests.harness.js_tools import evaluate, replaced, until
 from tests.harness.samples import assert_same, fixture
-from tests.harness.video_tools import assert_converted, feed_of, loaded_video, rgb_by_formula
+from tests.harness.video_tools import (
+    assert_converted,
+    feed_of,
+    loaded_video,
+    new_video,
+    rgb_by_formula,
+)
 
 pytestmark = [pytest.mark.page, pytest.mark.backends("wasm")]
 
 CASES, DECODED = fixture("videos")
 
 
+def block_means(rgb):
+    """Of the clips' blocks of one colour, without the edges at which chroma may be smoothed."""
+    height, width = (side // 6 * 6 for side in rgb.shape[:2])
+    return (
+        rgb[:height, :width].reshape(height // 6, 6, width // 6, 6, 3)[:, 2:4, :, 2:4].mean((1, 3))
+    )
+
+
 def check_first_frame(rgb, number):
     case, (pyav, yuv) = CASES[number], np.split(DECODED[str(number)], 2, axis=2)
+    name, matrix, full_range = case["name"], case["matrix"], case["full_range"]
     assert rgb.shape == pyav.shape
     if inside.environment.startswith("firefox"):  # which hands over a file's frames as its own RGB
-        assert np.abs(rgb - rgb_by_formula(yuv, case["matrix"], case["full_range"])).mean() <= 3
-        return
-    assert_converted(rgb, yuv, case["matrix"], case["full_range"])
-    if rgb.shape[0] % 2 == 0 or "444" in case["name"]:  # FFmpeg stretches chroma of an odd size
-        assert np.abs(rgb.astype(int) - pyav).max() <= 3
+        assert np.abs(rgb - rgb_by_formula(yuv, matrix, full_range)).mean() <= 3
+    elif inside.environment.startswith("webkit") and "-0-" not in name:  # which has to draw it
+        turns = int(name.split("-")[4]) // 90
+        ours, theirs = (block_means(np.rot90(image, -turns)) for image in (rgb, pyav))
+        assert np.abs(ours - theirs).mean() <= 3
+    elif inside.environment.startswith("webkit") and name.startswith("h264") and full_range:
+        assert_converted(rgb, yuv, matrix, full_range=False)  # as it labels the frame
+    elif inside.environment.startswith("webkit") and "444" in name:  # which it converts itself
+        assert np.abs(rgb - rgb_by_formula(yuv, matrix, full_range)).max() <= 2
+    else:
+        assert_converted(rgb, yuv, matrix, full_range)
+        if rgb.shape[0] % 2 == 0 or "444" in name:  # FFmpeg stretches chroma of an odd size
+            assert np.abs(rgb.astype(int) - pyav).max() <= 3
 
 
 @pytest.mark.parametrize("number", range(len(CASES)), ids=[case["name"] for case in CASES])
@@ -49,3 +73,45 @@ async def test_a_video_that_has_only_preloaded_is_never_read_as_black():
             break
         await asyncio.sleep(0.01)
     assert np.abs(rgb.astype(int) - DECODED["0"][..., :3]).mean() < 15  # in the browser's colours
+
+
+def step_of(source):
+    """Which frame of steps.mp4 it shows. Black would be -1."""
+    return round(pixlift.from_pixels(source).mean() / 20) - 1
+
+
+async def test_a_video_is_read_in_its_first_frame_callback():
+    for _ in range(12):  # Chromium's readyState is then still 1, now and then
+        video = new_video("steps.mp4")
+        read_there = evaluate(
+            """(video, read) => new Promise((resolve, reject) =>
+              video.requestVideoFrameCallback(() => Promise.try(read, video).then(resolve, reject)))""",
+            video,
+            step_of,
+        )
+        assert await read_there == 0
+
+
+@pytest.mark.parametrize("feed", ["python", "javascript"])
+async def test_a_frame_is_read_though_the_ready_state_lags(feed):
+    video = await loaded_video("steps.mp4")
+    await pixlift.snapshot(video)
+    with replaced("HTMLMediaElement.prototype", "readyState", "1"):
+        assert step_of(video) == 0
+        async with feed_of(feed, video) as given, aclosing(pixlift.frames(given)) as frames:
+            assert step_of(await asyncio.wait_for(anext(frames), 20)) == 0
+
+
+@pytest.mark.parametrize("feed", ["python", "javascript"])
+async def test_a_seeking_video_never_gives_its_old_frame(feed):
+    video = await loaded_video("steps.mp4")
+    assert step_of(await pixlift.snapshot(video)) == 0
+    for step in (5, 2, 3, 8):
+        video.currentTime = (step + 0.5) / 5
+        with suppress(ValueError):  # that it has no frame yet
+            assert step_of(video) == step
+        async with feed_of(feed, video) as given, aclosing(pixlift.frames(given)) as frames:
+            assert step_of(await anext(frames)) == step
+        await until(lambda: not video.seeking)
+        video.currentTime = (step - 0.5) / 5
+        assert step_of(await pixlift.snapshot(video)) == step - 1

@@ -70,16 +70,23 @@ def noisy_frame(form="I420", height=18, width=38, options=None):
     return frame_of(data, form, height, width, options or colour_space("bt709")), yuva
 
 
+def new_video(name):
+    """A video element that is about to load a clip."""
+    return evaluate(
+        """(data) => Object.assign(document.createElement("video"), {
+          muted: true, src: URL.createObjectURL(new Blob([data])) })""",
+        js_bytes(np.fromfile(FIXTURES / "videos" / name, np.uint8)),
+    )
+
+
 async def loaded_video(name):
     """A video element that has loaded a clip, and has not been played."""
     return await evaluate(
-        """(data) => new Promise((resolve, reject) => {
-          const video = Object.assign(document.createElement("video"), { muted: true });
+        """(video) => new Promise((resolve, reject) => {
           video.onloadeddata = () => resolve(video);
           video.onerror = () => reject(new Error(video.error.message));
-          video.src = URL.createObjectURL(new Blob([data]));
         })""",
-        js_bytes(np.fromfile(FIXTURES / "videos" / name, np.uint8)),
+        new_video(name),
     )
 
 

@@ -8,7 +8,7 @@ import os
 import sys
 import types
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AsyncExitStack, ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,9 @@ _script = types.ModuleType("script")
 _tasks: dict[int, asyncio.Task[None]] = {}
 # Held while a call is prepared and its frames are read, so that no later call begins before it.
 _beginning = asyncio.Lock()
+# Held by a call with a signal until its function returns or awaits. Where the browser can suspend
+# wasm, `time.sleep` in a plain function would let all such calls begin, and none could be dropped.
+_abortable = asyncio.Lock()
 
 
 def _start(call_id: int, work: Callable[[], Any], settle: Any) -> None:
@@ -60,7 +63,15 @@ def load(call_id: int, name: str, page_url: str, settle: Any) -> None:
     _start(call_id, run, settle)
 
 
-def call(call_id: int, name: str, text: str, attachments: Any, prepare: Any, settle: Any) -> None:
+def call(
+    call_id: int,
+    name: str,
+    text: str,
+    attachments: Any,
+    has_signal: bool,
+    prepare: Any,
+    settle: Any,
+) -> None:
     """Call a function in its turn. `prepare`, if there is one, is awaited as that turn comes."""
 
     def begin() -> Any:
@@ -76,12 +87,15 @@ def call(call_id: int, name: str, text: str, attachments: Any, prepare: Any, set
 
     async def run() -> Any:
         with ExitStack() as snapshots:
-            async with _beginning:
-                if prepare:
-                    await prepare()
-                for attachment in attachments:
-                    snapshots.enter_context(await read_ahead(attachment))
-            result = begin()
+            async with AsyncExitStack() as turn:
+                async with _beginning:
+                    if has_signal:
+                        await turn.enter_async_context(_abortable)
+                    if prepare:
+                        await prepare()
+                    for attachment in attachments:
+                        snapshots.enter_context(await read_ahead(attachment))
+                result = begin()
             return await result if inspect.isawaitable(result) else result
 
     _start(call_id, run, settle)

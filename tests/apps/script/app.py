@@ -1,9 +1,12 @@
 import asyncio
 import ctypes
 import dataclasses
+import enum
 import gc
 import os
 import time
+import warnings
+import zlib
 
 import js
 import numpy as np
@@ -13,6 +16,7 @@ import pixlift
 
 kept = []
 events = []
+barriers = {}
 
 
 @dataclasses.dataclass
@@ -144,3 +148,115 @@ def format_and_colour(frame):
 
 def snapshots():
     return pixlift.diagnostics()["snapshots"]
+
+
+def class_of(value):
+    return value.constructor.name
+
+
+def block(seconds, *event):
+    events.extend(event)
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        pass
+
+
+def doze(seconds, event):
+    """Unlike `block`, this lets messages in where the browser can suspend wasm."""
+    events.append(event)
+    time.sleep(seconds)
+
+
+async def hold(frame, count):
+    """Keep a frame until `count` calls hold one, and then tell it from the others."""
+    await barriers.setdefault(count, asyncio.Barrier(count)).wait()
+    return f"{frame.timestamp} {zlib.crc32(pixlift.from_pixels(frame))}"
+
+
+def frame_in_full(frame):
+    return [frame.format, frame.timestamp, frame.duration], pixlift.from_pixels(frame)
+
+
+def sum_of(source):
+    return pixlift.from_pixels(source).sum()
+
+
+async def streamed_frame_and_sum(video):
+    async for frame in pixlift.frames(video):
+        if total := sum_of(frame):
+            kept[:] = [frame.clone()]
+            break
+    return kept[0], total
+
+
+async def watch_twice(video):
+    async def count(most, pause):
+        seen = 0
+        async for frame in pixlift.frames(video):
+            await asyncio.sleep(pause)
+            pixlift.from_pixels(frame)
+            seen += 1
+            if seen == most:
+                break
+        return seen
+
+    return await asyncio.gather(count(6, 0), count(3, 0.2))
+
+
+async def leave_loops_behind(video):
+    """One is running when the call ends, and one begins afterwards."""
+    begun = asyncio.Event()
+
+    async def loop():
+        async for _ in pixlift.frames(video):
+            begun.set()
+
+    kept[:] = [asyncio.ensure_future(loop()), loop]
+    await begun.wait()
+
+
+async def how_loops_ended():
+    running, loop = kept
+    both = asyncio.gather(running, loop(), return_exceptions=True)
+    return [str(error) for error in await asyncio.wait_for(both, 20)]
+
+
+def knotted(kind):
+    holder = {"dataclass": Detection("", 0, None), "array": np.empty(1, object)}.get(kind, [None])
+    if kind == "dataclass":
+        holder.box = {"again": holder}
+    elif kind == "deep":
+        for _ in range(3000):
+            holder = [holder]
+    else:
+        holder[0] = holder
+    return holder
+
+
+def fail_obscurely(method):
+    def refuse(*_):
+        raise KeyError
+
+    def refuse_the_cause(self, name):
+        return refuse() if name == "__cause__" else Exception.__getattribute__(self, name)
+
+    methods = {"__str__": refuse, "__getattribute__": refuse_the_cause}
+    raise type("ObscureError", (Exception,), {method: methods[method]})("the cause")
+
+
+def lossy(kind):
+    shared = [1]
+    return {
+        "keys": {1: "a", "1": "b"},
+        "bool": [{True: "a", "true": "b"}],
+        "enum": {enum.Enum("Size", {"HALF": 0.5}).HALF: "a", 0.5: "b"},
+        "mask": np.ma.masked_array([1, 2], [True, False]),
+        "fields": np.zeros(1, [("x", int), ("y", int)]),
+        "nothing": [shared, shared, {1: 1, "1": 1, 0.5: 1, (1,): 1}, np.ma.masked_array([1, 2])],
+    }[kind]
+
+
+def note_warnings():
+    warnings.simplefilter("ignore")
+    warnings.simplefilter("always", pixlift.PixliftWarning)
+    warnings.showwarning = lambda message, *_: events.append(str(message))

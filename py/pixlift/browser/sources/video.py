@@ -1,8 +1,10 @@
 """What a video element shows now. worker/video.js does the same for a worker."""
 
 from contextlib import closing
+from functools import cache
 from typing import Any
 
+from pixlift.browser import heap
 from pixlift.browser.canvas import new_canvas
 from pixlift.browser.runtime import JsException, has, js
 
@@ -14,11 +16,22 @@ def _covers(frame: Any, seconds: float) -> bool:
     return bool(0 <= round(seconds * 1e6) - frame.timestamp < (frame.duration or 0))
 
 
+def _drawn(source: Any, width: int, height: int) -> Any:
+    canvas = new_canvas("reading this video")
+    canvas.width, canvas.height = width, height
+    context = canvas.getContext("2d", willReadFrequently=True)
+    context.drawImage(source, 0, 0, width, height)
+    return context
+
+
+def _thumbnail(source: Any) -> list[int]:
+    """A few of its pixels."""
+    return list(heap.from_typed_array(_drawn(source, 8, 8).getImageData(0, 0, 8, 8).data, "uint32"))
+
+
 def _draws_something(video: Any) -> bool:
-    context = new_canvas("reading this video").getContext("2d", willReadFrequently=True)
     try:
-        context.drawImage(video, 0, 0, 1, 1)
-        return bool(context.getImageData(0, 0, 1, 1).data[3])
+        return any(_thumbnail(video))
     except JsException:
         return False
 
@@ -45,17 +58,37 @@ def has_frame(video: Any) -> bool:
     return is_current and (video.readyState >= _HAVE_CURRENT_DATA or _draws_something(video))
 
 
+@cache
+def _unrotated() -> Any:
+    """From a video to the URL of a file that was found to have no rotation."""
+    return js.WeakMap.new()
+
+
+def _is_upright(frame: Any, video: Any) -> bool:
+    """Only Chromium's frames carry a file's rotation.
+
+    Elsewhere, planes are worth a comparison with what the video draws, which tells nothing of a
+    picture that is the same upside down.
+    """
+    if (frame.displayWidth, frame.displayHeight) != (video.videoWidth, video.videoHeight):
+        return False
+    if hasattr(frame, "rotation") or video.srcObject or _unrotated().get(video) == video.currentSrc:
+        return True
+    if not str(frame.format).startswith(("I4", "NV")):
+        return False
+    stored, shown = _thumbnail(frame), _thumbnail(video)
+    if stored != shown or stored == shown[::-1]:
+        return False
+    _unrotated().set(video, video.currentSrc)
+    return True
+
+
 def take_frame(video: Any) -> Any:
     """An upright VideoFrame, which the caller must close."""
     frame = js.VideoFrame.new(video)
-    size = video.videoWidth, video.videoHeight
-    is_same_size = (frame.displayWidth, frame.displayHeight) == size
-    if is_same_size and (hasattr(frame, "rotation") or video.srcObject):
+    if _is_upright(frame, video):
         return frame
-    # This browser's frames leave out a file's rotation, and only drawing the video applies it.
     timestamp = frame.timestamp
     frame.close()
-    canvas = new_canvas("reading this video")
-    canvas.width, canvas.height = size
-    canvas.getContext("2d", willReadFrequently=True).drawImage(video, 0, 0, *size)
+    canvas = _drawn(video, video.videoWidth, video.videoHeight).canvas
     return js.VideoFrame.new(canvas, timestamp=timestamp)
