@@ -41,7 +41,7 @@ export interface StartOptions {
 export interface CallOptions {
   /** Arguments, or their buffers, to move to the worker. A canvas here can be drawn on. */
   transfer?: object[];
-  /** Rejects the call at once, and cancels an async function at its next await. */
+  /** Rejects the call at once. Drops it if it has not begun, or cancels it at its next await. */
   signal?: AbortSignal;
 }
 
@@ -59,7 +59,10 @@ export function live(video: HTMLVideoElement | MediaStream): object;
 export class PythonWorker {
   private constructor();
   static start(options: StartOptions): Promise<PythonWorker>;
-  /** Calls a plain or async function of the script. Calls begin in the order they are made. */
+  /**
+   * Calls a plain or async function of the script. Calls begin in the order they are made. While the
+   * arguments of unfinished calls hold 1 GiB, it rejects with a RangeError.
+   */
   call<Result = unknown>(name: string, args?: unknown[], options?: CallOptions): Promise<Result>;
   /** Stops the worker, and rejects every pending and later call. */
   terminate(): void;

@@ -38,12 +38,12 @@ async function copyPlanes(frame) {
 
 /** For a frame whose bytes cannot be had, and which ops would have to draw anyway. @param {VideoFrame} frame */
 async function copyDrawn(frame) {
-  const bitmap = await createImageBitmap(frame);
-  try {
-    return new VideoFrame(bitmap, timesOf(frame));
-  } finally {
-    bitmap.close();
-  }
+  const canvas = new OffscreenCanvas(frame.displayWidth, frame.displayHeight);
+  // WebKit makes a frame of other pixels from a canvas or a bitmap that lies on the GPU.
+  const context = canvas.getContext("2d", { willReadFrequently: true });
+  if (!context) return frame;
+  context.drawImage(frame, 0, 0);
+  return new VideoFrame(canvas, timesOf(frame));
 }
 
 /**

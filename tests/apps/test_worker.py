@@ -134,6 +134,17 @@ def test_a_source_is_snapshotted_and_can_be_sent_again(js, kind):
     assert both == [[16, 32, 3, 200, 100, 50]] * 2
 
 
+def test_canvases_that_are_large_enough_for_the_gpu_keep_their_colours(js):
+    assert js("""
+        const colours = [];
+        for (let red = 100; red < 112; red++) {
+          const canvas = Object.assign(document.createElement("canvas"), { width: 700, height: 700 });
+          Object.assign(canvas.getContext("2d"), { fillStyle: `rgb(${red} 20 30)` }).fillRect(0, 0, 700, 700);
+          colours.push((await python.call("colour_of", [canvas])).slice(3));
+        }
+        return colours""") == [[red, 20, 30] for red in range(100, 112)]
+
+
 def test_the_snapshot_is_of_the_moment_of_the_call_and_is_closed_afterwards(js):
     colour, later = js("""
         const canvas = painted("#c86432"), call = python.call("colour_of", [canvas]);
@@ -160,7 +171,7 @@ def test_a_frame_stays_a_frame_and_is_read_from_its_planes(js, browser_name):
         await python.call("colour_of", [painted("red")]);
         return [found, before, await python.call("snapshots")]""")
     assert found == ["I420", *np.rint(rgb_by_formula(np.uint8([90, 200, 60]), "bt709", False))]
-    # A frame that WebKit makes of a bitmap does not say that it is sRGB.
+    # WebKit cannot be trusted to make a frame of a bitmap.
     expected = [1, 0, 1] if browser_name == "webkit" else [1, 1, 0]
     assert [after[way] - before[way] for way in ("planes", "bytes", "drawn")] == expected
 

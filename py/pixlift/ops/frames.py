@@ -13,7 +13,7 @@ def frames(video_or_stream: Any) -> AsyncGenerator[Any, None]:
 
     Frames that pass while the loop's body runs are dropped. Ops read a frame from a snapshot that
     has been taken for them. Each frame is closed at the next iteration, so keep
-    `await snapshot(frame)` if you need its pixels for longer.
+    `await snapshot(frame)` if you need its pixels for longer. Several loops can read one video.
 
     Args:
         video_or_stream: on a page, a video element or a MediaStream. In a worker, what arrived

@@ -8,7 +8,6 @@ import dataclasses
 import enum
 import json
 import math
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -19,13 +18,9 @@ from pixlift.browser import heap
 from pixlift.browser.runtime import brief, is_js, js, js_text
 from pixlift.browser.sources.feeds import PageFeed
 from pixlift.limits import check_limit
-from pixlift.registry import PixliftWarning
+from pixlift.registry import warn
 
 _SAFE_INTEGER = 2**53 - 1
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, PixliftWarning, stacklevel=1)  # no line of the user's is running
 
 
 def _warn_of_merging(
@@ -35,7 +30,7 @@ def _warn_of_merging(
     seen: dict[Any, Any] = {}
     for key, identity in zip(keys, identities, strict=True):
         if identity in seen:
-            _warn(
+            warn(
                 f"{where} loses an entry: {brief(seen[identity])} and {brief(key)} are one key in "
                 f"{language}. Use keys of one type"
             )
@@ -154,11 +149,11 @@ class _Encoder:
     def _array(self, array: Array) -> Any:
         is_numeric = array.dtype.kind in "buif" and array.itemsize <= 8
         if array.dtype.names:
-            _warn(f"the result loses the field names {array.dtype.names}. Return a dict of arrays")
+            warn(f"the result loses the field names {array.dtype.names}. Return a dict of arrays")
         if not is_numeric:
             return self.node(array.tolist())  # in which what is masked is None
         if np.any(getattr(array, "mask", False)):
-            _warn("the result loses a masked array's mask. Return its filled(), or its mask too")
+            warn("the result loses a masked array's mask. Return its filled(), or its mask too")
         check_limit("the result", array.shape, array.itemsize)
         at = _attach_bytes(array, self._extras)
         return {"$": "array", "at": at, "dtype": array.dtype.name, "shape": array.shape}

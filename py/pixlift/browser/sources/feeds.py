@@ -11,7 +11,16 @@ import asyncio
 from typing import Any, Protocol
 
 from pixlift.browser.canvas import read_failure
-from pixlift.browser.runtime import JsException, class_of, has, is_js, js, require, type_name
+from pixlift.browser.runtime import (
+    JsException,
+    class_of,
+    has,
+    is_js,
+    js,
+    require,
+    settled,
+    type_name,
+)
 from pixlift.browser.sources.find import BrokenSourceError
 from pixlift.browser.sources.video import has_frame, take_frame
 
@@ -70,7 +79,7 @@ class VideoFeed:
     """Frames of a video element in this thread."""
 
     def __init__(self, video: Any, playing: asyncio.Future[Any] | None = None) -> None:
-        """`playing` is what `play()` gave, if the video is our own."""
+        """`playing` is the task that starts it, if the video is our own."""
         self._video, self._playing = video, playing
         self._announces = bool(getattr(video, "requestVideoFrameCallback", None))
         self._time: float | None = None  # of the last frame given out
@@ -84,8 +93,8 @@ class VideoFeed:
             raise ValueError("video_or_stream is a MediaStream with no video track")
         video = require("document", "playing a MediaStream").createElement("video")
         video.muted, video.playsInline, video.srcObject = True, True, stream
-        playing = asyncio.ensure_future(video.play())
-        playing.add_done_callback(_failure_of)  # or asyncio logs it, if we stop before it starts
+        playing = asyncio.ensure_future(settled(video, "play"))
+        playing.add_done_callback(_failure_of)  # or asyncio logs a refusal that no loop read
         return cls(video, playing)
 
     def _has_ended(self) -> bool:
@@ -128,7 +137,7 @@ class VideoFeed:
         try:
             if has("VideoFrame"):
                 return take_frame(self._video)
-            return await js.createImageBitmap(self._video)
+            return await settled(js, "createImageBitmap", self._video)
         except JsException as error:
             raise read_failure(error) from None
 
@@ -137,6 +146,7 @@ class VideoFeed:
             self._video.cancelVideoFrameCallback(self._request)
             self._on_frame()
         if self._playing:
+            self._playing.cancel()
             self._video.srcObject = None
 
 

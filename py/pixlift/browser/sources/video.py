@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from pixlift.browser import heap
-from pixlift.browser.canvas import new_canvas
+from pixlift.browser.canvas import check_canvas_size, new_canvas
 from pixlift.browser.runtime import JsException, has, js
 
 _HAVE_CURRENT_DATA = 2
@@ -17,6 +17,7 @@ def _covers(frame: Any, seconds: float) -> bool:
 
 
 def _drawn(source: Any, width: int, height: int) -> Any:
+    check_canvas_size("the video", height, width)
     canvas = new_canvas("reading this video")
     canvas.width, canvas.height = width, height
     context = canvas.getContext("2d", willReadFrequently=True)
