@@ -137,6 +137,7 @@ export class PythonWorker {
     if (this.#death) throw this.#death;
     const abort = () => {
       this.#worker.postMessage({ type: "cancel", id });
+      this.#shared.backlog.abort(id);
       this.#take(id)?.reject(signal?.reason);
     };
     signal?.addEventListener("abort", abort);
