@@ -46,7 +46,7 @@ def test_a_site_with_a_file_missing_does_not_hang(driver, js, server, name, monk
     # Under another path, so that the browser has nothing of it in its cache.
     folder = f"{name.replace('/', '-')}/"
     for path, file in list(server.site_files.items()):
-        if path.startswith(SUBPATH) and not path.endswith(f"pixlift/{name}"):
+        if path.startswith(SUBPATH) and not path.endswith(f"/{name}"):
             monkeypatch.setitem(server.site_files, path.replace(SUBPATH, folder), file)
     failed = js(f"""const client = await import("/{folder}pixlift/client.js");
         return failure(client.PythonWorker.start({{ script: "app.py" }}))""")
@@ -382,6 +382,7 @@ def test_an_img_that_is_cut_short_is_our_error_or_what_it_shows(js):
         assert failed["message"].startswith("an img cannot be sent to Python: it")
 
 
+@pytest.mark.full
 def test_pixels_from_another_origin_are_our_error(driver, js, server):
     # The site's own policy would bar such an img, so this page has none.
     with serving(server.site_files) as own, serving(server.site_files) as other:
@@ -393,7 +394,7 @@ def test_pixels_from_another_origin_are_our_error(driver, js, server):
             failures = js(f"""
                 const img = Object.assign(new Image(), {{ src: "{other.url}{SUBPATH}sample.jpg" }});
                 await img.decode();
-                const canvas = painted("red"), worker = new PythonWorker();
+                const canvas = painted("red"), worker = await PythonWorker.start({{ script: "app.py" }});
                 canvas.getContext("2d").drawImage(img, 0, 0);
                 return Promise.all([img, canvas, await createImageBitmap(img)].map((source) =>
                   failure(worker.call("echo", [source]))))""")
