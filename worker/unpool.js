@@ -36,7 +36,10 @@ async function copyPlanes(frame) {
   return frame;
 }
 
-/** For a frame whose bytes cannot be had, and which ops would have to draw anyway. @param {VideoFrame} frame */
+/**
+ * For a frame whose bytes cannot be had, and which ops would have to draw anyway.
+ * @param {VideoFrame} frame
+ */
 async function copyDrawn(frame) {
   const canvas = new OffscreenCanvas(frame.displayWidth, frame.displayHeight);
   // WebKit makes a frame of other pixels from a canvas or a bitmap that lies on the GPU.

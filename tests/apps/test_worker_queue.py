@@ -4,11 +4,19 @@ import numpy as np
 import pytest
 
 from tests.apps import worker_site
+from tests.harness.drivers import start_browser
 from tests.harness.video_tools import assert_converted, noisy_planes
 
 pytestmark = pytest.mark.usually_in("chromium")
 
 server, js = worker_site.server, worker_site.js
+
+
+@pytest.fixture(scope="module")
+def driver(browser_name):
+    """With a simulated GPU, Chromium copies each frame there, and its camera cannot stall."""
+    with start_browser(browser_name, ("--disable-gpu",)) as started:
+        yield started
 
 
 # Makes a call for each of 40 new frames. If the camera stalls, it throws.
