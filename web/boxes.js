@@ -1,6 +1,7 @@
-// Boxes over the picture, to move and resize by pointer or keyboard.
+// Boxes over the picture, to add, move, resize and remove by pointer, touch or keyboard.
+import { byId } from "./page.js";
 
-export const COLOURS = ["#5eead4", "#fbbf24", "#f472b6", "#93c5fd"];
+const COLOURS = ["#5eead4", "#fbbf24", "#f472b6", "#93c5fd"];
 const SMALLEST = 0.04;
 const KEY_STEP = 0.02;
 
@@ -8,14 +9,22 @@ const KEY_STEP = 0.02;
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
 /**
- * @param {number[]} box y1, x1, y2, x2
+ * @typedef {object} Box
+ * @property {number[]} edges y1, x1, y2, x2
+ * @property {number} number
+ * @property {string} colour
+ * @property {HTMLButtonElement} control
+ */
+
+/**
+ * @param {number[]} edges y1, x1, y2, x2
  * @param {number[]} shift down and across
  * @param {boolean} resize
  */
-function shifted(box, shift, resize) {
-  const moved = [...box];
+function shifted(edges, shift, resize) {
+  const moved = [...edges];
   shift.forEach((wanted, axis) => {
-    const [start, end] = [box[axis], box[axis + 2]];
+    const [start, end] = [edges[axis], edges[axis + 2]];
     const by = Math.min(Math.max(wanted, resize ? start + SMALLEST - end : -start), 1 - end);
     moved[axis + 2] += by;
     if (!resize) moved[axis] += by;
@@ -23,45 +32,122 @@ function shifted(box, shift, resize) {
   return moved;
 }
 
-/**
- * Adds a control for each of `boxes`, and keeps that array up to date.
- * @param {HTMLElement} stage
- * @param {number[][]} boxes
- * @param {() => void} onChange
- */
-export function editBoxes(stage, boxes, onChange) {
-  boxes.forEach((_, i) => {
-    const control = Object.assign(document.createElement("button"), { className: "box" });
-    const corner = control.appendChild(document.createElement("span"));
-    control.setAttribute("aria-label", `Box ${i + 1}`);
-    control.setAttribute("aria-describedby", "hint");
-    control.style.setProperty("--colour", COLOURS[i]);
+/** @param {Box} box */
+const area = ({ edges: [y1, x1, y2, x2] }) => (y2 - y1) * (x2 - x1);
 
-    /** @param {number[]} box */
-    const place = (box) => {
-      boxes[i] = box;
-      const edges = [box[0], 1 - box[3], 1 - box[2], box[1]];
-      control.style.inset = edges.map((edge) => `${edge * 100}%`).join(" ");
-      onChange();
-    };
-    control.onkeydown = (event) => {
-      const steps = ARROWS[event.key]?.map((step) => step * KEY_STEP);
-      if (!steps) return;
-      event.preventDefault();
-      place(shifted(boxes[i], steps, event.shiftKey));
-    };
-    control.onpointerdown = (down) => {
-      const [box, resize] = [boxes[i], down.target === corner];
-      control.setPointerCapture(down.pointerId);
-      control.onpointermove = ({ clientX, clientY }) => {
-        const dy = (clientY - down.clientY) / stage.clientHeight;
-        place(shifted(box, [dy, (clientX - down.clientX) / stage.clientWidth], resize));
-      };
+export class BoxEditor {
+  /** @type {Box[]} */
+  boxes = [];
+  /** @type {Box | undefined} the one that "Remove box" removes */
+  #selected;
+  #made = 0;
+  #onChange;
+
+  /** @param {number[][]} first the edges of each box @param {() => void} onChange */
+  constructor(first, onChange) {
+    this.boxes = first.map((edges) => this.#make(edges));
+    this.#select(this.boxes.at(-1));
+    this.#layOut();
+    this.#onChange = onChange;
+    byId("add-box").onclick = () => this.#add();
+    byId("remove-box").onclick = () => this.#selected && this.#remove(this.#selected);
+  }
+
+  #add() {
+    // Each is a step further on, so that it does not hide the one before it.
+    const [y, x] = [0.1 + (this.#made % 5) * 0.1, 0.1 + (this.#made % 7) * 0.08];
+    const box = this.#make([y, x, y + 0.3, x + 0.3]);
+    this.boxes.push(box);
+    this.#select(box);
+    box.control.focus();
+    this.#changed();
+  }
+
+  /** @param {Box} box */
+  #remove(box) {
+    const at = this.boxes.indexOf(box);
+    const hadFocus = document.activeElement === box.control;
+    this.boxes.splice(at, 1);
+    box.control.remove();
+    this.#select(this.boxes[at] ?? this.boxes.at(-1));
+    // The keyboard would lose its place on a control that is gone or disabled.
+    if (hadFocus || !this.#selected) (this.#selected?.control ?? byId("add-box")).focus();
+    this.#changed();
+  }
+
+  /** @param {Box | undefined} box */
+  #select(box) {
+    this.#selected?.control.removeAttribute("aria-current");
+    this.#selected = box;
+    box?.control.setAttribute("aria-current", "true");
+    byId("remove-box").toggleAttribute("disabled", !box);
+  }
+
+  /** @param {number[]} edges @returns {Box} */
+  #make(edges) {
+    const number = ++this.#made;
+    const colour = COLOURS[number - 1] ?? `hsl(${number * 137} 90% 72%)`;
+    const control = document.createElement("button");
+    Object.assign(control, { className: "box", tabIndex: 0 }); // or Safari would not focus it
+    control.append(document.createElement("span"));
+    control.setAttribute("aria-label", `Box ${number}`);
+    control.setAttribute("aria-describedby", "hint");
+    control.style.setProperty("--colour", colour);
+    const box = { edges, number, colour, control };
+    control.onfocus = () => this.#select(box);
+    control.onkeydown = (event) => this.#press(box, event);
+    control.onpointerdown = (event) => this.#drag(box, event);
+    byId("stage").append(control);
+    return box;
+  }
+
+  /** @param {Box} box @param {KeyboardEvent} event */
+  #press(box, event) {
+    const steps = ARROWS[event.key]?.map((step) => step * KEY_STEP);
+    if (steps) this.#move(box, shifted(box.edges, steps, event.shiftKey));
+    else if (["Delete", "Backspace"].includes(event.key)) this.#remove(box);
+    else return;
+    event.preventDefault();
+  }
+
+  /** @param {Box} box @param {PointerEvent} down */
+  #drag(box, down) {
+    if (down.button) return;
+    const { control, edges } = box;
+    const { clientHeight, clientWidth } = byId("stage");
+    const resize = down.target !== control;
+    this.#select(box);
+    control.setPointerCapture(down.pointerId);
+    control.onpointermove = ({ pointerId, clientX, clientY }) => {
+      if (pointerId !== down.pointerId) return; // a second finger
+      const shift = [
+        (clientY - down.clientY) / clientHeight,
+        (clientX - down.clientX) / clientWidth,
+      ];
+      this.#move(box, shifted(edges, shift, resize));
     };
     control.onlostpointercapture = () => {
       control.onpointermove = null;
     };
-    place(boxes[i]);
-    stage.append(control);
-  });
+  }
+
+  /** @param {Box} box @param {number[]} edges */
+  #move(box, edges) {
+    box.edges = edges;
+    this.#changed();
+  }
+
+  #changed() {
+    this.#layOut();
+    this.#onChange();
+  }
+
+  /** A smaller box lies over a larger one, so that both can be grasped. */
+  #layOut() {
+    const largestFirst = [...this.boxes].sort((a, b) => area(b) - area(a));
+    largestFirst.forEach(({ control, edges: [y1, x1, y2, x2] }, layer) => {
+      control.style.inset = [y1, 1 - x2, 1 - y2, x1].map((edge) => `${edge * 100}%`).join(" ");
+      control.style.setProperty("--layer", String(layer));
+    });
+  }
 }

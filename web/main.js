@@ -1,60 +1,77 @@
 // The demo: it crops again whenever the source, a box or a setting changes.
-import { COLOURS, editBoxes } from "./boxes.js";
-import { acceptFiles, byId, loadPhoto, showError } from "./page.js";
-import { script, starters } from "./runners.js";
+import { BoxEditor } from "./boxes.js";
+import { Canvases, clearCrops, showCrops } from "./crops.js";
+import { byId, messageOf, report, showError } from "./page.js";
+import { readScript, starters } from "./runners.js";
+import { Sources } from "./sources.js";
 
-const boxes = [
+const FIRST_BOXES = [
   [0.03, 0.27, 0.7, 0.72],
   [0.52, 0.5, 0.85, 0.72],
   [0.2, 0.38, 0.44, 0.54],
   [0.55, 0.1, 0.94, 0.36],
 ];
-const settings = /** @type {HTMLFormElement} */ (byId("settings"));
+/** @type {Record<string, string>} */
+const WHERE = { worker: "in a worker", page: "on the page" };
 
-/** @type {HTMLImageElement | HTMLVideoElement | undefined} */
-let source;
-let choices = 0; // tells a slow source that a later one was chosen meanwhile
+/**
+ * Python in one place. `progress` is there while it starts, and `crop` once it has.
+ * @typedef {{ canvases: Canvases, progress?: string, crop?: import("./runners.js").Crop }} Place
+ * @type {Record<string, Place>}
+ */
+const places = { worker: { canvases: new Canvases() }, page: { canvases: new Canvases() } };
+const settings = /** @type {HTMLFormElement} */ (byId("settings"));
+const editor = new BoxEditor(FIRST_BOXES, refresh);
+const sources = new Sources(refresh);
 let busy = false;
 let stale = false;
+let cropError = "";
 
-/** @type {Record<string, { canvases: HTMLCanvasElement[], crop?: import("./runners.js").Crop }>} */
-const places = { worker: { canvases: makeCanvases() }, page: { canvases: makeCanvases() } };
+/** @param {string} name */
+const setting = (name) => /** @type {RadioNodeList} */ (settings.elements.namedItem(name));
 
-function makeCanvases() {
-  return COLOURS.map((colour, i) => {
-    const canvas = Object.assign(document.createElement("canvas"), { width: 224, height: 224 });
-    canvas.setAttribute("aria-label", `Crop ${i + 1}`);
-    canvas.style.setProperty("--colour", colour);
-    return canvas;
-  });
-}
-
-/** @param {string} message */
-function report(message) {
-  if (byId("status").textContent !== message) byId("status").textContent = message;
-}
-
-async function cropOnce() {
-  const chosen = new FormData(settings);
-  const [place, backend, method] = ["place", "backend", "method"].map((key) =>
-    String(chosen.get(key)),
-  );
-  const here = places[place];
-  if (!here.canvases[0].isConnected) byId("crops").replaceChildren(...here.canvases);
-  byId("crops").ariaBusy = String(!here.crop);
+/** No crop waits for this, so a download that stalls in one place leaves the other working. */
+async function startChosenPlace() {
+  const name = setting("place").value;
+  const place = places[name];
+  if (place.crop || place.progress) return;
+  place.progress = "Loading Python";
   try {
-    here.crop ??= await starters[place](report);
-    if (!source) return;
-    const seconds = await here.crop(source, boxes, here.canvases, backend, method);
-    document.querySelectorAll("#times dd").forEach((cell, i) => {
-      cell.textContent = `${(seconds[i] * 1000).toFixed(1)} ms`;
+    place.crop = await starters[name]((message) => {
+      place.progress = message;
+      refresh();
     });
-    report(`${method} on ${backend}, ${place === "page" ? "on the page" : "in a worker"}`);
   } catch (error) {
-    report("Stopped");
-    showError(error);
-  } finally {
-    byId("crops").ariaBusy = "false";
+    showError(`${messageOf(error)}\nSo Python did not start ${WHERE[name]}.`);
+    const working = Object.keys(places).find(
+      (other) => other !== name && (places[other].crop || places[other].progress),
+    );
+    if (working) setting("place").value = working;
+  }
+  place.progress = undefined;
+  refresh();
+}
+
+/** Shows the crops, or blanks if there can be none. Returns the status. */
+async function cropOnce() {
+  const [name, backend, method] = ["place", "backend", "method"].map((key) => setting(key).value);
+  const { crop, progress, canvases } = places[name];
+  const boxes = [...editor.boxes];
+  byId("crops").setAttribute("aria-busy", String(Boolean(progress)));
+  if (!crop || !sources.shown) {
+    clearCrops(boxes);
+    return progress ?? (crop ? "No picture yet" : "Stopped");
+  }
+  try {
+    const [edges, targets] = [boxes.map((box) => box.edges), canvases.of(boxes)];
+    showCrops(targets, await crop(sources.shown, edges, targets, backend, method));
+    if (byId("error").textContent === cropError) showError();
+    return boxes.length ? `${method} on ${backend}, ${WHERE[name]}` : "Add a box to crop";
+  } catch (error) {
+    clearCrops(boxes);
+    cropError = messageOf(error);
+    showError(cropError);
+    return "Stopped";
   }
 }
 
@@ -62,56 +79,13 @@ async function cropOnce() {
 async function refresh() {
   stale = true;
   if (busy) return;
-  for (busy = true; stale; await cropOnce()) stale = false;
+  busy = true;
+  while (stale) {
+    stale = false;
+    const status = await cropOnce();
+    report(sources.isWaitingForCamera ? "Waiting for the camera" : status);
+  }
   busy = false;
-}
-
-async function openCamera() {
-  const video = Object.assign(document.createElement("video"), { muted: true, playsInline: true });
-  try {
-    video.srcObject = await navigator.mediaDevices.getUserMedia({
-      video: { width: 1280, height: 720 },
-    });
-    await video.play();
-    await new Promise((resolve) => video.requestVideoFrameCallback(resolve));
-  } catch (error) {
-    release(video);
-    throw new Error(`The camera did not start (${error}). The sample and your photos still work.`);
-  }
-  const onFrame = () => {
-    if (source === video) refresh();
-    if (video.srcObject) video.requestVideoFrameCallback(onFrame);
-  };
-  onFrame();
-  return video;
-}
-
-/** @param {typeof source} element */
-function release(element) {
-  element?.remove();
-  if (element instanceof HTMLVideoElement && element.srcObject instanceof MediaStream) {
-    for (const track of element.srcObject.getTracks()) track.stop();
-    element.srcObject = null;
-  }
-}
-
-/** @param {string} button @param {Promise<HTMLImageElement | HTMLVideoElement>} opening */
-async function use(button, opening) {
-  const choice = ++choices;
-  showError();
-  const next = await opening.catch(showError);
-  if (!next) return;
-  if (choice !== choices) return release(next);
-  release(source);
-  source = next;
-  const aspect =
-    "videoWidth" in next ? next.videoWidth / next.videoHeight : next.width / next.height;
-  byId("stage").style.setProperty("--aspect", String(aspect));
-  byId("stage").prepend(next);
-  for (const other of document.querySelectorAll(".bar button")) {
-    other.ariaPressed = String(other.id === button);
-  }
-  refresh();
 }
 
 /** @param {string} code */
@@ -124,14 +98,12 @@ function showCode(code) {
   byId("code").replaceChildren(...pieces);
 }
 
-const useSample = () => use("use-sample", loadPhoto("sample.jpg", "A cup of coffee"));
-byId("use-sample").onclick = useSample;
-byId("use-camera").onclick = () => use("use-camera", openCamera());
-acceptFiles((file) => use("use-file", loadPhoto(file, file.name)));
-settings.onchange = () => {
+function applySettings() {
   showError();
+  startChosenPlace();
   refresh();
-};
-editBoxes(byId("stage"), boxes, refresh);
-script.then(showCode, showError);
-useSample();
+}
+
+settings.onchange = applySettings;
+applySettings();
+readScript().then(showCode, showError);

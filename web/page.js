@@ -3,10 +3,19 @@
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
+/** Pyodide throws objects that have a message and are no Error. @param {unknown} error */
+export const messageOf = (error) => String(Object(error).message ?? error);
+
+/** @param {string} message */
+export function report(message) {
+  // A screen reader would say it again for each frame.
+  if (byId("status").textContent !== message) byId("status").textContent = message;
+}
+
 /** @param {unknown} [error] nothing, to clear the message */
 export function showError(error) {
   byId("error").hidden = !error;
-  byId("error").textContent = error instanceof Error ? error.message : String(error ?? "");
+  byId("error").textContent = messageOf(error ?? "");
 }
 
 /**
@@ -30,15 +39,25 @@ export function acceptFiles(use) {
   }
 }
 
-/** @param {string | Blob} file a URL or a file @param {string} name */
-export async function loadPhoto(file, name) {
-  const img = Object.assign(new Image(), { alt: name, draggable: false });
-  img.src = typeof file === "string" ? file : URL.createObjectURL(file);
+/** @param {string} name a file beside the page */
+export async function download(name) {
+  try {
+    const response = await fetch(name);
+    if (!response.ok) throw new Error(`HTTP status ${response.status}`);
+    return new File([await response.blob()], name.replace(/.*\//, ""));
+  } catch (error) {
+    throw new Error(`cannot fetch ${name}: ${messageOf(error)}`);
+  }
+}
+
+/** @param {File} file @param {string} [alt] */
+export async function loadPhoto(file, alt = file.name) {
+  const img = Object.assign(new Image(), { alt, draggable: false, src: URL.createObjectURL(file) });
   try {
     await img.decode();
     return img;
   } catch {
-    throw new Error(`${name} is not an image that this browser can read.`);
+    throw new Error(`${file.name} is not an image that this browser can read.`);
   } finally {
     URL.revokeObjectURL(img.src);
   }

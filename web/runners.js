@@ -1,12 +1,24 @@
-// The two places where demo.py can run. Each gives the same function, and is started once.
+// The two places where demo.py can run. Each gives the same function.
+
+import { download, messageOf } from "./page.js";
 import { PythonWorker } from "./pixlift/client.js";
+import { loadPython } from "./python.js";
 
 /**
  * @typedef {(source: HTMLElement, boxes: number[][], canvases: HTMLCanvasElement[],
  *   backend: string, method: string) => Promise<number[]>} Crop
  */
 
-export const script = fetch("demo.py").then((response) => response.text());
+export const readScript = async () => (await download("demo.py")).text();
+
+/** Runs Python, and keeps only the last line of a traceback. @param {() => any} run */
+function plainly(run) {
+  try {
+    return run();
+  } catch (error) {
+    throw new Error(messageOf(error).trim().split("\n").at(-1));
+  }
+}
 
 /** @type {Record<string, (report: (message: string) => void) => Promise<Crop>>} */
 export const starters = {
@@ -18,18 +30,14 @@ export const starters = {
 
   async page(report) {
     report("Loading Python on the page");
-    const { loadPyodide } = await import("./pixlift/pyodide/pyodide.mjs");
-    const pyodide = await loadPyodide({ packages: ["pixlift"] });
-    const crop = pyodide.runPython(`${await script}\ncrop`);
+    const script = await readScript();
+    const pyodide = await loadPython();
+    const crop = plainly(() => pyodide.runPython(`${script}\ncrop`));
     return async (...args) => {
-      try {
-        const result = crop(...args);
-        const seconds = result.toJs();
-        result.destroy();
-        return seconds;
-      } catch (error) {
-        throw new Error(String(error).trim().split("\n").at(-1)); // the traceback's last line
-      }
+      const result = plainly(() => crop(...args));
+      const seconds = result.toJs();
+      result.destroy();
+      return seconds;
     };
   },
 };

@@ -1,7 +1,6 @@
-import { acceptFiles, byId, loadPhoto, showError } from "../page.js";
+import { acceptFiles, byId, download, loadPhoto, report, showError } from "../page.js";
 import { PythonWorker } from "../pixlift/client.js";
 
-const report = (/** @type {string} */ message) => byId("status").replaceChildren(message);
 let latest = new AbortController();
 
 async function start() {
@@ -15,6 +14,7 @@ async function start() {
   });
   report("Loading the model");
   await python.call("load", ["model.onnx"]);
+  report("Choose a photo");
   return python;
 }
 
@@ -26,32 +26,39 @@ function listItem([label, probability]) {
   return item;
 }
 
-/** @param {File} file */
-async function classify(file) {
+/** @param {unknown} error */
+function fail(error) {
+  report("Stopped");
+  showError(error);
+}
+
+/** @param {File | Promise<File>} chosen */
+async function classify(chosen) {
   latest.abort();
   latest = new AbortController();
   const { signal } = latest;
   showError();
   byId("labels").replaceChildren();
+  byId("stage").replaceChildren();
   try {
-    const img = await loadPhoto(file, file.name);
+    const file = await chosen;
+    const img = await loadPhoto(file);
     signal.throwIfAborted();
     byId("stage").style.setProperty("--aspect", String(img.width / img.height));
     byId("stage").replaceChildren(img);
     const python = await starting;
+    signal.throwIfAborted();
     report("Classifying");
     /** @type {[string, number][]} */
     const guesses = await python.call("classify", [file], { signal });
     byId("labels").replaceChildren(...guesses.map(listItem));
     report(file.name);
   } catch (error) {
-    if (signal.aborted) return;
-    report("Stopped");
-    showError(error);
+    if (!signal.aborted) fail(error);
   }
 }
 
 const starting = start();
-starting.catch(showError);
+starting.catch(fail);
 acceptFiles(classify);
-classify(new File([await (await fetch("../sample.jpg")).blob()], "sample.jpg"));
+classify(download("../sample.jpg"));

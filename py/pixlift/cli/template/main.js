@@ -11,19 +11,32 @@ const starting = PythonWorker.start({
   onProgress: ({ message }) => status.replaceChildren(message),
 });
 
+let latest = new AbortController();
+
 /** @param {File} [file] */
 async function crop(file) {
+  latest.abort(); // so that an earlier photo's answer does not come after this one's
+  latest = new AbortController();
+  const { signal } = latest;
   try {
+    const python = await starting;
     if (file) {
-      const bitmap = await createImageBitmap(file);
+      const bitmap = await createImageBitmap(file).catch(() => {
+        throw new Error(`${file.name} is not an image that this browser can read`);
+      });
+      signal.throwIfAborted();
       Object.assign(picture, { width: bitmap.width, height: bitmap.height });
       context.drawImage(bitmap, 0, 0);
       bitmap.close();
     }
-    const python = await starting;
+    signal.throwIfAborted();
+    status.textContent = "Running crop() in app.py";
+    crops.hidden = false;
     // Python gets a snapshot of `picture`. It can draw on `crops`, which is transferred.
-    status.textContent = await python.call("crop", [picture, crops], { transfer: [crops] });
+    status.textContent = await python.call("crop", [picture, crops], { transfer: [crops], signal });
   } catch (error) {
+    if (signal.aborted) return;
+    crops.hidden = true;
     status.textContent = error instanceof PythonError ? error.traceback : String(error);
   }
 }
