@@ -1,7 +1,7 @@
 // Boxes over the picture, to add, move, resize and remove by pointer, touch or keyboard.
 import { byId } from "./page.js";
 
-const COLOURS = ["#5eead4", "#fbbf24", "#f472b6", "#93c5fd"];
+const COLOURS = ["#5eead4", "#fbbf24", "#f472b6", "#93c5fd", "#a3e635", "#c084fc", "#fb923c"];
 const SMALLEST = 0.04;
 const KEY_STEP = 0.02;
 
@@ -86,7 +86,7 @@ export class BoxEditor {
   /** @param {number[]} edges @returns {Box} */
   #make(edges) {
     const number = ++this.#made;
-    const colour = COLOURS[number - 1] ?? `hsl(${number * 137} 90% 72%)`;
+    const colour = COLOURS[(number - 1) % COLOURS.length];
     const control = document.createElement("button");
     Object.assign(control, { className: "box", tabIndex: 0 }); // or Safari would not focus it
     control.append(document.createElement("span"));

@@ -2,6 +2,7 @@
 const canvas = Object.assign(document.createElement("canvas"), { width: 640, height: 480 });
 const context = canvas.getContext("2d");
 const logged = [];
+const streams = [];
 
 async function film(name) {
   context.drawImage(await createImageBitmap(await (await fetch(name)).blob()), 0, 0);
@@ -10,6 +11,10 @@ async function film(name) {
 await film("scene0.png");
 // A canvas gives a frame only when it is drawn on.
 setInterval(() => context.drawImage(canvas, 0, 0), 100);
-navigator.mediaDevices.getUserMedia = async () => canvas.captureStream();
+// On the prototype, since WebKit forgets what is set on a `mediaDevices` that nothing holds.
+MediaDevices.prototype.getUserMedia = async () => {
+  streams.push(canvas.captureStream());
+  return streams.at(-1);
+};
 console.log = (...values) => logged.push(values);
-Object.assign(globalThis, { film, logged });
+Object.assign(globalThis, { film, logged, streams });

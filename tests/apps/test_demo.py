@@ -1,82 +1,122 @@
-"""web/: the demo and the examples, driven as a visitor would drive them."""
-
-import json
-import shutil
+"""The demo in web/, driven as a visitor would drive it."""
 
 import numpy as np
 import pytest
 from PIL import Image
 from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.actions.pointer_input import PointerInput
 
-import pixlift
+from tests.apps.pages import (
+    CROP,
+    FIRST_BOX,
+    INSECURE,
+    KEEP_STREAMS,
+    PHOTO,
+    REFUSE_CAMERA,
+    Host,
+    drop,
+    hosting_web,
+    out_of_view,
+    screen,
+    text_of,
+    unplug_camera,
+    wait_for_crop,
+    wait_for_text,
+)
 from tests.harness.drivers import run_js
-from tests.harness.samples import fixture
-from tests.harness.sites import SUBPATH, build_site, hosting, pixels_of, wait_for, wait_for_motion
-from tools.toolchain import ROOT
+from tests.harness.sites import (
+    pixels_of,
+    wait_for,
+    wait_for_motion,
+)
 
 pytestmark = pytest.mark.usually_in("chromium")
-
-PHOTO = np.asarray(Image.open(ROOT / "web/sample.jpg"))
-FIRST_BOX = np.array([0.03, 0.27, 0.7, 0.72])
-CROP = "#crops canvas"
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    app = tmp_path_factory.mktemp("demo") / "web"
-    shutil.copytree(ROOT / "web", app, ignore=shutil.ignore_patterns("*.onnx", "*.json"))
-    with hosting(build_site(app, app.with_name("site"), "--onnx")) as hosted:
+    with hosting_web(tmp_path_factory.mktemp("web")) as hosted:
         yield hosted
 
 
 @pytest.fixture
-def demo(driver, server):
-    driver.set_window_size(1280, 900)
-    driver.get(server.site_url)
+def host(driver, server, monkeypatch, tmp_path):
+    yield Host(server, monkeypatch, tmp_path)
+    driver.get("about:blank")  # or a camera would slow the tests that follow
+
+
+@pytest.fixture
+def demo(driver, host):
+    host.run_first("main.js", KEEP_STREAMS)
+    driver.get(host.url)
     wait_for_text(driver, "status", "bilinear on wasm, in a worker")
     return driver
-
-
-def wait_for_text(driver, element, text):
-    wait_for(driver, f"document.getElementById({element!r}).textContent.includes({text!r})")
 
 
 def choose(driver, value):
     driver.find_element("css selector", f"label:has([value={value}])").click()
 
 
-def wait_for_crop(driver, box, method="bilinear", selector=CROP, photo=PHOTO, within=0.6):
-    """Wait until the canvas shows that box of the photo, as desktop NumPy crops it."""
-    expected = pixlift.crop_and_resize(photo, [box], crop_size=(224, 224), method=method)[0]
-    red = json.dumps(expected[::7, ::7, 0].ravel().tolist())
-    wait_for(
-        driver,
-        f"""((shown) => shown.length === 224 * 224 * 4 && {red}.reduce((sum, value, i) =>
-            sum + Math.abs(value - shown[((i >> 5) * 224 + (i & 31)) * 28]), 0) / 1024 < {within})({pixels_of(selector)})""",
-        seconds=30,
+def press(driver, button):
+    driver.find_element("id", button).click()
+
+
+def labels_of(driver, selector):
+    script = "return [...document.querySelectorAll(args[0])].map((e) => e.getAttribute('aria-label') ?? e.id)"
+    return run_js(driver, script, selector)
+
+
+def crop_of(number):
+    return f'#crops [aria-label="Crop {number}"]'
+
+
+def edges_of(driver, number):
+    """Where a box is drawn, as fractions of the picture."""
+    return np.array(
+        run_js(
+            driver,
+            """const [box, { x, y, width, height }] = [args[0], "#stage > img"].map(
+              (selector) => document.querySelector(selector).getBoundingClientRect());
+            return [(box.top - y) / height, (box.left - x) / width, (box.bottom - y) / height, (box.right - x) / width];""",
+            f'[aria-label="Box {number}"]',
+        )
     )
 
 
-def drop(driver, name, content):
-    run_js(
-        driver,
-        """const dataTransfer = new DataTransfer();
-        dataTransfer.items.add(new File([new Uint8Array(args[1])], args[0]));
-        document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));""",
-        name,
-        list(content),
-    )
+def drag(driver, start, across, down, kind="mouse"):
+    """Drag from a point of the picture, given as fractions. Returns how far a box should go."""
+    stage = driver.find_element("id", "stage")
+    size = np.array([stage.size["height"], stage.size["width"]])
+    y, x = np.round((np.array(start) - 0.5) * size).astype(int).tolist()
+    actions = ActionChains(driver, duration=0, devices=[PointerInput(kind, kind)])
+    actions.move_to_element_with_offset(stage, x, y).click_and_hold()
+    actions.move_by_offset(across, down).release().perform()
+    return np.tile([down, across] / size, 2)
+
+
+def type_keys(driver, *keys):
+    driver.switch_to.active_element.send_keys(*keys)
+
+
+def wait_for_blanks(driver):
+    wait_for(driver, f"((shown) => shown.length && !shown.some(Boolean))({pixels_of(CROP)})")
 
 
 def test_every_place_backend_and_method_crops_the_photo(demo, server):
     assert "pixlift.crop_and_resize(pixels" in demo.find_element("id", "code").text
+    # WebKit's OffscreenCanvas has no WebGL, and a worker has no other canvas.
+    worker_has_webgl = run_js(demo, "return !!new OffscreenCanvas(1, 1).getContext('webgl')")
     for place, words in (("worker", "in a worker"), ("page", "on the page")):
         choose(demo, place)
         for backend, method in (("webgl", "nearest"), ("numpy", "bilinear"), ("wasm", "nearest")):
             choose(demo, backend)
             choose(demo, method)
-            wait_for_text(demo, "status", f"{method} on {backend}, {words}")
-            wait_for_crop(demo, FIRST_BOX, method)
+            if (place, backend) == ("worker", "webgl") and not worker_has_webgl:
+                wait_for_text(demo, "error", "no WebGL context")
+                wait_for_blanks(demo)
+            else:
+                wait_for_text(demo, "status", f"{method} on {backend}, {words}")
+                wait_for_crop(demo, FIRST_BOX, method)
     assert [cell.text[-3:] for cell in demo.find_elements("css selector", "#times dd")] == [
         " ms"
     ] * 3
@@ -85,13 +125,65 @@ def test_every_place_backend_and_method_crops_the_photo(demo, server):
 
 
 def test_a_box_follows_the_keyboard_and_the_pointer(demo):
-    box, stage = demo.find_element("css selector", ".box"), demo.find_element("id", "stage").size
-    box.send_keys(Keys.ARROW_RIGHT * 3, Keys.SHIFT, Keys.ARROW_DOWN)
+    demo.find_element("css selector", ".box").send_keys(
+        Keys.ARROW_RIGHT * 3, Keys.SHIFT, Keys.ARROW_DOWN
+    )
     moved = np.add(FIRST_BOX, (0, 0.06, 0.02, 0.06))
     wait_for_crop(demo, moved)
-    grip = ActionChains(demo).move_to_element_with_offset(box, 0, -box.size["height"] // 2 + 12)
-    grip.click_and_hold().move_by_offset(-90, 40).release().perform()
-    wait_for_crop(demo, moved + [40 / stage["height"], -90 / stage["width"]] * 2, within=1.5)
+    moved += drag(demo, (0.08, 0.55), -90, 40)
+    wait_for_crop(demo, moved, within=1.5)
+    moved += drag(demo, moved[2:], -30, -20) * [0, 0, 1, 1]
+    wait_for_crop(demo, moved, within=1.5)
+
+
+def test_a_box_under_another_can_be_dragged(demo):
+    # The last box grows until it covers all the others.
+    last = demo.find_element("css selector", '[aria-label="Box 4"]')
+    last.send_keys(Keys.ARROW_UP * 28, Keys.SHIFT, Keys.ARROW_DOWN * 31, Keys.ARROW_RIGHT * 33)
+    np.testing.assert_allclose(edges_of(demo, 4), [0, 0.1, 1, 1], atol=0.005)
+    for number, point in ((3, (0.3, 0.45)), (2, (0.6, 0.6)), (1, (0.1, 0.3)), (4, (0.9, 0.9))):
+        expected = edges_of(demo, number) + drag(demo, point, -20, 0)
+        wait_for_crop(demo, expected, selector=crop_of(number), within=1.5)
+        np.testing.assert_allclose(edges_of(demo, number), expected, atol=0.005)
+
+
+@pytest.mark.parametrize("place", ["worker", pytest.param("page", marks=pytest.mark.full)])
+def test_boxes_are_added_and_removed_by_keyboard(demo, place):
+    choose(demo, place)
+    demo.find_element("id", "add-box").send_keys(Keys.ENTER)
+    moved = edges_of(demo, 5) + np.array([0, 0.02, 0, 0.02])
+    type_keys(demo, Keys.ARROW_RIGHT)
+    wait_for_crop(demo, moved, selector=crop_of(5), within=1.5)
+
+    demo.find_element("css selector", '[aria-label="Box 2"]').send_keys(Keys.DELETE)
+    wait_for(demo, f"!document.querySelector({crop_of(2)!r})")
+    assert labels_of(demo, CROP) == ["Crop 1", "Crop 3", "Crop 4", "Crop 5"]
+    wait_for_crop(demo, [0.2, 0.38, 0.44, 0.54], selector=crop_of(3))
+
+    for _ in range(4):
+        type_keys(demo, Keys.BACKSPACE)
+    wait_for_text(demo, "status", "Add a box")
+    assert labels_of(demo, f".box, {CROP}") == []
+    assert not demo.find_element("id", "remove-box").is_enabled()
+    type_keys(demo, Keys.ENTER)
+    wait_for_crop(demo, edges_of(demo, 6), within=1.5)
+    assert text_of(demo, "error") == ""
+
+
+@pytest.mark.parametrize("kind", ["mouse", "touch"])
+def test_boxes_are_added_and_removed_by_pointer(demo, kind):
+    def tap(button):
+        actions = ActionChains(demo, duration=0, devices=[PointerInput(kind, kind)])
+        actions.click(demo.find_element("id", button)).perform()
+
+    tap("add-box")
+    wait_for(demo, "document.querySelectorAll('.box').length === 5")
+    moved = FIRST_BOX + drag(demo, (0.08, 0.55), -40, 30, kind)
+    wait_for_crop(demo, moved, within=1.5)
+    tap("remove-box")
+    wait_for(demo, f"!document.querySelector({crop_of(1)!r})")
+    assert labels_of(demo, ".box") == ["Box 2", "Box 3", "Box 4", "Box 5"]
+    wait_for_crop(demo, [0.52, 0.5, 0.85, 0.72])
 
 
 def test_a_dropped_file_and_one_that_is_no_image(demo, tmp_path):
@@ -104,67 +196,179 @@ def test_a_dropped_file_and_one_that_is_no_image(demo, tmp_path):
     assert not demo.find_element("id", "error").is_displayed()
 
 
-def test_the_camera_updates_the_crops_and_is_let_go(demo):
-    demo.find_element("id", "use-camera").click()
-    wait_for(demo, "(window.stream = document.querySelector('#stage video')?.srcObject)?.active")
-    wait_for_motion(demo, CROP)
-    demo.find_element("id", "use-sample").click()
+def start_camera(demo):
+    press(demo, "use-camera")
+    wait_for(demo, "!!document.querySelector('#use-camera[aria-pressed=true]')")
+
+
+def assert_back_on_the_sample(demo, streams):
     wait_for_crop(demo, FIRST_BOX)
-    assert run_js(demo, "return stream.active") is False
-    run_js(demo, "navigator.mediaDevices.getUserMedia = () => Promise.reject(new Error('denied'))")
-    demo.find_element("id", "use-camera").click()
-    wait_for_text(demo, "error", "camera did not start")
+    assert labels_of(demo, "[aria-pressed=true]") == ["use-sample"]
+    assert run_js(demo, "return streams.map((stream) => stream.active)") == [False] * streams
+
+
+def test_the_camera_updates_the_crops_and_is_let_go(demo):
+    for streams, button in enumerate(("use-camera", "use-sample"), 1):
+        start_camera(demo)
+        wait_for_motion(demo, CROP)
+        press(demo, button)
+        assert_back_on_the_sample(demo, streams)
+        assert text_of(demo, "error") == ""
+
+
+def test_a_camera_that_pauses_or_ends_says_so(demo):
+    start_camera(demo)
+    for event, words in (("mute", "Waiting for the camera"), ("unmute", "in a worker")):
+        run_js(
+            demo,
+            """const [track] = streams[0].getTracks();
+            Object.defineProperty(track, "muted", { value: args[0] === "mute", configurable: true });
+            track.dispatchEvent(new Event(args[0]));""",
+            event,
+        )
+        wait_for_text(demo, "status", words)
+    unplug_camera(demo)
+    assert_back_on_the_sample(demo, 1)
+    assert text_of(demo, "error").startswith("The camera stopped")
+    start_camera(demo)
+    assert text_of(demo, "error") == ""
+
+
+def test_a_camera_that_is_no_longer_wanted_when_it_is_allowed_is_let_go(demo):
+    for streams, button in enumerate(("use-camera", "use-sample"), 1):
+        run_js(demo, "window.permission = new Promise((allow) => Object.assign(window, { allow }))")
+        press(demo, "use-camera")
+        wait_for_text(demo, "status", "Waiting for the camera")
+        press(demo, button)
+        wait_for_text(demo, "status", "in a worker")
+        run_js(demo, "allow()")
+        wait_for(demo, f"streams.length === {streams}")
+        assert_back_on_the_sample(demo, streams)
+
+
+def test_a_camera_that_does_not_start_says_why(demo):
+    for script, words in (
+        ("MediaDevices.prototype.getUserMedia = async () => new MediaStream()", "camera stopped"),
+        (REFUSE_CAMERA, "The camera did not start (NotAllowedError"),
+        (INSECURE, "https or localhost"),
+    ):
+        run_js(demo, script)
+        press(demo, "use-camera")
+        wait_for_text(demo, "error", words)
+        assert_back_on_the_sample(demo, 0)
+
+
+@pytest.mark.parametrize("place", ["worker", pytest.param("page", marks=pytest.mark.full)])
+def test_a_failed_crop_clears_the_crops_until_one_succeeds(driver, host, place):
+    fussy = """
+plain = crop
+def crop(source, boxes, *others):
+    if boxes[0][1] > 0.28:
+        raise ValueError("<b>too far</b>")
+    return plain(source, boxes, *others)
+"""
+    host.put("demo.py", host.read("demo.py").decode() + fussy)
+    driver.get(host.url)
+    choose(driver, place)
+    wait_for_crop(driver, FIRST_BOX)
+    driver.find_element("css selector", ".box").send_keys(Keys.ARROW_RIGHT)
+    wait_for_text(driver, "error", "<b>too far</b>")
+    wait_for_blanks(driver)
+    assert text_of(driver, "status") == "Stopped"
+    assert " ms" not in text_of(driver, "times")
+    type_keys(driver, Keys.ARROW_LEFT * 2)
+    wait_for_crop(driver, FIRST_BOX - [0, 0.02, 0, 0.02])
+    assert not driver.find_element("id", "error").is_displayed()
+
+
+def assert_the_worker_crops(demo):
+    wait_for_text(demo, "status", "in a worker")
+    demo.find_element("css selector", ".box").send_keys(Keys.ARROW_RIGHT)
+    wait_for_crop(demo, np.add(FIRST_BOX, [0, 0.02, 0, 0.02]))
+
+
+@pytest.mark.parametrize(
+    ("harm", "ending", "words"),
+    [
+        (Host.lose, "pyodide.asm.wasm", "pyodide.asm.wasm: HTTP status 404"),
+        (Host.lose, "python_stdlib.zip", "python_stdlib.zip: HTTP status 404"),
+        *(
+            pytest.param(*case, marks=pytest.mark.full)
+            for case in (
+                (Host.lose, "demo.py", "demo.py: HTTP status 404"),
+                (Host.lose, "pyodide.mjs", "cannot start Python"),
+                (Host.lose, "pyodide.asm.mjs", "cannot start Python"),
+                (Host.lose, "pyodide-lock.json", "pyodide-lock.json: HTTP status 404"),
+                (Host.lose, ".whl", ".whl"),
+                (Host.cut_short, "pyodide.asm.wasm", "cannot load pyodide.asm.wasm"),
+                (Host.cut_short, "python_stdlib.zip", "cannot start Python"),
+                (Host.cut_short, "pyodide-lock.json", "cannot start Python"),
+                (Host.cut_short, ".whl", ".whl"),
+            )
+        ),
+    ],
+)
+def test_a_failed_download_for_the_page_leaves_the_worker_cropping(demo, host, harm, ending, words):
+    harm(host, ending)
+    choose(demo, "page")
+    wait_for_text(demo, "error", "did not start on the page")
+    assert_the_worker_crops(demo)
+    assert words in text_of(demo, "error")
+    assert "[object" not in text_of(demo, "error")
 
 
 @pytest.mark.full
-def test_it_fits_a_phone(demo):
-    overflow = run_js(
-        demo,
-        """const frame = Object.assign(document.createElement("iframe"), { src: location.href, width: 360, height: 700 });
-        await new Promise((onload) => document.body.append(Object.assign(frame, { onload })));
-        while (!frame.contentDocument.getElementById("status").textContent.includes("worker")) {
-          await new Promise((resolve) => setTimeout(resolve, 50));
-        }
-        const { scrollWidth, clientWidth } = frame.contentDocument.documentElement;
-        return scrollWidth - clientWidth;""",
-    )
-    assert overflow == 0
+def test_choosing_the_page_again_tries_again(demo, host):
+    host.lose("pyodide.asm.wasm")
+    choose(demo, "page")
+    wait_for_text(demo, "error", "did not start on the page")
+    host.mend()
+    choose(demo, "page")
+    wait_for_text(demo, "status", "bilinear on wasm, on the page")
+    wait_for_crop(demo, FIRST_BOX)
 
 
-def test_a_failed_start_is_shown(driver, server, monkeypatch):
-    monkeypatch.delitem(server.site_files, f"{SUBPATH}demo.py")
-    monkeypatch.setattr(server, "missing", [])
-    driver.get(server.site_url)
-    wait_for_text(driver, "error", "demo.py: HTTP status 404")
+def test_a_stalled_download_for_the_page_leaves_the_worker_cropping(demo):
+    run_js(demo, "window.fetch = () => new Promise(() => {})")
+    choose(demo, "page")
+    wait_for_text(demo, "status", "Loading Python on the page")
+    wait_for_blanks(demo)
+    choose(demo, "worker")
+    assert_the_worker_crops(demo)
 
 
-@pytest.mark.parametrize("example", ["page", "worker"])
-def test_the_smallest_examples(driver, server, example):
-    driver.get(f"{server.site_url}examples/{example}/")
-    wait_for_crop(driver, FIRST_BOX, selector="canvas")
+@pytest.mark.parametrize(
+    ("ending", "words", "status"),
+    [
+        ("demo.py", "demo.py: HTTP status 404", "Stopped"),
+        ("client.js", "main.js or an import of it did not load", "Stopped"),
+        pytest.param(
+            "sample.jpg", "sample.jpg: HTTP status 404", "No picture", marks=pytest.mark.full
+        ),
+    ],
+)
+def test_a_failed_start_is_shown(driver, host, ending, words, status):
+    host.lose(ending)
+    driver.get(host.url)
+    wait_for_text(driver, "status", status)
+    assert words in text_of(driver, "error")
 
 
-@pytest.mark.full
-def test_the_camera_example(driver, server):
-    driver.get(f"{server.site_url}examples/camera/")
-    wait_for_motion(driver, "canvas")
-
-
-def test_the_classifier_asks_for_a_model_and_then_uses_it(driver, server, monkeypatch, tmp_path):
-    monkeypatch.setattr(server, "missing", [])
-    driver.get(f"{server.site_url}classify/")
-    wait_for_text(driver, "error", "tools/export_model.py")
-
-    names, graphs = fixture("onnx_graphs")
-    for name, content in {
-        "model.onnx": graphs[str(names.index("mean colour"))].tobytes(),
-        "labels.json": b'["red", "green", "<b>blue</b>"]',
-        "preprocessor_config.json": b'{"image_processor_type": "ViTImageProcessor"}',
-    }.items():
-        (tmp_path / name).write_bytes(content)
-        monkeypatch.setitem(server.site_files, f"{SUBPATH}classify/{name}", tmp_path / name)
-    driver.refresh()
-    wait_for(driver, "document.querySelector('#labels li')?.textContent.startsWith('red')")
-    Image.new("RGB", (9, 9), (0, 0, 255)).save(tmp_path / "blue.png")
-    drop(driver, "blue.png", (tmp_path / "blue.png").read_bytes())
-    wait_for_text(driver, "labels", f"<b>blue</b>: {100 * np.e / (np.e + 2 / np.e):.1f}%")
+@pytest.mark.parametrize(
+    "size",
+    [(360, 640), *(pytest.param(s, marks=pytest.mark.full) for s in ((320, 568), (667, 375)))],
+)
+def test_a_phone_shows_the_picture_and_its_crops_together(driver, host, size, tmp_path):
+    essentials = f"#stage, .bar button, {CROP}"
+    with screen(driver, host.url, *size):
+        wait_for_crop(driver, FIRST_BOX)
+        assert out_of_view(driver, essentials) == []
+        tall = PHOTO[:, 200:300]
+        Image.fromarray(tall).save(tmp_path / "tall.png")
+        drop(driver, "tall.png", (tmp_path / "tall.png").read_bytes())
+        wait_for_crop(driver, FIRST_BOX, photo=tall)
+        assert out_of_view(driver, essentials) == []
+        run_js(driver, "scrollTo(0, 400)")
+        drop(driver, "notes.txt", b"no image")
+        wait_for_text(driver, "error", "notes.txt")
+        assert out_of_view(driver, "#error") == []

@@ -13,6 +13,7 @@ import pytest
 from PIL import Image
 
 from pixlift.cli.app import init
+from tests.apps.pages import KEEP_STREAMS, REFUSE_CAMERA, Host, unplug_camera, wait_for_text
 from tests.harness import arithmetic
 from tests.harness.drivers import run_js
 from tests.harness.manual import SAMPLES
@@ -148,6 +149,9 @@ def camera_filter(driver):
 
     assert edges(SCENES[0]).mean() > 3 * CAMERA_LEVELS  # so a black canvas does not pass
     follows_the_camera(driver, edges, CAMERA_LEVELS)
+    wait_for_text(driver, "status", "Running edges()")
+    unplug_camera(driver)
+    wait_for_text(driver, "status", "The camera stopped")
 
 
 @checks("recipes.md", "detector.onnx")
@@ -210,6 +214,30 @@ def test_an_app(driver, server, python, javascript, tmp_path, monkeypatch):
         check_of(python)(driver)
     finally:
         driver.get("about:blank")  # or its camera loop would slow the tests that follow
+
+
+@pytest.mark.parametrize(
+    ("recipe", "script", "lost", "words"),
+    [
+        ("def edges", REFUSE_CAMERA, None, "The camera did not start (NotAllowedError"),
+        ("def edges", "", "app.py", "app.py: HTTP status 404"),
+        pytest.param("def find", "", "detector.onnx", "404", marks=pytest.mark.full),
+        pytest.param("def find", "", "sample.jpg", "404", marks=pytest.mark.full),
+    ],
+    ids=["a refused camera", "no script", "no model", "no photo"],
+)
+def test_a_recipe_says_what_failed(
+    driver, server, monkeypatch, tmp_path, recipe, script, lost, words
+):
+    ((python, javascript),) = [app for app in APPS if recipe in app[0].code]
+    host = Host(server, monkeypatch, tmp_path)
+    host.put("app.py", python.code)
+    host.put("main.js", f"{KEEP_STREAMS}\n{script}\n{javascript.code}")
+    if lost:
+        host.lose(lost)
+    driver.get(host.url)
+    wait_for_text(driver, "status", words)
+    assert not run_js(driver, "return streams.some((stream) => stream.active)")
 
 
 @pytest.mark.parametrize("sample", SNIPPETS, ids=[sample.page for sample in SNIPPETS])

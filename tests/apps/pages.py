@@ -1,0 +1,154 @@
+"""Acting on the pages that we ship as a visitor does, and making things go wrong for them."""
+
+import json
+import shutil
+from contextlib import contextmanager
+
+import numpy as np
+from PIL import Image
+
+from tests.harness import arithmetic
+from tests.harness.drivers import run_js
+from tests.harness.sites import SUBPATH, build_site, hosting, pixels_of, wait_for
+from tools.toolchain import ROOT
+
+PHOTO = np.asarray(Image.open(ROOT / "web/sample.jpg"))
+FIRST_BOX = np.array([0.03, 0.27, 0.7, 0.72])
+CROP = "#crops canvas"
+
+# Scripts for `Host.run_first`.
+REFUSE_CAMERA = """MediaDevices.prototype.getUserMedia = async () => {
+  throw new DOMException("Permission denied", "NotAllowedError");
+};"""
+KEEP_STREAMS = """const { getUserMedia } = MediaDevices.prototype;
+window.streams = [];
+MediaDevices.prototype.getUserMedia = async function (wanted) {
+  await window.permission;
+  streams.push(await getUserMedia.call(this, wanted));
+  return streams.at(-1);
+};"""
+# As in any page that is served over http to another machine.
+INSECURE = """Object.defineProperty(window, "isSecureContext", { value: false });
+delete Navigator.prototype.mediaDevices;"""
+
+
+class Host:
+    """Changes what a server gives, until the test ends."""
+
+    def __init__(self, server, monkeypatch, folder):
+        self.url, self._files = server.site_url, server.site_files
+        self._patch, self._folder = monkeypatch, folder
+        monkeypatch.setattr(server, "missing", [])
+
+    def read(self, name):
+        return self._files[SUBPATH + name].read_bytes()
+
+    def put(self, name, content):
+        path = self._folder / name.replace("/", "-")
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        self._patch.setitem(self._files, SUBPATH + name, path)
+
+    def find(self, ending):
+        """The names that end so. Only a few of the runtime's files have a fixed path."""
+        names = [name.removeprefix(SUBPATH) for name in self._files if name.endswith(ending)]
+        assert names, f"the site has no {ending}"
+        return names
+
+    def lose(self, ending):
+        for name in self.find(ending):
+            self._patch.delitem(self._files, SUBPATH + name)
+
+    def cut_short(self, ending):
+        for name in self.find(ending):
+            self.put(name, self.read(name)[:100])
+
+    def run_first(self, name, script):
+        self.put(name, f"{{ {script} }}\n{self.read(name).decode()}")
+
+    def mend(self):
+        self._patch.undo()
+
+
+@contextmanager
+def hosting_web(folder):
+    """web/, without any model that a developer has exported into it."""
+    app = folder / "web"
+    shutil.copytree(ROOT / "web", app, ignore=shutil.ignore_patterns("*.onnx", "*.json"))
+    with hosting(build_site(app, folder / "site", "--onnx")) as hosted:
+        yield hosted
+
+
+def text_of(driver, element):
+    return run_js(driver, "return document.getElementById(args[0]).textContent", element)
+
+
+def wait_for_text(driver, element, text):
+    wait_for(driver, f"document.getElementById({element!r}).textContent.includes({text!r})")
+
+
+def wait_for_crop(driver, box, method="bilinear", selector=CROP, photo=PHOTO, within=0.6):
+    """Wait until the canvas shows that box of the photo, as plain arithmetic crops it."""
+    expected = arithmetic.crop_and_resize(photo, np.array([box]), None, (224, 224), method, 0)[0]
+    red = json.dumps(expected[::7, ::7, 0].ravel().tolist())
+    wait_for(
+        driver,
+        f"""((shown) => shown.length === 224 * 224 * 4 && {red}.reduce((sum, value, i) =>
+            sum + Math.abs(value - shown[((i >> 5) * 224 + (i & 31)) * 28]), 0) / 1024 < {within})({pixels_of(selector)})""",
+        seconds=30,
+    )
+
+
+def drop(driver, name, content):
+    run_js(
+        driver,
+        """const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([new Uint8Array(args[1])], args[0]));
+        document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));""",
+        name,
+        list(content),
+    )
+
+
+def unplug_camera(driver):
+    """A track that a script stops fires no event, so this adds the one that the browser would."""
+    run_js(
+        driver,
+        """for (const track of streams.at(-1).getTracks()) {
+          track.stop();
+          track.dispatchEvent(new Event("ended"));
+        }""",
+    )
+
+
+@contextmanager
+def screen(driver, url, width, height):
+    """Open a page in a frame of that size, since a browser's window cannot be as small."""
+    driver.get(f"{url}?outer")
+    frame = run_js(
+        driver,
+        """const [src, width, height] = args;
+        const frame = Object.assign(document.createElement("iframe"), { src, width, height });
+        await new Promise((onload) => document.body.prepend(Object.assign(frame, { onload })));
+        return frame;""",
+        *(url, width, height),
+    )
+    driver.switch_to.frame(frame)
+    try:
+        yield
+    finally:
+        driver.switch_to.default_content()
+
+
+def out_of_view(driver, selector):
+    """The elements that are not wholly on the screen, and the page itself if it is too wide."""
+    return run_js(
+        driver,
+        """const { clientWidth, scrollWidth } = document.documentElement;
+        const elements = [...document.querySelectorAll(args[0])];
+        if (!elements.length) throw new Error(`there is no ${args[0]}`);
+        return elements.filter((element) => {
+          const { top, left, bottom, right, width } = element.getBoundingClientRect();
+          return !width || Math.min(top, left, innerHeight - bottom, clientWidth - right) < 0;
+        }).map((element) => element.outerHTML).concat(scrollWidth > clientWidth ? ["too wide"] : []);""",
+        selector,
+    )

@@ -1,0 +1,146 @@
+"""The small examples and the classifier in web/: what they show when all goes well, and when not."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.apps.pages import (
+    FIRST_BOX,
+    INSECURE,
+    KEEP_STREAMS,
+    REFUSE_CAMERA,
+    Host,
+    drop,
+    hosting_web,
+    out_of_view,
+    screen,
+    text_of,
+    unplug_camera,
+    wait_for_crop,
+    wait_for_text,
+)
+from tests.harness.drivers import run_js
+from tests.harness.samples import fixture
+from tests.harness.sites import (
+    wait_for,
+    wait_for_motion,
+)
+
+pytestmark = pytest.mark.usually_in("chromium")
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with hosting_web(tmp_path_factory.mktemp("web")) as hosted:
+        yield hosted
+
+
+@pytest.fixture
+def host(driver, server, monkeypatch, tmp_path):
+    yield Host(server, monkeypatch, tmp_path)
+    driver.get("about:blank")  # or a camera would slow the tests that follow
+
+
+def assert_stopped(driver, words):
+    wait_for_text(driver, "error", words)
+    assert driver.find_element("id", "error").is_displayed()
+    assert text_of(driver, "status") == "Stopped"
+
+
+@pytest.mark.parametrize("example", ["page", "worker"])
+def test_the_smallest_examples(driver, host, example):
+    driver.get(f"{host.url}examples/{example}/")
+    wait_for_crop(driver, FIRST_BOX, selector="canvas")
+    wait_for_text(driver, "status", "Python cropped the photo")
+
+
+@pytest.mark.full
+def test_the_camera_example_runs_until_the_camera_ends(driver, host):
+    host.run_first("examples/camera/main.js", KEEP_STREAMS)
+    driver.get(f"{host.url}examples/camera/")
+    wait_for_text(driver, "status", "Running invert()")
+    wait_for_motion(driver, "canvas")
+    unplug_camera(driver)
+    wait_for_text(driver, "status", "The camera stopped")
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [(REFUSE_CAMERA, "The camera did not start (NotAllowedError"), (INSECURE, "https")],
+    ids=["refused", "insecure"],
+)
+def test_the_camera_example_without_a_camera(driver, host, script, words):
+    host.run_first("examples/camera/main.js", script)
+    driver.get(f"{host.url}examples/camera/")
+    assert_stopped(driver, words)
+
+
+def test_the_camera_example_lets_the_camera_go_if_python_fails(driver, host):
+    host.run_first("examples/camera/main.js", KEEP_STREAMS)
+    host.lose("camera/app.py")
+    driver.get(f"{host.url}examples/camera/")
+    assert_stopped(driver, "app.py: HTTP status 404")
+    assert run_js(driver, "return streams.map((stream) => stream.active)") == [False]
+
+
+@pytest.mark.parametrize(
+    ("page", "ending", "words"),
+    [
+        ("examples/page/", "pyodide.asm.wasm", "pyodide.asm.wasm: HTTP status 404"),
+        ("examples/worker/", "sample.jpg", "sample.jpg did not load"),
+        ("examples/worker/", "client.js", "main.js or an import of it did not load"),
+        ("classify/", "client.js", "main.js or an import of it did not load"),
+        pytest.param("examples/page/", "sample.jpg", "img", marks=pytest.mark.full),
+    ],
+)
+def test_a_missing_file_is_shown(driver, host, page, ending, words):
+    host.lose(ending)
+    driver.get(host.url + page)
+    assert_stopped(driver, words)
+
+
+def add_model(host):
+    names, graphs = fixture("onnx_graphs")
+    host.put("classify/model.onnx", graphs[str(names.index("mean colour"))].tobytes())
+    host.put("classify/labels.json", '["red", "green", "<b>blue</b>"]')
+    host.put("classify/preprocessor_config.json", '{"image_processor_type": "ViTImageProcessor"}')
+
+
+def test_the_classifier_asks_for_a_model_and_then_uses_it(driver, host, tmp_path):
+    driver.get(f"{host.url}classify/")
+    assert_stopped(driver, "tools/export_model.py")
+
+    add_model(host)
+    driver.refresh()
+    wait_for(driver, "document.querySelector('#labels li')?.textContent.startsWith('red')")
+    drop(driver, "notes.txt", b"no image")
+    assert_stopped(driver, "notes.txt is not an image")
+    assert not driver.find_elements("css selector", "#labels li, #stage img")
+    Image.new("RGB", (9, 9), (0, 0, 255)).save(tmp_path / "blue.png")
+    drop(driver, "blue.png", (tmp_path / "blue.png").read_bytes())
+    wait_for_text(driver, "labels", f"<b>blue</b>: {100 * np.e / (np.e + 2 / np.e):.1f}%")
+
+
+@pytest.mark.full
+def test_the_classifier_without_its_sample_asks_for_a_photo(driver, host):
+    add_model(host)
+    host.lose("sample.jpg")
+    driver.get(f"{host.url}classify/")
+    wait_for_text(driver, "status", "Choose a photo")
+    assert "sample.jpg: HTTP status 404" in text_of(driver, "error")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("page", "done", "result"),
+    [
+        ("examples/page/", "cropped", "img, canvas"),
+        ("examples/worker/", "cropped", "img, canvas"),
+        ("classify/", "sample.jpg", "#stage, #labels"),
+    ],
+)
+def test_a_phone_shows_the_result(driver, host, page, done, result):
+    add_model(host)
+    with screen(driver, host.url + page, 360, 640):
+        wait_for_text(driver, "status", done)
+        assert out_of_view(driver, f"#status, {result}") == []

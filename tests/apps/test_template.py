@@ -1,0 +1,115 @@
+"""The app that `pixlift init` makes says what is running, or what failed."""
+
+import io
+
+import pytest
+from PIL import Image
+
+from pixlift.cli.app import init
+from tests.apps.pages import (
+    Host,
+    out_of_view,
+    screen,
+    wait_for_text,
+)
+from tests.harness.drivers import run_js
+from tests.harness.sites import (
+    build_site,
+    hosting,
+    pixels_of,
+    wait_for,
+)
+
+pytestmark = pytest.mark.usually_in("chromium")
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    app = tmp_path_factory.mktemp("template") / "app"
+    init(app)
+    with hosting(build_site(app, app.with_name("site"))) as hosted:
+        yield hosted
+
+
+@pytest.fixture
+def host(driver, server, monkeypatch, tmp_path):
+    yield Host(server, monkeypatch, tmp_path)
+    driver.get("about:blank")  # or an endless call would slow the tests that follow
+
+
+def choose_file(driver, name, content):
+    run_js(
+        driver,
+        """const [input, chosen] = [document.getElementById("photo"), new DataTransfer()];
+        chosen.items.add(new File([new Uint8Array(args[1])], args[0]));
+        input.files = chosen.files;
+        input.dispatchEvent(new Event("change"));""",
+        name,
+        list(content),
+    )
+
+
+def plain_png(colour, size=(30, 400)):
+    Image.new("RGB", size, colour).save(saved := io.BytesIO(), "png")
+    return saved.getvalue()
+
+
+def wait_for_plain_crops(driver, colour):
+    wait_for(
+        driver,
+        f"""((shown) => shown.length && shown.every((value, i) => value === {[*colour, 255]}[i % 4]))(
+        {pixels_of("#crops")})""",
+    )
+
+
+def test_a_failure_hides_the_old_crops(driver, host):
+    driver.get(host.url)
+    wait_for_text(driver, "status", "cropped (3, 160, 160, 3) on wasm")
+    choose_file(driver, "<b>notes</b>.png", b"no image")
+    wait_for_text(driver, "status", "<b>notes</b>.png is not an image")
+    assert not driver.find_element("id", "crops").is_displayed()
+    choose_file(driver, "green.png", plain_png((0, 200, 0)))
+    wait_for_plain_crops(driver, (0, 200, 0))
+    assert driver.find_element("id", "crops").is_displayed()
+
+
+def test_a_call_that_never_returns_is_named_and_gives_way_to_the_next(driver, host):
+    slow = """
+import asyncio
+plain = crop
+async def crop(picture, canvas):
+    if picture.width == 640:
+        await asyncio.Event().wait()
+    return plain(picture, canvas)
+"""
+    host.put("app.py", host.read("app.py").decode() + slow)
+    driver.get(host.url)
+    wait_for_text(driver, "status", "Running crop() in app.py")
+    choose_file(driver, "green.png", plain_png((0, 200, 0)))
+    wait_for_text(driver, "status", "cropped (3, 160, 160, 3)")
+    wait_for_plain_crops(driver, (0, 200, 0))
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "words"),
+    [
+        ("main.js", "const const", "SyntaxError"),
+        ("main.js", 'import "./nowhere.js";', "main.js or an import of it did not load"),
+        ("main.js", 'await 0; throw new Error("<b>late</b>");', "<b>late</b>"),
+        ("main.js", 'Promise.reject(new Error("not awaited"));', "not awaited"),
+        pytest.param("app.py", "def crop(*_): 1 / 0", "ZeroDivisionError", marks=pytest.mark.full),
+        pytest.param("app.py", "def crop(", "SyntaxError", marks=pytest.mark.full),
+    ],
+)
+def test_a_mistake_in_the_app_is_shown(driver, host, name, code, words):
+    host.put(name, code)
+    driver.get(host.url)
+    wait_for_text(driver, "status", words)
+
+
+@pytest.mark.full
+def test_a_phone_shows_the_status_and_the_crops_of_a_tall_photo(driver, host):
+    with screen(driver, host.url, 360, 640):
+        choose_file(driver, "green.png", plain_png((0, 200, 0), (300, 900)))
+        wait_for_plain_crops(driver, (0, 200, 0))
+        assert out_of_view(driver, "#status, canvas") == []
