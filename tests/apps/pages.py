@@ -1,15 +1,17 @@
 """Acting on the pages that we ship as a visitor does, and making things go wrong for them."""
 
-import json
+import io
 import shutil
+import time
 from contextlib import contextmanager
 
 import numpy as np
 from PIL import Image
+from selenium.common import StaleElementReferenceException
 
 from tests.harness import arithmetic
 from tests.harness.drivers import run_js
-from tests.harness.sites import SUBPATH, build_site, hosting, pixels_of, wait_for
+from tests.harness.sites import SUBPATH, build_site, hosting, wait_for
 from tools.toolchain import ROOT
 
 PHOTO = np.asarray(Image.open(ROOT / "web/sample.jpg"))
@@ -86,16 +88,46 @@ def wait_for_text(driver, element, text):
     wait_for(driver, f"document.getElementById({element!r}).textContent.includes({text!r})")
 
 
+def photograph(driver, selector):
+    """What a canvas shows, at its own size; None if there is none to see.
+
+    It takes a screenshot, as WebKitGTK may crash if a script reads a canvas that a worker draws on.
+    """
+    found = run_js(
+        driver,
+        """const canvas = document.querySelector(args[0]);
+        if (!canvas || canvas.hidden) return null;
+        const { cssText } = canvas.style;
+        window.putBack = () => Object.assign(canvas.style, { cssText });
+        canvas.style.cssText = "all: initial; position: fixed; top: 0; left: 0; z-index: 9; background: black";
+        return canvas.offsetWidth && canvas.offsetHeight ? canvas : null;""",
+        selector,
+    )
+    try:
+        return found and np.asarray(Image.open(io.BytesIO(found.screenshot_as_png)).convert("RGB"))
+    except StaleElementReferenceException:
+        return None
+    finally:
+        run_js(driver, "window.putBack?.()")
+
+
+def wait_for_canvas(driver, selector, expected, mean_error):
+    """Wait until the canvas has that size and is that close, in levels."""
+    deadline = time.monotonic() + 60
+    while True:
+        shown = photograph(driver, selector)
+        fits = np.shape(shown)[:2] == expected.shape[:2]
+        error = abs(shown.astype(float) - np.atleast_3d(expected)).mean() if fits else np.inf
+        if error <= mean_error:
+            return
+        assert time.monotonic() < deadline, f"{np.shape(shown)} is {error} from {expected.shape}"
+        time.sleep(0.1)
+
+
 def wait_for_crop(driver, box, method="bilinear", selector=CROP, photo=PHOTO, within=0.6):
     """Wait until the canvas shows that box of the photo, as plain arithmetic crops it."""
-    expected = arithmetic.crop_and_resize(photo, np.array([box]), None, (224, 224), method, 0)[0]
-    red = json.dumps(expected[::7, ::7, 0].ravel().tolist())
-    wait_for(
-        driver,
-        f"""((shown) => shown.length === 224 * 224 * 4 && {red}.reduce((sum, value, i) =>
-            sum + Math.abs(value - shown[((i >> 5) * 224 + (i & 31)) * 28]), 0) / 1024 < {within})({pixels_of(selector)})""",
-        seconds=30,
-    )
+    crops = arithmetic.crop_and_resize(photo, np.array([box]), None, (224, 224), method, 0)
+    wait_for_canvas(driver, selector, crops[0], within)
 
 
 def drop(driver, name, content):

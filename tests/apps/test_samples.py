@@ -5,7 +5,6 @@ import io
 import itertools
 import json
 import shutil
-import time
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,14 @@ import pytest
 from PIL import Image
 
 from pixlift.cli.app import init
-from tests.apps.pages import KEEP_STREAMS, REFUSE_CAMERA, Host, unplug_camera, wait_for_text
+from tests.apps.pages import (
+    KEEP_STREAMS,
+    REFUSE_CAMERA,
+    Host,
+    unplug_camera,
+    wait_for_canvas,
+    wait_for_text,
+)
 from tests.harness import arithmetic
 from tests.harness.drivers import run_js
 from tests.harness.manual import SAMPLES
@@ -49,29 +55,6 @@ def decoded(text):
 
 def crops_of(image, boxes, size):
     return arithmetic.crop_and_resize(np.array(image), np.array(boxes), None, size, "bilinear", 0)
-
-
-def wait_for_canvas(driver, selector, expected, mean_error):
-    """Wait until the canvas has that size and is that close, in levels."""
-    deadline = time.monotonic() + 60
-    while True:
-        png = wait_for(
-            driver,
-            f"""((shown) => {{
-              if (!shown.width) return null;
-              const copy = document.createElement("canvas");
-              Object.assign(copy, {{ width: shown.width, height: shown.height }});
-              copy.getContext("2d").drawImage(shown, 0, 0);
-              return copy.toDataURL().split(",")[1];
-            }})(document.querySelector({selector!r}))""",
-        )
-        shown = np.asarray(Image.open(decoded(png)).convert("RGB"), float)
-        fits = shown.shape[:2] == expected.shape[:2]
-        error = abs(shown - np.atleast_3d(expected)).mean() if fits else np.inf
-        if error <= mean_error:
-            return
-        assert time.monotonic() < deadline, f"{shown.shape} is {error} from {expected.shape}"
-        time.sleep(0.1)
 
 
 def python_array(driver, expression):

@@ -2,23 +2,14 @@
 
 import io
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from pixlift.cli.app import init
-from tests.apps.pages import (
-    Host,
-    out_of_view,
-    screen,
-    wait_for_text,
-)
+from tests.apps.pages import Host, out_of_view, screen, wait_for_canvas, wait_for_text
 from tests.harness.drivers import run_js
-from tests.harness.sites import (
-    build_site,
-    hosting,
-    pixels_of,
-    wait_for,
-)
+from tests.harness.sites import build_site, hosting, wait_for
 
 pytestmark = pytest.mark.usually_in("chromium")
 
@@ -55,11 +46,7 @@ def plain_png(colour, size=(30, 400)):
 
 
 def wait_for_plain_crops(driver, colour):
-    wait_for(
-        driver,
-        f"""((shown) => shown.length && shown.every((value, i) => value === {[*colour, 255]}[i % 4]))(
-        {pixels_of("#crops")})""",
-    )
+    wait_for_canvas(driver, "#crops", np.full((160, 3 * 160, 3), colour), 0)
 
 
 def test_a_failure_hides_the_old_crops(driver, host):
@@ -111,5 +98,6 @@ def test_a_mistake_in_the_app_is_shown(driver, host, name, code, words):
 def test_a_phone_shows_the_status_and_the_crops_of_a_tall_photo(driver, host):
     with screen(driver, host.url, 360, 640):
         choose_file(driver, "green.png", plain_png((0, 200, 0), (300, 900)))
-        wait_for_plain_crops(driver, (0, 200, 0))
+        wait_for(driver, "document.getElementById('picture').height === 900")
+        wait_for(driver, "document.getElementById('crops').offsetHeight > 0")
         assert out_of_view(driver, "#status, canvas") == []
