@@ -121,7 +121,7 @@ def wait_for_canvas(driver, selector, expected, mean_error):
         if error <= mean_error:
             return
         assert time.monotonic() < deadline, f"{np.shape(shown)} is {error} from {expected.shape}"
-        time.sleep(0.1)
+        time.sleep(0.3)  # screenshots are dear, and Python may still be starting
 
 
 def wait_for_crop(driver, box, method="bilinear", selector=CROP, photo=PHOTO, within=0.6):

@@ -50,8 +50,8 @@ def assert_stopped(driver, words):
 @pytest.mark.parametrize("example", ["page", "worker"])
 def test_the_smallest_examples(driver, host, example):
     driver.get(f"{host.url}examples/{example}/")
-    wait_for_crop(driver, FIRST_BOX, selector="canvas")
     wait_for_text(driver, "status", "Python cropped the photo")
+    wait_for_crop(driver, FIRST_BOX, selector="canvas")
 
 
 @pytest.mark.full

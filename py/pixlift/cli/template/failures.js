@@ -10,4 +10,10 @@
   };
   addEventListener("error", onError, { capture: true }); // a script's error does not bubble
   addEventListener("unhandledrejection", ({ reason }) => show(reason));
+  // WebKit tells only an importer that a module threw after an await. The module still runs once.
+  const onLoad = (/** @type {Event} */ { target }) =>
+    target instanceof HTMLScriptElement &&
+    target.type === "module" &&
+    import(target.src).catch(show);
+  document.addEventListener("load", onLoad, { capture: true });
 }
