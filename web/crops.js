@@ -7,6 +7,12 @@ import { byId } from "./page.js";
 export class Canvases {
   /** @type {WeakMap<Box, HTMLCanvasElement>} */
   #made = new WeakMap();
+  #size;
+
+  /** They start empty, since WebKit may crash if one is read before a worker has drawn on it. */
+  constructor(size = 0) {
+    this.#size = size;
+  }
 
   /** @param {Box[]} boxes */
   of(boxes) {
@@ -15,7 +21,8 @@ export class Canvases {
 
   /** @param {Box} box */
   #make(box) {
-    const canvas = Object.assign(document.createElement("canvas"), { width: 224, height: 224 });
+    const canvas = document.createElement("canvas");
+    canvas.width = canvas.height = this.#size;
     canvas.setAttribute("aria-label", `Crop ${box.number}`);
     canvas.style.setProperty("--colour", box.colour);
     this.#made.set(box, canvas);
@@ -24,7 +31,7 @@ export class Canvases {
 }
 
 // The page cannot wipe a worker's canvas, so these stand in for it.
-const blanks = new Canvases();
+const blanks = new Canvases(224);
 
 /** @param {HTMLCanvasElement[]} canvases @param {number[]} seconds */
 export function showCrops(canvases, seconds) {

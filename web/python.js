@@ -15,6 +15,7 @@ function requireOk(response) {
 /** Pyodide, with pixlift imported. Start one at a time. */
 export async function loadPython() {
   const [{ fetch }, { instantiateStreaming }] = [globalThis, WebAssembly];
+  let isLoading = true;
   try {
     return await new Promise((resolve, reject) => {
       /** @param {string} what @returns {(error: unknown) => never} */
@@ -24,7 +25,7 @@ export async function loadPython() {
       };
       globalThis.fetch = (url, options) => {
         const answer = fetch(url, options);
-        if (!String(url).startsWith(RUNTIME)) return answer;
+        if (!isLoading || !String(url).startsWith(RUNTIME)) return answer;
         return answer.then(requireOk).catch(fail(`cannot fetch ${url}`));
       };
       WebAssembly.instantiateStreaming = async (source, imports) => {
@@ -36,7 +37,7 @@ export async function loadPython() {
       start().then(resolve, (error) => reject(failure("cannot start Python", error)));
     });
   } finally {
-    globalThis.fetch = fetch;
+    isLoading = false; // fetch stays wrapped, since the site has put its own wrapper around ours
     WebAssembly.instantiateStreaming = instantiateStreaming;
   }
 }

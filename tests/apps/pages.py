@@ -1,5 +1,6 @@
 """Acting on the pages that we ship as a visitor does, and making things go wrong for them."""
 
+import base64
 import io
 import shutil
 import time
@@ -7,7 +8,6 @@ from contextlib import contextmanager
 
 import numpy as np
 from PIL import Image
-from selenium.common import StaleElementReferenceException
 
 from tests.harness import arithmetic
 from tests.harness.drivers import run_js
@@ -88,40 +88,41 @@ def wait_for_text(driver, element, text):
     wait_for(driver, f"document.getElementById({element!r}).textContent.includes({text!r})")
 
 
-def photograph(driver, selector):
-    """What a canvas shows, at its own size; None if there is none to see.
-
-    It takes a screenshot, as WebKitGTK may crash if a script reads a canvas that a worker draws on.
-    """
-    found = run_js(
+def picture_on(driver, selector):
+    """The RGB values that a canvas shows, once it has any."""
+    png = wait_for(
         driver,
-        """const canvas = document.querySelector(args[0]);
-        if (!canvas || canvas.hidden) return null;
-        const { cssText } = canvas.style;
-        window.putBack = () => Object.assign(canvas.style, { cssText });
-        canvas.style.cssText = "all: initial; position: fixed; top: 0; left: 0; z-index: 9; background: black";
-        return canvas.offsetWidth && canvas.offsetHeight ? canvas : null;""",
-        selector,
+        f"""((shown) => {{
+          if (!shown?.width) return null;
+          const copy = document.createElement("canvas");
+          Object.assign(copy, {{ width: shown.width, height: shown.height }});
+          copy.getContext("2d", {{ willReadFrequently: true }}).drawImage(shown, 0, 0);
+          return copy.toDataURL().split(",")[1];
+        }})(document.querySelector({selector!r}))""",
     )
-    try:
-        return found and np.asarray(Image.open(io.BytesIO(found.screenshot_as_png)).convert("RGB"))
-    except StaleElementReferenceException:
-        return None
-    finally:
-        run_js(driver, "window.putBack?.()")
+    return np.asarray(Image.open(io.BytesIO(base64.b64decode(png))).convert("RGB"), float)
+
+
+def wait_for_new_pictures(driver, selector):
+    """Wait until a canvas has shown four different pictures."""
+    seen, deadline = set(), time.monotonic() + 60
+    while len(seen) < 4:
+        assert time.monotonic() < deadline, f"{selector} stands still"
+        seen.add(picture_on(driver, selector).tobytes())
+        time.sleep(0.1)
 
 
 def wait_for_canvas(driver, selector, expected, mean_error):
     """Wait until the canvas has that size and is that close, in levels."""
     deadline = time.monotonic() + 60
     while True:
-        shown = photograph(driver, selector)
-        fits = np.shape(shown)[:2] == expected.shape[:2]
-        error = abs(shown.astype(float) - np.atleast_3d(expected)).mean() if fits else np.inf
+        shown = picture_on(driver, selector)
+        fits = shown.shape[:2] == expected.shape[:2]
+        error = abs(shown - np.atleast_3d(expected)).mean() if fits else np.inf
         if error <= mean_error:
             return
-        assert time.monotonic() < deadline, f"{np.shape(shown)} is {error} from {expected.shape}"
-        time.sleep(0.3)  # screenshots are dear, and Python may still be starting
+        assert time.monotonic() < deadline, f"{shown.shape} is {error} from {expected.shape}"
+        time.sleep(0.1)
 
 
 def wait_for_crop(driver, box, method="bilinear", selector=CROP, photo=PHOTO, within=0.6):

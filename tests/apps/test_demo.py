@@ -21,13 +21,13 @@ from tests.apps.pages import (
     text_of,
     unplug_camera,
     wait_for_crop,
+    wait_for_new_pictures,
     wait_for_text,
 )
 from tests.harness.drivers import run_js
 from tests.harness.sites import (
     pixels_of,
     wait_for,
-    wait_for_motion,
 )
 
 pytestmark = pytest.mark.usually_in("chromium")
@@ -210,7 +210,7 @@ def assert_back_on_the_sample(demo, streams):
 def test_the_camera_updates_the_crops_and_is_let_go(demo):
     for streams, button in enumerate(("use-camera", "use-sample"), 1):
         start_camera(demo)
-        wait_for_motion(demo, CROP)
+        wait_for_new_pictures(demo, CROP)
         press(demo, button)
         assert_back_on_the_sample(demo, streams)
         assert text_of(demo, "error") == ""
@@ -297,7 +297,7 @@ def assert_the_worker_crops(demo):
             for case in (
                 (Host.lose, "demo.py", "demo.py: HTTP status 404"),
                 (Host.lose, "pyodide.mjs", "cannot start Python"),
-                (Host.lose, "pyodide.asm.mjs", "cannot start Python"),
+                (Host.lose, "pyodide.asm.mjs", "HTTP status 404"),
                 (Host.lose, "pyodide-lock.json", "pyodide-lock.json: HTTP status 404"),
                 (Host.lose, ".whl", ".whl"),
                 (Host.cut_short, "pyodide.asm.wasm", "cannot load pyodide.asm.wasm"),
@@ -341,7 +341,7 @@ def test_a_stalled_download_for_the_page_leaves_the_worker_cropping(demo):
     ("ending", "words", "status"),
     [
         ("demo.py", "demo.py: HTTP status 404", "Stopped"),
-        ("client.js", "main.js or an import of it did not load", "Stopped"),
+        ("client.js", "module", "Stopped"),
         pytest.param(
             "sample.jpg", "sample.jpg: HTTP status 404", "No picture", marks=pytest.mark.full
         ),

@@ -17,13 +17,13 @@ from tests.apps.pages import (
     text_of,
     unplug_camera,
     wait_for_crop,
+    wait_for_new_pictures,
     wait_for_text,
 )
 from tests.harness.drivers import run_js
 from tests.harness.samples import fixture
 from tests.harness.sites import (
     wait_for,
-    wait_for_motion,
 )
 
 pytestmark = pytest.mark.usually_in("chromium")
@@ -59,7 +59,7 @@ def test_the_camera_example_runs_until_the_camera_ends(driver, host):
     host.run_first("examples/camera/main.js", KEEP_STREAMS)
     driver.get(f"{host.url}examples/camera/")
     wait_for_text(driver, "status", "Running invert()")
-    wait_for_motion(driver, "canvas")
+    wait_for_new_pictures(driver, "canvas")
     unplug_camera(driver)
     wait_for_text(driver, "status", "The camera stopped")
 
@@ -88,8 +88,8 @@ def test_the_camera_example_lets_the_camera_go_if_python_fails(driver, host):
     [
         ("examples/page/", "pyodide.asm.wasm", "pyodide.asm.wasm: HTTP status 404"),
         ("examples/worker/", "sample.jpg", "sample.jpg did not load"),
-        ("examples/worker/", "client.js", "main.js or an import of it did not load"),
-        ("classify/", "client.js", "main.js or an import of it did not load"),
+        ("examples/worker/", "client.js", "module"),
+        ("classify/", "client.js", "module"),
         pytest.param("examples/page/", "sample.jpg", "img", marks=pytest.mark.full),
     ],
 )

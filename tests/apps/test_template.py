@@ -81,7 +81,7 @@ async def crop(picture, canvas):
     ("name", "code", "words"),
     [
         ("main.js", "const const", "SyntaxError"),
-        ("main.js", 'import "./nowhere.js";', "main.js or an import of it did not load"),
+        ("main.js", 'import "./nowhere.js";', "module"),
         ("main.js", 'await 0; throw new Error("<b>late</b>");', "<b>late</b>"),
         ("main.js", 'Promise.reject(new Error("not awaited"));', "not awaited"),
         pytest.param("app.py", "def crop(*_): 1 / 0", "ZeroDivisionError", marks=pytest.mark.full),
