@@ -12,4 +12,7 @@ function show(cause) {
 addEventListener("error", ({ error, message }) => show(error ?? message));
 addEventListener("unhandledrejection", ({ reason }) => show(reason));
 // With a script tag for main.js, WebKit would tell no one of an error that follows an await.
-import(new URL("main.js", location.href).href).catch(reportError);
+import(new URL("main.js", location.href).href).catch((error) => {
+  console.error(error);
+  show(error);
+});

@@ -170,7 +170,7 @@ def test_boxes_are_added_and_removed_by_keyboard(demo, place):
     assert text_of(demo, "error") == ""
 
 
-@pytest.mark.parametrize("kind", ["mouse", "touch"])
+@pytest.mark.parametrize("kind", [pytest.param("mouse", marks=pytest.mark.full), "touch"])
 def test_boxes_are_added_and_removed_by_pointer(demo, kind):
     def tap(button):
         actions = ActionChains(demo, duration=0, devices=[PointerInput(kind, kind)])
@@ -234,6 +234,7 @@ def test_a_camera_that_pauses_or_ends_says_so(demo):
     assert text_of(demo, "error") == ""
 
 
+@pytest.mark.full
 def test_a_camera_that_is_no_longer_wanted_when_it_is_allowed_is_let_go(demo):
     for streams, button in enumerate(("use-camera", "use-sample"), 1):
         run_js(demo, "window.permission = new Promise((allow) => Object.assign(window, { allow }))")
@@ -328,6 +329,7 @@ def test_choosing_the_page_again_tries_again(demo, host):
     wait_for_crop(demo, FIRST_BOX)
 
 
+@pytest.mark.full
 def test_a_stalled_download_for_the_page_leaves_the_worker_cropping(demo):
     run_js(demo, "window.fetch = () => new Promise(() => {})")
     choose(demo, "page")

@@ -75,6 +75,7 @@ def test_the_camera_example_without_a_camera(driver, host, script, words):
     assert_stopped(driver, words)
 
 
+@pytest.mark.full
 def test_the_camera_example_lets_the_camera_go_if_python_fails(driver, host):
     host.run_first("examples/camera/main.js", KEEP_STREAMS)
     host.lose("camera/app.py")

@@ -8,4 +8,7 @@ function show(error) {
 addEventListener("error", ({ error, message }) => show(error ?? message));
 addEventListener("unhandledrejection", ({ reason }) => show(reason));
 // With a script tag for main.js, WebKit would tell no one of an error that follows an await.
-import("./main.js").catch(reportError);
+import("./main.js").catch((error) => {
+  console.error(error);
+  show(error);
+});
