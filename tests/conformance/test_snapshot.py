@@ -35,6 +35,15 @@ OPAQUE = opaque(RGBA.copy())
 IN_CHROMIUM = pytest.mark.environments("chromium-page", "chromium-worker")
 
 
+def in_webkit():
+    return "webkit" in inside.environment
+
+
+def unless_drawn(way):
+    """WebKit's frame of a canvas or a bitmap cannot be trusted."""
+    return "no frames from the GPU" if in_webkit() else way
+
+
 @contextmanager
 def read_as(way, count=1):
     """Check how diagnostics() says that the block's sources were read."""
@@ -142,7 +151,7 @@ async def test_rotation_and_flip_are_as_draw_image_has_them(degrees, flip):
 @pytest.mark.parametrize("form", ["RGBA", "RGBX", "BGRA", "BGRX"])
 async def test_frames_of_four_bytes_are_copied(form):
     expected = (RGBA if "A" in form else OPAQUE)[..., [2, 1, 0, 3] if form[0] == "B" else range(4)]
-    if "X" in form and "webkit" in inside.environment:  # which cannot copy them
+    if "X" in form and in_webkit():  # which cannot copy them
         with closing(frame_of(OPAQUE, form, 6, 20)) as frame, read_as("TypeError"):
             assert_same(await from_pixels_async(frame, 4), expected)
         with (
@@ -190,7 +199,7 @@ async def test_without_video_frame_a_canvas_is_drawn():
 @pytest.mark.browser
 async def test_canvases_and_bitmaps_are_copied_and_later_changes_do_not_show():
     canvas, pixels = painted(OPAQUE), image_data(RGBA)
-    with closing(await js.createImageBitmap(canvas)) as bitmap, read_as("bytes", 2):
+    with closing(await js.createImageBitmap(canvas)) as bitmap, read_as(unless_drawn("bytes"), 2):
         taken = [await snapshot(source) for source in (canvas, bitmap, pixels)]
     canvas.width = 3
     pixels.data.fill(0)
@@ -235,7 +244,7 @@ async def test_translucent_pixels_are_those_of_a_plain_read():
     for rgba in (RGBA, nearly_opaque):
         canvas = painted(rgba)
         bitmap = await js.createImageBitmap(image_data(rgba), premultiplyAlpha="none")
-        with closing(bitmap), read_as("translucent", 2):
+        with closing(bitmap), read_as(unless_drawn("translucent"), 2):
             for source in (canvas, bitmap):
                 assert_same(
                     from_pixels(await snapshot(source), 4), on_numpy(from_pixels, source, 4)
@@ -255,7 +264,8 @@ def during_the_copy(action):
 @pytest.mark.backends("wasm")
 async def test_a_source_that_is_closed_or_closes_during_the_await():
     for read in (snapshot, from_pixels_async):
-        for source in (noisy_frame()[0], await js.createImageBitmap(image_data(OPAQUE))):
+        bitmaps = [] if in_webkit() else [await js.createImageBitmap(image_data(OPAQUE))]
+        for source in (noisy_frame()[0], *bitmaps):
             js.source = source
             with during_the_copy("source.close()"), pytest.raises(ValueError, match="been closed"):
                 await read(source)
@@ -295,7 +305,7 @@ async def test_the_browser_allocates_nothing_for_each_frame():
         replaced("OffscreenCanvasRenderingContext2D.prototype", "getImageData"),
         during_the_copy("targets.add(data.buffer)"),
     ):
-        for source in (frame, painted(OPAQUE)) * 20:
+        for source in (frame, frame if in_webkit() else painted(OPAQUE)) * 20:
             await snapshot(source)
     assert 1 <= evaluate("targets.size") <= 4
 

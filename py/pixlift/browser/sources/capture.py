@@ -98,6 +98,8 @@ class _Still:
             if pixels.is_tiled:
                 raise _ObstacleError("a large img")
             source = pixels.context().canvas
+        elif not _reads_back_frames():
+            raise _ObstacleError("no frames from the GPU")
         self._frame = js.VideoFrame.new(source, timestamp=0)
         if pixels.kind != "ImageBitmap" and _darkens_translucent_frames():
             self._bitmap = js.createImageBitmap(source)  # in case it has to be drawn
@@ -116,6 +118,23 @@ class _Still:
             self._frame.close()
         if self._bitmap:
             self._bitmap.add_done_callback(_close_result)
+
+
+@cache
+def _reads_back_frames() -> bool:
+    """Whether a frame can be made of a canvas or a bitmap, which may lie on the GPU.
+
+    WebKit's has stale or swapped pixels, but only by a race, which no probe would meet. So we ask
+    for a feature that it lacks and the others have: a copy in another format.
+    """
+    planes = js.Uint8Array.new(6)
+    with closing(
+        js.VideoFrame.new(planes, format="I420", codedWidth=2, codedHeight=2, timestamp=0)
+    ) as frame:
+        try:
+            return bool(frame.allocationSize(format="RGBA") == 16)
+        except JsException:
+            return False
 
 
 @cache

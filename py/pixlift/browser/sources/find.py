@@ -60,7 +60,8 @@ def _video_size(video: Any) -> tuple[int, int]:
     if video.error:
         raise BrokenSourceError(f"source is a broken video: {video.error.message}")
     if not has_frame(video):
-        raise NotReadyError("source is a video that has no frame yet")
+        state = "is seeking" if video.seeking else "has no frame yet"
+        raise NotReadyError(f"source is a video that {state}")
     return video.videoHeight, video.videoWidth
 
 
