@@ -90,7 +90,8 @@ def drag(driver, start, across, down, kind="mouse"):
     y, x = np.round((np.array(start) - 0.5) * size).astype(int).tolist()
     actions = ActionChains(driver, duration=0, devices=[PointerInput(kind, kind)])
     actions.move_to_element_with_offset(stage, x, y).click_and_hold()
-    actions.move_by_offset(across, down).release().perform()
+    # A finger that lifts while it moves is a fling, and Chromium drops the tap that follows one.
+    actions.move_by_offset(across, down).pause(0.2).release().perform()
     return np.tile([down, across] / size, 2)
 
 
