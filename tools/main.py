@@ -58,7 +58,7 @@ def _in_browsers(module: str, arguments: list[str]) -> int:
         raise SystemExit("\n".join([*missing, "One browser is required, and in CI all are."]))
     build_wheel()
     # An argument may choose among the tests, or need the terminal, so it gets one plain pytest.
-    in_halves = module == "pytest" and not arguments and (os.cpu_count() or 1) > 1
+    in_halves = module == "pytest" and arguments in ([], ["--full"]) and (os.cpu_count() or 1) > 1
     if not any(argument.startswith("--browser") for argument in arguments):
         arguments = [*arguments, *(f"--browser={name}" for name in found)]
     if in_halves:

@@ -82,6 +82,8 @@ def _file_response(name: str, path: Path, request: Request) -> Response:
     """It answers ranges and conditional requests, and has the browser ask again each time."""
     known = _TYPES.get(name.rpartition(".")[2]) or mimetypes.guess_type(name)[0]
     content_type = known or "application/octet-stream"
+    # A date in whole seconds would miss a quick second edit, or an older file that is put back.
+    request.environ.pop("HTTP_IF_MODIFIED_SINCE", None)
     response = send_file(path, request.environ, content_type)
     # Werkzeug adds a charset, which would override a page's own, and the name on this disk.
     response.content_type = content_type
