@@ -3,7 +3,7 @@
 from pixlift.cli import wheels
 from pixlift.cli.__main__ import main
 
-TEMPLATE = {"index.html", "main.js", "style.css", "app.py"}
+TEMPLATE = {"index.html", "main.js", "start.js", "style.css", "app.py"}
 
 
 def build(*flags, out="site"):

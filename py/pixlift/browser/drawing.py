@@ -40,7 +40,8 @@ def fill_image_data(pixels: Any, strips: Iterable[tuple[int, NDArray[Any]]]) -> 
 def put_image_data(pixels: Any, canvas: Any) -> None:
     check_canvas_size("image", pixels.height, pixels.width)
     try:
-        context = canvas.getContext("2d")
+        # Kept off the GPU: WebKitGTK crashes when a worker draws again and again on one there.
+        context = canvas.getContext("2d", willReadFrequently=True)
         if not context:
             raise ValueError("canvas has a context that is not 2D; draw on a canvas of its own")
         resize(canvas, pixels.height, pixels.width)
