@@ -74,13 +74,13 @@ struct Job {
   int32_t out_top, out_left;
 };
 
-// A pixel value v becomes (float(v * scale) - mean) / deviation, or for a uint8 output, v rounded.
-// Values for each channel are in the output's order.
+// As in pixlift.geometry.batches. Values for each channel are in the output's order, but for the
+// background, which is R, G, B.
 struct Levels {
   double scale;
-  float mean[3], deviation[3];
-  float pad[3];     // the pixel value of whatever is outside the image: 0 to 255, and whole
-  int32_t reverse;  // the output is BGR
+  float offset[3], mean[3], deviation[3], divisor[3];
+  float pad[3], background[3];  // 0 to 255
+  int32_t has_background, pads_with_zero, reverse;
 };
 
 }  // namespace pixlift
@@ -112,8 +112,8 @@ PIXLIFT_API void pixlift_unfilter(const uint8_t* filtered, const uint8_t* above,
 // are safe. It refuses a dtype or a channel count that it does not have.
 PIXLIFT_API int32_t pixlift_crop(const pixlift::Image* image, int32_t batch_stride,
                                  const float* boxes, const int32_t* indices, int32_t count,
-                                 int32_t height, int32_t width, int32_t nearest, float fill,
-                                 float* out, uint8_t* scratch, int32_t size);
+                                 int32_t height, int32_t width, int32_t nearest, int32_t half_pixel,
+                                 float fill, float* out, uint8_t* scratch, int32_t size);
 
 // What stands in a Job for the arithmetic or the rule of this name, or kRefused.
 PIXLIFT_API int32_t pixlift_number_of(const char* name);
@@ -123,9 +123,9 @@ PIXLIFT_API int32_t pixlift_number_of(const char* name);
 PIXLIFT_API int32_t pixlift_resize(const pixlift::Image* image, const pixlift::Job* job,
                                    const pixlift::View* out, uint8_t* scratch, int32_t size);
 
-// Carries out `count` jobs on an image of 1 or 3 channels, which they may overhang. Each fills one
-// row of a batch, of which `out` is the first: uint8 or float32, with 3 channels. Jobs are checked
-// as above.
+// Carries out `count` jobs on an image of 1, 3 or 4 channels, which they may overhang. Each fills
+// one row of a batch, of which `out` is the first: uint8 or float32, with 3 channels or 1 for grey.
+// Jobs are checked as above.
 PIXLIFT_API int32_t pixlift_prepare(const pixlift::Image* image, const pixlift::Job* jobs,
                                     int32_t count, const pixlift::Levels* levels,
                                     const pixlift::View* out, int32_t batch_stride,

@@ -6,6 +6,7 @@ import shlex
 import pixlift
 import pixlift.webgl
 from pixlift.cli import __main__ as command_line
+from pixlift.preprocess.configs.families import FAMILIES
 from tests.harness.manual import PAGES, SAMPLES
 
 
@@ -38,3 +39,9 @@ def test_links_lead_somewhere():
                 assert re.search(
                     rf"(?im)^#+ {anchor.replace('-', ' ')}$", (page.parent / target).read_text()
                 )
+
+
+def test_the_list_of_families_is_the_table():
+    listed = re.search(r"## Families\n\n([^.]*)", PAGES["configs.md"].read_text())[1]
+    assert re.findall(r"\w+", listed) == list(FAMILIES)
+    assert f"the {len(FAMILIES)} families" in PAGES["README.md"].read_text()

@@ -67,9 +67,10 @@ CAMERA_ROWS = [
         "canvas",
     ),
 ]
-# These are set beside a part of their own work, which they cannot beat.
+# These are set beside a part of their own work, or beside another way of ours.
 DECODE = [Peer("Bare createImageBitmap", ("",), 1 / 1.3, None)]
 PLAIN_DRAW = [Peer("draw of contiguous bytes", ("",), 1 / 2, None)]
+PILLOW = [Peer('like="pillow"', ("",), 1.3, None)]
 COST_ROWS = [
     camera_row("`read_image`, a 12-megapixel JPEG", "photo", 4032 * 3024 * 7, DECODE, "photo"),
     camera_row("The same, stored on its side", "photo", 4032 * 3024 * 7, DECODE, "turned"),
@@ -79,6 +80,13 @@ COST_ROWS = [
         FRAME * 9,
         [DECODE[0]._replace(target=1 / 3)],
         "deep",
+    ),
+    Row("torchvision's bilinear to 224²", "torchvision small", FRAME * 4 + 224 * 224 * 3, PILLOW),
+    Row(
+        "torchvision's bilinear to 750×1333",
+        "torchvision large",
+        FRAME * 4 + 750 * 1333 * 3,
+        PILLOW,
     ),
     Row("`draw` of float32", "draw floats", FRAME * 16, PLAIN_DRAW),
     Row("`draw` of float32 that is channels first", "draw planar", FRAME * 16, PLAIN_DRAW),

@@ -92,11 +92,15 @@ def as_clip(size, crop_size, resample, image_mean, rescale_factor, **_):
     return Preprocessor(size, fit=fit, center_crop=crop_size, **options)(IMAGE).batch
 
 
-def as_timm(crop_pct, interpolation, std, **_):
+def as_timm(input_size, crop_pct, interpolation, std, **_):
     """In "squash" mode. An even margin keeps torchvision's centre and ours the same."""
     side, std = int(4 / (crop_pct or 0.875)), (0.229, 0.224, 0.225) if std is None else std
     need(np.all(std))
     options = {"method": interpolation or "bicubic", "mean": 0, "std": std}
+    if input_size == [1, 2, 3]:
+        size = [max(int(side / (crop_pct or 0.875)), 1) for side in (2, 3)]
+        need(not np.ptp(std))
+        return Preprocessor(size, center_crop=(2, 3), channel_order="L", **options)(IMAGE).batch
     if side == 1:  # torchvision puts the odd pixel of padding after the image
         return np.roll(Preprocessor((1, 1), center_crop=4, **options)(IMAGE).batch, -1, (2, 3))
     return Preprocessor((side, side), center_crop=4, **options)(IMAGE).batch
@@ -145,7 +149,7 @@ CONTRACTS = {
     "resize": Contract(
         pixlift.resize,
         arithmetic.resize_nearest,
-        image=(IMAGE, rules.image((2, 3, 4), BYTES_OR_FLOATS)),
+        image=(IMAGE, rules.image((2, 3, 4))),
         size=((3, 4), rules.size),
         method=NEAREST,
         like=LIKE,
@@ -167,7 +171,7 @@ CONTRACTS = {
         arithmetic.preprocess_nearest,
         image=(IMAGE, rules.image((2, 3), BYTES_OR_FLOATS, (1, 3, 4))),
         boxes=([[1, 1, 4, 6]], optional(rules.boxes)),
-        size=((4, 4), rules.size),
+        size=((4, 4), optional(rules.size)),
         fit=("stretch", one_of("stretch")),
         center_crop=(3, optional(rules.size_or_side)),
         pad_to_multiple=(2, optional(integer(1))),
@@ -223,7 +227,10 @@ CONTRACTS = {
         ),
         as_timm,
         also_named="config",
-        input_size=([3, 4, 4], no_other),
+        input_size=(
+            [3, 4, 4],
+            where(lambda value: type(value) is list and value in ([3, 4, 4], [1, 2, 3])),
+        ),
         crop_pct=(0.9, optional(number(0.001, 4))),  # above 4, no pixel is left
         interpolation=("bicubic", optional(one_of("bicubic", "nearest"))),
         std=(1, optional(per_channel)),

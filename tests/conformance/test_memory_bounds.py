@@ -54,7 +54,9 @@ def any_method(chance):
 
 def between(old, new, options):
     """Pillow's filters may hold what lies between their passes."""
-    is_filter = "pillow" in options["like"] and options["method"] != "nearest"
+    is_filter = (
+        options["like"] not in ("opencv", "tensorflow") and "nearest" not in options["method"]
+    )
     return 4 * old[0] * new[1] * is_filter
 
 

@@ -5,59 +5,12 @@ import pixlift
 from pixlift import PixliftWarning, Preprocessor, resize
 from pixlift.geometry.like import LIBRARIES
 from tests.harness.js_tools import image_data
-from tests.harness.samples import assert_same, digest, fixture, noise, on_numpy, raw_source
+from tests.harness.samples import assert_same, noise, on_numpy, raw_source
 
 pytestmark = pytest.mark.backends("numpy", "wasm")
 
 RAW = {"dtype": np.uint8, "layout": "NHWC"}
 IMAGE = noise((30, 47, 3))
-
-
-@pytest.mark.parametrize("part", range(4))
-def test_from_config_equals_the_real_processors(part):
-    cases, results = fixture("processors")
-    assert len(cases) > 50
-    for i, case in list(enumerate(cases))[part::4]:
-        prepare = Preprocessor.from_config(case["config"], processor_type=case["processor_type"])
-        batch = prepare(noise(case["shape"])).batch
-        assert list(batch.shape) == case["result_shape"], case
-        if step := case.get("step"):  # timm
-            np.testing.assert_allclose(
-                batch[..., ::step, ::step], results[str(i)], rtol=0, atol=1e-6
-            )
-        else:
-            assert (digest(batch) == results[str(i)]).all(), case
-
-
-VIT = {"image_processor_type": "ViTImageProcessorFast"}
-
-
-@pytest.mark.parametrize(
-    ("config", "message"),
-    [
-        ({"size": 224}, "does not say which processor.*processor_type="),
-        ({"image_processor_type": "SamImageProcessor"}, r"SamImageProcessor.*Preprocessor\(size"),
-        (VIT | {"auto_map": {"AutoImageProcessor": "own.Code"}}, "whose code we lack"),
-        (VIT | {"do_flip_channel_order": True}, "do_flip_channel_order, which we lack"),
-        (VIT | {"do_pad": True, "pad_size": 300}, "pad_size"),
-        (VIT | {"size": {"max_height": 5, "max_width": 5}}, "max_height"),
-        (VIT | {"resample": 9}, "resample is 9"),
-        (VIT | {"do_resize": "false"}, "do_resize"),
-        (VIT | {"image_std": [1, 2]}, "std has shape"),
-        ({"pretrained_cfg": {"input_size": [3, 8, 8], "crop_mode": "border"}}, "crop_mode"),
-        ({"pretrained_cfg": {"input_size": [1, 8, 8]}}, "input_size"),
-    ],
-)
-def test_from_config_never_guesses(config, message):
-    with pytest.raises(ValueError, match=message):
-        Preprocessor.from_config(config)
-
-
-def test_from_config_like_pillow_12():
-    tall, config = noise((90, 12, 3)), {"size": 8, "do_rescale": False, "do_normalize": False}
-    batch = Preprocessor.from_config(config, processor_type="vit", like="pillow12")(tall).batch
-    assert_same(batch[0].transpose(1, 2, 0), resize(tall, (8, 8), like="pillow12").astype("f4"))
-    assert (resize(tall, (8, 8), like="pillow12") != resize(tall, (8, 8))).any()
 
 
 def test_a_letterbox_and_the_way_back():
@@ -181,7 +134,7 @@ def test_each_row_is_its_box_sliced_out_of_a_source():
         ({}, [[0, 0, 1e30, 1e30]], "1 GiB"),
         ({"size": (10_000, 10_000)}, None, "1 GiB"),
         ({"std": [1, 0, 1]}, None, "std"),
-        ({"pad_value": 0.5}, None, "pad_value"),
+        ({"pad_value": 0.5, "dtype": "uint8"}, None, "pad_value.*dtype"),
         ({"dtype": "uint8", "mean": 0.5}, None, "leave out scale"),
         ({"longest_edge": 9}, None, "fit='shortest_edge'"),
     ],
@@ -216,6 +169,7 @@ def test_random_batches_equal_the_numpy_backend():
             method=method,
             like=like,
             channel_order=str(random.choice(["RGB", "BGR"])),
+            background=random.integers(0, 256, 3) if seed % 5 < 2 else None,
             layout=str(random.choice(["NCHW", "NHWC"])),
             **levels,
         )

@@ -24,11 +24,14 @@ RECIPES = [
     *itertools.product(["pillow", "pillow12"], PILLOW),
     *itertools.product(["opencv"], ["nearest", "bilinear", "area"]),
     *itertools.product(["tensorflow"], ["nearest", "bilinear"]),
+    *itertools.product(
+        ["torchvision"], ["nearest", "nearest_exact", "bilinear", "bicubic", "lanczos"]
+    ),
 ]
 
 
 def check_library_cases(like, method, large, as_source=False):
-    cases, results = fixture("resizes")
+    cases, results = fixture("torchvision_resizes" if like == "torchvision" else "resizes")
     checked = 0
     for i, case in enumerate(cases):
         arguments, expected = case["arguments"], results[str(i)]

@@ -5,12 +5,14 @@ import json
 import shutil
 import sys
 import tarfile
+import urllib.request
 
 import pytest
 
 from pixlift.cli import CommandError, fetch, wheels
 from pixlift.cli.__main__ import main
 from tests.harness.folders import TEMPLATE, build, snapshot, write
+from tests.harness.server import serving
 from tools.toolchain import ROOT
 
 
@@ -173,3 +175,13 @@ def test_on_windows_npm_is_the_cmd_file(tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "which", found.get)
     monkeypatch.setattr(sys, "platform", "win32")
     assert fetch._npm() == (tmp_path / "npm.cmd", None)
+
+
+def test_serve_does_not_go_by_dates(tmp_path):
+    (tmp_path / "app.py").write_text("put back")
+    with serving({"app.py": tmp_path / "app.py"}) as server:
+        headers = {"If-Modified-Since": "Fri, 01 Jan 2100 00:00:00 GMT"}
+        with urllib.request.urlopen(
+            urllib.request.Request(f"{server.url}app.py", headers=headers)
+        ) as response:
+            assert response.read() == b"put back"

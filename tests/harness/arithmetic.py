@@ -37,7 +37,6 @@ def crop_and_resize(image, boxes, box_indices, crop_size, method, extrapolation_
 
 
 def resize_nearest(image, size, like, **_):
-    need(like != "pillow" or image.dtype != np.uint8 or image.shape[2:][-1:] != (2,))
     need_room(*size)
     first = max(image.ndim - 3, 0)
     for axis, new in enumerate(size, first):
@@ -77,8 +76,13 @@ def preprocess_nearest(
     image, boxes, size, center_crop, pad_to_multiple, pad_value, like, scale, mean, std, **_
 ):
     """With fit="stretch", as RGB, NCHW and float32."""
-    need(std.all() and np.isin(pad_value, range(256)).all())
+    need(std.all() and 0 <= pad_value.min() <= pad_value.max() <= 255)
+    if size is None:
+        need(boxes is None or len(boxes) == 1 or center_crop)
+        x1, y1, x2, y2 = (0, 0, *image.shape[1::-1]) if boxes is None else map(round, boxes[0])
+        size = max(y2 - y1, 1), max(x2 - x1, 1)
     need_room(*size, 3)
+    outside = np.floor(pad_value + 0.5) if image.dtype == np.uint8 else pad_value
     crop, multiple = center_crop or size, pad_to_multiple or 1
     padded = [side + -side % multiple for side in crop]
     need_room(*padded, 3)
@@ -86,7 +90,7 @@ def preprocess_nearest(
     for box in [[0, 0, *image.shape[1::-1]]] if boxes is None else boxes.tolist():
         need(box[0] <= box[2] and box[1] <= box[3])
         left, top, right, bottom = map(round, box)
-        row = _window(image, top, left, max(bottom - top, 1), max(right - left, 1), pad_value)
+        row = _window(image, top, left, max(bottom - top, 1), max(right - left, 1), outside)
         row = resize_nearest(row, size, like)
         row = _window(row, (size[0] - crop[0]) // 2, (size[1] - crop[1]) // 2, *crop, pad_value)
         rows.append(_window(row, 0, 0, *padded, pad_value))

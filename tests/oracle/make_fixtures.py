@@ -19,6 +19,8 @@ NAMES = (
     "crops",
     "photo_crops",
     "resizes",
+    "torchvision_resizes",
+    "pipelines",
     "suppression",
     "processors",
     "image_files",

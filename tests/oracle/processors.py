@@ -1,7 +1,11 @@
-"""The PIL-based image processors of transformers, and timm's evaluation transform."""
+"""Every image processor in transformers, with and without torchvision, and timm's transform.
 
+Each class is run with its defaults. One that gives a single picture is run on many settings too.
+"""
+
+import contextlib
 import json
-import re
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -9,44 +13,114 @@ import timm.data
 import transformers
 from huggingface_hub import hf_hub_download
 from PIL import Image
+from transformers.models.auto.image_processing_auto import IMAGE_PROCESSOR_MAPPING_NAMES
 
-from tests.harness.samples import digest, noise
+from tests.harness.configs import PUBLISHED, SETTINGS, SHAPES, config_of, images_of, summary
+from tests.harness.samples import noise
 
-MODELS = {
-    "microsoft/resnet-50": None,
-    "google/vit-base-patch16-224": "ViTImageProcessor",  # its file does not say
-    "facebook/dinov2-small": None,
-    "facebook/detr-resnet-50": None,
-    "google/siglip-base-patch16-224": None,
+ON_THE_HUB = {
+    "microsoft/resnet-50": "ConvNext",
+    "google/vit-base-patch16-224": "ViT",
+    "facebook/dinov2-small": "Bit",
+    "facebook/detr-resnet-50": "Detr",
+    "google/siglip-base-patch16-224": "Siglip",
 }
-CLASSES = ("ViT", "ConvNext", "Bit", "CLIP", "Siglip", "DeiT", "MobileNetV1", "MobileNetV2", "Detr")
-CHANGES = [
-    ("CLIP", {"size": 24, "crop_size": 24, "do_center_crop": True}),
-    ("CLIP", {"size": 20, "crop_size": {"height": 31, "width": 23}, "resample": 1}),
-    ("DeiT", {"size": 32, "crop_size": 27, "image_mean": 0.3}),
-    ("DeiT", {"size": 32, "do_center_crop": None, "do_normalize": None}),
-    ("ViT", {"size": [20, 30], "do_rescale": False, "resample": 0}),
-    ("ViT", {"do_resize": False, "do_normalize": False, "rescale_factor": 0.01}),
-    ("ViT", {"size": 20, "do_center_crop": True, "crop_size": 9, "resample": 5}),
-    ("Siglip", {"size": 20, "resample": 4}),
-    ("ConvNext", {"size": 30, "crop_pct": 0.9}),
-    ("ConvNext", {"size": 400, "crop_pct": None}),
-    ("MobileNetV2", {"size": {"shortest_edge": 30, "longest_edge": 41}, "do_center_crop": False}),
-    ("Detr", {"size": 40, "max_size": 55}),
-    ("Detr", {"size": 40, "do_center_crop": True, "crop_size": 8}),
+# Of the rest, only the defaults are run: their results would be stored to no purpose.
+SWEPT = [
+    "Beit",
+    "Bit",
+    "Blip",
+    "Chameleon",
+    "ChineseCLIP",
+    "CLIP",
+    "ConditionalDetr",
+    "ConvNext",
+    "DeformableDetr",
+    "DeiT",
+    "DepthPro",
+    "Detr",
+    "DINOv3ViT",
+    "DPT",
+    "EfficientNet",
+    "Flava",
+    "Gemma3",
+    "GLPN",
+    "GotOcr2",
+    "GroundingDino",
+    "Levit",
+    "Llava",
+    "Mask2Former",
+    "MaskFormer",
+    "MobileNetV1",
+    "MobileNetV2",
+    "MobileViT",
+    "Ovis2",
+    "OwlViT",
+    "PI0",
+    "PoolFormer",
+    "PPChart2Table",
+    "PromptDepthAnything",
+    "Pvt",
+    "RfDetr",
+    "RTDetr",
+    "Sam",
+    "Sam2",
+    "Sam3",
+    "Sapiens2",
+    "Segformer",
+    "Siglip",
+    "TextNet",
+    "Tipsv2",
+    "Tipsv2Dpt",
+    "ViT",
+    "Yolos",
 ]
-SHAPES = [(301, 452, 3), (333, 127, 3)]
 
 
 def published(model, name):
     return json.loads(Path(hf_hub_download(model, name)).read_bytes())
 
 
-def hugging_face_configs():
-    for model, processor_type in MODELS.items():
-        yield published(model, "preprocessor_config.json"), processor_type
-    for name, change in [*((name, {}) for name in CLASSES), *CHANGES]:
-        yield {"image_processor_type": f"{name}ImageProcessor", **change}, None
+def run(name, config, shapes):
+    """For each like, a summary of the batch, or None where the processor raises."""
+    results = {}
+    for like, ending in (("torchvision", ""), ("pillow", "Pil")):
+        if not hasattr(transformers, f"{name}ImageProcessor{ending}"):
+            results[like] = results.get("torchvision")
+            continue
+        results[like] = None
+        with contextlib.suppress(Exception):
+            processor = getattr(transformers, f"{name}ImageProcessor{ending}").from_dict(config)
+            found = processor(
+                [Image.fromarray(image) for image in images_of(shapes)], return_tensors="pt"
+            )
+            results[like] = summary(found["pixel_values"].float().numpy(), found.get("pixel_mask"))
+    return results
+
+
+def hugging_face():
+    model_types = {}
+    for model_type, classes in IMAGE_PROCESSOR_MAPPING_NAMES.items():
+        name = (
+            next(filter(None, classes.values())).removesuffix("Pil").removesuffix("ImageProcessor")
+        )
+        model_types.setdefault(name, []).append(model_type)
+    for name, types in sorted(model_types.items()):
+        yield name, {"model_types": types, "config": config_of(name, {}), "shapes": SHAPES[:1]}
+        if name in SWEPT:
+            saved = json.loads(getattr(transformers, f"{name}ImageProcessor")().to_json_string())
+            yield name, {"config": saved, "shapes": [(95, 61, 3)], "needed": True}
+        for number, (change, shapes) in enumerate(SETTINGS if name in SWEPT else ()):
+            yield name, {"setting": number, "config": config_of(name, change), "shapes": shapes}
+    for name, change in PUBLISHED:
+        for shape in SHAPES:
+            yield name, {"config": config_of(name, change), "shapes": [shape], "needed": True}
+    for model, name in ON_THE_HUB.items():
+        config = published(model, "preprocessor_config.json")
+        yield (
+            name,
+            {"config": config, "shapes": SHAPES[1:2], "needed": True, "processor_type": name},
+        )
 
 
 def timm_configs():
@@ -57,34 +131,34 @@ def timm_configs():
         {"input_size": [3, 31, 31], "crop_pct": 0.9, "interpolation": "bilinear"},
         {"input_size": [3, 24, 33], "crop_mode": "squash", "mean": [0.5] * 3},
         {"input_size": [3, 32, 32], "crop_pct": 1.15},
+        {"input_size": [3, 24, 33], "crop_pct": 0.9},
+        {"input_size": [3, 35, 35], "crop_mode": "border", "crop_pct": 1.0},
+        {"input_size": [3, 41, 28], "crop_mode": "border", "crop_pct": 0.8},
+        {"input_size": [3, 20, 20], "crop_mode": "rrc"},
+        {"input_size": [1, 28, 28], "mean": [0.13], "std": [0.3]},
     ):
         yield real | {"pretrained_cfg": real["pretrained_cfg"] | change}
 
 
 def cases():
-    for config, processor_type in hugging_face_configs():
-        name = (
-            processor_type or config.get("image_processor_type") or config["feature_extractor_type"]
-        )
-        real = getattr(
-            transformers, re.sub("(ImageProcessor|FeatureExtractor)$", "ImageProcessorPil", name)
-        )
-        for shape in SHAPES:
-            batch = real.from_dict(config)(Image.fromarray(noise(shape)), return_tensors="np")[
-                "pixel_values"
-            ]
-            case = {"config": config, "processor_type": processor_type, "shape": shape}
-            yield case | {"result_shape": batch.shape}, digest(np.float32(batch))
+    warnings.simplefilter("ignore")
+    transformers.logging.set_verbosity_error()
+    table = {}
+    for name, case in hugging_face():
+        case["results"] = run(name, case["config"], case["shapes"]) if name in SWEPT else None
+        if "setting" in case:
+            del case["config"], case["shapes"]
+        table.setdefault(name, []).append(case)
     for config in timm_configs():
-        transform = timm.data.create_transform(
-            **timm.data.resolve_data_config(pretrained_cfg=config["pretrained_cfg"])
-        )
+        settings = timm.data.resolve_data_config(pretrained_cfg=config["pretrained_cfg"])
         for shape in SHAPES:
-            batch = transform(Image.fromarray(noise(shape))).numpy()[None]
-            case = {
-                "config": config,
-                "processor_type": None,
-                "shape": shape,
-                "step": batch.shape[2] // 10,
-            }
-            yield case | {"result_shape": batch.shape}, batch[..., :: case["step"], :: case["step"]]
+            image = Image.fromarray(noise(shape)).convert(
+                "L" if settings["input_size"][0] == 1 else "RGB"
+            )
+            result = summary(timm.data.create_transform(**settings)(image).numpy()[None], None)
+            results = dict.fromkeys(("pillow", "torchvision"), result)
+            table.setdefault("timm", []).append(
+                {"config": config, "shapes": [shape], "needed": True, "results": results}
+            )
+    for name, runs in table.items():
+        yield {"name": name, "runs": runs}, np.empty(0)

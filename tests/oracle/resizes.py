@@ -84,7 +84,7 @@ def describe(like, methods, samplings=("half_pixel",)):
     grid = itertools.product(methods, samplings, dtypes, SMALL + LARGE)
     for seed, (method, sampling, dtype, (old, size)) in enumerate(grid):
         exact = (
-            like == "tensorflow" or method == "nearest" or (dtype == "uint8" and method != "area")
+            like == "tensorflow" or "nearest" in method or (dtype == "uint8" and method != "area")
         )
         large = (old, size) in LARGE
         if dtype == "float32" and seed % 2 and not large:
@@ -99,14 +99,15 @@ def describe(like, methods, samplings=("half_pixel",)):
         }
 
 
+def stored(case, result):
+    if not case["large"]:
+        return case, result
+    return case, digest(result) if case["exact"] else subsample(result)
+
+
 def cases():
     def call(case):
         return noise(*case["image"]), case["arguments"]["size"], case["arguments"]["method"]
-
-    def stored(case, result):
-        if not case["large"]:
-            return case, result
-        return case, digest(result) if case["exact"] else subsample(result)
 
     for case in describe("pillow", PILLOW_METHODS):
         yield stored(case, pillow(*call(case)))

@@ -198,7 +198,10 @@ void crop() {
   const bool wide = one_in(2000), many = !wide && one_in(2000);
   const int32_t channels = between(1, one_in(8) ? 9 : 4), batch = any_of({1, 1, 2, 3});
   const int32_t count = many ? 600 : between(1, 3), height = wide || many ? 2 : side();
-  const int32_t width = wide ? 9000 : many ? 70 : side(), nearest = one_in(2);
+  const int32_t width = wide   ? 9000
+                        : many ? 70
+                               : side(),
+                nearest = one_in(2), half_pixel = one_in(2);
   const Input input(type, channels, batch);
   const Buffer<float> boxes(4 * count), out(count * height * width * channels);
   const Buffer<int32_t> indices(count);
@@ -206,8 +209,8 @@ void crop() {
   std::generate_n(indices.data, count, [&] { return between(0, batch - 1); });
   if (!with_scratch([&](uint8_t* scratch, int32_t size) {
         return pixlift_crop(&input.image, input.batch_stride, boxes,
-                            batch == 1 ? nullptr : indices.data, count, height, width, nearest, 0,
-                            out, scratch, size);
+                            batch == 1 ? nullptr : indices.data, count, height, width, nearest,
+                            half_pixel, 0, out, scratch, size);
       })) {
     std::abort();
   }
@@ -261,6 +264,9 @@ constexpr Recipe kRecipes[] = {
     {"float sums", "opencv area", "opencv area", true, false},
     {"float sums", "opencv float pairs", "opencv growing area", true, false},
     {"float sums", "pillow lanczos", "unchanged", true, false},
+    {"unrounded sums", "torchvision float bicubic", "torchvision float lanczos", true, true},
+    {"torchvision passes", "pillow bilinear", "pillow lanczos", false, false},
+    {"torchvision passes", "pillow bicubic", "unchanged", false, false},
     {"pillow passes", "pillow bilinear", "pillow bilinear", false, false},
     {"pillow passes", "pillow bicubic", "pillow lanczos", false, false},
     {"pillow passes", "pillow lanczos", "pillow box", false, false},
@@ -298,7 +304,7 @@ bool spoil(Job& job) {
 void resize() {
   const Recipe& recipe = any_recipe();
   const Type type = recipe.takes_floats ? usual_type() : kBytes;
-  const bool is_pillows = !std::strcmp(recipe.arithmetic, "pillow passes");
+  const bool is_pillows = std::strstr(recipe.arithmetic, "passes");
   const Input input(type, is_pillows ? any_of({1, 3, 3, 4}) : between(1, 6));
   const View& view = input.image.view;
   Job job = job_of(recipe, view.height, view.width);
@@ -314,7 +320,7 @@ void resize() {
 
 void prepare() {
   const Recipe& recipe = any_recipe();
-  const Input input(recipe.takes_floats ? usual_type() : kBytes, any_of({1, 3, 3}));
+  const Input input(recipe.takes_floats ? usual_type() : kBytes, any_of({1, 3, 3, 4}));
   const int32_t count = between(1, 3);
   const Buffer<Job> jobs(count);
   int32_t height = 1, width = 1;
@@ -328,8 +334,9 @@ void prepare() {
     width = std::max(width, job->out_left + job->columns.count + one_in(2));
   }
   const bool is_spoilt = spoil(jobs[0]);
-  const Target out(usual_type(), height, width, 3, count);
-  const pixlift::Levels levels{1 / 255.0, {0, 0.5, 1}, {1, 0.25f, 3}, {0, 114, 255}, one_in(2)};
+  const Target out(usual_type(), height, width, any_of({1, 3, 3}), count);
+  const pixlift::Levels levels{1 / 255.0,     {},          {0, 0.5, 1}, {1, 0.25f, 3}, {1, 1, 1},
+                               {0, 114, 255}, {255, 0, 9}, one_in(2),   one_in(2),     one_in(2)};
   const bool done = with_scratch([&](uint8_t* scratch, int32_t size) {
     return pixlift_prepare(&input.image, jobs, count, &levels, &out.view, out.batch_stride, scratch,
                            size);

@@ -14,13 +14,19 @@ class BoxAxis {
  public:
   BoxAxis() = default;
 
-  BoxAxis(float from, float to, int32_t source_length, int32_t count)
+  BoxAxis(float from, float to, int32_t source_length, int32_t count, bool half_pixel)
       : last_index_(source_length - 1),
         last_(static_cast<float>(last_index_)),
         origin_(count > 1 ? from * last_ : static_cast<float>(0.5 * (from + to) * last_index_)),
         step_(count > 1 ? (to - from) * last_ / static_cast<float>(count - 1) : 0.0f),
         clamp_low_(from >= 0 && to >= 0),
-        clamp_high_(from <= 1 && to <= 1) {}
+        clamp_high_(from <= 1 && to <= 1) {
+    if (!half_pixel) return;
+    const float length = source_length;
+    margin_ = 0.5f;
+    step_ = (to - from) * length / static_cast<float>(count);
+    origin_ = from * length + (step_ * margin_ - margin_);
+  }
 
   bool descends() const { return step_ < 0; }
 
@@ -37,8 +43,8 @@ class BoxAxis {
   // False if sample i is outside the image. Otherwise `tap` holds indices that are inside it.
   bool locate(int32_t i, bool nearest, Tap& tap) const {
     float position = origin_ + static_cast<float>(i) * step_;
-    if (clamp_high_ && position > last_) position = last_;
-    if (clamp_low_ && position < 0) position = 0;
+    if (position > last_ && (clamp_high_ || position <= last_ + margin_)) position = last_;
+    if (position < 0 && (clamp_low_ || position >= -margin_)) position = 0;
     if (!(position >= 0 && position <= last_)) return false;
     const float below = std::floor(position);
     tap.t = position - below;
@@ -52,6 +58,7 @@ class BoxAxis {
  private:
   int32_t last_index_;
   float last_, origin_, step_;
+  float margin_ = 0;  // beyond the outer pixels' centres, that counts as inside
   bool clamp_low_, clamp_high_;
 };
 
@@ -73,12 +80,13 @@ constexpr int32_t kLeastBandRows = 16;
 
 class Cropper {
  public:
-  Cropper(Rows& rows, int32_t height, int32_t width, bool nearest, float fill)
+  Cropper(Rows& rows, int32_t height, int32_t width, bool nearest, bool half_pixel, float fill)
       : rows_(rows),
         image_(rows.view),
         height_(height),
         width_(width),
         nearest_(nearest),
+        half_pixel_(half_pixel),
         fill_(fill),
         strip_width_(std::min(width, kStripValues / image_.channels)),
         sampler_(image_, nearest) {}
@@ -88,7 +96,7 @@ class Cropper {
   void open(Arena& arena, const float* boxes, int32_t count) {
     Span columns{image_.width, 0};
     for (const float* box = boxes; box != boxes + 4 * count; box += 4) {
-      const Span reach = BoxAxis(box[1], box[3], image_.width, width_).reach(width_);
+      const Span reach = BoxAxis(box[1], box[3], image_.width, width_, half_pixel_).reach(width_);
       columns = {std::min(columns.begin, reach.begin), std::max(columns.end, reach.end)};
     }
     const int64_t strips = int64_t{count} * ((width_ - 1) / strip_width_ + 1);
@@ -101,8 +109,8 @@ class Cropper {
   }
 
   void add(int32_t image, const float* box, float* out) {
-    const BoxAxis y(box[0], box[2], image_.height, height_);
-    const BoxAxis x(box[1], box[3], image_.width, width_);
+    const BoxAxis y(box[0], box[2], image_.height, height_, half_pixel_);
+    const BoxAxis x(box[1], box[3], image_.width, width_, half_pixel_);
     for (int32_t first = 0; first < width_; first += strip_width_) {
       const int32_t count = std::min(strip_width_, width_ - first);
       if (strip_count_ == kMaxStrips || tap_count_ + count > kMaxTaps) flush();
@@ -171,7 +179,7 @@ class Cropper {
   Rows& rows_;
   const View image_;
   const int32_t height_, width_;
-  const bool nearest_;
+  const bool nearest_, half_pixel_;
   const float fill_;
   const int32_t strip_width_;
   Sampler sampler_;
@@ -188,12 +196,13 @@ using namespace pixlift;
 
 int32_t pixlift_crop(const Image* image, int32_t batch_stride, const float* boxes,
                      const int32_t* indices, int32_t count, int32_t height, int32_t width,
-                     int32_t nearest, float fill, float* out, uint8_t* scratch, int32_t size) {
+                     int32_t nearest, int32_t half_pixel, float fill, float* out, uint8_t* scratch,
+                     int32_t size) {
   Arena arena(scratch, size);
   // Bytes in order are sampled several times as fast, and take little to put in order.
   const bool repacks = !indices && image->view.item_size == 1;
   Cropper cropper(repacks ? packed_rows(arena, *image) : image_rows(arena, *image), height, width,
-                  nearest, fill);
+                  nearest, half_pixel, fill);
   if (!cropper.supported()) return kRefused;
   cropper.open(arena, boxes, count);
   if (arena.full()) return arena.needed();

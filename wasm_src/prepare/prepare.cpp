@@ -5,21 +5,18 @@
 namespace pixlift {
 namespace {
 
-// The pad as a pixel of the image.
-struct PadPixel {
-  PadPixel(const Levels& levels, int32_t item_size) {
-    for (int32_t c = 0; c < 3; ++c) {
-      const float value = levels.pad[levels.reverse ? 2 - c : c];
-      if (item_size == 1) {
-        bytes[c] = value;
-      } else {
-        std::memcpy(bytes + 4 * c, &value, 4);
-      }
+Colours colours_of(const Levels& levels, int32_t item_size, bool grey) {
+  Colours colours{levels.has_background ? levels.background : nullptr, grey, {}};
+  for (int32_t c = 0; c < 3; ++c) {
+    const float value = levels.pad[levels.reverse ? 2 - c : c];
+    if (item_size == 1) {
+      colours.pad[c] = value + 0.5f;
+    } else {
+      std::memcpy(colours.pad + 4 * c, &value, 4);
     }
   }
-
-  uint8_t bytes[12] = {};
-};
+  return colours;
+}
 
 bool lands_inside(const Axis& axis, int32_t place, int32_t length) {
   return place >= 0 && axis.count <= length - place;
@@ -27,11 +24,11 @@ bool lands_inside(const Axis& axis, int32_t place, int32_t length) {
 
 // A job that has no outputs gives a row of padding.
 template <typename T>
-int32_t prepare_row(const Image& image, const Job& job, Writer<T>& writer, const PadPixel& pad,
+int32_t prepare_row(const Image& image, const Job& job, Writer<T>& writer, const Colours& colours,
                     const View& out, Arena& arena) {
   Rows* rows = nullptr;
   if (job.rows.count != 0 && job.columns.count != 0) {
-    rows = resized_rows(arena, image, job, pad.bytes);
+    rows = resized_rows(arena, image, job, &colours);
     if (!rows || !lands_inside(job.rows, job.out_top, out.height) ||
         !lands_inside(job.columns, job.out_left, out.width)) {
       return kRefused;
@@ -55,12 +52,12 @@ template <typename T>
 int32_t prepare(const Image& image, std::span<const Job> jobs, const Levels& levels, View out,
                 int32_t batch_stride, uint8_t* scratch, int32_t size) {
   Writer<T> writer(levels, out);
-  const PadPixel pad(levels, image.view.item_size);
+  const Colours colours = colours_of(levels, image.view.item_size, out.channels == 1);
   int32_t most = 0;
   for (const Job& job : jobs) {
     // Once one job has lacked room the rest are only measured, as all will be done again.
     Arena arena(scratch, size, most > size);
-    const int32_t needed = prepare_row(image, job, writer, pad, out, arena);
+    const int32_t needed = prepare_row(image, job, writer, colours, out, arena);
     if (needed == kRefused) return kRefused;
     most = std::max(most, needed);
     out.data += batch_stride;
@@ -79,7 +76,8 @@ int32_t pixlift_prepare(const Image* image, const Job* jobs, int32_t count, cons
   Image in_order = *image;
   Levels for_it = *levels;
   const bool is_array = !image->stream && !image->planes;
-  if (View& view = in_order.view; is_array && view.channels == 3 && view.channel_stride < 0) {
+  if (View& view = in_order.view;
+      is_array && out->channels == 3 && view.channels == 3 && view.channel_stride < 0) {
     view.data += 2 * view.channel_stride;
     view.channel_stride = -view.channel_stride;
     for_it.reverse = !for_it.reverse;

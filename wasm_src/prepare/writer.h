@@ -99,21 +99,22 @@ class Writer {
     const bool is_planar = out.pixel_stride == 4,
                is_packed = out.pixel_stride == 12 && out.channel_stride == 4;
     if constexpr (sizeof(T) == 4) {
-      if (is_planar || is_packed) fours_.start(levels, is_planar ? out.channel_stride : 0, tables_);
+      if (out.channels == 3 && (is_planar || is_packed))
+        fours_.start(levels, is_planar ? out.channel_stride : 0, tables_);
     }
   }
 
   void pad(uint8_t* row, int32_t begin, int32_t end) const {
-    for (int32_t c = 0; c < 3 && begin < end; ++c) {
+    for (int32_t c = 0; c < out_.channels && begin < end; ++c) {
       fill(row + c * out_.channel_stride + begin * out_.pixel_stride, end - begin,
-           convert(levels_.pad[c], c));
+           levels_.pads_with_zero ? 0 : convert(levels_.pad[c], c));
     }
   }
 
   // `pixels` lie as those of `view` do, and `row` is where the first goes.
   void write(const View& view, const uint8_t* pixels, uint8_t* row) {
     const int32_t done = fours_.write(view, pixels, row), count = view.width - done;
-    for (int32_t c = 0; c < 3 && count > 0; ++c) {
+    for (int32_t c = 0; c < out_.channels && count > 0; ++c) {
       const uint8_t* const from =
           pixels + done * view.pixel_stride + channel_of(view, levels_, c) * view.item_size;
       uint8_t* const to = row + done * out_.pixel_stride + c * out_.channel_stride;
@@ -128,7 +129,8 @@ class Writer {
  private:
   T convert(float value, int32_t c) const {
     if (sizeof(T) == 1) return (value > 0 ? std::min(value, 255.0f) : 0) + 0.5f;
-    return (static_cast<float>(value * levels_.scale) - levels_.mean[c]) / levels_.deviation[c];
+    const float scaled = static_cast<float>(value * levels_.scale) - levels_.offset[c];
+    return (scaled - levels_.mean[c]) / levels_.deviation[c] / levels_.divisor[c];
   }
 
   PIXLIFT_LOOP void fill(uint8_t* to, int32_t count, T value) const {

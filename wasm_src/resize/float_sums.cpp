@@ -40,7 +40,7 @@ PIXLIFT_LOOP void add_row(const uint8_t* row, float weight, int32_t count, float
 template <typename T>
 PIXLIFT_LOOP void sum_across(const View& image, const float* sums, const Windows windows,
                              int32_t width, T* out) {
-  const int32_t channels = image.channels, stride = image.pixel_stride / sizeof(T);
+  const int32_t channels = image.channels, stride = image.pixel_stride / image.item_size;
   const float* weights = windows.weights;
   for (int32_t x = 0; x < width; ++x, weights += windows.taps) {
     const Span span = windows.spans[x];
@@ -62,11 +62,13 @@ PIXLIFT_LOOP void sum_across(const View& image, const float* sums, const Windows
 }
 
 // Down, and then across.
-template <typename T>
+template <typename T, typename Out = T>
 class Sums final : public MadeRows {
  public:
   Sums(Rows& input, const Resize& resize)
-      : MadeRows(packed(input.view, resize.job.rows.count, resize.job.columns.count), 1),
+      : MadeRows(packed(sizeof(Out) == 4 ? as_floats(input.view) : input.view,
+                        resize.job.rows.count, resize.job.columns.count),
+                 1),
         input_(input),
         resize_(resize) {}
 
@@ -89,7 +91,7 @@ class Sums final : public MadeRows {
       add_row<T>(input_.row(span.begin + k) + items_.begin * sizeof(T),
                  down_.weights[y * down_.taps + k], items_.length(), sums_ + items_.begin);
     }
-    sum_across(input_.view, sums_, across_, view.width, reinterpret_cast<T*>(out));
+    sum_across(input_.view, sums_, across_, view.width, reinterpret_cast<Out*>(out));
   }
 
   Rows& input_;
@@ -105,6 +107,13 @@ Rows* float_sums(Arena& arena, Rows& input, const Resize& resize) {
   if (!resize.down.window || !resize.across.window) return nullptr;
   if (input.view.item_size == 1) return &arena.make<Sums<uint8_t>>(input, resize);
   return &arena.make<Sums<float>>(input, resize);
+}
+
+Rows* unrounded_sums(Arena& arena, Rows& input, const Resize& resize) {
+  if (input.view.item_size != 1 || !resize.down.window || !resize.across.window) {
+    return float_sums(arena, input, resize);
+  }
+  return &arena.make<Sums<uint8_t, float>>(input, resize);
 }
 
 }  // namespace pixlift

@@ -63,11 +63,12 @@ void add_pair(const uint8_t* half_pair, v128_t weights, v128_t (&sums)[kChannels
 
 // kPairs is the filter's count of pairs, or 0 where that is not known. `run` starts at input column
 // `origin`.
-template <int32_t kChannels, int32_t kPairs>
+template <int32_t kChannels, bool kIsShort, int32_t kPairs>
 PIXLIFT_LOOP void filter_run(const FixedFilter& filter, Span outputs, const uint8_t* run,
                              int32_t origin, uint8_t* out, int32_t stride) {
   constexpr int32_t kBytes = kPairBytes<kChannels>;
   const int32_t pairs = kPairs ? kPairs : filter.pairs;
+  const int32_t shift = kIsShort ? filter.shift : kWeightBits;
   const v128_t mask = fraction_mask();
   const v128_t by_pixel =
       opaque(wasm_i8x16_const(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15));
@@ -89,7 +90,7 @@ PIXLIFT_LOOP void filter_run(const FixedFilter& filter, Span outputs, const uint
     }
 
     const auto finish = [&](v128_t(&sums)[kChannels], const uint8_t* half, uint8_t* rows) {
-      if (!scale_sums(*window, mask, sums)) [[unlikely]] {
+      if (!kIsShort && !scale_sums(*window, mask, sums)) [[unlikely]] {
         for (v128_t& sum : sums) sum = wasm_i32x4_add(sum, wasm_v128_load32_splat(&window->rest));
 #pragma clang loop unroll(disable)
         for (int32_t k = 0; k < pairs; ++k, half += kBytes) {
@@ -97,7 +98,7 @@ PIXLIFT_LOOP void filter_run(const FixedFilter& filter, Span outputs, const uint
         }
       }
       const auto of = [&](int32_t c) {
-        return wasm_i32x4_shr(sums[std::min(c, kChannels - 1)], kWeightBits);
+        return wasm_i32x4_shr(sums[std::min(c, kChannels - 1)], shift);
       };
       const v128_t pixels =
           wasm_i8x16_swizzle(narrow_to_bytes(of(0), of(1), of(2), of(3)), by_pixel);
@@ -113,13 +114,21 @@ PIXLIFT_LOOP void filter_run(const FixedFilter& filter, Span outputs, const uint
   }
 }
 
+template <int32_t kChannels, bool kIsShort>
+auto routine_for(int32_t pairs) {
+  return pairs == 2   ? filter_run<kChannels, kIsShort, 2>
+         : pairs == 3 ? filter_run<kChannels, kIsShort, 3>
+         : pairs == 4 ? filter_run<kChannels, kIsShort, 4>
+                      : filter_run<kChannels, kIsShort, 0>;
+}
+
 template <int32_t kChannels, int32_t kStride>
 class Across final : public MadeRows {
  public:
-  Across(Rows& input, const Resize& resize)
+  Across(Rows& input, const Resize& resize, int32_t bits)
       : MadeRows(packed(input.view, input.view.height, resize.job.columns.count), kRows),
         input_(input),
-        filter_(resize.across, resize.job.columns, resize.job.weight_bits, true) {}
+        filter_(resize.across, resize.job.columns, bits, true) {}
 
  private:
   void start(Arena& arena) override {
@@ -136,10 +145,8 @@ class Across final : public MadeRows {
     for (int32_t r = 0; r < kRows; ++r) rows[r] = input_.row(top + std::min(r, count - 1));
     const FixedWindow* const windows = filter_.windows;
     const int32_t pairs = filter_.pairs, extent = row_extent(input_.view);
-    const auto routine = pairs == 2   ? filter_run<kChannels, 2>
-                         : pairs == 3 ? filter_run<kChannels, 3>
-                         : pairs == 4 ? filter_run<kChannels, 4>
-                                      : filter_run<kChannels, 0>;
+    const auto routine = filter_.is_short() ? routine_for<kChannels, true>(pairs)
+                                            : routine_for<kChannels, false>(pairs);
     for (int32_t begin = 0; begin < view.width;) {
       const int32_t origin = windows[begin].first, last_start = origin + 2 * (run_pairs_ - pairs);
       const auto fits = [&](const FixedWindow& window) { return window.first <= last_start; };
@@ -161,11 +168,11 @@ class Across final : public MadeRows {
 
 }  // namespace
 
-Rows& pass_across(Arena& arena, Rows& input, const Resize& resize) {
-  if (input.view.channels == 1) return arena.make<Across<1, 1>>(input, resize);
-  if (input.view.channels == 4) return arena.make<Across<4, 4>>(input, resize);
-  if (input.view.pixel_stride == 4) return arena.make<Across<3, 4>>(input, resize);
-  return arena.make<Across<3, 3>>(input, resize);
+Rows& pass_across(Arena& arena, Rows& input, const Resize& resize, int32_t bits) {
+  if (input.view.channels == 1) return arena.make<Across<1, 1>>(input, resize, bits);
+  if (input.view.channels == 4) return arena.make<Across<4, 4>>(input, resize, bits);
+  if (input.view.pixel_stride == 4) return arena.make<Across<3, 4>>(input, resize, bits);
+  return arena.make<Across<3, 3>>(input, resize, bits);
 }
 
 }  // namespace pixlift

@@ -6,9 +6,9 @@ namespace {
 
 // Sixteen bytes at a time, of at least so many. There is an even number of `rows`, and kPairs is
 // half of that, or 0 where it is not known.
-template <int32_t kPairs>
+template <bool kIsShort, int32_t kPairs>
 PIXLIFT_LOOP void filter_rows(const uint8_t* const* rows, const FixedWindow window,
-                              const int16_t* coarse, const int16_t* fine, Span bytes,
+                              const int16_t* coarse, const int16_t* fine, Span bytes, int32_t shift,
                               uint8_t* out) {
   const int32_t pairs = kPairs ? kPairs : (window.length + 1) / 2;
   const v128_t mask = fraction_mask(), zero = opaque(v128_t{});
@@ -30,14 +30,24 @@ PIXLIFT_LOOP void filter_rows(const uint8_t* const* rows, const FixedWindow wind
     };
 #pragma clang loop unroll_count(kPairs ? kPairs : 2)
     for (int32_t k = 0; k < pairs; ++k) add_pair(k, coarse);
-    if (!scale_sums(window, mask, sums)) [[unlikely]] {
+    if (!kIsShort && !scale_sums(window, mask, sums)) [[unlikely]] {
       for (v128_t& sum : sums) sum = wasm_i32x4_add(sum, wasm_i32x4_splat(window.rest));
 #pragma clang loop unroll(disable)
       for (int32_t k = 0; k < pairs; ++k) add_pair(k, fine);
     }
-    const auto of = [&](int32_t i) { return wasm_i32x4_shr(sums[i], kWeightBits); };
+    const auto of = [&](int32_t i) {
+      return wasm_i32x4_shr(sums[i], kIsShort ? shift : kWeightBits);
+    };
     wasm_v128_store(out + x, narrow_to_bytes(of(0), of(1), of(2), of(3)));
   }
+}
+
+template <bool kIsShort>
+auto routine_for(int32_t pairs) {
+  return pairs == 1   ? filter_rows<kIsShort, 1>
+         : pairs == 2 ? filter_rows<kIsShort, 2>
+         : pairs == 3 ? filter_rows<kIsShort, 3>
+                      : filter_rows<kIsShort, 0>;
 }
 
 PIXLIFT_LOOP void add_row(const uint8_t* row, int32_t weight, int32_t count, int32_t* sums) {
@@ -46,10 +56,10 @@ PIXLIFT_LOOP void add_row(const uint8_t* row, int32_t weight, int32_t count, int
 
 class Down final : public MadeRows {
  public:
-  Down(Rows& input, const Resize& resize)
+  Down(Rows& input, const Resize& resize, int32_t bits)
       : MadeRows(with_size(input.view, resize.job.rows.count, input.view.width), 1),
         input_(input),
-        filter_(resize.down, resize.job.rows, resize.job.weight_bits, false),
+        filter_(resize.down, resize.job.rows, bits, false),
         budget_(resize.budget) {}
 
  private:
@@ -73,24 +83,21 @@ class Down final : public MadeRows {
     const int32_t pairs = (window.length + 1) / 2;
     for (int32_t k = 0; k < window.length; ++k) rows_[k] = input_.row(window.first + k);
     rows_[2 * pairs - 1] = rows_[window.length - 1];  // a spare row weighs 0
-    const auto routine = pairs == 1   ? filter_rows<1>
-                         : pairs == 2 ? filter_rows<2>
-                         : pairs == 3 ? filter_rows<3>
-                                      : filter_rows<0>;
-    routine(rows_, window, filter_.coarse(y), filter_.fine(y), bytes_, out);
+    const auto routine = filter_.is_short() ? routine_for<true>(pairs) : routine_for<false>(pairs);
+    routine(rows_, window, filter_.coarse(y), filter_.fine(y), bytes_, filter_.shift, out);
   }
 
   // For rows that are shorter than a vector, or too many to hold at once.
   void make_row_by_row(int32_t y, uint8_t* out) {
     const FixedWindow& window = filter_.windows[y];
     const int32_t count = bytes_.length();
-    std::fill_n(sums_, count, 1 << (kWeightBits - 1));
+    std::fill_n(sums_, count, 1 << (filter_.shift - 1));
     for (int32_t k = 0; k < window.length; ++k) {
       const int32_t weight = filter_.coarse(y)[k] * window.unit + filter_.fine(y)[k];
       add_row(input_.row(window.first + k) + bytes_.begin, weight, count, sums_);
     }
     for (int32_t i = 0; i < count; ++i) {
-      out[bytes_.begin + i] = std::clamp(sums_[i] >> kWeightBits, 0, 255);
+      out[bytes_.begin + i] = std::clamp(sums_[i] >> filter_.shift, 0, 255);
     }
   }
 
@@ -104,8 +111,8 @@ class Down final : public MadeRows {
 
 }  // namespace
 
-Rows& pass_down(Arena& arena, Rows& input, const Resize& resize) {
-  return arena.make<Down>(input, resize);
+Rows& pass_down(Arena& arena, Rows& input, const Resize& resize, int32_t bits) {
+  return arena.make<Down>(input, resize, bits);
 }
 
 }  // namespace pixlift

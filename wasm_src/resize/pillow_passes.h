@@ -3,7 +3,7 @@
 // The dot product takes 16-bit factors, so a weight is split into its top 16 bits and a small
 // remainder. The remainders can move a sum only within known bounds, and nearly always the whole of
 // that range rounds to one byte. They are added in only when it does not, so the result is always
-// Pillow's.
+// Pillow's. torchvision's weights fit 16 bits as they are, so its passes skip all of that.
 #pragma once
 
 #include "steps.h"
@@ -12,6 +12,8 @@ namespace pixlift {
 
 // Weights of fewer bits are scaled up to these, which changes no result.
 constexpr int32_t kWeightBits = 22;
+// In place of a count of bits: as many as fit the whole axis's weights into int16.
+constexpr int32_t kShortWeights = 0;
 
 // One output's weights. Its sum starts at `least`, and takes the coarse weights. Times `unit`, it
 // is then no more than the exact sum, with the half that rounds, and a little less.
@@ -35,11 +37,15 @@ class FixedFilter {
   const int16_t* coarse(int32_t i) const { return weights_ + 4 * pairs * i; }
   const int16_t* fine(int32_t i) const { return coarse(i) + 2 * pairs; }
 
+  bool is_short() const { return bits_ == kShortWeights; }
+
+  int32_t shift = kWeightBits;  // from a sum to a level
   FixedWindow* windows = nullptr;
   int32_t pairs = 0;  // of weights, that each window has room for. The spare ones are 0
 
  private:
   void split(int32_t i, Span window, const double* exact);
+  void fill_short(double* exact, int32_t longest);
 
   const Rule& rule_;
   const Axis axis_;
@@ -64,8 +70,8 @@ bool scale_sums(const FixedWindow& window, v128_t fraction_mask, v128_t (&sums)[
 
 inline v128_t fraction_mask() { return opaque(wasm_i32x4_const_splat((1 << kWeightBits) - 1)); }
 
-Rows& pass_across(Arena&, Rows& input, const Resize&);
-Rows& pass_down(Arena&, Rows& input, const Resize&);
+Rows& pass_across(Arena&, Rows& input, const Resize&, int32_t bits);
+Rows& pass_down(Arena&, Rows& input, const Resize&, int32_t bits);
 
 // Between RGBA and premultiplied RGBA.
 Rows& premultiplied(Arena&, Rows& input);

@@ -1,4 +1,4 @@
-// Pillow's samples and weights, in its own float64 steps.
+// Pillow's samples and weights, in its own float64 steps. torchvision has its filters too.
 #include <cmath>
 #include <numbers>
 
@@ -40,17 +40,17 @@ void nearest_taps(const Axis& axis, Tap* taps) {
   }
 }
 
-// A filter reaches kWidth / 2 either way.
-template <double (*kKernel)(double), int32_t kWidth>
+// A filter reaches kWidth / 2 either way. Its scale and its centres are rounded to Real.
+template <double (*kKernel)(double), int32_t kWidth, typename Real = double>
 constexpr Rule filter(const char* name) {
   const auto window = [](const Axis& axis, int32_t i) {
-    const double scale = scale_of(axis), centre = (i + 0.5) * scale;
+    const double scale = Real(scale_of(axis)), centre = Real((i + 0.5) * scale);
     const double reach = kWidth / 2.0 * std::max(scale, 1.0);
     return Span{std::max(static_cast<int32_t>(centre - reach + 0.5), 0),
                 std::min(static_cast<int32_t>(centre + reach + 0.5), axis.old_length)};
   };
   const auto weights = [](const Axis& axis, int32_t i, Span inputs, double* out) {
-    const double scale = scale_of(axis), centre = (i + 0.5) * scale;
+    const double scale = Real(scale_of(axis)), centre = Real((i + 0.5) * scale);
     const double squeeze = 1 / std::max(scale, 1.0);
     double total = 0;
     for (int32_t k = 0; k < inputs.length(); ++k) {
@@ -66,7 +66,10 @@ constexpr Rule kRules[] = {{"pillow nearest", nearest_taps, nullptr, nullptr},
                            filter<triangle, 2>("pillow bilinear"),
                            filter<hamming, 2>("pillow hamming"),
                            filter<cubic, 4>("pillow bicubic"),
-                           filter<lanczos, 6>("pillow lanczos")};
+                           filter<lanczos, 6>("pillow lanczos"),
+                           filter<triangle, 2, float>("torchvision float bilinear"),
+                           filter<cubic, 4, float>("torchvision float bicubic"),
+                           filter<lanczos, 6, float>("torchvision float lanczos")};
 
 }  // namespace
 

@@ -16,7 +16,9 @@ constexpr Arithmetic kArithmetic[] = {{"nearest", nearest},
                                       {"tensorflow bilinear", tensorflow_bilinear},
                                       {"opencv bilinear", opencv_bilinear},
                                       {"pillow passes", pillow_passes},
-                                      {"float sums", float_sums}};
+                                      {"torchvision passes", torchvision_passes},
+                                      {"float sums", float_sums},
+                                      {"unrounded sums", unrounded_sums}};
 
 // Far enough inside int32 for any sum of two lengths or places.
 constexpr int32_t kLongestSide = 1 << 28;
@@ -59,7 +61,7 @@ const Rule* rule_numbered(int32_t number) {
   return nullptr;
 }
 
-Rows* resized_rows(Arena& arena, const Image& image, const Job& job, const uint8_t* pad) {
+Rows* resized_rows(Arena& arena, const Image& image, const Job& job, const Colours* colours) {
   if (static_cast<size_t>(job.arithmetic) >= std::size(kArithmetic) ||
       !is_sound(job.rows, job.top) || !is_sound(job.columns, job.left)) {
     return nullptr;
@@ -68,8 +70,8 @@ Rows* resized_rows(Arena& arena, const Image& image, const Job& job, const uint8
   const Span columns{job.left, job.left + job.columns.old_length};
   Image whole = image;
   if (overhangs(image.view, rows, columns)) {
-    if (!pad) return nullptr;
-    if (whole.view.channels == 1) {  // the pad has a colour
+    if (!colours) return nullptr;
+    if (whole.view.channels == 1 && !colours->grey) {  // the pad has a colour
       whole.view.channels = 3;
       whole.view.channel_stride = 0;
     }
@@ -77,7 +79,9 @@ Rows* resized_rows(Arena& arena, const Image& image, const Job& job, const uint8
   const int64_t frame = int64_t{4} * image.view.height * image.view.width;
   const Resize resize{job, *rule_numbered(job.rows.rule), *rule_numbered(job.columns.rule),
                       std::max(frame, kLeastBudget)};
-  Rows& input = region(arena, packed_rows(arena, whole), rows, columns, pad);
+  Rows* pixels = &packed_rows(arena, whole);
+  if (colours) pixels = &recoloured(arena, *pixels, colours->background, colours->grey);
+  Rows& input = region(arena, *pixels, rows, columns, colours ? colours->pad : nullptr);
   return kArithmetic[job.arithmetic].steps(arena, input, resize);
 }
 

@@ -17,11 +17,20 @@ Rows* nearest(Arena&, Rows& input, const Resize&);
 Rows* tensorflow_bilinear(Arena&, Rows& input, const Resize&);
 Rows* opencv_bilinear(Arena&, Rows& input, const Resize&);
 Rows* pillow_passes(Arena&, Rows& input, const Resize&);
+Rows* torchvision_passes(Arena&, Rows& input, const Resize&);
 Rows* float_sums(Arena&, Rows& input, const Resize&);
+Rows* unrounded_sums(Arena&, Rows& input, const Resize&);
 
-// The rows of a job's result, or null if it is refused. `pad` is the pixel outside the image, or
-// null if the job may not overhang it.
-Rows* resized_rows(Arena&, const Image&, const Job&, const uint8_t* pad);
+// What becomes of an image's colours on their way into a batch.
+struct Colours {
+  const float* background;  // or null
+  bool grey;
+  uint8_t pad[12];  // the pixel outside the image
+};
+
+// The rows of a job's result, or null if it is refused. Without `colours`, the image is taken as it
+// is, and the job may not overhang it.
+Rows* resized_rows(Arena&, const Image&, const Job&, const Colours* colours);
 
 // A step whose outputs each lie between two rows and two columns of its input.
 class BetweenTaps : public MadeRows {

@@ -5,12 +5,6 @@
 namespace pixlift {
 namespace {
 
-View as_floats(View view) {
-  view.kind = 'f';
-  view.item_size = 4;
-  return view;
-}
-
 class Bilinear final : public BetweenTaps {
  public:
   Bilinear(Rows& input, const Resize& resize)

@@ -77,6 +77,12 @@ inline View packed(View view, int32_t height, int32_t width) {
   return with_size(view, height, width);
 }
 
+inline View as_floats(View view) {
+  view.kind = 'f';
+  view.item_size = 4;
+  return view;
+}
+
 // `view`, with four bytes to a pixel whatever its channels.
 inline View as_rgba(View view) {
   view.kind = 'u';
@@ -101,6 +107,10 @@ Rows& image_rows(Arena& arena, const Image& image, int32_t strip_bytes = kStripB
 
 // The same, with pixels in order and no gaps, but for the alpha that RGB leaves in RGBA.
 Rows& packed_rows(Arena& arena, const Image& image);
+
+// Packed rows, laid over a `background` of R, G and B if they have alpha, and with `grey` as one
+// channel. Without a background, alpha is dropped.
+Rows& recoloured(Arena& arena, Rows& input, const float* background, bool grey);
 
 bool overhangs(const View& image, Span rows, Span columns);
 

@@ -13,6 +13,7 @@ from pixlift.registry import warn
 
 Image = Array | Source
 
+_PLAINLY_A_SIDE = 16
 _CODED_MODES = ("P", "PA", "CMYK", "YCbCr", "HSV", "LAB", "RGBa", "La")
 
 
@@ -29,7 +30,10 @@ def _coded_mode(value: Any) -> str | None:
 
 def in_colour(value: Any) -> Any:
     """A Pillow image as grey, RGB or RGBA. Anything else is left as it is."""
-    if not hasattr(type(value), "getbands") or value.mode not in (*_CODED_MODES, "1", "LA"):
+    if not hasattr(type(value), "getbands"):
+        return value
+    has_key = value.mode in ("L", "RGB") and "transparency" in value.info
+    if not has_key and value.mode not in (*_CODED_MODES, "1", "LA"):
         return value
     return (value.convert("LA") if value.mode == "La" else value).convert("RGBA")
 
@@ -65,3 +69,17 @@ def wrong_dtype(dtype: np.dtype[Any], expected: str) -> str:
         else "np.uint8 if its values are 0..255, or else to np.float32"
     )
     return f"image has dtype {dtype}; expected {expected}. Cast it to {advice}"
+
+
+def warn_if_channels_first(shape: tuple[int, ...]) -> None:
+    """Its last two axes look like a picture's, and the one before them does not."""
+    if len(shape) < 3:
+        return
+    first, (short, long) = shape[-3], sorted(shape[-2:])
+    if short >= _PLAINLY_A_SIDE and (
+        short == long != first or (3 * first <= short and long <= 4 * short)
+    ):
+        warn(
+            f"image has shape {shape}, which looks channels-first, and is read as having "
+            f"{shape[-1]} channels. If it is channels-first, pass np.moveaxis(image, -3, -1)"
+        )

@@ -51,5 +51,5 @@ def check_job(job: Job, channels: int) -> None:
             f"image goes from {rows.old, columns.old} to size {rows.new, columns.new}; "
             f"a side's limit is {LONGEST_SIDE}"
         )
-    if plan.arithmetic == "pillow passes" and not plan.down_first:
+    if plan.arithmetic.endswith("passes") and not plan.down_first:
         check_limit("size, between the two passes,", (rows.old, len(columns.outputs), channels), 1)

@@ -25,14 +25,23 @@ class Row(NamedTuple):
         )
 
 
-class Levels(NamedTuple):
-    """A pixel value v becomes (v * scale - mean) / std, or in a uint8 batch stays as it is.
+def _each(value: float) -> NDArray[np.float32]:
+    return np.full(3, value, np.float32)
 
-    The arrays have a value for each channel, in the batch's order.
+
+class Levels(NamedTuple):
+    """A pixel value v becomes `(v * scale - offset - mean) / std / divisor`, a step at a time.
+
+    In a uint8 batch it stays as it is. The arrays have three values, in the batch's order, of which
+    a grey batch uses the first.
     """
 
-    scale: float
-    mean: NDArray[np.float32]
-    std: NDArray[np.float32]
-    pad: NDArray[np.float32]  # the pixel value of whatever is outside the image
-    reverse: bool  # the batch is BGR
+    scale: float = 1.0
+    offset: NDArray[np.float32] = _each(0)
+    mean: NDArray[np.float32] = _each(0)
+    std: NDArray[np.float32] = _each(1)
+    divisor: NDArray[np.float32] = _each(1)
+    pad: NDArray[np.float32] = _each(0)  # the pixel value of whatever is outside the image
+    background: NDArray[np.float32] | None = None  # R, G and B under transparency
+    pads_with_zero: bool = False  # round the resized image, the batch holds 0 and not `pad`
+    reverse: bool = False  # the batch is BGR

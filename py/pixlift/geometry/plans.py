@@ -76,7 +76,9 @@ class Plan(NamedTuple):
         "tensorflow bilinear",  # between pairs, in float32
         "opencv bilinear",  # between pairs of uint8, in 11-bit fixed point
         "pillow passes",  # windows of uint8 in fixed point, rounded to bytes between the passes
+        "torchvision passes",  # the same, with as many bits as fit an axis's weights into int16
         "float sums",  # windows in float32, down and then across
+        "unrounded sums",  # the same, and float32 whatever the image is
     ]
     down: Rule
     across: Rule
@@ -86,6 +88,7 @@ class Plan(NamedTuple):
     weight_bits: int = 0  # after the point
 
 
+NEAREST_METHODS = ("nearest", "nearest_exact")
 COPY = Plan("nearest", UNCHANGED, UNCHANGED)
 
 
@@ -112,6 +115,14 @@ class Library(NamedTuple):
     result_dtype: Callable[[np.dtype[Any], str], np.dtype[Any]] = same_dtype
     samplings: tuple[str, ...] = ("half_pixel",)
     byte_channels: tuple[int, ...] | None = None  # the counts that uint8 may have, if not any
+
+    def job(self, request: Request, window: tuple[range, range] | None = None) -> "Job":
+        """A resize, or only a `window` of its result."""
+        old, new, _, dtype, method, _ = request
+        is_copy = old == new and self.result_dtype(dtype, method) == dtype
+        rows, columns = window or (range(new[0]), range(new[1]))
+        plan = COPY if is_copy else self.plan(request)
+        return Job(plan, Axis(old[0], new[0], rows), Axis(old[1], new[1], columns))
 
 
 class Job(NamedTuple):

@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixlift.arguments.arrays import Array, as_array, as_boxes
-from pixlift.arguments.images import as_image, wrong_dtype
+from pixlift.arguments.images import as_image, warn_if_channels_first, wrong_dtype
 from pixlift.arguments.outputs import check_out, deliver
 from pixlift.arguments.scalars import as_choice, as_number, as_size
 from pixlift.limits import check_limit
 from pixlift.registry import dispatch, warn
 
 _DTYPES = frozenset(map(np.dtype, ("u1", "u2", "i1", "i2", "i4", "i8", "f2", "f4", "f8")))
+_SAMPLINGS = ("align_corners", "half_pixel")
 # A normalised box may overhang, but hardly by more than the whole image.
 _PLAINLY_PIXELS = 2.0
 
@@ -26,6 +27,7 @@ def crop_and_resize(
     method: str = "bilinear",
     extrapolation_value: float = 0.0,
     *,
+    sampling: str = "align_corners",
     out: Array | None = None,
 ) -> NDArray[np.float32]:
     """Cut boxes out of images and scale them to one size, as `tf.image.crop_and_resize` does.
@@ -37,6 +39,8 @@ def crop_and_resize(
         crop_size: (height, width) of each crop. Required.
         method: "bilinear" or "nearest".
         extrapolation_value: what a sample outside the image gives.
+        sampling: with "half_pixel", 0 and 1 are the image's edges, as in torchvision's
+            `roi_align(aligned=True, sampling_ratio=1)`.
         out: an array to write the result into.
 
     Returns:
@@ -51,10 +55,12 @@ def crop_and_resize(
         raise TypeError("crop_and_resize needs crop_size=(height, width)")
     crop_size = as_size("crop_size", crop_size)
     method = as_choice("method", method, ("bilinear", "nearest"))
+    is_half_pixel = as_choice("sampling", sampling, _SAMPLINGS) == "half_pixel"
     fill = ctypes.c_float(as_number("extrapolation_value", extrapolation_value)).value
     image = as_image(image, (3, 4), "(N, H, W, C) or (H, W, C); for grey, pass image[..., None]")
     if image.dtype not in _DTYPES:
         raise TypeError(wrong_dtype(image.dtype, "uint8, uint16, a signed integer or a float"))
+    warn_if_channels_first(image.shape)
     if image.ndim == 3 and isinstance(image, np.ndarray):
         image = image[None]
     boxes = as_boxes(boxes, "y1, x1, y2, x2")
@@ -67,16 +73,18 @@ def crop_and_resize(
     if np.count_nonzero(boxes > _PLAINLY_PIXELS):
         warn(
             f"boxes reach {boxes.max():g}, so their units look like pixels. They should be "
-            "normalised to 0..1: divide y by height - 1 and x by width - 1"
+            "normalised to 0..1: divide y by "
+            + ("height and x by width" if is_half_pixel else "height - 1 and x by width - 1")
         )
     crops = dispatch(
-        "CropAndResize",
+        "_AnyCrop" if is_half_pixel else "CropAndResize",  # a user's kernel would ignore `sampling`
         image=image,
         boxes=boxes,
         box_indices=indices,
         crop_size=crop_size,
         method=method,
         extrapolation_value=fill,
+        sampling=sampling,
         out=target,
     )
     return deliver(crops, out)

@@ -6,13 +6,22 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from pixlift.arguments.arrays import Array
+from pixlift.arguments.colours import as_colour
 from pixlift.arguments.scalars import as_dtype, as_flag, as_integer
 from pixlift.browser.files import OpenFile
+from pixlift.geometry.batches import Levels, Row
+from pixlift.geometry.plans import COPY, Axis, Job
 from pixlift.limits import check_limit
+from pixlift.registry import dispatch
 
 
 async def read_image(
-    file: Any, num_channels: int = 3, *, color_profile: bool = False, dtype: DTypeLike = np.uint8
+    file: Any,
+    num_channels: int = 3,
+    *,
+    color_profile: bool = False,
+    background: Any = None,
+    dtype: DTypeLike = np.uint8,
 ) -> Array:
     """Decode an image file to its stored pixels, turned upright.
 
@@ -23,6 +32,7 @@ async def read_image(
         file: a Blob, a File, bytes or a URL.
         num_channels: how many of R, G, B, A to keep.
         color_profile: convert to sRGB by the file's ICC profile or gamma, as an img does.
+        background: the R, G and B to lay transparency over. Alpha is then 255.
         dtype: uint8, or uint16 to keep a 16-bit PNG's values. Other files' values stay 0..255.
 
     Returns:
@@ -34,9 +44,21 @@ async def read_image(
     channels = as_integer("num_channels", num_channels, 1, 4)
     color_profile = as_flag("color_profile", color_profile)
     dtype = as_dtype(dtype, ("uint8", "uint16"))
-    if color_profile and dtype == np.uint16:
-        raise ValueError(
-            "color_profile=True gives 8-bit colours, so it cannot go with dtype=uint16"
-        )
+    under = None if background is None else as_colour("background", background)
+    if dtype == np.uint16 and (color_profile or under is not None):
+        name = "color_profile=True" if color_profile else "background"
+        raise ValueError(f"{name} is for 8-bit colours, so it cannot go with dtype=uint16")
     opened = await OpenFile.of("file", file, lambda size: check_limit("file", (size,), 1))
-    return await (await ImageFile.of(opened)).read(channels, dtype, color_profile=color_profile)
+    image = await ImageFile.of(opened)
+    if under is None or not image.header.may_have_alpha:
+        return await image.read(channels, dtype, color_profile=color_profile)
+    return _laid_over(await image.read(4, dtype, color_profile=color_profile), under, channels)
+
+
+def _laid_over(rgba: Array, background: Array, channels: int) -> Array:
+    height, width = rgba.shape[:2]
+    result = np.full((height, width, max(channels, 3)), 255, np.uint8)
+    job = Job(COPY, Axis(height, height, range(height)), Axis(width, width, range(width)))
+    rows, levels = [Row((0, 0), job, (0, 0))], Levels(background=background)
+    dispatch("_Prepare", image=rgba, rows=rows, levels=levels, out=result[None, ..., :3])
+    return np.ascontiguousarray(result[..., :channels])

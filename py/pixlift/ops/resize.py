@@ -1,4 +1,4 @@
-"""resize: to the very values that Pillow, OpenCV or TensorFlow gives."""
+"""resize: to the very values that Pillow, torchvision, OpenCV or TensorFlow gives."""
 
 import math
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pixlift.arguments.arrays import Array
-from pixlift.arguments.images import as_image
+from pixlift.arguments.images import as_image, warn_if_channels_first
 from pixlift.arguments.outputs import check_out, deliver
 from pixlift.arguments.resizing import (
     check_channels,
@@ -17,7 +17,7 @@ from pixlift.arguments.resizing import (
 )
 from pixlift.arguments.scalars import as_size
 from pixlift.geometry.like import LIBRARIES, job_for
-from pixlift.geometry.plans import Request
+from pixlift.geometry.plans import NEAREST_METHODS, Request
 from pixlift.limits import check_limit
 from pixlift.registry import dispatch
 
@@ -35,10 +35,11 @@ def resize(
 
     Args:
         image: uint8 or float32 (H, W), (H, W, C) or (N, H, W, C), or a source, which counts as RGB.
+            For "nearest" and "nearest_exact", any dtype.
         size: (height, width).
         method: "nearest" or "bilinear". Pillow also has "box", "hamming", "bicubic" and
-            "lanczos", and OpenCV has "area".
-        like: "pillow" (13), "pillow12", "opencv" or "tensorflow".
+            "lanczos"; torchvision has "nearest_exact", "bicubic" and "lanczos"; OpenCV has "area".
+        like: "pillow" (13), "pillow12", "torchvision", "opencv" or "tensorflow".
         sampling: for TensorFlow only, "half_pixel", "align_corners" or "asymmetric".
         out: an array to write the result into.
 
@@ -53,8 +54,10 @@ def resize(
     check_sampling(sampling, like)
     image = as_image(image, (2, 3, 4), "(H, W), (H, W, C) or (N, H, W, C)")
     batch, channels = image.shape[:-3], image.shape[2:][-1:]
-    check_dtype(image.dtype)
-    check_channels(math.prod(channels), image.dtype, like)
+    if method not in NEAREST_METHODS:
+        check_dtype(image.dtype)
+        check_channels(math.prod(channels), image.dtype, like)
+    warn_if_channels_first(image.shape)
     images = image
     if isinstance(image, np.ndarray):
         images = image[None, ..., None] if image.ndim == 2 else image if batch else image[None]
@@ -68,5 +71,16 @@ def resize(
     if target is not None:
         target = target.reshape(-1, *size, images.shape[-1])
     options = {"size": size, "method": method, "like": like, "sampling": sampling}
-    resized: Array = dispatch("Resize", image=images, out=target, **options)
+    resized: Array = dispatch(
+        _op_for(like, image.dtype, depth), image=images, out=target, **options
+    )
     return out if out is not None and resized is target else deliver(resized.reshape(shape), out)
+
+
+def _op_for(like: str, dtype: np.dtype[Any], channels: int) -> str:
+    """A user's Resize kernel is offered only the calls that the manual promises it."""
+    has_odd_channels = dtype == np.uint8 and channels not in (
+        LIBRARIES[like].byte_channels or [channels]
+    )
+    is_promised = like != "torchvision" and dtype in (np.uint8, np.float32) and not has_odd_channels
+    return "Resize" if is_promised else "_AnyResize"

@@ -1,59 +1,79 @@
-"""How large an image becomes, and where it lands in a row of the batch."""
+"""Where a resized image lands in a row of the batch."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from pixlift.geometry.plans import Size
+from pixlift.preprocess.fits import Fit
 
 
 class Placement(NamedTuple):
     """Each field is for y, and then for x."""
 
     resized: Size
-    canvas: Size  # the size of the batch's row
-    offset: Size  # of the resized image's corner on the canvas; negative if it is cropped
+    offset: Size  # of the resized image's corner in the row; negative if it is cropped
     window: tuple[range, range]  # the part of the resized image that shows
+
+
+def rounded_down(spare: int) -> int:
+    return spare // 2
+
+
+def towards_zero(spare: int) -> int:
+    return int(spare / 2)
+
+
+def as_in_torchvision(spare: int) -> int:
+    return round(spare / 2) if spare >= 0 else towards_zero(spare)
 
 
 @dataclass(frozen=True)
 class Layout:
-    fit: str  # one of Preprocessor's, or "keep"
-    size: Size  # for the fits that take one number, it stands twice
-    longest_edge: int | None = None
+    fit: Fit
+    letterbox: bool = False  # pad to the fit's size, before any crop
     center_crop: Size | None = None
+    crop_start: Callable[[int], int] = rounded_down  # from how much longer than the crop a side is
+    pad_to_size: Size | None = None
     pad_to_multiple: int = 1
-    torchvision_crop: bool = False
+    pad_rows: bool = False
+    align: str | None = None
 
-    def _resized(self, old: Size) -> Size:
-        if self.fit in ("stretch", "keep"):
-            return self.size if self.fit == "stretch" else old
-        if self.fit != "shortest_edge":
-            gain = min(self.size[0] / old[0], self.size[1] / old[1])
-            return max(round(old[0] * gain), 1), max(round(old[1] * gain), 1)
-        # Step for step as transformers does it, since the roundings decide the size.
-        (short, long), exact = sorted(old), float(self.size[0])
-        if self.longest_edge and long / short * exact > self.longest_edge:
-            exact = self.longest_edge * short / long
-        if round(exact) == short:
-            return old
-        new_short, new_long = max(round(exact), 1), max(int(exact * long / short), 1)
-        return (new_long, new_short) if old[1] < old[0] else (new_short, new_long)
+    def place(self, name: str, olds: Collection[Size]) -> tuple[Size, dict[Size, Placement]]:
+        """The size of a row, and where an image of each size lands in it."""
+        resized = {old: self.fit.resized(old) for old in olds}
+        framed = {
+            new: self.center_crop or (self.fit.size if self.letterbox else new)
+            for new in resized.values()
+        }
+        multiple = self.pad_to_multiple
+        padded = sorted({(h + -h % multiple, w + -w % multiple) for h, w in framed.values()})
+        canvas = max(h for h, _ in padded), max(w for _, w in padded)
+        if self.pad_to_size:
+            if canvas[0] > self.pad_to_size[0] or canvas[1] > self.pad_to_size[1]:
+                raise ValueError(
+                    f"{name}, once resized, may be {canvas}, "
+                    f"which is over the config's pad_size, {self.pad_to_size}"
+                )
+            canvas = self.pad_to_size
+        elif len(padded) > 1 and not self.pad_rows:
+            raise ValueError(
+                f"{name} give rows of unequal size, such as {padded[:2]}; "
+                "add pad_rows=True or center_crop, or use fit='stretch' or 'letterbox'"
+            )
+        placements = {}
+        for old, new in resized.items():
+            y, x = (self._along(axis, new[axis], canvas[axis]) for axis in (0, 1))
+            placements[old] = Placement(new, (y[0], x[0]), (y[1], x[1]))
+        return canvas, placements
 
-    def _crop_start(self, length: int, crop: int) -> int:
-        if not self.torchvision_crop:
-            return (length - crop) // 2
-        return round((length - crop) / 2) if length >= crop else -((crop - length) // 2)
-
-    def _along(self, axis: int, resized: int) -> tuple[int, int, range]:
-        canvas = self.size[axis] if self.fit == "letterbox" else resized
-        offset = (canvas - resized) // 2
+    def _along(self, axis: int, resized: int, canvas: int) -> tuple[int, range]:
+        if self.align == "center" and not self.center_crop:
+            return (canvas - resized) // 2, range(resized)
+        frame = self.fit.size[axis] if self.letterbox else resized
+        offset = 0 if self.align == "top_left" else (frame - resized) // 2
         if self.center_crop:
-            offset -= self._crop_start(canvas, self.center_crop[axis])
-            canvas = self.center_crop[axis]
-        window = range(max(-offset, 0), min(canvas - offset, resized))
-        return canvas + -canvas % self.pad_to_multiple, offset, window
-
-    def place(self, old: Size) -> Placement:
-        resized = self._resized(old)
-        y, x = self._along(0, resized[0]), self._along(1, resized[1])
-        return Placement(resized, (y[0], x[0]), (y[1], x[1]), (y[2], x[2]))
+            offset -= self.crop_start(frame - self.center_crop[axis])
+            frame = self.center_crop[axis]
+        window = range(max(-offset, 0), min(frame - offset, resized))
+        return offset + ((canvas - frame) // 2 if self.align == "center" else 0), window

@@ -1,37 +1,28 @@
 """Preprocessor: from any source to a model's input, in one call."""
 
-import dataclasses
-import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from pixlift.arguments.arrays import Array, as_array
+from pixlift.arguments.arrays import Array
 from pixlift.arguments.images import Image, as_image, in_colour
 from pixlift.arguments.ranges import warn_if_fractions
 from pixlift.arguments.resizing import check_dtype, check_job, check_method
-from pixlift.arguments.scalars import (
-    as_choice,
-    as_dtype,
-    as_integer,
-    as_number,
-    as_number_within,
-    as_size,
-)
+from pixlift.arguments.scalars import as_choice, as_dtype
+from pixlift.browser.runtime import class_of, is_js, type_name
 from pixlift.browser.sources.pixels import Source
-from pixlift.geometry.batches import Levels, Row
-from pixlift.geometry.like import job_for
+from pixlift.geometry.batches import Row
+from pixlift.geometry.like import LIBRARIES
 from pixlift.geometry.plans import Job, Request, Size
-from pixlift.limits import MOST_BYTES, check_limit
-from pixlift.preprocess.configs import read_config
-from pixlift.preprocess.layout import Layout, Placement
+from pixlift.limits import check_limit
+from pixlift.preprocess.layout import Placement
+from pixlift.preprocess.options import Recipe, as_fit, as_layout, as_levels
 from pixlift.preprocess.prepared import Prepared
 from pixlift.preprocess.regions import regions_of
 from pixlift.registry import dispatch
 
-_FITS = ("stretch", "letterbox", "shortest_edge", "longest_edge")
 _PLAINLY_SMALL = 32
 _SHAPES = "one image: (H, W), or (H, W, C) with 1, 3 or 4 channels"
 
@@ -40,17 +31,24 @@ class Preprocessor:
     """Resizes, crops, pads and normalises, in that order.
 
     Args:
-        size: (height, width) for "stretch" and "letterbox". One number for "shortest_edge" and
-            "longest_edge".
+        size: (height, width) for "stretch" and "letterbox". One number for "shortest_edge",
+            "longest_edge" and "height". None keeps the size.
         fit: how the image is brought to `size`.
-        longest_edge: with "shortest_edge", the most that the other edge may be.
+        longest_edge: the most that the other edge may be, with "shortest_edge" or "height".
+        enlarge, shrink: False leaves an image as it is, where the fit would do that to it.
+        resize_to_multiple: resize each side to the nearest multiple of this.
         center_crop: (height, width), or one number for a square.
-        pad_to_multiple: pad the bottom and the right, until both sides are multiples of this.
+        pad_to_multiple: pad until both sides are multiples of this.
+        pad_rows: pad rows of unequal size to the largest.
+        align: "center" or "top_left", within all padding. By default a letterbox is centred, and
+            other padding is at the bottom and the right.
         pad_value: the pixel value, 0 to 255, of whatever is outside the image.
-        method, like: as for `resize`.
+        background: the R, G and B under transparency. By default alpha is dropped.
+        method, like: as for `resize`. With "torchvision", sizes, crops and `scale` round as in its
+            Resize, CenterCrop and ToDtype too.
         scale, mean, std: a pixel value v becomes (v * scale - mean) / std.
-        channel_order: "RGB" or "BGR". `pad_value`, `mean` and `std` may each be three numbers,
-            which are in this order.
+        channel_order: "RGB", "BGR", or "L" for one grey channel. `pad_value`, `mean` and `std` may
+            each be three numbers, which are in this order.
         layout: "NCHW" or "NHWC".
         dtype: float32, or uint8 for pixel values as they are.
 
@@ -77,14 +75,46 @@ class Preprocessor:
         channel_order: str = "RGB",
         layout: str = "NCHW",
         dtype: DTypeLike = np.float32,
+        align: str | None = None,
+        enlarge: bool = True,
+        shrink: bool = True,
+        resize_to_multiple: int | None = None,
+        pad_rows: bool = False,
+        background: Any = None,
     ) -> None:
-        self._layout = _as_layout(size, fit, longest_edge, center_crop, pad_to_multiple)
         check_method(method, like)
-        self._method, self._like = method, like
+        sizing = as_fit(
+            size,
+            fit,
+            like,
+            longest_edge=longest_edge,
+            enlarge=enlarge,
+            shrink=shrink,
+            multiple=resize_to_multiple,
+        )
+        placing = as_layout(
+            sizing,
+            like,
+            letterbox=fit == "letterbox",
+            center_crop=center_crop,
+            multiple=pad_to_multiple,
+            pad_rows=pad_rows,
+            align=align,
+        )
         self._planar = as_choice("layout", layout, ("NCHW", "NHWC")) == "NCHW"
         self._dtype = as_dtype(dtype, ("float32", "uint8"))
-        reverse = as_choice("channel_order", channel_order, ("RGB", "BGR")) == "BGR"
-        self._levels = _as_levels(scale, mean, std, pad_value, self._dtype, reverse)
+        order = as_choice("channel_order", channel_order, ("RGB", "BGR", "L"))
+        levels = as_levels(
+            self._dtype,
+            order,
+            like,
+            scale=scale,
+            mean=mean,
+            std=std,
+            pad_value=pad_value,
+            background=background,
+        )
+        self._recipe = Recipe(placing, LIBRARIES[like], method, levels, len(order))
 
     @classmethod
     def from_config(
@@ -93,118 +123,101 @@ class Preprocessor:
         """The preprocessing that a Hugging Face or timm model's config describes.
 
         Args:
-            config: a parsed preprocessor_config.json, or timm's config.json.
-            processor_type: such as "ViTImageProcessor" or "vit", for a file that does not say.
-            like: "pillow12" gives what the processor gives with Pillow 12 installed.
+            config: a parsed preprocessor_config.json or processor_config.json, or timm's config.
+            processor_type: for a file that does not say: a class such as "ViTImageProcessor", or a
+                model_type such as "swinv2".
+            like: "torchvision" for transformers' default processor, and "pillow" for its PIL one.
+                "pillow12" gives what that gives with Pillow 12 installed.
         """
-        as_choice("like", like, ("pillow", "pillow12"))
-        arguments, quirks = read_config(config, processor_type)
-        try:
-            preprocessor = cls(**arguments, like=like)
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"config has a bad value: {error}") from None
-        preprocessor._layout = dataclasses.replace(preprocessor._layout, **quirks)
+        from pixlift.preprocess.configs import read_config  # its tables are large
+
+        like = as_choice("like", like, ("pillow", "pillow12", "torchvision"))
+        preprocessor = cls(None)
+        preprocessor._recipe = read_config(config, processor_type, like)
         return preprocessor
 
     def __call__(self, image: Any, boxes: Any = None) -> Prepared:
         """Make a batch with one row for the whole image, or one for each box.
 
         Args:
-            image: a source, a Pillow image, or a uint8 or float32 array in 0..255. Grey is repeated
-                and alpha is dropped.
+            image: a source, a Pillow image, or a uint8 or float32 array in 0..255.
             boxes: (N, 4) as x1, y1, x2, y2 in pixels. Each edge rounds to the nearest pixel, halves
                 to even, and a box is at least one pixel each way. It may overhang the image.
         """
-        image = _as_colour(image)
-        if isinstance(image, np.ndarray) and image.dtype.kind == "f" and self._expects_bytes():
-            warn_if_fractions(image)
+        image = self._checked(image)
         whole = image.shape[0], image.shape[1]
         regions = [((0, 0), whole)] if boxes is None else regions_of(boxes, image)
         sizes = dict.fromkeys(size for _, size in regions) or [whole]
-        placed = {size: self._place(size, image) for size in sizes}
-        canvases = {placement.canvas for _, placement in placed.values()}
-        if len(canvases) > 1:
-            raise ValueError(
-                f"boxes give rows of unequal size, such as {sorted(canvases)[:2]}; "
-                "add center_crop, or use fit='stretch' or 'letterbox'"
-            )
-        rows = [Row(corner, placed[size][0], placed[size][1].offset) for corner, size in regions]
-        batch = self._empty_batch(len(rows), *canvases)
+        canvas, placed = self._recipe.layout.place("image" if boxes is None else "boxes", sizes)
+        jobs = {size: self._job(image, size, placed[size]) for size in sizes}
+        rows = [Row(corner, jobs[size], placed[size].offset) for corner, size in regions]
+        batch, out = self._empty_batch(len(rows), canvas)
         if rows:
-            out = batch.transpose(0, 2, 3, 1) if self._planar else batch
-            dispatch("_Prepare", image=image, rows=rows, levels=self._levels, out=out)
-        return Prepared(batch, whole, rows)
+            dispatch("_Prepare", image=image, rows=rows, levels=self._recipe.levels, out=out)
+        return Prepared(batch, canvas, [whole] * len(rows), rows)
+
+    def many(self, images: Iterable[Any]) -> Prepared:
+        """Make a batch with one row for each image. They may differ in size and in kind."""
+        is_one = (
+            isinstance(images, np.ndarray)
+            and images.ndim != 4
+            and images.shape[2:] in ((), (1,), (3,), (4,))
+        )
+        is_many = class_of(images) == "Array" if is_js(images) else isinstance(images, Iterable)
+        if is_one or not is_many or isinstance(images, str | bytes | Mapping):
+            raise TypeError(
+                f"images is {type_name(images)}; expected a list of images, or (N, H, W, C)"
+            )
+        checked = []
+        for number, image in enumerate(images):
+            try:
+                checked.append(self._checked(image))
+            except (TypeError, ValueError) as error:
+                raise type(error)(f"images[{number}]: {error}") from None
+        sizes = [(image.shape[0], image.shape[1]) for image in checked]
+        layout = self._recipe.layout
+        canvas, placed = layout.place("images", sizes or [layout.fit.size])
+        rows = [
+            Row((0, 0), self._job(image, size, placed[size]), placed[size].offset)
+            for image, size in zip(checked, sizes, strict=True)
+        ]
+        batch, out = self._empty_batch(len(rows), canvas)
+        for image, row, target in zip(checked, rows, out, strict=True):
+            dispatch(
+                "_Prepare", image=image, rows=[row], levels=self._recipe.levels, out=target[None]
+            )
+        return Prepared(batch, canvas, sizes, rows)
+
+    def _checked(self, value: Any) -> Image:
+        image = as_image(in_colour(value), (2, 3), _SHAPES)
+        if isinstance(image, Source):
+            return image
+        check_dtype(image.dtype)
+        if image.shape[2:] not in ((), (1,), (3,), (4,)):
+            raise ValueError(f"image has shape {image.shape}; expected {_SHAPES}")
+        channels = 3 if self._recipe.levels.background is None else 4
+        image = image[..., None] if image.ndim == 2 else image[..., :channels]
+        if image.dtype.kind == "f" and self._expects_bytes():
+            warn_if_fractions(image)
+        return image
 
     def _expects_bytes(self) -> bool:
         """Whether it would make next to nothing of the difference between 0 and 1."""
-        scale, mean, std, *_ = self._levels
-        return self._dtype == np.uint8 or abs(scale) * _PLAINLY_SMALL < max(
-            1, *abs(mean), *abs(std)
-        )
+        levels = self._recipe.levels
+        span = max(1, *abs(levels.mean), *abs(levels.std))
+        return self._dtype == np.uint8 or bool(abs(levels.scale) * _PLAINLY_SMALL < span)
 
-    def _place(self, size: Size, image: Image) -> tuple[Job, Placement]:
-        placement = self._layout.place(size)
-        request = Request(size, placement.resized, 3, image.dtype, self._method)
-        job = job_for(self._like, request, placement.window)
+    def _job(self, image: Image, size: Size, placement: Placement) -> Job:
+        request = Request(size, placement.resized, 3, image.dtype, self._recipe.method)
+        job = self._recipe.library.job(request, placement.window)
         check_job(job, 3)
-        return job, placement
+        return job
 
-    def _empty_batch(self, count: int, canvas: Size) -> Array:
-        shape = (3, *canvas) if self._planar else (*canvas, 3)
-        what = "the batch, at this size and for these boxes,"
+    def _empty_batch(self, count: int, canvas: Size) -> tuple[Array, Array]:
+        """The batch, and an NHWC view of it."""
+        channels = self._recipe.channels
+        shape = (channels, *canvas) if self._planar else (*canvas, channels)
+        what = "the batch, at this size and for these boxes or images,"
         check_limit(what, (count or 1, *shape), self._dtype.itemsize)
-        return np.empty((count, *shape), self._dtype)
-
-
-def _as_colour(value: Any) -> Image:
-    image = as_image(in_colour(value), (2, 3), _SHAPES)
-    if isinstance(image, Source):
-        return image
-    check_dtype(image.dtype)
-    if image.shape[2:] not in ((), (1,), (3,), (4,)):
-        raise ValueError(f"image has shape {image.shape}; expected {_SHAPES}")
-    return image[..., None] if image.ndim == 2 else image[..., :3]
-
-
-def _as_layout(size: Any, fit: Any, longest_edge: Any, center_crop: Any, multiple: Any) -> Layout:
-    def side(name: str, value: Any) -> int:
-        return as_integer(name, value, 1, MOST_BYTES)
-
-    if as_choice("fit", fit, _FITS).endswith("_edge"):
-        size = (side(f"size, with fit={fit!r},", size),) * 2
-    if longest_edge is not None:
-        longest_edge = side("longest_edge", longest_edge)
-        if fit != "shortest_edge":
-            raise ValueError(f"longest_edge goes with fit='shortest_edge', and fit is {fit!r}")
-    if isinstance(center_crop, int | np.integer):
-        center_crop = (center_crop, center_crop)
-    sizes = {"size": size} | ({} if center_crop is None else {"center_crop": center_crop})
-    checked = {name: as_size(name, value) for name, value in sizes.items()}
-    for name, value in checked.items():
-        check_limit(name, (*value, 3), 1)
-    multiple = 1 if multiple is None else side("pad_to_multiple", multiple)
-    return Layout(fit, checked["size"], longest_edge, checked.get("center_crop"), multiple)
-
-
-def _per_channel(name: str, value: Any) -> Array:
-    values = as_array(name, as_number(name, value) if type(value) is int else value)
-    if values.shape not in ((), (1,), (3,)):
-        raise ValueError(f"{name} has shape {values.shape}; expected one number or three")
-    if not (np.abs(values.astype(np.float64)) <= float(np.finfo(np.float32).max)).all():
-        raise ValueError(f"{name} is {values.tolist()}; expected finite numbers")
-    return np.broadcast_to(values, 3).astype(np.float32)
-
-
-def _as_levels(
-    scale: Any, mean: Any, std: Any, pad_value: Any, dtype: np.dtype[Any], reverse: bool
-) -> Levels:
-    scale = as_number_within("scale", scale, -sys.float_info.max, sys.float_info.max)
-    mean, std = _per_channel("mean", mean), _per_channel("std", std)
-    if not std.all():
-        raise ValueError(f"std is {std.tolist()}; it divides, so none of it can be 0")
-    if dtype == np.uint8 and (scale not in (1, 1 / 255) or mean.any() or (std != 1).any()):
-        raise ValueError("dtype is uint8, which keeps pixel values; leave out scale, mean and std")
-    pad = _per_channel("pad_value", pad_value)
-    if not np.isin(pad, np.arange(256)).all():
-        raise ValueError(f"pad_value is {pad.tolist()}; expected whole numbers from 0 to 255")
-    return Levels(scale, mean, std, pad, reverse)
+        batch = np.empty((count, *shape), self._dtype)
+        return batch, batch.transpose(0, 2, 3, 1) if self._planar else batch

@@ -81,6 +81,8 @@ const RECIPES = {
   "OpenCV.js bilinear": () => peers.cvBilinear(),
   "OpenCV.js letterbox": (way) =>
     way === "blobFromImage" ? peers.cvLetterboxByBlob() : peers.cvLetterboxByPlanes(),
+  'like="pillow" torchvision small': () => ours("pillow small"),
+  'like="pillow" torchvision large': () => ours("pillow large"),
   "pica lanczos": () => peers.picaLanczos(),
 };
 

@@ -70,6 +70,7 @@ async def prepared(prepare, boxes=None):
     return prepare(await pixlift.snapshot(js.input.source), boxes).batch
 
 
+RESIZES = {"small": ((224, 224), "bilinear"), "large": ((750, 1333), "bilinear")}
 CALLS = {
     "frame rgb": lambda: pixlift.from_pixels_async(js.input.source),
     "frame letterbox": lambda: prepared(letterbox),
@@ -87,6 +88,11 @@ CALLS = {
     "crop small": lambda: pixlift.crop_and_resize(floats, boxes[100], crop_size=(64, 64)),
     "crop tiny": lambda: pixlift.crop_and_resize(tiny, boxes[1], crop_size=(4, 4)),
     "lanczos": lambda: pixlift.resize(frame, (224, 224), "lanczos"),
+    **{
+        f"{like} {name}": lambda like=like, how=how: pixlift.resize(frame, *how, like=like)
+        for like in ("pillow", "torchvision")
+        for name, how in RESIZES.items()
+    },
     "lanczos tenth": lambda: pixlift.resize(tenth, (71, 71), "lanczos"),
     "bilinear": lambda: pixlift.resize(frame, (360, 640), like="opencv"),
     "letterbox": lambda: letterbox(frame).batch,

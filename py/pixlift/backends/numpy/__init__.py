@@ -4,6 +4,8 @@ KERNELS = {
     "CropAndResize": "crop_and_resize",
     "NonMaxSuppression": "non_max_suppression",
     "Resize": "resize",
+    "_AnyCrop": "crop_and_resize",
+    "_AnyResize": "resize",
     "_Copy": "copy",
     "_IsOpaque": "is_opaque",
     "_Prepare": "prepare",

@@ -17,14 +17,15 @@ def kernel(
     crop_size: tuple[int, int],
     method: str = "bilinear",
     extrapolation_value: float = 0.0,
+    sampling: str = "align_corners",
     **_: object,
 ) -> NDArray[np.float32]:
     images = as_batch(image)
     height, width, channels = images.shape[1:]
     crops = np.empty((len(boxes), *crop_size, channels), np.float32)
     for crop, box, index in zip(crops, boxes, box_indices, strict=True):
-        down = samples(box[None, 0::2], height, crop_size[0], method)
-        across = samples(box[None, 1::2], width, crop_size[1], method)
+        down = samples(box[None, 0::2], height, crop_size[0], method, sampling)
+        across = samples(box[None, 1::2], width, crop_size[1], method, sampling)
         for rows, columns in tiles(range(crop_size[0]), range(crop_size[1]), channels):
             ys, xs = _part(down, span(rows)), _part(across, span(columns))
             tile, region = crop[span(rows), span(columns)], Region(images[index])

@@ -8,12 +8,13 @@ import numpy as np
 
 from pixlift.backends.numpy.sampling import bilinear
 from pixlift.backends.numpy.tiles import MOST_VALUES, Array, Region, span, tiles
-from pixlift.geometry.plans import Job, Pairs, Plan, Windows
+from pixlift.geometry.plans import Axis, Job, Pairs, Plan, Rule, Windows
 
 # Gives the (rows, columns, C) pixels where these rows and columns cross.
 Take = Callable[[Array, Array], Array]
 # Gives the rows, or the columns, that have these numbers.
 Lines = Callable[[Array], Array]
+Pass = tuple[Callable[[Lines, Windows], Array], Windows]
 
 _FEW_VALUES = 1024
 
@@ -25,19 +26,30 @@ def carry_out(job: Job, region: Region) -> Iterator[tuple[range, range, Array]]:
         region = Region(_premultiplied(region.image))
     # Between two passes, a tile holds all the inputs that the second one needs.
     reach = 1.0
-    if plan.arithmetic in ("pillow passes", "float sums"):
-        second = across if plan.down_first or plan.arithmetic == "float sums" else down
+    if plan.arithmetic.endswith(("passes", "sums")):
+        second = across if plan.down_first or plan.arithmetic.endswith("sums") else down
         reach = max(second.old / second.new, 1)
+    bits = (plan.weight_bits,) * 2
+    if plan.arithmetic == "torchvision passes":
+        bits = _bits_of_int16(plan.down, down), _bits_of_int16(plan.across, across)
     rows_for, columns_for = (lru_cache(1)(rule.along) for rule in (plan.down, plan.across))
-    for ys, xs in tiles(down.outputs, across.outputs, max(region.image.shape[2], 3) * reach):
+    for ys, xs in tiles(down.outputs, across.outputs, max(region.image.shape[2], 4) * reach):
         rows, columns = (
             rows_for(down._replace(outputs=ys)),
             columns_for(across._replace(outputs=xs)),
         )
-        yield ys, xs, _tile(plan, region, rows, columns)
+        yield ys, xs, _tile(plan, region, rows, columns, bits)
 
 
-def _tile(plan: Plan, region: Region, rows: Any, columns: Any) -> Array:
+def _bits_of_int16(rule: Rule, axis: Axis) -> int:
+    """The most bits after the point with which the whole axis's largest weight fits."""
+    largest = rule.along(axis._replace(outputs=range(axis.new))).windows().weights.max()
+    return next((bits for bits in range(22) if int(0.5 + largest * (2 << bits)) >= 1 << 15), 22)
+
+
+def _tile(plan: Plan, region: Region, rows: Any, columns: Any, bits: tuple[int, int]) -> Array:
+    down: Pass
+    across: Pass
     match plan.arithmetic:
         case "nearest":
             return region.take(rows.low, columns.low)
@@ -45,13 +57,15 @@ def _tile(plan: Plan, region: Region, rows: Any, columns: Any) -> Array:
             return bilinear(region, rows, columns)
         case "opencv bilinear":
             return _opencv_bilinear(region, rows, columns)
-        case "pillow passes":
-            one_pass = partial(_fixed_point_pass, plan.weight_bits)
-            pixels = _two_passes(one_pass, region.take, rows, columns, down_first=plan.down_first)
+        case "pillow passes" | "torchvision passes":
+            down = partial(_fixed_point_pass, bits[0]), rows.windows()
+            across = partial(_fixed_point_pass, bits[1]), columns.windows()
+            pixels = _two_passes(region.take, down, across, down_first=plan.down_first)
             return _unpremultiplied(pixels) if plan.premultiply else pixels
-        case "float sums":
-            sums = _two_passes(_float_pass, region.take, rows, columns, down_first=True)
-            if region.image.dtype == np.uint8:
+        case "float sums" | "unrounded sums":
+            down, across = (_float_pass, rows.windows()), (_float_pass, columns.windows())
+            sums = _two_passes(region.take, down, across, down_first=True)
+            if plan.arithmetic == "float sums" and region.image.dtype == np.uint8:
                 return np.asarray(np.minimum(np.rint(sums), 255), np.uint8)
             return sums
 
@@ -68,25 +82,16 @@ def _opencv_bilinear(region: Region, rows: Pairs, columns: Pairs) -> Array:
     return np.asarray(total >> 2, np.uint8)
 
 
-def _two_passes(
-    one_pass: Callable[[Lines, Windows], Array],
-    take: Take,
-    rows: Pairs | Windows,
-    columns: Pairs | Windows,
-    *,
-    down_first: bool,
-) -> Array:
-    first, second = rows.windows(), columns.windows()
-    if not down_first:
-        first, second = second, first
+def _two_passes(take: Take, down: Pass, across: Pass, *, down_first: bool) -> Array:
+    (first_pass, first), (second_pass, second) = (down, across) if down_first else (across, down)
     start = second.first.min()
     used = np.arange(start, (second.first + second.length).max())
 
     def lines_of_image(lines: Array) -> Array:
         return take(lines, used) if down_first else take(used, lines).swapaxes(0, 1)
 
-    between = one_pass(lines_of_image, first).swapaxes(0, 1)
-    result = one_pass(lambda lines: between[lines - start], second)
+    between = first_pass(lines_of_image, first).swapaxes(0, 1)
+    result = second_pass(lambda lines: between[lines - start], second)
     return result.swapaxes(0, 1) if down_first else result
 
 

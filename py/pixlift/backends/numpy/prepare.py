@@ -3,7 +3,8 @@ from typing import Any
 import numpy as np
 
 from pixlift.backends.numpy.plans import carry_out
-from pixlift.backends.numpy.tiles import Array, Region, span
+from pixlift.backends.numpy.tiles import Array, Region, span, tiles
+from pixlift.browser.sources.pixels import Source
 from pixlift.geometry.batches import Levels, Row
 from pixlift.geometry.plans import Size
 
@@ -11,25 +12,58 @@ from pixlift.geometry.plans import Size
 def kernel(
     backend: object, *, image: Any, rows: list[Row], levels: Levels, out: Array, **_: object
 ) -> Array:
-    """Fill `out`, a (B, h, w, 3) view, from an (H, W, 1 or 3) image."""
-    image = np.asarray(image)[..., :: -1 if levels.reverse else 1]
-    padding = _normalised(levels.pad, levels, out.dtype)
+    """Fill `out`, a (B, h, w, 3 or 1) view, from an image of 1 or 3 channels, or 4 to lay over."""
+    channels = out.shape[3]
+    if isinstance(image, Source):
+        image = image.read(3 if levels.background is None else 4)
+    if image.shape[2] > channels:
+        image = _recoloured(image, levels.background, channels)
+    image, pad = image[..., :: -1 if levels.reverse else 1], levels.pad[:channels]
+    padding = np.zeros(3) if levels.pads_with_zero else _normalised(pad, levels, out)
     for target, (corner, job, (down, across)) in zip(out, rows, strict=True):
-        for channel in range(3):
+        for channel in range(channels):
             target[..., channel] = padding[channel]
-        region = _region(image, corner, (job.rows.old, job.columns.old), levels.pad)
+        region = _region(image, corner, (job.rows.old, job.columns.old), pad)
         for ys, xs, pixels in carry_out(job, region):
-            target[span(ys, down), span(xs, across)] = _normalised(pixels, levels, out.dtype)
+            target[span(ys, down), span(xs, across)] = _normalised(pixels, levels, out)
     return out
 
 
-def _normalised(pixels: Array, levels: Levels, dtype: np.dtype[Any]) -> Array:
-    """With the roundings of Hugging Face's processors."""
+def _recoloured(image: Array, background: Array | None, channels: int) -> Array:
+    result = np.empty((*image.shape[:2], channels), image.dtype)
+    for ys, xs in tiles(range(image.shape[0]), range(image.shape[1]), 4):
+        pixels = image[span(ys), span(xs)]
+        with np.errstate(all="ignore"):
+            if background is not None and pixels.shape[2] == 4:
+                pixels = _over(pixels, background)
+            result[span(ys), span(xs)] = _grey(pixels) if channels == 1 else pixels[..., :3]
+    return result
+
+
+def _over(rgba: Array, background: Array) -> Array:
+    """For bytes, as Pillow's `alpha_composite`."""
+    rgb, alpha = rgba[..., :3], rgba[..., 3:]
+    if rgba.dtype != np.uint8:
+        return np.asarray(rgb * (alpha / 255) + background * (1 - alpha / 255))
+    sums = rgb.astype(np.int32) * alpha + background.astype(np.int32) * (255 - alpha)
+    return np.asarray((sums + 127) // 255, np.uint8)
+
+
+def _grey(rgb: Array) -> Array:
+    """As Pillow's `convert("L")`."""
+    if rgb.dtype != np.uint8:
+        return np.asarray(rgb[..., 0:1] * 0.299 + rgb[..., 1:2] * 0.587 + rgb[..., 2:3] * 0.114)
+    return np.asarray((rgb[..., :3] @ np.array([[19595], [38470], [7471]]) + (1 << 15)) >> 16)
+
+
+def _normalised(pixels: Array, levels: Levels, out: Array) -> Array:
     with np.errstate(all="ignore"):
-        if dtype == np.uint8:
+        if out.dtype == np.uint8:
             return np.asarray(np.nan_to_num(pixels).clip(0, 255) + 0.5, np.uint8)
+        terms = (levels.offset, levels.mean, levels.std, levels.divisor)
+        offset, mean, std, divisor = (term[: out.shape[3]] for term in terms)
         scaled = (pixels.astype(np.float64) * levels.scale).astype(np.float32)
-        return np.asarray((scaled - levels.mean) / levels.std)
+        return np.asarray((scaled - offset - mean) / std / divisor)
 
 
 def _region(image: Array, corner: Size, size: Size, pad: Array) -> Region:
@@ -38,4 +72,6 @@ def _region(image: Array, corner: Size, size: Size, pad: Array) -> Region:
         return Region(image, corner)
     # A rectangle that is far outside the image is the same as one that is just outside it.
     top, left = (min(max(start, -length), whole) for start, length, whole in places)
-    return Region(image, (top, left), pad.astype(image.dtype))
+    return Region(
+        image, (top, left), np.asarray(pad + 0.5, np.uint8) if image.dtype == np.uint8 else pad
+    )

@@ -20,6 +20,7 @@ def kernel(
     crop_size: tuple[int, int],
     method: str = "bilinear",
     extrapolation_value: float = 0.0,
+    sampling: str = "align_corners",
     out: Any = None,
     **_: object,
 ) -> Any:
@@ -52,6 +53,7 @@ def kernel(
         height,
         width,
         method == "nearest",
+        sampling == "half_pixel",
         extrapolation_value,
         address(crops),
     )

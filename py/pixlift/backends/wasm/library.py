@@ -64,8 +64,11 @@ class Job(ctypes.Structure):
 class Levels(ctypes.Structure):
     _fields_ = (
         ("scale", c_double),
-        *((name, c_float * 3) for name in ("mean", "deviation", "pad")),
-        ("reverse", c_int32),
+        *(
+            (name, c_float * 3)
+            for name in ("offset", "mean", "deviation", "divisor", "pad", "background")
+        ),
+        *_integers("has_background pads_with_zero reverse"),
     )
 
 
@@ -78,7 +81,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "widen": (_INT, _IMAGE, _INT, _INT, _ADDRESS, *_SCRATCH),
     "quantize": (None, _ADDRESS, _INT, _INT, c_double, _ADDRESS),
     "unfilter": (None, _ADDRESS, _ADDRESS, _INT, _INT, _INT, _ADDRESS),
-    "crop": (_INT, _IMAGE, _INT, _ADDRESS, _ADDRESS, *[_INT] * 4, c_float, _ADDRESS, *_SCRATCH),
+    "crop": (_INT, _IMAGE, _INT, _ADDRESS, _ADDRESS, *[_INT] * 5, c_float, _ADDRESS, *_SCRATCH),
     "number_of": (_INT, c_char_p),
     "resize": (_INT, _IMAGE, _ADDRESS, _VIEW, *_SCRATCH),
     "prepare": (_INT, _IMAGE, _ADDRESS, _INT, POINTER(Levels), _VIEW, _INT, *_SCRATCH),

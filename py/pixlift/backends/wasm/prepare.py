@@ -17,7 +17,11 @@ def kernel(
     image = as_image(image)
     for array in (image, out):
         require_pixels(array)
-    if image.shape[2:] not in ((1,), (3,)) or (len(out), *out.shape[3:]) != (len(rows), 3):
+    if (
+        image.shape[2:] not in ((1,), (3,), (4,))
+        or len(out) != len(rows)
+        or out.shape[3:] not in ((1,), (3,))
+    ):
         raise ValueError(f"cannot make {len(rows)} rows of {out.shape} from {image.shape}")
     height, width = image.shape[:2]
     numbers = np.array(
@@ -27,11 +31,15 @@ def kernel(
         ],
         np.int32,
     )
-    scale, *channels, reverse = levels
-    terms = LevelsInC(scale, *(tuple(values.tolist()) for values in channels), reverse)
+    has_background = levels.background is not None
+    arrays = (levels.offset, levels.mean, levels.std, levels.divisor, levels.pad, levels.background)
+    triples = (() if values is None else tuple(values.tolist()) for values in arrays)
+    terms = LevelsInC(levels.scale, *triples, has_background, levels.pads_with_zero, levels.reverse)
     image = for_passes(image, sum(row.job.rows.old for row in rows) / height if rows[1:] else 1)
     arguments = (address(numbers), len(rows), terms, target_view(out), out.strides[0])
-    return out if run(library().prepare, image, *arguments) else NotImplemented
+    return (
+        out if run(library().prepare, image, *arguments, alpha=has_background) else NotImplemented
+    )
 
 
 def _near(corner: int, length: int) -> int:

@@ -7,7 +7,7 @@ from pixlift.backends.wasm import jobs, rows
 from pixlift.backends.wasm.buffers import address, output, require_pixels, view
 from pixlift.backends.wasm.library import library
 from pixlift.geometry.like import LIBRARIES, job_for
-from pixlift.geometry.plans import Request
+from pixlift.geometry.plans import NEAREST_METHODS, Request
 
 
 def kernel(
@@ -22,6 +22,14 @@ def kernel(
     **_: object,
 ) -> Any:
     image, size = rows.as_image(image), (operator.index(size[0]), operator.index(size[1]))
+    if method in NEAREST_METHODS and image.dtype not in (np.uint8, np.float32):
+        result = output(out, (len(image), *size, image.shape[-1]), image.dtype)
+        as_bytes = {
+            "image": np.ascontiguousarray(image).view(np.uint8),
+            "out": result.view(np.uint8),
+        }
+        done = kernel(backend, size=size, method=method, like=like, sampling=sampling, **as_bytes)
+        return done if done is NotImplemented else result
     images = [image] if image.ndim == 3 else list(image)
     require_pixels(image)
     height, width, channels = image.shape[-3:]

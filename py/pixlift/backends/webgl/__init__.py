@@ -2,7 +2,11 @@
 
 from pixlift.backends.webgl.backend import Backend
 
-KERNELS = {"CropAndResize": "crop_and_resize", "FromPixels": "from_pixels"}
+KERNELS = {
+    "CropAndResize": "crop_and_resize",
+    "FromPixels": "from_pixels",
+    "_AnyCrop": "crop_and_resize",
+}
 
 
 def start(*, packed: bool = True, debug: bool = False) -> Backend:

@@ -64,6 +64,7 @@ def kernel(
     crop_size: tuple[int, int],
     method: str = "bilinear",
     extrapolation_value: float = 0.0,
+    sampling: str = "align_corners",
     **_: object,
 ) -> Any:
     context = backend.context
@@ -72,8 +73,8 @@ def kernel(
         if not encoding or not _is_possible(context, image, method, encoding):
             return NotImplemented
         height, width, channels = image.shape[-3:]
-        ys = samples(boxes[:, 0::2], height, crop_size[0], method)
-        xs = samples(boxes[:, 1::2], width, crop_size[1], method)
+        ys = samples(boxes[:, 0::2], height, crop_size[0], method, sampling)
+        xs = samples(boxes[:, 1::2], width, crop_size[1], method, sampling)
         flags = {"BYTES": image.dtype == np.uint8, "BILINEAR": method == "bilinear"}
         shader = "".join(f"#define {n} {str(on).lower()}\n" for n, on in flags.items()) + _SHADER
         crops = np.empty((len(boxes), *crop_size, channels), np.float32)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,9 +53,12 @@ def _lanczos(x: Doubles) -> Doubles:
     return np.where((x >= -3) & (x < 3), _sinc(x) * _sinc(x / 3), 0)
 
 
-def _windows(kernel: Callable[[Doubles], Doubles], support: float, axis: Axis) -> Windows:
-    scale = axis.old / axis.new
-    reach, centre = support * max(scale, 1.0), (axis.indices() + 0.5) * scale
+def windows(method: str, real: type[np.floating[Any]], axis: Axis) -> Windows:
+    """A filter's weights, for a scale and centres that are rounded to `real`."""
+    kernel, support = _KERNELS[method]
+    scale = float(real(axis.old / axis.new))
+    reach = support * max(scale, 1.0)
+    centre = ((axis.indices() + 0.5) * scale).astype(real).astype(np.float64)
     first = np.maximum((centre - reach + 0.5).astype(np.int32), 0)
     length = np.minimum((centre + reach + 0.5).astype(np.int32), axis.old) - first
     tap = np.arange(float(length.max()))
@@ -72,16 +76,14 @@ def _nearest(axis: Axis) -> Pairs:
 
 
 _NEAREST = Rule("pillow nearest", _nearest)
-FILTERS = {
-    name: Rule(f"pillow {name}", partial(_windows, kernel, support))
-    for name, kernel, support in (
-        ("box", _box, 0.5),
-        ("bilinear", _triangle, 1),
-        ("hamming", _hamming, 1),
-        ("bicubic", _cubic, 2),
-        ("lanczos", _lanczos, 3),
-    )
+_KERNELS: dict[str, tuple[Callable[[Doubles], Doubles], float]] = {
+    "box": (_box, 0.5),
+    "bilinear": (_triangle, 1),
+    "hamming": (_hamming, 1),
+    "bicubic": (_cubic, 2),
+    "lanczos": (_lanczos, 3),
 }
+FILTERS = {name: Rule(f"pillow {name}", partial(windows, name, np.float64)) for name in _KERNELS}
 
 
 def _plan(goes_down_first: Callable[[Size, Size], bool], request: Request) -> Plan:

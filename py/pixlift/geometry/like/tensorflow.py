@@ -28,13 +28,13 @@ def _pairs(sampling: str, axis: Axis) -> Pairs:
     return Pairs(axis.clamped(below), axis.clamped(np.ceil(position)), position - below)
 
 
-_NEAREST = {name: Rule(f"tensorflow nearest {name}", partial(_nearest, name)) for name in SAMPLINGS}
+NEAREST = {name: Rule(f"tensorflow nearest {name}", partial(_nearest, name)) for name in SAMPLINGS}
 _PAIRS = {name: Rule(f"tensorflow pairs {name}", partial(_pairs, name)) for name in SAMPLINGS}
 
 
 def _plan(request: Request) -> Plan:
     if request.method == "nearest":
-        return Plan("nearest", _NEAREST[request.sampling], _NEAREST[request.sampling])
+        return Plan("nearest", NEAREST[request.sampling], NEAREST[request.sampling])
     return Plan("tensorflow bilinear", _PAIRS[request.sampling], _PAIRS[request.sampling])
 
 

@@ -1,0 +1,157 @@
+"""Following a preprocessor_config.json, as its processor in transformers does."""
+
+from dataclasses import replace
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from pixlift.arguments.colours import as_divisors, per_channel
+from pixlift.arguments.scalars import as_flag, as_integer
+from pixlift.geometry.batches import Levels
+from pixlift.geometry.like import LIBRARIES, torchvision
+from pixlift.geometry.plans import Library
+from pixlift.preprocess import fits
+from pixlift.preprocess.configs.families import COMMON, FAMILIES, HARMLESS, Family, Settings
+from pixlift.preprocess.configs.sizes import (
+    CONVNEXT_SQUASHES,
+    SIZINGS,
+    height_and_width,
+    shortest_edge_of,
+)
+from pixlift.preprocess.layout import Layout, rounded_down, towards_zero
+from pixlift.preprocess.options import Recipe, as_scale, as_side, in_float32
+
+_METHODS = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")  # by Pillow's numbers
+# Older names. The first gives way to the newer one, and the second overrides it.
+_PAD_AND_MASK, _RESCALE = "pad_and_return_pixel_mask", "rescale"
+# What some processor acts on, and another would leave out.
+_STEPS = {key for one in FAMILIES.values() for key in (*one.defaults, *one.lacking.split())} - {
+    *COMMON
+}
+
+
+def unknown_keys(family: Family, given: Settings, *, is_stand_in: bool) -> list[str]:
+    """Those that we neither follow nor know to be harmless. A step among them is an error."""
+    lacking = family.lacking.split()
+    known = {*COMMON, *family.defaults, *family.harmless.split(), *HARMLESS.split(), *lacking}
+    unknown = [key for key in given if key not in known]
+    steps = [key for key in unknown if key.startswith("do_") or (is_stand_in and key in _STEPS)]
+    for key in (*lacking, *steps):
+        if np.any(given.get(key)) and (key, given[key]) != ("ensure_multiple_of", 1):
+            raise ValueError(f"it asks for {key}, which we lack here; remove that to go without")
+    return unknown
+
+
+def _settings(family: Family, given: Settings) -> Settings:
+    config = COMMON | family.defaults
+    config |= {key: value for key, value in given.items() if key in config}
+    if _PAD_AND_MASK in config and "do_pad" not in given:
+        config["do_pad"] = config[_PAD_AND_MASK]
+    if _RESCALE in config and _RESCALE in given:
+        config["do_rescale"] = given[_RESCALE]
+    if "max_size" in config and given.get("size") is None:
+        config["size"] = family.defaults["size"]
+        if family.sizing == "maskformer" and config["max_size"] is not None:
+            config["size"] = config["size"] | {"longest_edge": config["max_size"]}
+    return config | dict.fromkeys(family.harmless.split())
+
+
+def _is_on(config: Settings, key: str) -> bool:
+    return config.get(key) is not None and as_flag(key, config[key])  # null is off, not the default
+
+
+def follow(family: Family, given: Settings, like: str) -> Recipe:
+    config = _settings(family, given)
+    like = like if family.has_pil else "torchvision"
+    channels = (
+        3
+        if config["num_channels"] is None
+        else as_integer("num_channels", config["num_channels"], 1, 3)
+    )
+    if channels == 2:
+        raise ValueError("num_channels is 2; expected 1 or 3")
+    layout = _layout(family, config, like)
+    levels = _levels(config, channels, fused=like == "torchvision" and not family.floats, like=like)
+    pads = (
+        layout.pad_to_size
+        or layout.pad_to_multiple > 1
+        or (layout.pad_rows and not layout.center_crop)
+    )
+    library, method = _resize(family, config, like)
+    return Recipe(layout, library, method, levels._replace(pads_with_zero=bool(pads)), channels)
+
+
+def _resize(family: Family, config: Settings, like: str) -> tuple[Library, str]:
+    if not _is_on(config, "do_resize"):
+        return LIBRARIES[like], "nearest"
+    number = config["resample"]
+    method = _METHODS[
+        as_integer("resample", int(number) if isinstance(number, IntEnum) else number, 0, 5)
+    ]
+    if like == "torchvision" and method == "nearest":
+        return LIBRARIES[like], "nearest_exact"
+    # PyTorch's plain bilinear samples where TensorFlow's does.
+    libraries = {"antialiased": torchvision.ON_FLOATS, "not antialiased": LIBRARIES["tensorflow"]}
+    library = libraries.get(family.floats, LIBRARIES[like])
+    if method not in library.methods:
+        raise ValueError(
+            f"resample is {number}, {method}, which we lack for this processor with like={like!r}"
+        )
+    return library, method
+
+
+def _layout(family: Family, config: Settings, like: str) -> Layout:
+    resizes, crop = _is_on(config, "do_resize"), None
+    fit = SIZINGS[family.sizing](config) if resizes else fits.Fit(fits.keep)
+    if (
+        resizes
+        and family.sizing == "convnext"
+        and (edge := shortest_edge_of(config)) < CONVNEXT_SQUASHES
+    ):
+        crop = edge, edge
+    if _is_on(config, "do_center_crop"):
+        if crop:
+            raise ValueError("it crops twice, by crop_pct and by do_center_crop, which we lack")
+        crop = height_and_width("crop_size", config["crop_size"])
+    layout = Layout(
+        fit, center_crop=crop, crop_start=towards_zero if like == "torchvision" else rounded_down
+    )
+    if family.padding != "always" and not _is_on(config, "do_pad"):
+        return layout
+    if family.padding == "centred":
+        divisor = config["size_divisor"]
+        multiple = 1 if divisor is None else as_side("size_divisor", divisor)
+        return replace(layout, pad_to_multiple=multiple, align="center")
+    size = None if config["pad_size"] is None else height_and_width("pad_size", config["pad_size"])
+    if crop and size and size != crop:
+        raise ValueError("it has both do_center_crop and a pad_size, which we lack")
+    return replace(layout, pad_rows=True, pad_to_size=None if crop else size)
+
+
+def _levels(config: Settings, channels: int, *, fused: bool, like: str) -> Levels:
+    def values_of(key: str, check: Any) -> Any:
+        values = check(key, config[key])
+        if channels == 1 and np.ptp(values):
+            raise ValueError(f"{key} is {values.tolist()}, and num_channels is 1")
+        return values
+
+    levels = Levels(reverse=_is_on(config, "do_flip_channel_order"))
+    rescales, normalises = _is_on(config, "do_rescale"), _is_on(config, "do_normalize")
+    if rescales:
+        scale = as_scale("rescale_factor", config["rescale_factor"])
+        levels = levels._replace(scale=in_float32(scale) if like == "torchvision" else scale)
+    if normalises:
+        levels = levels._replace(
+            mean=values_of("image_mean", per_channel), std=values_of("image_std", as_divisors)
+        )
+    if rescales and _is_on(config, "rescale_offset"):
+        levels = levels._replace(offset=np.ones(3, np.float32))
+    elif rescales and normalises and fused and scale:
+        factor = in_float32(1 / scale)
+        levels = levels._replace(scale=1.0, mean=levels.mean * factor, std=levels.std * factor)
+    if _is_on(config, "include_top"):
+        levels = levels._replace(divisor=values_of("image_std", as_divisors))
+    if _is_on(config, "do_convert_rgb"):
+        levels = levels._replace(background=np.full(3, 255, np.float32))
+    return levels
