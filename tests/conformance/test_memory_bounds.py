@@ -104,7 +104,7 @@ def test_preprocessor_with_boxes_that_overhang(seed):
         whole, old, new = any_size(chance), any_size(chance, 2_000_000), any_size(chance)
         options, (top, left) = any_method(chance), (-chance.randrange(side) for side in old)
         prepare, box = (
-            pixlift.Preprocessor(new, **options),
+            pixlift.Preprocessor(new, background=chance.choice([None, 255]), **options),
             [left, top, left + old[1], top + old[0]],
         )
         check_bound(

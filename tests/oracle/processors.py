@@ -1,6 +1,6 @@
 """Every image processor in transformers, with and without torchvision, and timm's transform.
 
-Each class is run with its defaults. One that gives a single picture is run on many settings too.
+Each is listed with its model types, and those that we follow are run on many settings.
 """
 
 import contextlib
@@ -25,56 +25,14 @@ ON_THE_HUB = {
     "facebook/detr-resnet-50": "Detr",
     "google/siglip-base-patch16-224": "Siglip",
 }
-# Of the rest, only the defaults are run: their results would be stored to no purpose.
-SWEPT = [
-    "Beit",
-    "Bit",
-    "Blip",
-    "Chameleon",
-    "ChineseCLIP",
-    "CLIP",
-    "ConditionalDetr",
-    "ConvNext",
-    "DeformableDetr",
-    "DeiT",
-    "DepthPro",
-    "Detr",
-    "DINOv3ViT",
-    "DPT",
-    "EfficientNet",
-    "Flava",
-    "Gemma3",
-    "GLPN",
-    "GotOcr2",
-    "GroundingDino",
-    "Levit",
-    "Llava",
-    "Mask2Former",
-    "MaskFormer",
-    "MobileNetV1",
-    "MobileNetV2",
-    "MobileViT",
-    "Ovis2",
-    "OwlViT",
-    "PI0",
-    "PoolFormer",
-    "PPChart2Table",
-    "PromptDepthAnything",
-    "Pvt",
-    "RfDetr",
-    "RTDetr",
-    "Sam",
-    "Sam2",
-    "Sam3",
-    "Sapiens2",
-    "Segformer",
-    "Siglip",
-    "TextNet",
-    "Tipsv2",
-    "Tipsv2Dpt",
-    "ViT",
-    "Yolos",
-]
+# The tests hold the rest to being refused, which needs no results.
+SWEPT = """
+Beit Bit Blip Chameleon ChineseCLIP CLIP ConditionalDetr ConvNext DeformableDetr DeiT DepthPro Detr
+DINOv3ViT DPT EfficientNet Flava Gemma3 GLPN GotOcr2 GroundingDino LayoutLMv2 LayoutLMv3 Levit Llava
+Mask2Former MaskFormer MobileNetV1 MobileNetV2 MobileViT OneFormer Ovis2 OwlViT PI0 PoolFormer
+PPChart2Table PromptDepthAnything Pvt RfDetr RTDetr Sam Sam2 Sam3 Sapiens2 Segformer SegGpt Siglip
+SuperPoint TextNet Tipsv2 Tipsv2Dpt ViT Yolos
+"""
 
 
 def published(model, name):
@@ -83,14 +41,16 @@ def published(model, name):
 
 def run(name, config, shapes):
     """For each like, a summary of the batch, or None where the processor raises."""
-    results = {}
+    results, without_ocr = {}, {"apply_ocr": False} if "LayoutLM" in name else {}
     for like, ending in (("torchvision", ""), ("pillow", "Pil")):
         if not hasattr(transformers, f"{name}ImageProcessor{ending}"):
             results[like] = results.get("torchvision")
             continue
         results[like] = None
         with contextlib.suppress(Exception):
-            processor = getattr(transformers, f"{name}ImageProcessor{ending}").from_dict(config)
+            processor = getattr(transformers, f"{name}ImageProcessor{ending}").from_dict(
+                config | without_ocr
+            )
             found = processor(
                 [Image.fromarray(image) for image in images_of(shapes)], return_tensors="pt"
             )
@@ -107,10 +67,10 @@ def hugging_face():
         model_types.setdefault(name, []).append(model_type)
     for name, types in sorted(model_types.items()):
         yield name, {"model_types": types, "config": config_of(name, {}), "shapes": SHAPES[:1]}
-        if name in SWEPT:
+        if name in SWEPT.split():
             saved = json.loads(getattr(transformers, f"{name}ImageProcessor")().to_json_string())
             yield name, {"config": saved, "shapes": [(95, 61, 3)], "needed": True}
-        for number, (change, shapes) in enumerate(SETTINGS if name in SWEPT else ()):
+        for number, (change, shapes) in enumerate(SETTINGS if name in SWEPT.split() else ()):
             yield name, {"setting": number, "config": config_of(name, change), "shapes": shapes}
     for name, change in PUBLISHED:
         for shape in SHAPES:
@@ -145,7 +105,9 @@ def cases():
     transformers.logging.set_verbosity_error()
     table = {}
     for name, case in hugging_face():
-        case["results"] = run(name, case["config"], case["shapes"]) if name in SWEPT else None
+        case["results"] = (
+            run(name, case["config"], case["shapes"]) if name in SWEPT.split() else None
+        )
         if "setting" in case:
             del case["config"], case["shapes"]
         table.setdefault(name, []).append(case)

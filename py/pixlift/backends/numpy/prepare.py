@@ -14,10 +14,11 @@ def kernel(
 ) -> Array:
     """Fill `out`, a (B, h, w, 3 or 1) view, from an image of 1 or 3 channels, or 4 to lay over."""
     channels = out.shape[3]
-    if isinstance(image, Source):
+    if is_ours := isinstance(image, Source):
         image = image.read(3 if levels.background is None else 4)
     if image.shape[2] > channels:
-        image = _recoloured(image, levels.background, channels)
+        result = image[..., :channels] if is_ours else np.empty_like(image[..., :channels])
+        image = _recoloured(image, levels.background, result)
     image, pad = image[..., :: -1 if levels.reverse else 1], levels.pad[:channels]
     padding = np.zeros(3) if levels.pads_with_zero else _normalised(pad, levels, out)
     for target, (corner, job, (down, across)) in zip(out, rows, strict=True):
@@ -29,8 +30,8 @@ def kernel(
     return out
 
 
-def _recoloured(image: Array, background: Array | None, channels: int) -> Array:
-    result = np.empty((*image.shape[:2], channels), image.dtype)
+def _recoloured(image: Array, background: Array | None, result: Array) -> Array:
+    channels = result.shape[2]
     for ys, xs in tiles(range(image.shape[0]), range(image.shape[1]), 4):
         pixels = image[span(ys), span(xs)]
         with np.errstate(all="ignore"):

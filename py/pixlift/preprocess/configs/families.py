@@ -55,6 +55,7 @@ _DPT = _square(384) | {"keep_aspect_ratio": False, "ensure_multiple_of": 1, "siz
 _NO_PAD = "do_pad pad_size"
 _NO_CROP = "do_center_crop crop_size"
 _NEITHER = f"{_NO_PAD} {_NO_CROP}"
+_OCR = "apply_ocr ocr_lang tesseract_config"
 _PATCHES = "min_patches max_patches use_covering_area_grid"
 _DETR = Family(
     _DETECTOR | {"do_pad": True, "max_size": 1333, "pad_and_return_pixel_mask": True},
@@ -141,6 +142,12 @@ FAMILIES = {
         lacking="crop_to_patches",
     ),
     "GroundingDino": _DETR._replace(model_types="mm-grounding-dino"),
+    "LayoutLMv2": Family(
+        _square(224) | _BILINEAR | {"do_flip_channel_order": True, "rescale_factor": None},
+        "layoutxlm",
+        harmless=f"{_NEITHER} {_OCR} do_rescale do_normalize",
+    ),
+    "LayoutLMv3": Family(_square(224) | _BILINEAR, "udop", harmless=f"{_NO_PAD} {_OCR}"),
     "Levit": Family(_edge(224, 224) | IMAGENET, sizing="levit"),
     "Llava": Family(_CLIP, lacking="do_pad"),
     "Mask2Former": _MASKFORMER,
@@ -151,6 +158,11 @@ FAMILIES = {
         _edge(224, 256) | {"do_flip_channel_order": True},
         "mobilevitv2",
         harmless=f"{_NO_PAD} do_normalize do_flip_channels",
+    ),
+    "OneFormer": Family(
+        _DETECTOR | _RGB,
+        padding="always",
+        harmless=f"{_NEITHER} repo_path class_info_file metadata num_text max_size _max_size",
     ),
     "Ovis2": Family(
         _square(384) | _OPENAI | _RGB, harmless=f"{_NO_PAD} {_PATCHES}", lacking="crop_to_patches"
@@ -200,8 +212,14 @@ FAMILIES = {
         has_pil=False,
     ),
     "Segformer": Family(_square(512) | IMAGENET | _BILINEAR, "upernet", harmless=_NEITHER),
+    "SegGpt": Family(_square(448) | IMAGENET, harmless=f"{_NEITHER} do_convert_rgb"),
     "Siglip": Family(
         _square(224) | _RGB | {"default_to_square": False}, "colpali gemma3n paligemma"
+    ),
+    "SuperPoint": Family(
+        _BILINEAR | {"size": (480, 640), "default_to_square": False},
+        harmless=f"{_NEITHER} do_normalize",
+        lacking="do_grayscale",
     ),
     "TextNet": Family(
         _edge(640) | IMAGENET | _BILINEAR | _RGB | {"crop_size": 224, "size_divisor": 32},
@@ -222,13 +240,12 @@ LACKING = """
 Apertus1p5 Aria BridgeTower CHMv2 Cohere2Vision CohereCompass Cosmos3Edge DeepseekOcr2 DeepseekVL
 DeepseekVLHybrid Donut EfficientLoFTR Emu3 Eomt Ernie4_5_VLMoe Fuyu Gemma4 Gemma4Unified Glm46V
 Glm4v Glm5Next GlmImage Glmga GraniteDocling HYV4VL HunYuanVL Idefics Idefics2 Idefics3 ImageGPT
-Inkling Inkling2 Janus Kimi_K25 Kosmos2_5 LayoutLMv2 LayoutLMv3 Lfm2Vl LightGlue Llama4 LlavaNext
-LlavaOnevision MiniCPMOcr MiniCPMV4_6 MiniMaxM3VL Mllama Molmo2 MuseGlimmer NeoMME Nougat OneFormer
-NemotronH_Omni_Reasoning_V3 Ovis2_5 Owlv2 PPDocLayoutV2 PPDocLayoutV3 PPDocLayoutV4 PPFormulaNet
-PPLCNet PPOCRV5ServerDet PPOCRV5ServerRec PPOCRV6SmallRec PaddleOCRVL Perceiver PerceptionLM
-Phi4Multimodal Pix2Struct Pixtral Qwen2VL SLANeXt SegGpt Siglip2 SmolVLM Step3p7 SuperGlue
-SuperPoint Swin2SR Tvp UVDoc UltraVBert UnlimitedOcr VideoLlama3 VideoLlava VideoMAE Vilt VitMatte
-VitPose Vivit ZoeDepth
+Inkling Inkling2 Janus Kimi_K25 Kosmos2_5 Lfm2Vl LightGlue Llama4 LlavaNext LlavaOnevision
+MiniCPMOcr MiniCPMV4_6 MiniMaxM3VL Mllama Molmo2 MuseGlimmer NemotronH_Omni_Reasoning_V3 NeoMME
+Nougat Ovis2_5 Owlv2 PPDocLayoutV2 PPDocLayoutV3 PPDocLayoutV4 PPFormulaNet PPLCNet PPOCRV5ServerDet
+PPOCRV5ServerRec PPOCRV6SmallRec PaddleOCRVL Perceiver PerceptionLM Phi4Multimodal Pix2Struct
+Pixtral Qwen2VL SLANeXt Siglip2 SmolVLM Step3p7 SuperGlue Swin2SR Tvp UVDoc UltraVBert UnlimitedOcr
+VideoLlama3 VideoLlava VideoMAE Vilt VitMatte VitPose Vivit ZoeDepth
 """
 
 # In any family, these change no pixel_values.
