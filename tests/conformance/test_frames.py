@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from pixlift import diagnostics, frames, from_pixels, snapshot
+from pixlift.browser.sources.video import has_frame
 from tests.harness import inside
 from tests.harness.js_tools import (
     evaluate,
@@ -18,6 +19,7 @@ from tests.harness.js_tools import (
     replaced,
     stop,
     stream_of,
+    until,
 )
 from tests.harness.samples import assert_same
 from tests.harness.video_tools import assert_converted, feed_of, loaded_video
@@ -66,6 +68,7 @@ async def test_a_camera_gives_frames_that_are_closed_until_it_stops(feed, from_v
 async def test_a_slow_consumer_gets_the_newest_frame(feed):
     canvas = painted(np.zeros((16, 16, 4), np.uint8), element=True)
     stream, levels = stream_of(canvas), []
+    witness = playing(stream)  # shows how far the stream has come
     async with aclosing(frames_of(feed, stream)) as video:
         async for frame in video:
             levels.append(int(from_pixels(frame)[0, 0, 0]))
@@ -77,7 +80,13 @@ async def test_a_slow_consumer_gets_the_newest_frame(feed):
                     canvas.getContext("2d"),
                 )
                 await asyncio.sleep(0.06)
-            await asyncio.sleep(0.3)
+            await until(
+                lambda: (
+                    has_frame(witness)
+                    and abs(int(from_pixels(witness)[0, 0, 0]) - levels[-1] - 100) < 10
+                )
+            )
+            await asyncio.sleep(0.5)
     assert is_closed(frame)
     assert stream.active
     stop(stream)
