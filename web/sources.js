@@ -1,9 +1,12 @@
 // What the stage shows: the camera while it is on, and otherwise the last photo that was chosen.
 import { Camera } from "./camera.js";
-import { acceptFiles, byId, download, loadPhoto, showError } from "./page.js";
+import { byId, showError } from "./page.js";
+import { choosePhotos, markChosen } from "./photos.js";
+
+/** @import { Photo, Sample } from "./photos.js" */
 
 export class Sources {
-  /** @type {{ img: HTMLImageElement, button: string } | undefined} */
+  /** @type {Photo | undefined} */
   #photo;
   /** @type {Camera | undefined} */
   #camera;
@@ -12,28 +15,25 @@ export class Sources {
   #choices = 0; // tells a slow photo that a later one was chosen meanwhile
   #onChange;
 
-  /** @param {() => void} onChange */
-  constructor(onChange) {
+  /** @param {Sample} sample @param {() => void} onChange */
+  constructor(sample, onChange) {
     this.#onChange = onChange;
-    const useSample = () => this.#usePhoto("use-sample", download("sample.jpg"), "A cup of coffee");
-    byId("use-sample").onclick = useSample;
     byId("use-camera").onclick = () => this.#toggleCamera();
-    acceptFiles((file) => this.#usePhoto("use-file", file));
-    useSample();
+    choosePhotos(sample, (loading) => this.#usePhoto(loading));
   }
 
   get isWaitingForCamera() {
     return Boolean(this.#camera?.isWaiting);
   }
 
-  /** @param {string} button @param {File | Promise<File>} file @param {string} [description] */
-  async #usePhoto(button, file, description) {
+  /** @param {Promise<Photo>} loading */
+  async #usePhoto(loading) {
     const [choice, camera] = [++this.#choices, this.#camera];
     showError();
     try {
-      const img = await loadPhoto(await file, description);
+      const photo = await loading;
       if (choice !== this.#choices) return;
-      this.#photo = { img, button };
+      this.#photo = photo;
       if (camera === this.#camera) this.#stopCamera();
       else this.#update(); // a camera that was chosen later stays on
     } catch (error) {
@@ -66,10 +66,7 @@ export class Sources {
       this.shown?.remove();
       this.shown = next;
       if (next) byId("stage").prepend(next);
-      const lit = video ? "use-camera" : this.#photo?.button;
-      for (const button of document.querySelectorAll(".bar [aria-pressed]")) {
-        button.setAttribute("aria-pressed", String(button.id === lit));
-      }
+      markChosen(video ? "use-camera" : this.#photo?.button);
     }
     // A camera's shape changes when a phone is turned.
     const aspect = video

@@ -109,11 +109,15 @@ def add_model(host):
 
 def test_the_classifier_asks_for_a_model_and_then_uses_it(driver, host, tmp_path):
     driver.get(f"{host.url}classify/")
-    assert_stopped(driver, "tools/export_model.py")
+    wait_for_text(driver, "status", "Needs a model")
+    setup = driver.find_element("id", "setup").text
+    assert "model.onnx" in setup
+    assert "tools/export_model.py" in setup
 
     add_model(host)
     driver.refresh()
     wait_for(driver, "document.querySelector('#labels li')?.textContent.startsWith('red')")
+    assert not driver.find_element("id", "setup").is_displayed()
     drop(driver, "notes.txt", b"no image")
     assert_stopped(driver, "notes.txt is not an image")
     assert not driver.find_elements("css selector", "#labels li, #stage img")

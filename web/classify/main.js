@@ -1,20 +1,19 @@
-import { acceptFiles, byId, download, loadPhoto, report, showError } from "../page.js";
+import { showPython } from "../code.js";
+import { requireModel, runOnPhotos } from "../models.js";
+import { byId, report } from "../page.js";
+import { COFFEE } from "../photos.js";
 import { PythonWorker } from "../pixlift/client.js";
 
-let latest = new AbortController();
-
 async function start() {
-  if (!(await fetch("labels.json", { method: "HEAD" })).ok) {
-    throw new Error("This example needs a model. Export one with: python tools/export_model.py");
-  }
+  const files = ["preprocessor_config.json", "labels.json"];
+  await requireModel(["model.onnx", ...files]);
   const python = await PythonWorker.start({
     script: "app.py",
-    files: ["preprocessor_config.json", "labels.json"],
+    files,
     onProgress: ({ message }) => report(message),
   });
   report("Loading the model");
   await python.call("load", ["model.onnx"]);
-  report("Choose a photo");
   return python;
 }
 
@@ -26,39 +25,14 @@ function listItem([label, probability]) {
   return item;
 }
 
-/** @param {unknown} error */
-function fail(error) {
-  report("Stopped");
-  showError(error);
-}
-
-/** @param {File | Promise<File>} chosen */
-async function classify(chosen) {
-  latest.abort();
-  latest = new AbortController();
-  const { signal } = latest;
-  showError();
-  byId("labels").replaceChildren();
-  byId("stage").replaceChildren();
-  try {
-    const file = await chosen;
-    const img = await loadPhoto(file);
-    signal.throwIfAborted();
-    byId("stage").style.setProperty("--aspect", String(img.width / img.height));
-    byId("stage").replaceChildren(img);
-    const python = await starting;
-    signal.throwIfAborted();
-    report("Classifying");
+runOnPhotos({
+  sample: COFFEE,
+  start,
+  clear: () => byId("labels").replaceChildren(),
+  async run(python, file, signal) {
     /** @type {[string, number][]} */
     const guesses = await python.call("classify", [file], { signal });
     byId("labels").replaceChildren(...guesses.map(listItem));
-    report(file.name);
-  } catch (error) {
-    if (!signal.aborted) fail(error);
-  }
-}
-
-const starting = start();
-starting.catch(fail);
-acceptFiles(classify);
-classify(download("../sample.jpg"));
+  },
+});
+showPython("app.py");

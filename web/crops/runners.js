@@ -1,15 +1,13 @@
 // The two places where demo.py can run. Each gives the same function.
 
-import { download, messageOf } from "./page.js";
-import { PythonWorker } from "./pixlift/client.js";
-import { loadPython } from "./python.js";
+import { download, messageOf } from "../page.js";
+import { PythonWorker } from "../pixlift/client.js";
+import { loadPython } from "../python.js";
 
 /**
  * @typedef {(source: HTMLElement, boxes: number[][], canvases: HTMLCanvasElement[],
  *   backend: string, method: string) => Promise<number[]>} Crop
  */
-
-export const readScript = async () => (await download("demo.py")).text();
 
 /** Runs Python, and keeps only the last line of a traceback. @param {() => any} run */
 function plainly(run) {
@@ -30,7 +28,7 @@ export const starters = {
 
   async page(report) {
     report("Loading Python on the page");
-    const script = await readScript();
+    const script = await (await download("demo.py")).text();
     const pyodide = await loadPython();
     const crop = plainly(() => pyodide.runPython(`${script}\ncrop`));
     return async (...args) => {

@@ -1,5 +1,5 @@
 // Boxes over the picture, to add, move, resize and remove by pointer, touch or keyboard.
-import { byId } from "./page.js";
+import { byId } from "../page.js";
 
 const COLOURS = ["#5eead4", "#fbbf24", "#f472b6", "#93c5fd", "#a3e635", "#c084fc", "#fb923c"];
 const SMALLEST = 0.04;

@@ -1,9 +1,11 @@
-// The demo: it crops again whenever the source, a box or a setting changes.
+// Crops again whenever the source, a box or a setting changes.
+import { showPython } from "../code.js";
+import { byId, messageOf, report, showError } from "../page.js";
+import { COFFEE } from "../photos.js";
+import { Sources } from "../sources.js";
 import { BoxEditor } from "./boxes.js";
-import { Canvases, clearCrops, showCrops } from "./crops.js";
-import { byId, messageOf, report, showError } from "./page.js";
-import { readScript, starters } from "./runners.js";
-import { Sources } from "./sources.js";
+import { Canvases, clearCrops, showCrops } from "./panel.js";
+import { starters } from "./runners.js";
 
 const FIRST_BOXES = [
   [0.03, 0.27, 0.7, 0.72],
@@ -22,7 +24,7 @@ const WHERE = { worker: "in a worker", page: "on the page" };
 const places = { worker: { canvases: new Canvases() }, page: { canvases: new Canvases() } };
 const settings = /** @type {HTMLFormElement} */ (byId("settings"));
 const editor = new BoxEditor(FIRST_BOXES, refresh);
-const sources = new Sources(refresh);
+const sources = new Sources(COFFEE, refresh);
 let busy = false;
 let stale = false;
 let cropError = "";
@@ -88,16 +90,6 @@ async function refresh() {
   busy = false;
 }
 
-/** @param {string} code */
-function showCode(code) {
-  // Splitting on a group puts the matches at the odd places.
-  const pieces = code.split(/(pixlift\.\w+|#.*)/).map((textContent, i) => {
-    const tag = textContent.startsWith("#") ? "i" : "b";
-    return i % 2 ? Object.assign(document.createElement(tag), { textContent }) : textContent;
-  });
-  byId("code").replaceChildren(...pieces);
-}
-
 function applySettings() {
   showError();
   startChosenPlace();
@@ -106,4 +98,4 @@ function applySettings() {
 
 settings.onchange = applySettings;
 applySettings();
-readScript().then(showCode, showError);
+showPython("demo.py");

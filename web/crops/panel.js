@@ -1,5 +1,5 @@
 // The panel of crops, and of the time that each step took.
-import { byId } from "./page.js";
+import { byId } from "../page.js";
 
 /** @import { Box } from "./boxes.js" */
 

@@ -1,4 +1,4 @@
-"""The demo in web/, driven as a visitor would drive it."""
+"""The crops page in web/, driven as a visitor would drive it."""
 
 import numpy as np
 import pytest
@@ -32,6 +32,8 @@ from tests.harness.sites import (
 
 pytestmark = pytest.mark.usually_in("chromium")
 
+PAGE = "crops/"
+
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
@@ -47,8 +49,8 @@ def host(driver, server, monkeypatch, tmp_path):
 
 @pytest.fixture
 def demo(driver, host):
-    host.run_first("main.js", KEEP_STREAMS)
-    driver.get(host.url)
+    host.run_first("crops/main.js", KEEP_STREAMS)
+    driver.get(host.url + PAGE)
     wait_for_text(driver, "status", "bilinear on wasm, in a worker")
     return driver
 
@@ -269,8 +271,8 @@ def crop(source, boxes, *others):
         raise ValueError("<b>too far</b>")
     return plain(source, boxes, *others)
 """
-    host.put("demo.py", host.read("demo.py").decode() + fussy)
-    driver.get(host.url)
+    host.put("crops/demo.py", host.read("crops/demo.py").decode() + fussy)
+    driver.get(host.url + PAGE)
     choose(driver, place)
     wait_for_crop(driver, FIRST_BOX)
     driver.find_element("css selector", ".box").send_keys(Keys.ARROW_RIGHT)
@@ -352,7 +354,7 @@ def test_a_stalled_download_for_the_page_leaves_the_worker_cropping(demo):
 )
 def test_a_failed_start_is_shown(driver, host, ending, words, status):
     host.lose(ending)
-    driver.get(host.url)
+    driver.get(host.url + PAGE)
     wait_for_text(driver, "status", status)
     assert words in text_of(driver, "error")
 
@@ -363,7 +365,7 @@ def test_a_failed_start_is_shown(driver, host, ending, words, status):
 )
 def test_a_phone_shows_the_picture_and_its_crops_together(driver, host, size, tmp_path):
     essentials = f"#stage, .bar button, {CROP}"
-    with screen(driver, host.url, *size):
+    with screen(driver, host.url + PAGE, *size):
         wait_for_crop(driver, FIRST_BOX)
         assert out_of_view(driver, essentials) == []
         tall = PHOTO[:, 200:300]
