@@ -5,8 +5,14 @@ import typing as _typing
 
 from pixlift._version import __version__
 from pixlift.diagnostics import diagnostics
+from pixlift.ops.annotate import annotate
+from pixlift.ops.blend import blend
+from pixlift.ops.blur import blur
 from pixlift.ops.crop_and_resize import crop_and_resize
 from pixlift.ops.draw import draw
+from pixlift.ops.encode_image import encode_image
+from pixlift.ops.estimate_transform import estimate_transform
+from pixlift.ops.find_regions import Regions, find_regions
 from pixlift.ops.frames import frames
 from pixlift.ops.from_pixels import from_pixels, from_pixels_async
 from pixlift.ops.non_max_suppression import non_max_suppression
@@ -15,6 +21,8 @@ from pixlift.ops.resize import resize
 from pixlift.ops.show import show
 from pixlift.ops.snapshot import snapshot
 from pixlift.ops.to_pixels import to_pixels
+from pixlift.ops.warp import warp
+from pixlift.preprocess.prepared import Prepared
 from pixlift.preprocess.preprocessor import Preprocessor
 from pixlift.registry import (
     PixliftWarning,
@@ -28,11 +36,19 @@ from pixlift.registry import (
 
 __all__ = [
     "PixliftWarning",
+    "Prepared",
     "Preprocessor",
+    "Regions",
     "__version__",
+    "annotate",
+    "blend",
+    "blur",
     "crop_and_resize",
     "diagnostics",
     "draw",
+    "encode_image",
+    "estimate_transform",
+    "find_regions",
     "frames",
     "from_pixels",
     "from_pixels_async",
@@ -48,6 +64,7 @@ __all__ = [
     "snapshot",
     "to_pixels",
     "unregister_kernel",
+    "warp",
 ]
 
 

@@ -6,7 +6,7 @@ import pytest
 import pixlift
 from pixlift.backends.wasm.library import SCRATCH_BYTES
 from pixlift.browser import heap
-from pixlift.codecs.png import encode
+from pixlift.codecs.png_writer import encode
 from tests.harness.js_tools import (
     GROW_HEAP,
     bytes_of,

@@ -7,7 +7,7 @@ import pytest
 
 import pixlift
 from pixlift import PixliftWarning, Preprocessor, crop_and_resize, resize
-from pixlift.codecs import png
+from pixlift.codecs import png_writer
 from pixlift.geometry.like import LIBRARIES
 from tests.harness.js_tools import image_data, painted
 from tests.harness.samples import assert_same, digest, fixture, noise, on_numpy, raw_source
@@ -180,8 +180,10 @@ async def test_a_background_is_the_same_through_a_canvas_a_file_and_planes():
     rgba, prepare = noise((18, 38, 4)), Preprocessor(None, background=255, **RAW)
     expected = np.rint(255 - (255.0 - rgba[..., :3]) * rgba[..., 3:] / 255).astype("u1")
     assert_same(prepare(image_data(rgba)).batch[0], expected)
-    assert_same(await pixlift.read_image(png.encode(rgba), background=255), expected)
-    assert (await pixlift.read_image(png.encode(rgba), 4, background=255))[..., 3].min() == 255
+    assert_same(await pixlift.read_image(png_writer.encode(rgba), background=255), expected)
+    assert (await pixlift.read_image(png_writer.encode(rgba), 4, background=255))[
+        ..., 3
+    ].min() == 255
     assert np.abs(prepare(painted(rgba)).batch[0].astype(int) - expected).max() <= 1
     with closing(noisy_frame("I420A")[0]) as frame:
         taken = await pixlift.snapshot(frame)

@@ -8,7 +8,7 @@ import pytest
 
 from pixlift import PixliftWarning, read_image
 from pixlift.browser.gl.bitmaps import read_bitmap
-from pixlift.codecs import png
+from pixlift.codecs import png_writer
 from tests.harness import inside
 from tests.harness.js_tools import evaluate, js, js_bytes, replaced
 from tests.harness.png_tools import file_of, filtered, png_of
@@ -162,7 +162,7 @@ async def test_color_profile_applies_the_profile():
 async def test_a_png_that_is_longer_than_any_canvas_or_texture(length):
     rgba = noise((2, length, 4))
     for image in (rgba, rgba.swapaxes(0, 1).copy()):
-        assert_same(await read_image(png.encode(image), 4), image)
+        assert_same(await read_image(png_writer.encode(image), 4), image)
         assert_same(await read_image(png_of(image[..., :3], 2, 8)), image[..., :3])
         assert_same(await read_image(FILES["420.jpg"], 4), PILLOW["420.jpg"])
 
@@ -173,7 +173,7 @@ async def test_a_bitmap_that_is_wider_than_any_texture():
     rgba = noise((3, 17_000, 4))
     for image in (rgba, rgba.swapaxes(0, 1).copy()):
         bitmap = await js.createImageBitmap(
-            as_file(png.encode(image), "a"), premultiplyAlpha="none"
+            as_file(png_writer.encode(image), "a"), premultiplyAlpha="none"
         )
         assert_same(await read_bitmap(bitmap), image)
         bitmap.close()

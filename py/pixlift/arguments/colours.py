@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.arguments.arrays import as_array
+from pixlift.arguments.arrays import Array, as_array
 from pixlift.arguments.scalars import as_number
 
 
@@ -31,3 +31,20 @@ def as_colour(name: str, value: Any, *, whole: bool = True) -> NDArray[np.float3
         kind = "whole numbers" if whole else "numbers"
         raise ValueError(f"{name} is {colour.tolist()}; expected {kind} from 0 to 255")
     return colour
+
+
+def as_pixel(name: str, value: Any, dtype: np.dtype[Any], channels: int) -> Array:
+    """One number or one for each channel, as (channels,) of `dtype`, to which it is rounded."""
+    values = as_array(name, value)
+    if values.shape not in ((), (1,), (channels,)):
+        each = f", or one for each of {channels} channels" if channels > 1 else ""
+        raise ValueError(f"{name} has shape {values.shape}; expected one number{each}")
+    if dtype.kind != "f":
+        least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        if not all(least <= number <= most for number in values.ravel().tolist()):
+            raise ValueError(
+                f"{name} is {values.tolist()}; expected {least} to {most}, which {dtype} holds"
+            )
+        values = np.rint(values) if values.dtype.kind == "f" else values
+    with np.errstate(all="ignore"):
+        return np.full(channels, values, dtype)

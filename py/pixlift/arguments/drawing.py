@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from pixlift.arguments.arrays import Array
-from pixlift.arguments.images import as_image
+from pixlift.arguments.images import Image, as_image
 from pixlift.arguments.ranges import warn_if_bytes
 from pixlift.arguments.scalars import as_number
 from pixlift.browser.sources.pixels import Source
@@ -13,12 +13,14 @@ from pixlift.limits import check_limit
 _SHAPES = "(H, W), or (H, W, C) with 1, 3 or 4 channels"
 
 
-def displayable(image: Any, max_value: Any, *, batch: bool = False) -> tuple[Array, float]:
-    """The image with a channel axis, and the value of white."""
+def as_picture(image: Any, *, batch: bool = False) -> Image:
     if batch:
-        image = as_image(image, (2, 3, 4), f"{_SHAPES}, or a batch of the latter")
-    else:
-        image = as_image(image, (2, 3), f"{_SHAPES}; of a batch, pass one image")
+        return as_image(image, (2, 3, 4), f"{_SHAPES}, or a batch of the latter")
+    return as_image(image, (2, 3), f"{_SHAPES}; of a batch, pass one image")
+
+
+def displayable(image: Image, max_value: Any) -> tuple[Array, float]:
+    """The image with a channel axis, and the value of white."""
     if max_value is not None and not 0 < as_number("max_value", max_value) < math.inf:
         raise ValueError(f"max_value is {max_value}; expected a finite number above 0")
     array = image.read() if isinstance(image, Source) else image

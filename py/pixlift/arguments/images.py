@@ -83,3 +83,8 @@ def warn_if_channels_first(shape: tuple[int, ...]) -> None:
             f"image has shape {shape}, which looks channels-first, and is read as having "
             f"{shape[-1]} channels. If it is channels-first, pass np.moveaxis(image, -3, -1)"
         )
+
+
+def with_channels(image: Image) -> Image:
+    """(H, W, C), if it is (H, W)."""
+    return image[..., None] if isinstance(image, np.ndarray) and image.ndim == 2 else image

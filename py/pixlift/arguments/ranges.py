@@ -10,7 +10,7 @@ _PLAINLY_BYTES = 2.0
 _SAMPLED_SIDE = 128
 
 
-def _has_byte_values(image: Array) -> bool:
+def has_byte_values(image: Array) -> bool:
     # A grid of samples, as looking at every value would take longer than the op.
     down, across = (max(side // _SAMPLED_SIDE, 1) for side in image.shape[-3:-1])
     sample = image[..., ::down, ::across, :]
@@ -18,7 +18,7 @@ def _has_byte_values(image: Array) -> bool:
 
 
 def warn_if_bytes(image: Array) -> None:
-    if _has_byte_values(image):
+    if has_byte_values(image):
         warn(
             "image is float, so white is 1, but it has values far above that and they are "
             "clipped. For values in 0..255, such as crops, pass max_value=255"
@@ -26,7 +26,7 @@ def warn_if_bytes(image: Array) -> None:
 
 
 def warn_if_fractions(image: Array) -> None:
-    if not _has_byte_values(image) and 0 < (most := image.max()) <= _PLAINLY_BYTES:
+    if not has_byte_values(image) and 0 < (most := image.max()) <= _PLAINLY_BYTES:
         warn(
             f"image's values reach only {most:.3g}, and they are taken as 0..255, so the batch is "
             "all but black. For floats in 0..1, pass image * 255"

@@ -14,7 +14,7 @@ from pixlift.browser.runtime import JsException, has, js, js_text, require
 from pixlift.browser.sources.capture import capture
 from pixlift.browser.sources.pixels import Bytes, HeldPixels, Source
 from pixlift.browser.sources.streamed import DrawnPixels
-from pixlift.codecs import png
+from pixlift.codecs import png_writer
 from pixlift.codecs.headers import Header
 from pixlift.limits import check_limit
 
@@ -79,7 +79,7 @@ async def through_webgl(bitmap: Any, use: Use) -> Bytes | None:
 
 async def _is_exact(way: Way, pixels: Bytes, **options: str) -> bool:
     if way not in _exact:
-        file = heap.to_typed_array(np.frombuffer(png.encode(pixels), np.uint8))
+        file = heap.to_typed_array(np.frombuffer(png_writer.encode(pixels), np.uint8))
         create = require("createImageBitmap", "read_image")
         with closing(await create(js.Blob.new(js.Array.of(file)), **options)) as bitmap:
             if (found := await way(bitmap, lambda source: source.read(4))) is None:

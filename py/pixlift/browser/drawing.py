@@ -1,13 +1,14 @@
-"""Putting pixels on the caller's canvas, by way of an ImageData."""
+"""Putting pixels on the caller's canvas."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
 from numpy.typing import NDArray
 
 from pixlift.browser import heap
-from pixlift.browser.canvas import CANVASES, check_canvas_size, resize
+from pixlift.browser.canvas import CANVASES, check_canvas_size, read_failure, resize
 from pixlift.browser.runtime import JsException, class_of, is_js, require, type_name
 
 
@@ -37,14 +38,44 @@ def fill_image_data(pixels: Any, strips: Iterable[tuple[int, NDArray[Any]]]) -> 
     return pixels
 
 
-def put_image_data(pixels: Any, canvas: Any) -> None:
-    check_canvas_size("image", pixels.height, pixels.width)
+@contextmanager
+def plain_context(canvas: Any, size: tuple[int, int] | None = None) -> Iterator[Any]:
+    """The canvas's 2D context, at `size`, free for a while of the caller's own settings."""
+    if size:
+        check_canvas_size("image", *size)
     try:
         # Kept off the GPU: WebKitGTK crashes when a worker draws again and again on one there.
         context = canvas.getContext("2d", willReadFrequently=True)
-        if not context:
-            raise ValueError("canvas has a context that is not 2D; draw on a canvas of its own")
-        resize(canvas, pixels.height, pixels.width)
-        context.putImageData(pixels, 0, 0)
     except JsException as error:
         raise ValueError(f"canvas cannot be drawn on; was it transferred? {error}") from error
+    if not context:
+        raise ValueError("canvas has a context that is not 2D; draw on a canvas of its own")
+    if size:
+        resize(canvas, *size)
+    context.save()
+    try:
+        context.resetTransform()
+        context.globalAlpha, context.globalCompositeOperation = 1, "source-over"
+        context.filter, context.shadowColor = "none", "transparent"
+        yield context
+    finally:
+        context.restore()
+
+
+def put_image_data(pixels: Any, canvas: Any) -> None:
+    with plain_context(canvas, (pixels.height, pixels.width)) as context:
+        context.putImageData(pixels, 0, 0)
+
+
+def draw_directly(drawable: Any, height: int, width: int, canvas: Any) -> None:
+    """The browser draws it, over black."""
+    with plain_context(canvas, (height, width)) as context:
+        context.fillStyle = "black"
+        if drawable == canvas:
+            context.globalCompositeOperation = "destination-over"
+        context.fillRect(0, 0, width, height)
+        try:
+            if drawable != canvas:
+                context.drawImage(drawable, 0, 0, width, height)
+        except JsException as error:
+            raise read_failure(error) from None

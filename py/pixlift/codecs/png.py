@@ -1,4 +1,4 @@
-"""A PNG's chunks: reading them, and writing them."""
+"""Reading a PNG's chunks."""
 
 import struct
 import zlib
@@ -6,14 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-import numpy as np
-from numpy.typing import NDArray
-
 from pixlift.codecs.headers import Edit, Header, TruncatedError
 
 GREY, RGB, PALETTE, GREY_ALPHA, RGBA = 0, 2, 3, 4, 6
 
-_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _DEPTHS = {GREY: (1, 2, 4, 8, 16), PALETTE: (1, 2, 4, 8)} | dict.fromkeys(
     (RGB, GREY_ALPHA, RGBA), (8, 16)
 )
@@ -38,7 +35,7 @@ class PngHeader(Header):
 
 def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview, Edit]]:
     """Each one's name and body, and the edit that leaves it out. The last may be cut short."""
-    view, start, kind = memoryview(data), len(_SIGNATURE), b""
+    view, start, kind = memoryview(data), len(SIGNATURE), b""
     while kind != b"IEND" and start + 8 <= len(data):
         length, kind = struct.unpack_from(">I4s", data, start)
         stop = start + 12 + length
@@ -55,7 +52,7 @@ def _first_chunk(data: bytes) -> PngHeader:
         ">4sIIBBHB", data, 12
     )
     is_known = depth in _DEPTHS.get(colour_type, ()) and not methods
-    if not (data.startswith(_SIGNATURE) and kind == b"IHDR" and is_known and width and height):
+    if not (data.startswith(SIGNATURE) and kind == b"IHDR" and is_known and width and height):
         raise ValueError("its header is not a PNG's")
     return PngHeader(
         "PNG", (height, width), depth=depth, colour_type=colour_type, is_interlaced=bool(interlace)
@@ -119,18 +116,3 @@ def _read_texts(header: PngHeader, texts: dict[bytes, tuple[bytes, bytes]]) -> N
         with suppress(ValueError):  # ImageMagick writes three lines, and then hexadecimal
             digits = text_of(b"Raw profile type exif").split(b"\n")[3:]
             header.exif = bytes.fromhex(b"".join(digits).decode())
-
-
-def encode(rgba: NDArray[np.uint8]) -> bytes:
-    """A notebook's kernel may have neither Pillow nor a canvas to encode with."""
-    height, width = rgba.shape[:2]
-    unfiltered_rows = np.pad(rgba.reshape(height, -1), ((0, 0), (1, 0)))
-    chunks = (
-        b"IHDR" + struct.pack(">II5B", width, height, 8, RGBA, 0, 0, 0),
-        b"IDAT" + zlib.compress(unfiltered_rows.data, 1),
-        b"IEND",
-    )
-    return _SIGNATURE + b"".join(
-        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
-        for chunk in chunks
-    )

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.geometry.plans import Job, Size
-from pixlift.geometry.transforms import Transform
+from pixlift.geometry.plans import COPY, Axis, Job, Size
+from pixlift.geometry.transforms import Doubles, Transform
+from pixlift.geometry.warps import Warp
 
 
 class Row(NamedTuple):
@@ -15,13 +16,38 @@ class Row(NamedTuple):
     corner: Size  # of the rectangle, which may reach outside the image
     job: Job
     offset: Size  # of the whole resized rectangle in the row; negative where it is cropped
+    warp: Warp | None = None  # its result stands for the image, and the rectangle is all of that
+
+    @classmethod
+    def empty(cls, corner: Size, canvas: Size) -> "Row":
+        """All padding. Its coordinates lead back to one pixel."""
+        return cls(corner, Job(COPY, *(Axis(1, side, range(0)) for side in canvas)), (0, 0))
 
     def to_source(self) -> Transform:
-        (top, left), (_, rows, columns), (down, across) = self
-        return (
+        (top, left), (_, rows, columns), (down, across), warp = self
+        upright = (
             Transform.shift(-across, -down)
             .then(Transform.scale(columns.old / columns.new, rows.old / rows.new))
             .then(Transform.shift(left, top))
+        )
+        return upright.then(Transform.of_centres(warp.inverse)) if warp else upright
+
+    def matrix(self) -> Doubles:
+        """From the image to the row, as `warp` takes it."""
+        (top, left), (_, rows, columns), (down, across), warp = self
+        upright = (
+            Transform.shift(0.5 - left, 0.5 - top)
+            .then(Transform.scale(columns.new / columns.old, rows.new / rows.old))
+            .then(Transform.shift(across - 0.5, down - 0.5))
+        )
+        return (Transform(warp.matrix).then(upright) if warp else upright).matrix
+
+    def window(self) -> tuple[range, range]:
+        """The part of the row that has picture, and no padding."""
+        (_, rows, columns), (down, across) = self.job, self.offset
+        return (
+            range(down + rows.outputs.start, down + rows.outputs.stop),
+            range(across + columns.outputs.start, across + columns.outputs.stop),
         )
 
 

@@ -1,14 +1,17 @@
-"""draw: an array on a canvas."""
+"""draw: an array or a source on a canvas."""
 
 from typing import Any
 
-from pixlift.arguments.drawing import displayable
+from pixlift.arguments.drawing import as_picture, displayable
 from pixlift.browser.drawing import (
+    draw_directly,
     fill_image_data,
     put_image_data,
     require_canvas,
     spare_image_data,
 )
+from pixlift.browser.sources.pixels import Source
+from pixlift.browser.sources.streamed import DrawnPixels
 from pixlift.registry import dispatch
 
 
@@ -16,8 +19,16 @@ def draw(image: Any, canvas: Any, *, max_value: float | None = None) -> None:
     """Draw an image on a canvas or an OffscreenCanvas, which is resized to fit.
 
     The arguments are those of `to_pixels`. Crops are floats in 0..255: pass `max_value=255`.
+    A source goes to the canvas without becoming an array, and is opaque there.
     """
     require_canvas(canvas)
-    array, white = displayable(image, max_value)
-    strips = dispatch("_ToRgba", image=array, white=white)
-    put_image_data(fill_image_data(spare_image_data(*array.shape[:2]), strips), canvas)
+    image = as_picture(image)
+    if isinstance(image, DrawnPixels) and max_value is None:
+        draw_directly(image.drawable, image.height, image.width, canvas)
+        return
+    if isinstance(image, Source) and max_value is None:
+        strips = image.opaque_strips()
+    else:
+        array, white = displayable(image, max_value)
+        strips = dispatch("_ToRgba", image=array, white=white)
+    put_image_data(fill_image_data(spare_image_data(*image.shape[:2]), strips), canvas)

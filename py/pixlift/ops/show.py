@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.arguments.drawing import displayable
+from pixlift.arguments.drawing import as_picture, displayable
 from pixlift.browser.sources.pixels import Bytes
-from pixlift.codecs import png
 from pixlift.limits import check_limit
 from pixlift.registry import dispatch
 
@@ -17,17 +16,19 @@ _SHEET_WIDTH = 960
 
 
 def show(image: Any, *, max_value: float | None = None) -> None:
-    """Display an image in a notebook cell, or an (N, H, W, C) batch as a grid.
+    """Display an image or a source in a notebook cell, or an (N, H, W, C) batch as a grid.
 
     The arguments are those of `to_pixels`. Crops are floats in 0..255: pass `max_value=255`.
     """
-    array, white = displayable(image, max_value, batch=True)
+    array, white = displayable(as_picture(image, batch=True), max_value)
     ipython = sys.modules.get("IPython")
     if ipython is None or ipython.get_ipython() is None:
         raise RuntimeError("show needs a notebook; on a page, use pixlift.draw(image, canvas)")
     content = {"text/plain": f"<{array.dtype} pixels of shape {array.shape}>"}
     if array.size:
-        file = png.encode(_sheet(array.reshape(-1, *array.shape[-3:]), white))
+        from pixlift.codecs import png_writer  # only a notebook needs it
+
+        file = png_writer.encode(_sheet(array.reshape(-1, *array.shape[-3:]), white))
         content["image/png"] = base64.b64encode(file).decode()
     ipython.display.display(content, raw=True)
 

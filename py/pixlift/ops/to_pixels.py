@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pixlift.arguments.drawing import displayable
+from pixlift.arguments.drawing import as_picture, displayable
 from pixlift.browser.drawing import fill_image_data, new_image_data
 from pixlift.registry import dispatch
 
@@ -15,6 +15,6 @@ def to_pixels(image: Any, *, max_value: float | None = None) -> Any:
         max_value: the value of white. By default it is 1 for floats and bool, and 255 for
             integers. Values are clipped, and NaN is 0.
     """
-    array, white = displayable(image, max_value)
+    array, white = displayable(as_picture(image), max_value)
     strips = dispatch("_ToRgba", image=array, white=white)
     return fill_image_data(new_image_data(*array.shape[:2]), strips)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pixlift.geometry.plans import Size
-from pixlift.preprocess.fits import Fit
+from pixlift.preprocess.fits import Fit, stretch
 
 
 class Placement(NamedTuple):
@@ -66,6 +66,21 @@ class Layout:
             y, x = (self._along(axis, new[axis], canvas[axis]) for axis in (0, 1))
             placements[old] = Placement(new, (y[0], x[0]), (y[1], x[1]))
         return canvas, placements
+
+    def warp_size(self) -> Size:
+        """The size that a matrix goes straight to, with no resize, crop or shift after it."""
+        size = self.fit.size
+        if not (self.letterbox or self.center_crop or self.fit.rule is stretch):
+            raise ValueError(
+                "matrices cannot go with this size and fit: they need a fixed (height, width)"
+            )
+        _, placed = self.place("matrices", [size])
+        if placed[size] != Placement(size, (0, 0), (range(size[0]), range(size[1]))):
+            raise ValueError(
+                "matrices cannot go with center_crop, resize_to_multiple or an align that moves "
+                f"the picture: they warp straight to size, {size}"
+            )
+        return size
 
     def _along(self, axis: int, resized: int, canvas: int) -> tuple[int, range]:
         if self.align == "center" and not self.center_crop:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixlift.arguments.arrays import Array, as_array
-from pixlift.arguments.scalars import as_integer
+from pixlift.arguments.scalars import as_flag, as_integer
 from pixlift.geometry.batches import Row
 from pixlift.geometry.plans import Size
 from pixlift.limits import check_limit
@@ -26,39 +26,88 @@ class Prepared:
     @cached_property
     def sizes(self) -> NDArray[np.int64]:
         """(B, 2): the height and width of each row's picture, before it was padded."""
-        sizes = [(len(job.rows.outputs), len(job.columns.outputs)) for _, job, _ in self._rows]
-        return np.array(sizes, np.int64).reshape(-1, 2)
+        return np.array([[*map(len, row.window())] for row in self._rows], np.int64).reshape(-1, 2)
 
     @cached_property
     def pixel_mask(self) -> NDArray[np.int64]:
         """(B, h, w): 1 where a row has its picture, and 0 in the padding."""
         check_limit("pixel_mask", (len(self._rows), *self._canvas), 8)
         masks = np.zeros((len(self._rows), *self._canvas), np.int64)
-        for mask, (_, job, (down, across)) in zip(masks, self._rows, strict=True):
-            if (ys := job.rows.outputs) and (xs := job.columns.outputs):
-                mask[down + ys.start : down + ys.stop, across + xs.start : across + xs.stop] = 1
+        for mask, (ys, xs) in zip(masks, map(Row.window, self._rows), strict=True):
+            if ys and xs:
+                mask[ys.start : ys.stop, xs.start : xs.stop] = 1
         return masks
 
-    def boxes_to_source(self, boxes: Any, row: int = 0) -> NDArray[np.float32]:
+    @cached_property
+    def matrices(self) -> NDArray[np.float64]:
+        """(B, 3, 3): from the image to each row, as `warp` takes them."""
+        return np.array([row.matrix() for row in self._rows], np.float64).reshape(-1, 3, 3)
+
+    def boxes_to_source(
+        self, boxes: Any, row: int = 0, *, clip: bool = True
+    ) -> NDArray[np.float32]:
         """Map (..., 4) x1, y1, x2, y2 from the pixels of one row of the batch to the image's.
 
-        The result is clipped to the image.
+        From a warped row, each box bounds its four corners. `clip` holds the result to the image.
         """
-        return self._to_source("boxes", boxes, 4, row)
+        row, given = self._number(row), _as_coordinates("boxes", boxes, 4)
+        if not self._rows[row].warp:
+            return self._mapped(given, row, clip)
+        corners = self._mapped(given[..., [[0, 1], [2, 1], [2, 3], [0, 3]]], row, clip)
+        return np.concatenate([corners.min(axis=-2), corners.max(axis=-2)], axis=-1)
 
-    def points_to_source(self, points: Any, row: int = 0) -> NDArray[np.float32]:
+    def points_to_source(
+        self, points: Any, row: int = 0, *, clip: bool = True
+    ) -> NDArray[np.float32]:
         """As `boxes_to_source`, for (..., 2) x, y. The corner of the first pixel is 0, 0."""
-        return self._to_source("points", points, 2, row)
+        row = self._number(row)
+        return self._mapped(_as_coordinates("points", points, 2), row, clip)
 
-    def _to_source(self, name: str, value: Any, columns: int, row: int) -> NDArray[np.float32]:
+    def masks_to_source(
+        self,
+        masks: Any,
+        row: int = 0,
+        *,
+        method: str = "bilinear",
+        fill: Any = 0,
+        argmax: bool = False,
+    ) -> Array:
+        """Bring masks or logits from one row of the batch back to the image's size.
+
+        Args:
+            masks: (h, w) or (K, h, w), at any resolution, covering the whole row and its padding.
+            method: "bilinear" takes floats, bool and uint8, and gives float32. "nearest" keeps any
+                dtype.
+            fill: the value where the row did not look.
+            argmax: give which of the K is greatest, as int32, and -1 where the row did not look.
+                The K planes are never held at full size.
+
+        Returns:
+            (H, W) or (K, H, W).
+        """
+        from pixlift.preprocess.masks import to_source  # most apps have no masks
+
+        row = self._number(row)
+        size = self._image_sizes[row]
+        return to_source(masks, self._rows[row], self._canvas, size, method, fill, argmax)
+
+    def _number(self, row: Any) -> int:
         if not self._rows:
             raise ValueError("row cannot be mapped: the batch has no rows")
-        row = as_integer("row", row, 0, len(self._rows) - 1)
-        transform = self._rows[row].to_source()
-        given = as_array(name, value)
-        if given.shape == (0,):
-            given = given.reshape(0, columns)
-        if given.shape[-1:] != (columns,):
-            raise ValueError(f"{name} has shape {given.shape}; expected (..., {columns}), x first")
-        clipped = np.clip(transform.apply(given.reshape(-1, 2)), 0, self._image_sizes[row][::-1])
-        return clipped.astype(np.float32).reshape(given.shape)
+        return as_integer("row", row, 0, len(self._rows) - 1)
+
+    def _mapped(self, given: Array, row: int, clip: bool) -> NDArray[np.float32]:
+        points = self._rows[row].to_source().apply(given.reshape(-1, 2))
+        if as_flag("clip", clip):
+            points = np.clip(points, 0, self._image_sizes[row][::-1])
+        with np.errstate(over="ignore"):
+            return points.astype(np.float32).reshape(given.shape)
+
+
+def _as_coordinates(name: str, value: Any, columns: int) -> Array:
+    given = as_array(name, value)
+    if given.shape == (0,):
+        given = given.reshape(0, columns)
+    if given.shape[-1:] != (columns,):
+        raise ValueError(f"{name} has shape {given.shape}; expected (..., {columns}), x first")
+    return given

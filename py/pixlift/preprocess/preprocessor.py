@@ -17,10 +17,10 @@ from pixlift.geometry.batches import Row
 from pixlift.geometry.like import LIBRARIES
 from pixlift.geometry.plans import Job, Request, Size
 from pixlift.limits import check_limit
+from pixlift.preprocess import regions
 from pixlift.preprocess.layout import Placement
 from pixlift.preprocess.options import Recipe, as_fit, as_layout, as_levels
 from pixlift.preprocess.prepared import Prepared
-from pixlift.preprocess.regions import regions_of
 from pixlift.registry import dispatch
 
 _PLAINLY_SMALL = 32
@@ -136,21 +136,53 @@ class Preprocessor:
         preprocessor._recipe = read_config(config, processor_type, like)
         return preprocessor
 
-    def __call__(self, image: Any, boxes: Any = None) -> Prepared:
-        """Make a batch with one row for the whole image, or one for each box.
+    def __call__(
+        self,
+        image: Any,
+        boxes: Any = None,
+        *,
+        quads: Any = None,
+        turn_tall: float | None = None,
+        matrices: Any = None,
+    ) -> Prepared:
+        """Make a batch with one row for the whole image, or one for each box, quad or matrix.
 
         Args:
             image: a source, a Pillow image, or a uint8 or float32 array in 0..255.
-            boxes: (N, 4) as x1, y1, x2, y2 in pixels. Each edge rounds to the nearest pixel, halves
+            boxes: (B, 4) as x1, y1, x2, y2 in pixels. Each edge rounds to the nearest pixel, halves
                 to even, and a box is at least one pixel each way. It may overhang the image.
+            quads: (B, 4, 2) as x, y, clockwise from the top left. Each is straightened, bicubically
+                and with the image's edges replicated, to the longer of each two opposite sides,
+                rounded down. It is then treated as a box is. One that is not convex, or is under a
+                pixel, gives a row of padding.
+            turn_tall: a quad whose height over its width reaches this gets `np.rot90`.
+            matrices: as for `warp`, straight to `size`, with `pad_value` outside the image.
         """
-        image = self._checked(image)
+        parts = {"boxes": boxes, "quads": quads, "matrices": matrices}
+        name, *others = [key for key, value in parts.items() if value is not None] or ["image"]
+        if others:
+            raise ValueError(f"{name} cannot go with {others[0]}: each makes all of the rows")
+        if turn_tall is not None and quads is None:
+            raise ValueError("turn_tall goes with quads, and there are none")
+        image, layout = self._checked(image), self._recipe.layout
         whole = image.shape[0], image.shape[1]
-        regions = [((0, 0), whole)] if boxes is None else regions_of(boxes, image)
-        sizes = dict.fromkeys(size for _, size in regions) or [whole]
-        canvas, placed = self._recipe.layout.place("image" if boxes is None else "boxes", sizes)
+        if boxes is not None:
+            found = regions.of_boxes(boxes, image)
+        elif quads is not None:
+            found = regions.of_quads(quads, turn_tall, image)
+        elif matrices is not None:
+            found = regions.of_matrices(matrices, image, layout.warp_size(), self._recipe.method)
+        else:
+            found = [regions.Region((0, 0), whole)]
+        sizes = dict.fromkeys(size for _, size, _ in found if size) or [whole]
+        canvas, placed = layout.place(name, sizes)
         jobs = {size: self._job(image, size, placed[size]) for size in sizes}
-        rows = [Row(corner, jobs[size], placed[size].offset) for corner, size in regions]
+        rows = [
+            Row(corner, jobs[size], placed[size].offset, warp)
+            if size
+            else Row.empty(corner, canvas)
+            for corner, size, warp in found
+        ]
         batch, out = self._empty_batch(len(rows), canvas)
         if rows:
             dispatch("_Prepare", image=image, rows=rows, levels=self._recipe.levels, out=out)

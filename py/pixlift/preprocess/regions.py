@@ -1,29 +1,79 @@
-"""The rectangle of the image that each row of a batch is made from."""
+"""The part of the image that each row of a batch is made from."""
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pixlift.arguments.arrays import as_boxes
+from pixlift.arguments.geometry import as_matrices, as_pixel_boxes, as_points, check_sides
 from pixlift.arguments.images import Image
-from pixlift.geometry.plans import Size
+from pixlift.arguments.scalars import as_number_within
+from pixlift.geometry.plans import NEAREST_METHODS, Size
+from pixlift.geometry.transforms import inverted
+from pixlift.geometry.warps import METHODS, Warp, facing, onto_quads, straight_sizes
 from pixlift.limits import check_limit
 
 
-def regions_of(boxes: Any, image: Image) -> list[tuple[Size, Size]]:
-    """Each box's corner and size, y first, in whole pixels. It may reach outside the image.
+class Region(NamedTuple):
+    """A rectangle, y first, which may reach outside the image; or else the result of a warp."""
 
-    Edges round to the nearest pixel and halves to even, as in Pillow's `crop`.
-    """
+    corner: Size
+    size: Size | None  # None if it has no picture
+    warp: Warp | None = None
+
+
+def of_boxes(boxes: Any, image: Image) -> list[Region]:
     regions = []
-    for row, box in enumerate(as_boxes(boxes, "x1, y1, x2, y2", np.float64).tolist()):
-        if box[2] < box[0] or box[3] < box[1]:
-            raise ValueError(
-                f"boxes[{row}] is {box}; expected x1, y1, x2, y2 with x1 <= x2, y1 <= y2"
-            )
-        left, top, right, bottom = map(round, box)
+    for row, (left, top, right, bottom) in enumerate(as_pixel_boxes(boxes)):
         height, width = max(bottom - top, 1), max(right - left, 1)
         if min(top, left) < 0 or top + height > image.shape[0] or left + width > image.shape[1]:
             check_limit(f"boxes[{row}]", (height, width, 3), image.dtype.itemsize)
-        regions.append(((top, left), (height, width)))
+        regions.append(Region((top, left), (height, width)))
     return regions
+
+
+def of_quads(value: Any, turn_tall: Any, image: Image) -> list[Region]:
+    quads = as_points("quads", value)
+    if quads.shape == (0, 2):
+        quads = quads.reshape(0, 4, 2)
+    if quads.shape[1:] != (4, 2):
+        raise ValueError(
+            f"quads has shape {quads.shape}; expected (B, 4, 2), clockwise from the top left"
+        )
+    check_sides("image", image.shape[:2])
+    sizes = straight_sizes(quads)
+    if turn_tall is not None:
+        ratio = as_number_within("turn_tall", turn_tall, 0, math.inf)
+        is_tall = sizes[:, 0] / np.maximum(sizes[:, 1], 1) >= ratio
+        quads[is_tall], sizes[is_tall] = np.roll(quads[is_tall], -1, axis=1), sizes[is_tall, ::-1]
+    inverses = onto_quads(quads, sizes)
+    matrices = inverted(inverses)
+    are_sound = np.isfinite(matrices).all(axis=(1, 2)).tolist()
+    regions = []
+    for row, (height, width) in enumerate(sizes.tolist()):
+        size = int(height), int(width)
+        check_limit(f"quads[{row}]", (*size, 3), image.dtype.itemsize)
+        if are_sound[row]:
+            matrix = matrices[row] / (abs(matrices[row, 2, 2]) or 1)
+            regions.append(
+                Region((0, 0), size, Warp(matrix, inverses[row], "bicubic", "replicate"))
+            )
+        else:
+            x, y = quads[row].mean(axis=0).tolist()
+            regions.append(Region((math.floor(y), math.floor(x)), None))
+    return regions
+
+
+def of_matrices(value: Any, image: Image, size: Size, method: str) -> list[Region]:
+    method = "nearest" if method in NEAREST_METHODS else method
+    if method not in METHODS:
+        raise ValueError(
+            f"matrices cannot go with method={method!r}: a warp has {', '.join(METHODS)}"
+        )
+    check_sides("image", image.shape[:2])
+    matrices, inverses, _ = as_matrices("matrices", value)
+    inverses = facing(matrices, inverses, (image.shape[0], image.shape[1]), size)
+    return [
+        Region((0, 0), size, Warp(matrix, inverse, method, "constant"))
+        for matrix, inverse in zip(matrices, inverses, strict=True)
+    ]

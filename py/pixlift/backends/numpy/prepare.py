@@ -4,9 +4,11 @@ import numpy as np
 
 from pixlift.backends.numpy.plans import carry_out
 from pixlift.backends.numpy.tiles import Array, Region, span, tiles
+from pixlift.backends.numpy.warp import kernel as warp_kernel
 from pixlift.browser.sources.pixels import Source
 from pixlift.geometry.batches import Levels, Row
 from pixlift.geometry.plans import Size
+from pixlift.geometry.warps import Warp
 
 
 def kernel(
@@ -21,10 +23,12 @@ def kernel(
         image = _recoloured(image, levels.background, result)
     image, pad = image[..., :: -1 if levels.reverse else 1], levels.pad[:channels]
     padding = np.zeros(3) if levels.pads_with_zero else _normalised(pad, levels, out)
-    for target, (corner, job, (down, across)) in zip(out, rows, strict=True):
+    fill = np.asarray(pad + 0.5, np.uint8) if image.dtype == np.uint8 else pad
+    for target, (corner, job, (down, across), warp) in zip(out, rows, strict=True):
         for channel in range(channels):
             target[..., channel] = padding[channel]
-        region = _region(image, corner, (job.rows.old, job.columns.old), pad)
+        size = job.rows.old, job.columns.old
+        region = _warped(image, warp, size, fill) if warp else _region(image, corner, size, fill)
         for ys, xs, pixels in carry_out(job, region):
             target[span(ys, down), span(xs, across)] = _normalised(pixels, levels, out)
     return out
@@ -73,6 +77,20 @@ def _region(image: Array, corner: Size, size: Size, pad: Array) -> Region:
         return Region(image, corner)
     # A rectangle that is far outside the image is the same as one that is just outside it.
     top, left = (min(max(start, -length), whole) for start, length, whole in places)
-    return Region(
-        image, (top, left), np.asarray(pad + 0.5, np.uint8) if image.dtype == np.uint8 else pad
+    return Region(image, (top, left), pad)
+
+
+def _warped(image: Array, warp: Warp, size: Size, fill: Array) -> Region:
+    pixels = np.broadcast_to(image, (*image.shape[:2], len(fill)))
+    result = np.empty((1, *size, len(fill)), image.dtype)
+    _, inverse, method, border = warp
+    warp_kernel(
+        None,
+        image=pixels,
+        inverses=inverse[None],
+        method=method,
+        border=border,
+        fill=fill,
+        out=result,
     )
+    return Region(result[0])

@@ -14,6 +14,8 @@ from pixlift.limits import LONGEST_SIDE
 def kernel(
     backend: object, *, image: Any, rows: list[Row], levels: Levels, out: Array, **_: object
 ) -> Any:
+    if any(row.warp for row in rows):
+        return NotImplemented
     image = as_image(image)
     for array in (image, out):
         require_pixels(array)
@@ -27,7 +29,7 @@ def kernel(
     numbers = np.array(
         [
             jobs.integers(job, _near(top, height), _near(left, width), *offset)
-            for (top, left), job, offset in rows
+            for (top, left), job, offset, _ in rows
         ],
         np.int32,
     )

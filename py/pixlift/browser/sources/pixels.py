@@ -1,12 +1,13 @@
 """A source that has been checked, and the forms in which a kernel can get its pixels."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from pixlift.geometry.strips import row_strips
 from pixlift.geometry.turns import Turn
 from pixlift.registry import dispatch
 
@@ -15,7 +16,7 @@ Bytes = NDArray[np.uint8]
 Fetcher = Callable[[int, int, int], None]
 
 
-class Source:
+class Source(ABC):
     """Pixels of R, G, B and A. As an array, a source is (height, width, 3)."""
 
     dtype = np.dtype(np.uint8)
@@ -39,6 +40,17 @@ class Source:
         self.read(channels, out=turn.stored(upright))
         return upright
 
+    def opaque_strips(self) -> Iterator[tuple[int, Bytes]]:
+        """RGBA whose alpha is 255, with its top row. Each strip is good until the next."""
+        spans = row_strips(self.height, self.width)  # tall ones, as each costs Python
+        rgba = np.empty((spans[0][1], self.width, 4), np.uint8)
+        for top, bottom in spans:
+            yield top, dispatch("_Copy", image=self.rgb_rows(top, bottom), out=rgba[: bottom - top])
+
+    @abstractmethod
+    def rgb_rows(self, top: int, bottom: int) -> "Bytes | Source":
+        """Some rows, without their alpha."""
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.read(), dtype)
 
@@ -52,6 +64,9 @@ class HeldPixels(Source):
     def __init__(self, frame: Bytes, *, is_borrowed: bool = False) -> None:
         super().__init__(*frame.shape[:2])
         self.frame, self.is_borrowed = frame, is_borrowed
+
+    def rgb_rows(self, top: int, bottom: int) -> Bytes:
+        return self.frame[top:bottom, :, :3]
 
 
 class Order(NamedTuple):
@@ -67,7 +82,7 @@ class Order(NamedTuple):
 RGBA = Order()
 
 
-class StreamedPixels(Source, ABC):
+class StreamedPixels(Source):
     """Four bytes to a pixel, which lie in JavaScript until they are asked for."""
 
     order = RGBA
@@ -75,6 +90,11 @@ class StreamedPixels(Source, ABC):
     @abstractmethod
     def fetcher(self) -> Fetcher:
         """Raises now if the pixels cannot be read, before anything has been written."""
+
+    def rgb_rows(self, top: int, bottom: int) -> Bytes:
+        stored = np.empty((bottom - top, self.width, 4), np.uint8)
+        self.fetcher()(top, bottom - top, stored.ctypes.data)
+        return self.order.rgb_of(stored)
 
     def fetch_all(self, out: Bytes | None = None) -> Bytes:
         """The bytes as they are, in a contiguous (height, width, 4) array."""

@@ -75,6 +75,12 @@ class YuvPixels(Source):
         self.luma, self.chroma, self.alpha = luma, chroma, alpha
         self.blocks, self.colours = blocks, colours
 
+    def rgb_rows(self, top: int, bottom: int) -> "YuvPixels":
+        (shift, phase), across = self.blocks
+        first, phase = divmod(top + phase, 1 << shift)
+        blocks = Blocks(shift, phase), across
+        return YuvPixels(self.luma[top:bottom], self.chroma[first:], None, blocks, self.colours)
+
     def turned(self, turn: Turn) -> "YuvPixels":
         """The same picture, in planes that are upright."""
         if turn == Turn():

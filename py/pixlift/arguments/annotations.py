@@ -1,0 +1,81 @@
+"""The arguments of `annotate`."""
+
+import numbers
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from pixlift.arguments.arrays import Array, as_boxes
+from pixlift.arguments.geometry import as_points
+from pixlift.arguments.masks import as_plane, as_weights
+from pixlift.arguments.scalars import describe
+from pixlift.browser.runtime import type_name
+from pixlift.geometry.annotations import Annotations
+from pixlift.geometry.transforms import Doubles
+from pixlift.limits import check_limit
+
+
+def as_annotations(
+    boxes: Any, polygons: Any, points: Any, labels: Any, classes: Any, mask: Any
+) -> Annotations:
+    found = Annotations(
+        None if boxes is None else as_boxes(boxes, "x1, y1, x2, y2").astype(np.float64),
+        None if polygons is None else [*map(_as_polygon, _each("polygons", polygons))],
+        None if points is None else _as_groups(points),
+        None if labels is None else [*map(_as_label, _each("labels", labels))],
+        None if classes is None else [*map(_as_class, _each("classes", classes))],
+        None if mask is None else _as_mask(mask),
+    )
+    count = len(found.objects())
+    for name, given in (("labels", found.labels), ("classes", found.classes)):
+        if given is not None and len(given) != count:
+            raise ValueError(
+                f"{name} has {len(given)} items; expected {count}: one for each box, "
+                "or without boxes for each polygon, or else for each point"
+            )
+    return found
+
+
+def _each(name: str, value: Any) -> list[tuple[str, Any]]:
+    """The items, each with its name."""
+    is_one = isinstance(value, str | bytes | Mapping) or getattr(value, "ndim", 1) == 0
+    if is_one or not isinstance(value, Iterable):
+        raise TypeError(f"{name} is {type_name(value)}; expected a list, with one for each object")
+    return [(f"{name}[{number}]", item) for number, item in enumerate(value)]
+
+
+def _as_polygon(named: tuple[str, Any]) -> Doubles:
+    if (points := as_points(*named)).ndim != 2:
+        raise ValueError(
+            f"{named[0]} has shape {points.shape}; expected (K, 2). For one polygon, pass [polygon]"
+        )
+    return points
+
+
+def _as_groups(value: Any) -> Doubles:
+    if (points := as_points("points", value)).ndim not in (2, 3):
+        raise ValueError(f"points has shape {points.shape}; expected (N, 2) or (N, K, 2)")
+    return points
+
+
+def _as_label(named: tuple[str, Any]) -> str:
+    if not isinstance(named[1], str):
+        raise TypeError(f"{describe(*named)}; expected a string")
+    return str(named[1])
+
+
+def _as_class(named: tuple[str, Any]) -> int | str:
+    kind = named[1]
+    if isinstance(kind, str):
+        return str(kind)
+    # Many detectors give their classes as floats, in one array with the boxes.
+    if not (isinstance(kind, numbers.Real | np.bool_) and float(kind).is_integer()):
+        raise TypeError(f"{describe(*named)}; expected a whole number or a string")
+    return int(float(kind))
+
+
+def _as_mask(value: Any) -> Array:
+    mask = as_plane("mask", value)
+    check_limit("mask, as RGBA,", (*mask.shape, 4), 1)
+    return as_weights(mask)[0] if mask.dtype.kind == "f" and mask.size else mask

@@ -1,0 +1,49 @@
+"""Arguments that are masks."""
+
+from typing import Any
+
+import numpy as np
+
+from pixlift.arguments.arrays import Array, as_array, as_float32
+from pixlift.registry import warn
+
+# Probabilities that have been resized can overshoot, but not this far.
+_PLAINLY_OUTSIDE = 0.5
+
+
+def as_plane(name: str, value: Any) -> Array:
+    """(H, W), which may have come as (H, W, 1)."""
+    plane = as_array(name, value)
+    if plane.ndim == 3 and plane.shape[2] == 1:
+        plane = plane[..., 0]
+    if plane.ndim != 2:
+        raise ValueError(f"{name} has shape {plane.shape}; expected (H, W). Of several, pass one")
+    return plane
+
+
+def as_weights(value: Any) -> tuple[Array, int]:
+    """A mask as uint8 or float32, and the value that stands for all of a pixel."""
+    mask = as_plane("mask", value)
+    if not mask.size:
+        raise ValueError(f"mask has shape {mask.shape}, so it has no pixels")
+    if mask.dtype.kind == "b":
+        return mask.view(np.uint8), 1
+    if mask.dtype == np.uint8:
+        if mask.max() == 1:
+            warn(
+                "mask is uint8, so 255 is all of a pixel, but its most is 1. "
+                "For a mask of 0 and 1, pass mask.astype(bool)"
+            )
+        return mask, 255
+    if mask.dtype.kind != "f":
+        raise TypeError(
+            f"mask has dtype {mask.dtype}; expected bool, uint8 or floats. "
+            "For one class of a label image, pass labels == number"
+        )
+    mask = as_float32("mask", mask)
+    if mask.min() < -_PLAINLY_OUTSIDE or mask.max() > 1 + _PLAINLY_OUTSIDE:
+        warn(
+            "mask is float, so it should lie in 0..1, but it has values far outside that and they "
+            "are clipped. Pass probabilities, and not logits or 0..255"
+        )
+    return mask, 1

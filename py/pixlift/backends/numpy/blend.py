@@ -1,0 +1,32 @@
+import numpy as np
+
+from pixlift.backends.numpy.stretch import stretched_tiles
+from pixlift.backends.numpy.tiles import Array
+from pixlift.geometry.plans import Pairs
+
+_ALL = 32767  # the weight of a whole pixel, for bytes
+
+
+def kernel(
+    backend: object,
+    *,
+    foreground: Array,
+    background: Array,
+    mask: Array,
+    white: int,
+    rows: Pairs,
+    columns: Pairs,
+    out: Array,
+    **_: object,
+) -> Array:
+    """The layers have the shape and the dtype of `out`. In the mask, NaN is 0."""
+    for place, values in stretched_tiles(mask[..., None], rows, columns):
+        front, back = foreground[place], background[place]
+        with np.errstate(all="ignore"):
+            share = np.where(values > 0, np.minimum(values * np.float32(1 / white), 1), 0)
+            if out.dtype == np.uint8:
+                weight = np.rint(share * _ALL).astype(np.int32)
+                out[place] = back + (((front.astype(np.int32) - back) * weight + (1 << 14)) >> 15)
+            else:
+                out[place] = front * share + back * (1 - share)
+    return out

@@ -1,0 +1,32 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from pixlift.backends.numpy.tiles import Array, Region, span, tiles
+from pixlift.geometry.plans import Pairs
+
+
+def kernel(
+    backend: object, *, masks: Array, rows: Pairs, columns: Pairs, out: Array, **_: object
+) -> Array:
+    """From (h, w, K) to float32 (H, W, K), or if `out` is int32 (H, W, 1), to which is greatest."""
+    for place, values in stretched_tiles(masks, rows, columns):
+        out[place] = values if out.dtype == np.float32 else values.argmax(axis=2, keepdims=True)
+    return out
+
+
+def stretched_tiles(
+    masks: Array, rows: Pairs, columns: Pairs
+) -> Iterator[tuple[tuple[slice, slice], Array]]:
+    take = Region(masks).take
+    for ys, xs in tiles(range(len(rows.t)), range(len(columns.t)), max(masks.shape[2], 4)):
+        down, across = span(ys), span(xs)
+        left, right, t = columns.low[across], columns.high[across], columns.t[across, None]
+        with np.errstate(all="ignore"):
+            above, below = (
+                take(lines[down], left) * (1 - t) + take(lines[down], right) * t
+                for lines in (rows.low, rows.high)
+            )
+            t = rows.t[down, None, None]
+            values = above * (1 - t) + below * t
+        yield (down, across), values

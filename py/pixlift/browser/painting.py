@@ -1,0 +1,161 @@
+"""Painting annotations on a canvas."""
+
+import math
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pixlift.browser.canvas import check_canvas_size, new_canvas
+from pixlift.browser.drawing import fill_image_data, plain_context, put_image_data, spare_image_data
+from pixlift.browser.runtime import js, js_text
+from pixlift.geometry.annotations import Annotations, colour_of, palette
+from pixlift.geometry.strips import row_strips
+from pixlift.geometry.transforms import Doubles
+
+_MASK_ALPHA = 115
+_SMALLEST_TEXT, _TAG_HEIGHT, _TAG_MARGIN = 11, 1.35, 0.3  # pixels, and then times the text's size
+_LONGEST_LABEL = 300
+# Further out, browsers lose lines to rounding, or spend minutes on them.
+_FAR = 1e6
+
+
+class _Tag(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
+
+    def overlap(self, other: "_Tag") -> float:
+        across = min(self.left + self.width, other.left + other.width) - max(self.left, other.left)
+        down = min(self.top + self.height, other.top + other.height) - max(self.top, other.top)
+        return max(across, 0) * max(down, 0)
+
+
+def paint(canvas: Any, annotations: Annotations) -> None:
+    with plain_context(canvas) as context:
+        size = canvas.height, canvas.width
+        if not all(size):
+            raise ValueError("canvas has no pixels; draw the picture on it first")
+        if annotations.mask is not None and annotations.mask.size:
+            _paint_mask(context, annotations.mask, size)
+        unit = math.sqrt(size[0] * size[1])
+        objects = annotations.objects()
+        colours = [colour_of(kind) for kind in annotations.classes or [0] * len(objects)]
+        context.lineWidth, context.lineJoin = max(round(unit / 280), 2), "round"
+        context.setLineDash(js.Array.new())
+        painters = _paint_outline, _paint_outline, _paint_dots
+        for painter, outlines in zip(painters, annotations.outlines(), strict=True):
+            for number, points in enumerate(outlines):
+                colour = colours[number] if len(outlines) == len(objects) else colour_of(0)
+                painter(context, points.clip(-_FAR, _FAR).tolist(), _css(colour))
+        labels = _Labels(context, size, max(round(unit / 36), _SMALLEST_TEXT))
+        for text, points, colour in zip(annotations.labels or (), objects, colours, strict=False):
+            labels.paint(text, points, colour)
+        context.beginPath()
+
+
+def _css(colour: list[int]) -> str:
+    return f"#{bytes(colour).hex()}"
+
+
+def _paint_outline(context: Any, points: list[list[float]], colour: str) -> None:
+    context.beginPath()
+    for x, y in points:
+        context.lineTo(x, y)
+    context.closePath()
+    context.strokeStyle = colour
+    context.stroke()
+
+
+def _paint_dots(context: Any, points: list[list[float]], colour: str) -> None:
+    line = context.lineWidth
+    for style, radius in (("#000000a0", 2 * line), (colour, 1.5 * line)):
+        context.beginPath()
+        for x, y in points:
+            context.moveTo(x + radius, y)
+            context.arc(x, y, radius, 0, math.tau)
+        context.fillStyle = style
+        context.fill()
+
+
+@cache
+def _overlay() -> Any:
+    return new_canvas("annotate")
+
+
+def _paint_mask(context: Any, mask: NDArray[Any], size: tuple[int, int]) -> None:
+    height, width = mask.shape
+    check_canvas_size("mask", height, width)
+    strips = ((top, _tinted(mask[top:bottom])) for top, bottom in row_strips(height, 4 * width))
+    put_image_data(fill_image_data(spare_image_data(height, width), strips), _overlay())
+    context.imageSmoothingEnabled = mask.dtype.kind in "bf"  # between two classes lies no third
+    context.drawImage(_overlay(), 0, 0, size[1], size[0])
+
+
+def _tinted(mask: NDArray[Any]) -> NDArray[Any]:
+    """RGBA, with each pixel as one number."""
+    if mask.dtype.kind in "iu":
+        colours = np.pad(palette(), ((0, 0), (0, 1)), constant_values=_MASK_ALPHA).view("<u4")[:, 0]
+        return np.asarray(colours.take(mask.astype(np.uint16) % len(colours)) * (mask >= 0))
+    shares = np.fmin(np.fmax(mask, np.float32(0)), 1)  # NaN is 0
+    alpha = (shares * _MASK_ALPHA + 0.5).astype("<u4")
+    return np.asarray(alpha << 24 | int.from_bytes(colour_of(0), "little"))
+
+
+class _Labels:
+    """Each lies on a tag of its class's colour, inside the canvas, and if it can, on no other."""
+
+    def __init__(self, context: Any, size: tuple[int, int], text_size: int) -> None:
+        self._context, (self._height, self._width) = context, size
+        self._text_size = min(text_size, max(int(self._height / _TAG_HEIGHT), 1))
+        self._tags: list[_Tag] = []
+        context.textAlign, context.textBaseline = "left", "alphabetic"
+
+    def paint(self, label: str, points: Doubles, colour: list[int]) -> None:
+        if not (label and points.size):
+            return
+        context, (text, size, width) = self._context, self._fitted(label[:_LONGEST_LABEL])
+        tag = self._placed(points, math.ceil(width), math.ceil(size * _TAG_HEIGHT))
+        context.fillStyle = _css(colour)
+        context.fillRect(*tag)
+        is_light = np.dot((np.divide(colour, 255) ** 2.2), (0.2126, 0.7152, 0.0722)) > 0.18
+        context.fillStyle = "black" if is_light else "white"
+        context.fillText(js_text(text), tag.left + size * _TAG_MARGIN, tag.top + size)
+
+    def _fitted(self, text: str) -> tuple[str, int, float]:
+        """A label that is too long gets smaller, and then shorter."""
+        size, length = self._text_size, len(text)
+        while True:
+            shown = text if length == len(text) else f"{text[:length]}…"
+            self._context.font = f"600 {size}px system-ui, sans-serif"
+            width = self._context.measureText(js_text(shown)).width + 2 * size * _TAG_MARGIN
+            if width <= self._width or not length:
+                return shown, size, min(width, self._width)
+            if size > _SMALLEST_TEXT:
+                size = max(int(size * self._width / width), _SMALLEST_TEXT)
+            else:
+                length = int(length * self._width / width)
+
+    def _placed(self, points: Doubles, width: int, height: int) -> _Tag:
+        """Above the corner at the top left, or else below it, or at another corner."""
+        line = self._context.lineWidth / 2
+        sums, differences = points.sum(axis=1), points[:, 0] - points[:, 1]
+        corners = sums.argmin(), differences.argmin(), differences.argmax(), sums.argmax()
+        tags = [
+            _Tag(
+                round(
+                    min(max(x + (line - width if number > 1 else -line), 0), self._width - width)
+                ),
+                round(min(max(y + shift, 0), self._height - height)),
+                width,
+                height,
+            )
+            for number, (x, y) in enumerate(points[list(corners)].tolist())
+            for shift in (-height, 0)
+        ]
+        earlier = self._tags[-100:]  # among more, no place is free
+        tag = min(tags, key=lambda tag: sum(map(tag.overlap, earlier)))
+        self._tags.append(tag)
+        return tag

@@ -1,0 +1,52 @@
+"""What `annotate` is asked to draw, and the colour of each class."""
+
+import colorsys
+import zlib
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pixlift.geometry.transforms import Doubles
+
+_COLOURS = 1024
+# A step round the hues that keeps any few classes in a row far apart.
+_GOLDEN_TURN = (3 - 5**0.5) / 2
+_SHADES = ((0.85, 0.95), (0.8, 1.0), (0.9, 0.95), (0.65, 1.0), (0.9, 0.8))
+
+
+class Annotations(NamedTuple):
+    """Whatever was not given is None."""
+
+    boxes: Doubles | None
+    polygons: list[Doubles] | None
+    points: Doubles | None
+    labels: list[str] | None
+    classes: list[int | str] | None
+    mask: NDArray[Any] | None
+
+    def outlines(self) -> list[list[Doubles]]:
+        """The (K, 2) points of each box, each polygon and each group of points."""
+        boxes, points = (
+            np.empty((0, 4)) if one is None else one for one in (self.boxes, self.points)
+        )
+        boxes = boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
+        return [list(boxes), self.polygons or [], [group.reshape(-1, 2) for group in points]]
+
+    def objects(self) -> list[Doubles]:
+        """The outlines that the labels and the classes belong to."""
+        given = zip((self.boxes, self.polygons, self.points), self.outlines(), strict=True)
+        return next((outlines for kind, outlines in given if kind is not None), [])
+
+
+@cache
+def palette() -> NDArray[np.uint8]:
+    """(N, 3). Class i has the colour i modulo N."""
+    hsv = [((0.46 + i * _GOLDEN_TURN) % 1, *_SHADES[i % len(_SHADES)]) for i in range(_COLOURS)]
+    return np.asarray(np.rint(np.array([colorsys.hsv_to_rgb(*one) for one in hsv]) * 255), np.uint8)
+
+
+def colour_of(kind: int | str) -> list[int]:
+    number = zlib.crc32(ascii(kind).encode()) if isinstance(kind, str) else kind
+    return list(palette()[number % _COLOURS].tolist())

@@ -1,0 +1,19 @@
+"""Where a picture's pixels fall in a mask of another size, whose edges are replicated."""
+
+import numpy as np
+
+from pixlift.geometry.plans import Pairs
+from pixlift.geometry.transforms import Doubles
+
+
+def pairs_at(places: Doubles, length: int) -> Pairs:
+    """`places` are in the mask's pixels, from its edge."""
+    centres = np.clip(places - 0.5, 0, length - 1)
+    low = centres.astype(np.int32)
+    t = (centres - low).astype(np.float32)
+    # On a pixel, two halves of it are taken: a weight of 0 would make an infinity NaN.
+    return Pairs(low, low + (t > 0), np.where(t > 0, t, np.float32(0.5)))
+
+
+def stretched(old: int, new: int) -> Pairs:
+    return pairs_at((np.arange(new) + 0.5) * old / new, old)

@@ -1,0 +1,105 @@
+"""blend: one picture over another, through a mask."""
+
+from typing import Any
+
+import numpy as np
+
+from pixlift.arguments.arrays import Array, as_array, is_array_like
+from pixlift.arguments.colours import as_pixel
+from pixlift.arguments.geometry import check_sides
+from pixlift.arguments.images import as_image, warn_if_channels_first
+from pixlift.arguments.masks import as_weights
+from pixlift.arguments.ranges import has_byte_values
+from pixlift.arguments.resizing import check_dtype
+from pixlift.browser.sources.pixels import Snapshot
+from pixlift.geometry.stretches import stretched
+from pixlift.limits import check_limit
+from pixlift.registry import dispatch, warn
+
+
+def blend(foreground: Any, background: Any, mask: Any) -> Array:
+    """`foreground * m + background * (1 - m)`.
+
+    Args:
+        foreground, background: each is a uint8 or float32 image, a source, or a colour: a number,
+            or one for each channel. The first image sets the size and the dtype. A background of
+            another size covers it, centred.
+        mask: (h, w), where 1 is all foreground for floats and bool, and 255 for uint8. It is
+            stretched over the picture bilinearly.
+
+    >>> blend(np.array([[200, 200]], np.uint8), 100, [[1.0, 0.25]])
+    array([[200, 125]], dtype=uint8)
+    """
+    front, back = _as_layer("foreground", foreground), _as_layer("background", background)
+    weights, white = as_weights(mask)
+    first = front if front.ndim > 1 else back
+    if first.ndim < 2:  # two colours, so the mask is the picture
+        channels = max(front.shape, back.shape)
+        first = np.broadcast_to(np.uint8(0), (*weights.shape, *channels))
+        check_limit("mask, in these colours,", first.shape, 1)
+    (height, width, channels), dtype = np.atleast_3d(first).shape, first.dtype
+    result = np.empty(first.shape, dtype)
+    dispatch(
+        "_Blend",
+        foreground=_fitted("foreground", front, (height, width, channels), dtype),
+        background=_fitted("background", back, (height, width, channels), dtype),
+        mask=weights,
+        white=white,
+        rows=stretched(weights.shape[0], height),
+        columns=stretched(weights.shape[1], width),
+        out=result.reshape(height, width, channels),
+    )
+    return result
+
+
+def _as_layer(name: str, value: Any) -> Array:
+    """An image, or with fewer than two axes, a colour."""
+    is_numbers = is_array_like(value) or isinstance(value, int | float)
+    if (
+        is_numbers
+        and not isinstance(value, Snapshot)
+        and (colour := as_array(name, value)).ndim < 2
+    ):
+        return colour
+    try:
+        image = as_image(value, (2, 3), "(H, W) or (H, W, C), or a colour")
+        check_dtype(image.dtype)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{name}: {error}") from None
+    check_sides(name, image.shape[:2])
+    warn_if_channels_first(image.shape)
+    return np.asarray(image)
+
+
+def _fitted(name: str, layer: Array, shape: tuple[int, int, int], dtype: np.dtype[Any]) -> Array:
+    height, width, channels = shape
+    if layer.ndim < 2:
+        return np.broadcast_to(np.tile(as_pixel(name, layer, dtype, channels), (width, 1)), shape)
+    if (layer := np.atleast_3d(layer)).shape[2] not in (1, channels):
+        raise ValueError(
+            f"background has {layer.shape[2]} channels, and foreground has {channels}; "
+            "expected as many, or one"
+        )
+    if layer.shape[:2] != (height, width):
+        layer = _covering(layer, height, width)
+    return np.broadcast_to(layer if layer.dtype == dtype else _cast(layer, dtype), shape)
+
+
+def _covering(image: Array, height: int, width: int) -> Array:
+    gain = max(height / image.shape[0], width / image.shape[1])
+    rows, columns = (max(round(side / gain), 1) for side in (height, width))
+    top, left = (image.shape[0] - rows) // 2, (image.shape[1] - columns) // 2
+    middle = image[None, top : top + rows, left : left + columns]
+    resized: Array = dispatch("_AnyResize", image=middle, size=(height, width))[0]
+    return resized
+
+
+def _cast(background: Array, dtype: np.dtype[Any]) -> Array:
+    if dtype == np.float32:
+        return background.astype(dtype)
+    if not has_byte_values(background) and background.any():
+        warn(
+            "background's floats are taken as 0..255, as foreground is uint8, so it is all but "
+            "black. For floats in 0..1, pass background * 255"
+        )
+    return np.asarray(np.rint(np.nan_to_num(background).clip(0, 255)), dtype)

@@ -1,0 +1,80 @@
+"""warp: an image through a matrix, as OpenCV's warpAffine and warpPerspective do."""
+
+from typing import Any
+
+import numpy as np
+
+from pixlift.arguments.arrays import Array
+from pixlift.arguments.colours import as_pixel
+from pixlift.arguments.geometry import as_matrices, check_sides
+from pixlift.arguments.images import as_image, warn_if_channels_first, with_channels
+from pixlift.arguments.outputs import check_out, deliver
+from pixlift.arguments.resizing import check_dtype
+from pixlift.arguments.scalars import as_choice, as_flag, as_size
+from pixlift.geometry.warps import BORDERS, METHODS, facing
+from pixlift.limits import check_limit
+from pixlift.registry import dispatch
+
+
+def warp(
+    image: Any,
+    matrix: Any,
+    size: Any,
+    method: str = "bilinear",
+    *,
+    border: str = "constant",
+    border_value: Any = 0,
+    inverse: bool = False,
+    out: Array | None = None,
+) -> Array:
+    """Turn, shear or straighten an image. Whole numbers are the centres of pixels.
+
+    Args:
+        image: uint8 or float32 (H, W) or (H, W, C), or a source, of which only the part that is
+            covered is read. For "nearest", any dtype.
+        matrix: (2, 3) or (3, 3), from the image's x, y to the result's; or a stack of B of them.
+        size: (height, width).
+        method: "nearest", "bilinear" or "bicubic".
+        border: what is outside the image: "constant", "replicate" or "reflect", which does not
+            repeat the edge.
+        border_value: that constant, and what is beyond a horizon: a number, or one a channel.
+        inverse: the matrix goes from the result to the image instead.
+        out: an array to write the result into.
+
+    Returns:
+        An array of the image's rank and dtype, with B before the other axes for a stack.
+
+    >>> warp(np.array([[10, 20, 30]], np.uint8), [[1, 0, 0.5], [0, 1, 0]], (1, 4))
+    array([[ 5, 15, 25, 15]], dtype=uint8)
+    """
+    size = as_size("size", size)
+    as_choice("method", method, METHODS)
+    as_choice("border", border, BORDERS)
+    image = as_image(image, (2, 3), "one image: (H, W) or (H, W, C)")
+    if method != "nearest":
+        check_dtype(image.dtype)
+    matrices, inverses, is_stack = as_matrices("matrix", matrix)
+    if as_flag("inverse", inverse):
+        matrices, inverses = inverses, matrices
+    pixels, old = with_channels(image), (image.shape[0], image.shape[1])
+    fill = as_pixel("border_value", border_value, image.dtype, pixels.shape[2])
+    stack = (len(matrices), *size, len(fill))
+    check_limit("size, for each matrix,", (stack[0] or 1, *stack[1:]), fill.itemsize)
+    check_sides("image", old)
+    check_sides("size", size)
+    warn_if_channels_first(image.shape)
+    shape = (*stack[:is_stack], *size, *image.shape[2:])
+    result = check_out(out, shape, fill.dtype, image)
+    if result is None:
+        result = np.empty(shape, fill.dtype)
+    if result.size:
+        dispatch(
+            "_Warp",
+            image=pixels,
+            inverses=facing(matrices, inverses, old, size),
+            method=method,
+            border=border,
+            fill=fill,
+            out=result.reshape(stack),
+        )
+    return deliver(result, out)

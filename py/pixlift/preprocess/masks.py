@@ -1,0 +1,133 @@
+"""Masks, from a row of the batch back to its image.
+
+The centre of each of the image's pixels goes into the row, and the mask is sampled there.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from pixlift.arguments.arrays import Array, as_array, as_float32
+from pixlift.arguments.colours import as_pixel
+from pixlift.arguments.geometry import check_sides
+from pixlift.arguments.scalars import as_choice, as_flag
+from pixlift.geometry.batches import Row
+from pixlift.geometry.plans import Size
+from pixlift.geometry.stretches import pairs_at
+from pixlift.geometry.strips import row_strips
+from pixlift.geometry.transforms import Doubles, Transform, inverted
+from pixlift.limits import check_limit
+from pixlift.registry import dispatch
+
+
+def to_source(
+    value: Any, row: Row, canvas: Size, size: Size, method: Any, fill: Any, argmax: Any
+) -> Array:
+    as_choice("method", method, ("bilinear", "nearest"))
+    masks = _as_masks(value, method, as_flag("argmax", argmax))
+    planes = masks if masks.ndim == 3 else masks[None]
+    pixel = as_pixel("fill", fill, masks.dtype, 1)
+    if argmax:
+        pixel = np.array([-1], np.int32)
+    shape = (1 if argmax else len(planes), *size)
+    check_limit("masks, at the image's size,", shape, pixel.itemsize)
+    result = np.full(shape, pixel[0])
+    if planes.size and all(row.window()):
+        if argmax and method == "nearest":
+            planes = planes.argmax(axis=0, keepdims=True).astype(np.int32)
+        # As images, with the planes for channels.
+        bring_back = _warped if row.warp else _upright
+        bring_back(np.moveaxis(planes, 0, 2), row, canvas, method, np.moveaxis(result, 0, 2))
+    return result if masks.ndim == 3 and not argmax else result[0]
+
+
+def _as_masks(value: Any, method: str, argmax: bool) -> Array:
+    masks = as_array("masks", value)
+    if masks.ndim not in ((3,) if argmax else (2, 3)):
+        expected = "(K, h, w), with argmax=True" if argmax else "(h, w) or (K, h, w)"
+        raise ValueError(
+            f"masks has shape {masks.shape}; expected {expected}. Of a batch, pass one row's"
+        )
+    if 0 in masks.shape[-2:]:
+        raise ValueError(f"masks has shape {masks.shape}, so it has no pixels")
+    check_sides("masks", masks.shape[-2:])
+    if method == "nearest":
+        return masks.astype(masks.dtype.newbyteorder("="), copy=False)
+    if masks.dtype.kind not in "bf" and masks.dtype != np.uint8:
+        raise TypeError(
+            f"masks has dtype {masks.dtype}, and 'bilinear' takes floats, bool and uint8. "
+            "For labels, pass method='nearest'"
+        )
+    return as_float32("masks", masks)
+
+
+def _upright(masks: Array, row: Row, canvas: Size, method: str, out: Array) -> None:
+    (down, ys), (across, xs) = (
+        _along(row, axis, out.shape[axis], masks.shape[axis] / canvas[axis]) for axis in (0, 1)
+    )
+    height, width = masks.shape[:2]
+    if not (seen := out[down, across]).size:
+        return
+    if method == "bilinear":
+        rows, columns = pairs_at(ys, height), pairs_at(xs, width)
+        dispatch("_Stretch", masks=masks, rows=rows, columns=columns, out=seen)
+        return
+    lines, places = (p.astype(np.intp).clip(0, n - 1) for p, n in ((ys, height), (xs, width)))
+    for plane in range(masks.shape[2]):
+        seen[..., plane] = masks[..., plane].take(places, axis=1).take(lines, axis=0)
+
+
+def _along(row: Row, number: int, length: int, gain: float) -> tuple[slice, Doubles]:
+    """The pixels that the row saw along one axis, and where their centres lie in the mask."""
+    old, new, outputs = (row.job.rows, row.job.columns)[number]
+    resized = (np.arange(length) + 0.5 - float(row.corner[number])) * new / old
+    start, stop = np.searchsorted(resized, (outputs.start, outputs.stop)).tolist()
+    return slice(start, stop), (resized[start:stop] + row.offset[number]) * gain
+
+
+def _warped(masks: Array, row: Row, canvas: Size, method: str, out: Array) -> None:
+    back, (ys, xs) = row.to_source(), row.window()
+    corners = back.apply(
+        np.array([(x, y) for x in (xs.start, xs.stop) for y in (ys.start, ys.stop)])
+    )
+    if not np.isfinite(corners).all():  # a horizon runs through the row
+        corners = np.array([(0, 0), out.shape[1::-1]], np.float64)
+    left, top = np.floor(corners.min(axis=0).clip(0, out.shape[1::-1])).astype(int).tolist()
+    right, bottom = np.ceil(corners.max(axis=0).clip(0, out.shape[1::-1])).astype(int).tolist()
+    if left == right:
+        return
+
+    into_row = Transform(inverted(back.matrix[None])[0])
+    into_mask = into_row.then(
+        Transform.scale(masks.shape[1] / canvas[1], masks.shape[0] / canvas[0])
+    )
+    # To a picture of one pixel, which is the row's whole window.
+    into_window = into_row.then(Transform.shift(-xs.start, -ys.start)).then(
+        Transform.scale(1 / len(xs), 1 / len(ys))
+    )
+    for start, stop in row_strips(bottom - top, (right - left) * masks[0, 0].nbytes):
+        strip = out[top + start : top + stop, left:right]
+        corner = Transform.shift(left, top + start)
+        values = _sampled(masks, corner.then(into_mask), strip, method, "replicate")
+        seen = _sampled(
+            np.ones((1, 1, 1), bool), corner.then(into_window), strip, "nearest", "constant"
+        )
+        if values.dtype != out.dtype:
+            values = values.argmax(axis=2, keepdims=True)
+        np.copyto(strip, values, where=seen)
+
+
+def _sampled(image: Array, into: Transform, strip: Array, method: str, border: str) -> Array:
+    inverse = Transform.shift(0.5, 0.5).then(into).then(Transform.shift(-0.5, -0.5)).matrix
+    out = np.empty((1, *strip.shape[:2], image.shape[2]), image.dtype)
+    fill = np.zeros(image.shape[2], image.dtype)
+    dispatch(
+        "_Warp",
+        image=image,
+        inverses=inverse[None],
+        method=method,
+        border=border,
+        fill=fill,
+        out=out,
+    )
+    return np.asarray(out[0])
