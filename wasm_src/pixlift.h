@@ -74,6 +74,20 @@ struct Job {
   int32_t out_top, out_left;
 };
 
+// As in pixlift.geometry.warps. Any matrix is safe.
+struct Warp {
+  double inverse[9];
+  int32_t taps;    // along each axis: 1 for nearest, 2 for bilinear and 4 for bicubic
+  int32_t border;  // 0 is constant, 1 replicate and 2 reflect
+};
+
+// A sample that lies `t` of the way from `low` to `high`. Down an image the ends are rows, and
+// across it they are columns, or their byte offsets in a row.
+struct Tap {
+  int32_t low, high;
+  float t;
+};
+
 // As in pixlift.geometry.batches. Values for each channel are in the output's order, but for the
 // background, which is R, G, B.
 struct Levels {
@@ -125,11 +139,45 @@ PIXLIFT_API int32_t pixlift_resize(const pixlift::Image* image, const pixlift::J
 
 // Carries out `count` jobs on an image of 1, 3 or 4 channels, which they may overhang. Each fills
 // one row of a batch, of which `out` is the first: uint8 or float32, with 3 channels or 1 for grey.
-// Jobs are checked as above.
+// Jobs are checked as above. `warps` is null, or has one for each job: if that has any taps, its
+// result stands for the image.
 PIXLIFT_API int32_t pixlift_prepare(const pixlift::Image* image, const pixlift::Job* jobs,
-                                    int32_t count, const pixlift::Levels* levels,
-                                    const pixlift::View* out, int32_t batch_stride,
+                                    const pixlift::Warp* warps, int32_t count,
+                                    const pixlift::Levels* levels, const pixlift::View* out,
+                                    int32_t batch_stride, uint8_t* scratch, int32_t size);
+
+// Warps a uint8 or float32 image `count` times. `out` is the first result, and has the image's
+// dtype and channels, as the pixel `fill` has.
+PIXLIFT_API int32_t pixlift_warp(const pixlift::Image* image, const pixlift::Warp* warps,
+                                 int32_t count, const uint8_t* fill, const pixlift::View* out,
+                                 int32_t batch_stride, uint8_t* scratch, int32_t size);
+
+// Samples uint8 or float32 masks at a tap for each row and each column of `out`, which has no gaps
+// across. That is float32 with the masks' channels, or else int32 with one, for which of them is
+// greatest. Any taps are safe.
+PIXLIFT_API int32_t pixlift_stretch(const pixlift::View* masks, const pixlift::Tap* rows,
+                                    const pixlift::Tap* columns, const pixlift::View* out,
                                     uint8_t* scratch, int32_t size);
+
+// Mixes two uint8 or float32 images of one shape and dtype, by a mask of one channel that is
+// sampled as above and multiplied by `gain`.
+PIXLIFT_API int32_t pixlift_blend(const pixlift::View* front, const pixlift::View* back,
+                                  const pixlift::View* mask, const pixlift::Tap* rows,
+                                  const pixlift::Tap* columns, float gain, uint8_t* out,
+                                  uint8_t* scratch, int32_t size);
+
+// Pillow's three box passes each way, on uint8, with a box of pixlift.geometry.blurs. `out` has the
+// image's shape and no gaps in a row. It may be the image.
+PIXLIFT_API int32_t pixlift_blur(const pixlift::View* image, int32_t radius, int32_t inner,
+                                 int32_t outer, const pixlift::View* out, uint8_t* scratch,
+                                 int32_t size);
+
+// Counts, in `found`, the 8-connected regions of at least `min_area` in a mask of bytes that has no
+// gaps across. If they are at most `room`, it fills labels[height][width], and regions[found][11]
+// with each one's box, area and calipers, as pixlift.ops.find_regions reads them.
+PIXLIFT_API int32_t pixlift_find_regions(const pixlift::View* mask, int32_t min_area,
+                                         int32_t* labels, int64_t* regions, int32_t room,
+                                         int32_t* found, uint8_t* scratch, int32_t size);
 
 // Greedy suppression of boxes[count][4], which are in order of score, with their lesser corner
 // first. Writes the places of at most `most` boxes to `kept`, and how many to `found`.

@@ -14,13 +14,6 @@
 
 namespace pixlift {
 
-// A sample at `low + t * (high - low)`. Down an image the ends are rows, and across it they are
-// columns, or their byte offsets in a row.
-struct Tap {
-  int32_t low, high;
-  float t;
-};
-
 template <typename T>
 T load(const uint8_t* address) {
   T value;
@@ -40,6 +33,20 @@ inline int32_t row_extent(const View& view) {
 inline bool has_packed_pixels(const View& view) {
   return (view.channels == 1 || view.channel_stride == view.item_size) && view.pixel_stride > 0;
 }
+
+// Whether a row's values follow one another with no gaps.
+inline bool has_dense_rows(const View& view) {
+  return (view.channels == 1 || view.channel_stride == view.item_size) &&
+         (view.width == 1 || view.pixel_stride == view.channels * view.item_size);
+}
+
+// `from * rest + to * t`, where `rest` is 1 - t.
+inline v128_t mix(v128_t from, v128_t rest, v128_t to, v128_t t) {
+  return wasm_f32x4_add(wasm_f32x4_mul(from, rest), wasm_f32x4_mul(to, t));
+}
+
+// Added to a float from 0 up, this leaves the nearest whole number in the low bits, halves to even.
+constexpr float kRounder = 1 << 23;
 
 inline v128_t lerp(v128_t from, v128_t to, v128_t t) {
   return wasm_f32x4_add(from, wasm_f32x4_mul(wasm_f32x4_sub(to, from), t));

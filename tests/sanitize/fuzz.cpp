@@ -318,6 +318,39 @@ void resize() {
   if (!done && !is_spoilt) std::abort();
 }
 
+// Mostly near the image, and now and then with a horizon, or with any bits at all.
+pixlift::Warp any_warp(int32_t taps) {
+  pixlift::Warp warp{{}, taps, between(0, 2)};
+  const bool is_affine = one_in(2);
+  for (int32_t i = 0; i < 9; ++i) {
+    const double unit = between(-1000, 1000) / 1000.0;
+    warp.inverse[i] = i == 8       ? 1
+                      : i > 5      ? (is_affine ? 0 : unit / 20)
+                      : i % 3 == 2 ? 12 * unit
+                                   : unit;
+    if (one_in(40))
+      warp.inverse[i] = one_in(2) ? coordinate() : std::bit_cast<double>(uint64_t{bits()} << 32);
+  }
+  if (one_in(3)) warp = {{0.5, 0, 1, 0, 0.5, 1, 0, 0, 1}, taps, warp.border};
+  return warp;
+}
+
+void warp() {
+  const Type type = usual_type();
+  const int32_t channels = between(1, one_in(5) ? 9 : 4), count = between(1, 2);
+  const Input input(type, channels);
+  const Buffer<pixlift::Warp> warps(count);
+  std::generate_n(warps.data, count, [] { return any_warp(any_of({1, 2, 4})); });
+  const Buffer<uint8_t> fill(channels * type.size);
+  const Target out(type, side(), side(), channels, count);
+  if (!with_scratch([&](uint8_t* scratch, int32_t size) {
+        return pixlift_warp(&input.image, warps, count, fill, &out.view, out.batch_stride, scratch,
+                            size);
+      })) {
+    std::abort();
+  }
+}
+
 void prepare() {
   const Recipe& recipe = any_recipe();
   const Input input(recipe.takes_floats ? usual_type() : kBytes, any_of({1, 3, 3, 4}));
@@ -333,15 +366,85 @@ void prepare() {
     height = std::max(height, job->out_top + job->rows.count + one_in(2));
     width = std::max(width, job->out_left + job->columns.count + one_in(2));
   }
-  const bool is_spoilt = spoil(jobs[0]);
+  const bool is_spoilt = spoil(jobs[0]), is_warped = one_in(3);
+  const Buffer<pixlift::Warp> warps(count);
+  std::generate_n(warps.data, count, [] { return any_warp(any_of({0, 1, 2, 4})); });
   const Target out(usual_type(), height, width, any_of({1, 3, 3}), count);
   const pixlift::Levels levels{1 / 255.0,     {},          {0, 0.5, 1}, {1, 0.25f, 3}, {1, 1, 1},
                                {0, 114, 255}, {255, 0, 9}, one_in(2),   one_in(2),     one_in(2)};
   const bool done = with_scratch([&](uint8_t* scratch, int32_t size) {
-    return pixlift_prepare(&input.image, jobs, count, &levels, &out.view, out.batch_stride, scratch,
-                           size);
+    return pixlift_prepare(&input.image, jobs, is_warped ? warps.data : nullptr, count, &levels,
+                           &out.view, out.batch_stride, scratch, size);
   });
   if (!done && !is_spoilt) std::abort();
+}
+
+// A stretch from `length` inputs, with a stray tap now and then.
+struct Taps : Buffer<pixlift::Tap> {
+  Taps(int32_t length, int32_t count) : Buffer(count) {
+    for (int32_t i = 0; i < count; ++i) {
+      const int32_t low = one_in(30) ? bits() : i * length / count;
+      data[i] = {low, one_in(30) ? static_cast<int32_t>(bits()) : i * length / count + one_in(2),
+                 coordinate()};
+    }
+  }
+};
+
+void stretch() {
+  const bool is_argmax = one_in(2);
+  const int32_t channels = between(1, one_in(20) ? 70 : 4), height = side(), width = side();
+  const Array masks(usual_type(), side(), side(), channels, one_in(2) ? 0 : channels);
+  const Buffer<uint8_t> planes(4 * height * width * (is_argmax ? 1 : channels));
+  const View out{
+      planes, is_argmax ? 'i' : 'f', 4, height, width, is_argmax ? 1 : channels, 4 * width,
+      4,      4 * height * width};
+  const Taps rows(masks.view.height, height), columns(masks.view.width, width);
+  with_scratch([&](uint8_t* scratch, int32_t size) {
+    return pixlift_stretch(&masks.view, rows, columns, &out, scratch, size);
+  });
+}
+
+void blend() {
+  const Type type = usual_type();
+  const int32_t height = side(), width = side(), channels = between(1, 5);
+  const Array front(type, height, width, channels, one_in(2) ? 0 : channels);
+  const Array back(type, height, width, channels, one_in(2) ? 0 : channels);
+  const Array mask(usual_type(), side(), side(), 1, between(0, 1));
+  const Taps rows(mask.view.height, height), columns(mask.view.width, width);
+  const Buffer<uint8_t> out(height * width * channels * type.size);
+  with_scratch([&](uint8_t* scratch, int32_t size) {
+    return pixlift_blend(&front.view, &back.view, &mask.view, rows, columns, 0.5f, out, scratch,
+                         size);
+  });
+}
+
+void blur() {
+  const int32_t height = side(), width = side(), channels = between(1, 5);
+  const Array image(kBytes, height, width, channels, one_in(2) ? 0 : channels + one_in(3));
+  const Array out(kBytes, height, width, channels, channels);
+  const int32_t radius = one_in(9) ? bits() / 2 : side() - 1, inner = between(0, 1 << 24);
+  const int32_t outer = between(-1, 1 << 23);
+  const View& from = one_in(4) ? out.view : image.view;
+  if (!with_scratch([&](uint8_t* scratch, int32_t size) {
+        return pixlift_blur(&from, radius, inner, outer, &out.view, scratch, size);
+      })) {
+    std::abort();
+  }
+}
+
+void find_regions() {
+  const int32_t height = side(), width = side(), room = one_in(3) ? side() - 1 : height * width;
+  const int32_t fullness = between(0, 8), min_area = between(-1, 4);
+  const Array mask(kBytes, height, width, 1, 1);
+  for (int32_t y = 0; y < height; ++y) {
+    std::generate_n(mask.view.data + y * mask.view.row_stride, width,
+                    [&] { return between(0, 7) < fullness; });
+  }
+  const Buffer<int32_t> labels(height * width), found(1);
+  const Buffer<int64_t> regions(11 * room);
+  with_scratch([&](uint8_t* scratch, int32_t size) {
+    return pixlift_find_regions(&mask.view, min_area, labels, regions, room, found, scratch, size);
+  });
 }
 
 void suppress() {
@@ -364,8 +467,9 @@ int main(int argc, char** argv) {
   // Shows that the sanitizer does see a vector store that ends one byte too far.
   if (argc > 3) pixlift_quantize(Buffer<float>(64), 4, 64, 1, Buffer<uint8_t>(63));
   constexpr void (*kCases[])() = {
-      crop,   crop,   copy,    copy,    quantize<float>, quantize<double>, resize,
-      resize, resize, prepare, prepare, suppress,        unfilter};
+      crop,   crop,    copy,    copy,    quantize<float>, quantize<double>, resize,
+      resize, resize,  prepare, prepare, suppress,        unfilter,         warp,
+      warp,   stretch, blend,   blur,    find_regions};
   for (int32_t i = 0; i < cases; ++i) kCases[i % std::size(kCases)]();
   std::printf("%d cases\n", cases);
 }

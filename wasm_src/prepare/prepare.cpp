@@ -24,11 +24,11 @@ bool lands_inside(const Axis& axis, int32_t place, int32_t length) {
 
 // A job that has no outputs gives a row of padding.
 template <typename T>
-int32_t prepare_row(const Image& image, const Job& job, Writer<T>& writer, const Colours& colours,
-                    const View& out, Arena& arena) {
+int32_t prepare_row(const Image& image, const Job& job, const Warp* warp, Writer<T>& writer,
+                    const Colours& colours, const View& out, Arena& arena) {
   Rows* rows = nullptr;
   if (job.rows.count != 0 && job.columns.count != 0) {
-    rows = resized_rows(arena, image, job, &colours);
+    rows = resized_rows(arena, image, job, &colours, warp && warp->taps ? warp : nullptr);
     if (!rows || !lands_inside(job.rows, job.out_top, out.height) ||
         !lands_inside(job.columns, job.out_left, out.width)) {
       return kRefused;
@@ -49,15 +49,17 @@ int32_t prepare_row(const Image& image, const Job& job, Writer<T>& writer, const
 }
 
 template <typename T>
-int32_t prepare(const Image& image, std::span<const Job> jobs, const Levels& levels, View out,
-                int32_t batch_stride, uint8_t* scratch, int32_t size) {
+int32_t prepare(const Image& image, std::span<const Job> jobs, const Warp* warps,
+                const Levels& levels, View out, int32_t batch_stride, uint8_t* scratch,
+                int32_t size) {
   Writer<T> writer(levels, out);
   const Colours colours = colours_of(levels, image.view.item_size, out.channels == 1);
   int32_t most = 0;
   for (const Job& job : jobs) {
     // Once one job has lacked room the rest are only measured, as all will be done again.
     Arena arena(scratch, size, most > size);
-    const int32_t needed = prepare_row(image, job, writer, colours, out, arena);
+    const int32_t needed =
+        prepare_row(image, job, warps ? warps++ : nullptr, writer, colours, out, arena);
     if (needed == kRefused) return kRefused;
     most = std::max(most, needed);
     out.data += batch_stride;
@@ -70,8 +72,9 @@ int32_t prepare(const Image& image, std::span<const Job> jobs, const Levels& lev
 
 using namespace pixlift;
 
-int32_t pixlift_prepare(const Image* image, const Job* jobs, int32_t count, const Levels* levels,
-                        const View* out, int32_t batch_stride, uint8_t* scratch, int32_t size) {
+int32_t pixlift_prepare(const Image* image, const Job* jobs, const Warp* warps, int32_t count,
+                        const Levels* levels, const View* out, int32_t batch_stride,
+                        uint8_t* scratch, int32_t size) {
   // No resize mixes channels, so a reversed view of them is read in the order in which it lies.
   Image in_order = *image;
   Levels for_it = *levels;
@@ -83,5 +86,6 @@ int32_t pixlift_prepare(const Image* image, const Job* jobs, int32_t count, cons
     for_it.reverse = !for_it.reverse;
   }
   const auto routine = out->item_size == 1 ? prepare<uint8_t> : prepare<float>;
-  return routine(in_order, std::span(jobs, count), for_it, *out, batch_stride, scratch, size);
+  return routine(in_order, std::span(jobs, count), warps, for_it, *out, batch_stride, scratch,
+                 size);
 }

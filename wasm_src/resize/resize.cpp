@@ -1,7 +1,7 @@
 // From a job to the steps that carry it out.
 #include <iterator>
 
-#include "../pixels/repack.h"
+#include "../warp/warp.h"
 #include "steps.h"
 
 namespace pixlift {
@@ -61,7 +61,8 @@ const Rule* rule_numbered(int32_t number) {
   return nullptr;
 }
 
-Rows* resized_rows(Arena& arena, const Image& image, const Job& job, const Colours* colours) {
+Rows* resized_rows(Arena& arena, const Image& image, const Job& job, const Colours* colours,
+                   const Warp* warp) {
   if (static_cast<size_t>(job.arithmetic) >= std::size(kArithmetic) ||
       !is_sound(job.rows, job.top) || !is_sound(job.columns, job.left)) {
     return nullptr;
@@ -69,7 +70,7 @@ Rows* resized_rows(Arena& arena, const Image& image, const Job& job, const Colou
   const Span rows{job.top, job.top + job.rows.old_length};
   const Span columns{job.left, job.left + job.columns.old_length};
   Image whole = image;
-  if (overhangs(image.view, rows, columns)) {
+  if (warp || overhangs(image.view, rows, columns)) {
     if (!colours) return nullptr;
     if (whole.view.channels == 1 && !colours->grey) {  // the pad has a colour
       whole.view.channels = 3;
@@ -81,8 +82,10 @@ Rows* resized_rows(Arena& arena, const Image& image, const Job& job, const Colou
                       std::max(frame, kLeastBudget)};
   Rows* pixels = &packed_rows(arena, whole);
   if (colours) pixels = &recoloured(arena, *pixels, colours->background, colours->grey);
-  Rows& input = region(arena, *pixels, rows, columns, colours ? colours->pad : nullptr);
-  return kArithmetic[job.arithmetic].steps(arena, input, resize);
+  const uint8_t* const pad = colours ? colours->pad : nullptr;
+  Rows* const input = warp ? warped(arena, *pixels, *warp, rows.length(), columns.length(), pad)
+                           : &region(arena, *pixels, rows, columns, pad);
+  return input ? kArithmetic[job.arithmetic].steps(arena, *input, resize) : nullptr;
 }
 
 }  // namespace pixlift
@@ -102,16 +105,11 @@ int32_t pixlift_number_of(const char* name) {
 int32_t pixlift_resize(const Image* image, const Job* job, const View* out, uint8_t* scratch,
                        int32_t size) {
   Arena arena(scratch, size);
-  Rows* const rows = resized_rows(arena, *image, *job, nullptr);
+  Rows* const rows = resized_rows(arena, *image, *job, nullptr, nullptr);
   if (!rows || rows->view.height != out->height || rows->view.width != out->width ||
       rows->view.item_size != out->item_size) {
     return kRefused;
   }
-  const Span columns{0, out->width};
-  rows->open(arena, 1, columns);
-  for (int32_t y = 0; y < out->height && !arena.full(); ++y) {
-    repack(part_of(rows->view, rows->row(y), 1, columns),
-           part_of(*out, row_of(*out, y), 1, columns));
-  }
+  write_rows(arena, *rows, *out);
   return arena.needed();
 }

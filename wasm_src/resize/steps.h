@@ -29,8 +29,8 @@ struct Colours {
 };
 
 // The rows of a job's result, or null if it is refused. Without `colours`, the image is taken as it
-// is, and the job may not overhang it.
-Rows* resized_rows(Arena&, const Image&, const Job&, const Colours* colours);
+// is, and the job may not overhang it. With a `warp`, the job's input is the result of that.
+Rows* resized_rows(Arena&, const Image&, const Job&, const Colours* colours, const Warp* warp);
 
 // A step whose outputs each lie between two rows and two columns of its input.
 class BetweenTaps : public MadeRows {

@@ -1,4 +1,4 @@
-// The first step of every chain: from an Image to its rows.
+// The ends of every chain: from an Image to its rows, and from rows to an array.
 #include "../pixels/repack.h"
 #include "rows.h"
 
@@ -84,6 +84,14 @@ Rows& image_rows(Arena& arena, const Image& image, int32_t strip_bytes) {
 Rows& packed_rows(Arena& arena, const Image& image) {
   Rows& rows = image_rows(arena, image);
   return is_packed(rows.view) ? rows : arena.make<Repacked>(rows.view);
+}
+
+void write_rows(Arena& arena, Rows& rows, const View& out) {
+  const Span columns{0, out.width};
+  rows.open(arena, 1, columns);
+  for (int32_t y = 0; y < out.height && !arena.full(); ++y) {
+    repack(part_of(rows.view, rows.row(y), 1, columns), part_of(out, row_of(out, y), 1, columns));
+  }
 }
 
 }  // namespace pixlift

@@ -112,6 +112,9 @@ Rows& packed_rows(Arena& arena, const Image& image);
 // channel. Without a background, alpha is dropped.
 Rows& recoloured(Arena& arena, Rows& input, const float* background, bool grey);
 
+// Opens the last step, and unless the arena is then full, copies its rows to `out`.
+void write_rows(Arena& arena, Rows& rows, const View& out);
+
 bool overhangs(const View& image, Span rows, Span columns);
 
 // A rectangle of packed rows. If it overhangs them, `pad` is the pixel outside.

@@ -12,11 +12,16 @@ KERNELS = {
     "Resize": "resize",
     "_AnyCrop": "crop_and_resize",
     "_AnyResize": "resize",
+    "_Blend": "blend",
+    "_Blur": "blur",
     "_Copy": "copy",
+    "_FindRegions": "find_regions",
     "_IsOpaque": "is_opaque",
     "_Prepare": "prepare",
+    "_Stretch": "stretch",
     "_ToRgba": "to_rgba",
     "_Unfilter": "unfilter",
+    "_Warp": "warp",
 }
 
 

@@ -61,6 +61,14 @@ class Job(ctypes.Structure):
     )
 
 
+class Warp(ctypes.Structure):
+    _fields_ = (("inverse", c_double * 9), *_integers("taps border"))
+
+
+class Tap(ctypes.Structure):
+    _fields_ = (*_integers("low high"), ("t", c_float))
+
+
 class Levels(ctypes.Structure):
     _fields_ = (
         ("scale", c_double),
@@ -84,7 +92,12 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "crop": (_INT, _IMAGE, _INT, _ADDRESS, _ADDRESS, *[_INT] * 5, c_float, _ADDRESS, *_SCRATCH),
     "number_of": (_INT, c_char_p),
     "resize": (_INT, _IMAGE, _ADDRESS, _VIEW, *_SCRATCH),
-    "prepare": (_INT, _IMAGE, _ADDRESS, _INT, POINTER(Levels), _VIEW, _INT, *_SCRATCH),
+    "prepare": (_INT, _IMAGE, _ADDRESS, _ADDRESS, _INT, POINTER(Levels), _VIEW, _INT, *_SCRATCH),
+    "warp": (_INT, _IMAGE, _ADDRESS, _INT, _ADDRESS, _VIEW, _INT, *_SCRATCH),
+    "stretch": (_INT, _VIEW, _ADDRESS, _ADDRESS, _VIEW, *_SCRATCH),
+    "blend": (_INT, _VIEW, _VIEW, _VIEW, _ADDRESS, _ADDRESS, c_float, _ADDRESS, *_SCRATCH),
+    "blur": (_INT, _VIEW, _INT, _INT, _INT, _VIEW, *_SCRATCH),
+    "find_regions": (_INT, _VIEW, _INT, _ADDRESS, _ADDRESS, _INT, _ADDRESS, *_SCRATCH),
     "suppress": (_INT, _ADDRESS, _ADDRESS, _INT, c_float, _INT, _ADDRESS, _ADDRESS, *_SCRATCH),
 }
 

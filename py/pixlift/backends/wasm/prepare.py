@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.backends.wasm import jobs
+from pixlift.backends.wasm import jobs, warp
 from pixlift.backends.wasm.buffers import Array, address, require_pixels, target_view
 from pixlift.backends.wasm.library import Levels as LevelsInC
 from pixlift.backends.wasm.library import library
@@ -14,8 +14,6 @@ from pixlift.limits import LONGEST_SIDE
 def kernel(
     backend: object, *, image: Any, rows: list[Row], levels: Levels, out: Array, **_: object
 ) -> Any:
-    if any(row.warp for row in rows):
-        return NotImplemented
     image = as_image(image)
     for array in (image, out):
         require_pixels(array)
@@ -37,11 +35,30 @@ def kernel(
     arrays = (levels.offset, levels.mean, levels.std, levels.divisor, levels.pad, levels.background)
     triples = (() if values is None else tuple(values.tolist()) for values in arrays)
     terms = LevelsInC(levels.scale, *triples, has_background, levels.pads_with_zero, levels.reverse)
-    image = for_passes(image, sum(row.job.rows.old for row in rows) / height if rows[1:] else 1)
-    arguments = (address(numbers), len(rows), terms, target_view(out), out.strides[0])
+    warps = _warps(rows)
+    image = for_passes(image, _passes(rows, warps, height))
+    warps_at = None if warps is None else address(warps)
+    arguments = (address(numbers), warps_at, len(rows), terms, target_view(out), out.strides[0])
     return (
         out if run(library().prepare, image, *arguments, alpha=has_background) else NotImplemented
     )
+
+
+def _warps(rows: list[Row]) -> Array | None:
+    if not any(row.warp for row in rows):
+        return None
+    warps = np.zeros(len(rows), warp.WARP)
+    for number, row in enumerate(rows):
+        if row.warp:
+            warps[number] = warp.fields(row.warp.inverse, row.warp.method, row.warp.border)
+    return warps
+
+
+def _passes(rows: list[Row], warps: Array | None, height: int) -> float:
+    heights = [row.job.rows.old for row in rows]
+    if warps is not None:
+        return warp.passes(warps, heights, [row.job.columns.old for row in rows], height)
+    return sum(heights) / height if rows[1:] else 1
 
 
 def _near(corner: int, length: int) -> int:

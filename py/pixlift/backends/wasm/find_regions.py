@@ -1,0 +1,23 @@
+import numpy as np
+
+from pixlift.backends.wasm.buffers import Array, address, output, view
+from pixlift.backends.wasm.library import library
+
+_USUAL_REGIONS = 1024
+
+
+def kernel(
+    backend: object, *, mask: Array, min_area: int, **_: object
+) -> tuple[Array, Array, Array, Array]:
+    height, width = mask.shape
+    if mask.strides[1] != 1 or mask.itemsize != 1:
+        mask = np.ascontiguousarray(mask != 0)
+    labels, lib = output(None, (height, width), np.int32), library()
+    regions = np.empty((0, 11), np.int64)
+    found = np.array([_USUAL_REGIONS if mask.size else 0], np.int32)
+    while found[0] > len(regions):
+        regions = output(None, (int(found[0]), 11), np.int64)
+        results = address(labels), address(regions), len(regions), address(found)
+        lib.with_scratch(lib.find_regions, view(mask[..., np.newaxis]), min_area, *results)
+    boxes, areas, calipers = np.split(regions[: found[0]], (4, 5), axis=1)
+    return labels, boxes.astype(np.int32), areas[:, 0].astype(np.int32), calipers
