@@ -59,6 +59,10 @@ def budgets(found):
         "`Preprocessor`, for each of 10,000 small boxes, kernel included", found["small"], 0.1
     )
     yield under("Suppression of 8,400 boxes, 300 above the threshold", found["suppress"], 5)
+    held = found["labels"] / 1e6
+    yield Budget(
+        "Peak memory, from 21 logits to 720p labels", f"{held:.1f} MB", "under 10", held < 10
+    )
     extra = found["worker"]["worker"] - found["worker"]["page"]
     yield under("A worker call on a 720p ImageData, over the same call on the page", extra, 3)
     ours, stock = found["start"]
@@ -116,6 +120,7 @@ def section(found):
         *([camera_loops(found["camera"])] if "camera" in found else []),
         table(costs, [result.cells() for result in found["costs"]]),
         table(peers, [result.cells() for result in found["kernels"]]),
+        table(peers, [result.cells() for result in found["pipelines"]]),
         f"WebGL renderer: {found['renderer']}.",
         table(["Measure", "Result"], [budget[:2] for budget in budgets(found)]),
     ]

@@ -153,6 +153,26 @@ KERNEL_ROWS = [
     ),
 ]
 
+
+def opencv(target, tolerance=0.01, variants=("",)):
+    return Peer("OpenCV.js", variants, target, tolerance)
+
+
+PIPELINE_ROWS = [
+    Row("16 affine warps to 112²", "warp faces", 16 * (224 * 224 + 112 * 112) * 3, [opencv(2)]),
+    Row("A perspective warp to 1400×1000", "warp page", 1400 * 1000 * 6, [opencv(2)]),
+    # OpenCV's is a true Gaussian, and Pillow's is three boxes.
+    Row("Gaussian blur, sigma 12", "blur", FRAME * 6, [opencv(50, 1)]),
+    Row("Regions of a 960² mask", "regions", 960 * 960 * 5, [opencv(3, 0)]),
+    Row("`blend` with a 256² mask", "blend", FRAME * 9, [Peer("NumPy", ("",), 8, 0.01)]),
+    Row(
+        "21×128×128 logits to 720p labels",
+        "labels",
+        (21 * 128 * 128 + 1280 * 720) * 4,
+        [opencv(4, variants=("planes", "channels")), Peer("`resize` and `argmax`", ("",), 4, 0.01)],
+    ),
+]
+
 # A title, and the calls at one and at ten times the work.
 SCALING = [
     ("`from_pixels`, 10× the pixels", "read tenth", "read"),

@@ -11,7 +11,7 @@ from pixlift.cli.app import visible_files
 from pixlift.cli.runtime import runtime_files
 from tests.bench import camera, report
 from tests.bench.inputs import write_inputs
-from tests.bench.rows import CAMERA_ROWS, COST_ROWS, KERNEL_ROWS, SCALING
+from tests.bench.rows import CAMERA_ROWS, COST_ROWS, KERNEL_ROWS, PIPELINE_ROWS, SCALING
 from tests.harness.drivers import SOFTWARE_WEBGL, run_js, start_browser
 from tests.harness.server import serving
 from tests.harness.sites import wait_for
@@ -94,6 +94,7 @@ def measure(browser, url, numpy, only):
         name = f"{browser.capitalize()} {driver.capabilities['browserVersion'].split('.')[0]}"
         print(name, flush=True)
         found = {"name": name, "frames": compare_all(CAMERA_ROWS), "costs": compare_all(COST_ROWS)}
+        found["pipelines"] = compare_all(PIPELINE_ROWS)
     with bench_page(browser, url, SOFTWARE_WEBGL) as driver:
         found["renderer"] = run_js(driver, "return bench.renderer()")
         found["kernels"] = compare_all(KERNEL_ROWS)
@@ -105,6 +106,7 @@ def measure(browser, url, numpy, only):
             "tiny": lambda: alone(["crop tiny"], 200)[0]["time"],
             "small": lambda: alone(["small boxes"])[0]["time"] / 10_000,
             "suppress": lambda: alone(["suppress"], 10)[0]["time"],
+            "labels": lambda: alone(["labels"])[0]["peak"],
             "scaling": lambda: [(title, *alone(calls, 3)) for title, *calls in SCALING],
             "worker": lambda: run_js(driver, "return bench.workerCall()"),
             "start": lambda: start_up(driver, url, numpy),

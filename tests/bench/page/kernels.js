@@ -2,6 +2,7 @@
 import { cameraPeers } from "./camera_peers.js";
 import { imageData, input } from "./inputs.js";
 import { peersFor } from "./peers.js";
+import { pipelinePeers } from "./pipeline_peers.js";
 import { PythonWorker } from "./pixlift/client.js";
 import { loadPyodide } from "./pixlift/pyodide/pyodide.mjs";
 
@@ -14,11 +15,13 @@ const frame = imageData(1920, 1080);
 Object.assign(globalThis, { frame, input });
 
 const pyodide = await loadPyodide({ packages: ["pixlift"] });
-for (const name of ["ours.py", "app.py"])
+for (const name of ["ours.py", "pipelines.py", "app.py"])
   pyodide.FS.writeFile(name, await (await fetch(name)).text());
 globalThis.pyodide = pyodide; // for profiling from the console
 const [python, pixlift] = [pyodide.pyimport("ours"), pyodide.pyimport("pixlift")];
 const [peers, camera] = [peersFor(frame), cameraPeers(input)];
+
+const pipelines = pipelinePeers(python.input_for);
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
@@ -55,6 +58,11 @@ function ours(call, backend = "wasm", awaits = false) {
   return { prepare: () => pixlift.set_backend(backend), run: () => run(call) };
 }
 
+/** A peer in Python. Its result is copied out only to be checked. */
+function inPython(call) {
+  return { ...ours(call), values: () => python.values_of(call) };
+}
+
 /** One copy that reads and writes as many bytes in all as the work must. */
 function floor(bytes) {
   const [from, to] = [new Uint8Array(bytes / 2).fill(1), new Uint8Array(bytes / 2)];
@@ -65,25 +73,33 @@ const RECIPES = {
   "Canvas recipe frame rgb": camera.rgb,
   "Canvas recipe frame letterbox": camera.letterbox,
   "Canvas recipe frame resnet": camera.resnet,
-  "Canvas recipe frame boxes": (hint) => camera.boxes(hint, python.boxes_for("sixteen")),
-  "Canvas recipe frame box": (hint) => camera.box(hint, python.boxes_for("one")),
+  "Canvas recipe frame boxes": (hint) => camera.boxes(hint, python.input_for("sixteen")),
+  "Canvas recipe frame box": (hint) => camera.box(hint, python.input_for("one")),
   "transformers.js frame resnet": () =>
     camera.transformers(python.RESNET_50.toJs({ dict_converter: Object.fromEntries })),
   "Bare createImageBitmap": camera.decode,
   "draw of contiguous bytes": () => ours("draw bytes"),
   "TensorFlow.js read": (backend) => peers.tfRead(backend),
-  "TensorFlow.js crop source": (backend) => peers.tfCropSource(backend, python.boxes_for(16)),
-  "TensorFlow.js crop floats": () => peers.tfCropFloats(python.boxes_for(16), 224),
-  "TensorFlow.js crop small": () => peers.tfCropFloats(python.boxes_for(100), 64),
+  "TensorFlow.js crop source": (backend) => peers.tfCropSource(backend, python.input_for(16)),
+  "TensorFlow.js crop floats": () => peers.tfCropFloats(python.input_for(16), 224),
+  "TensorFlow.js crop small": () => peers.tfCropFloats(python.input_for(100), 64),
   "TensorFlow.js to pixels": (backend) => peers.tfToPixels(backend),
   "OpenCV.js read": () => peers.cvRead(),
-  "OpenCV.js crop source": () => peers.cvCrops(python.boxes_for(16)),
+  "OpenCV.js crop source": () => peers.cvCrops(python.input_for(16)),
   "OpenCV.js bilinear": () => peers.cvBilinear(),
   "OpenCV.js letterbox": (way) =>
     way === "blobFromImage" ? peers.cvLetterboxByBlob() : peers.cvLetterboxByPlanes(),
   'like="pillow" torchvision small': () => ours("pillow small"),
   'like="pillow" torchvision large': () => ours("pillow large"),
   "pica lanczos": () => peers.picaLanczos(),
+  "OpenCV.js warp faces": pipelines.faces,
+  "OpenCV.js warp page": pipelines.page,
+  "OpenCV.js blur": pipelines.blur,
+  "OpenCV.js regions": pipelines.regions,
+  "OpenCV.js labels": (way) =>
+    way === "planes" ? pipelines.labelsByPlanes() : pipelines.labelsByChannels(),
+  NumPy: () => inPython("blend in NumPy"),
+  "`resize` and `argmax`": () => inPython("resize and argmax"),
 };
 
 globalThis.bench = {
@@ -102,7 +118,7 @@ globalThis.bench = {
       const recipe = (RECIPES[`${library} ${call}`] ?? RECIPES[library])(variant);
       await recipe.prepare?.();
       const values = await recipe.run();
-      if (values) {
+      if (values || recipe.values) {
         differences[name] = await python.difference(
           call,
           backend,

@@ -5,6 +5,7 @@ import tracemalloc
 
 import js
 import numpy as np
+import pipelines
 from pyodide.ffi import to_js
 
 import pixlift
@@ -72,6 +73,7 @@ async def prepared(prepare, boxes=None):
 
 RESIZES = {"small": ((224, 224), "bilinear"), "large": ((750, 1333), "bilinear")}
 CALLS = {
+    **pipelines.CALLS,
     "frame rgb": lambda: pixlift.from_pixels_async(js.input.source),
     "frame letterbox": lambda: prepared(letterbox),
     "frame resnet": lambda: prepared(resnet),
@@ -114,8 +116,12 @@ async def run_async(name):
     return js.performance.now() - start
 
 
-def boxes_for(key):
-    return heap.to_typed_array((boxes | corners)[key])
+def input_for(key):
+    return heap.to_typed_array((boxes | corners | pipelines.INPUTS)[key])
+
+
+def values_of(name):
+    return heap.to_typed_array(CALLS[name]())
 
 
 async def result(name, backend):

@@ -11,7 +11,7 @@ for (const name of ["core", "backend-cpu", "backend-wasm", "backend-webgl"]) {
 }
 const { tf } = globalThis;
 tf.enableProdMode();
-const cv = await loadOpenCV();
+export const cv = await loadOpenCV();
 
 /** `make` runs once on the backend, untimed, and returns the recipe. */
 function tensorflow(backend, make) {
