@@ -6,7 +6,7 @@
 namespace pixlift {
 namespace {
 
-constexpr float kFarthest = 1 << 30;
+constexpr float kFarthest = 1 << 30, kNear = 1 << 22;
 
 struct FourDoubles {
   v128_t low, high;
@@ -43,15 +43,24 @@ v128_t product(FourDoubles a, FourDoubles b) {
                             wasm_f32x4_demote_f64x2_zero(wasm_f64x2_mul(a.high, b.high)), 0, 2);
 }
 
+// Of floats that are whole already. Without kAnySize they are under kNear, and the sum holds them.
+template <bool kAnySize>
+v128_t as_integers(v128_t whole) {
+  if (kAnySize) return wasm_i32x4_trunc_sat_f32x4(whole);
+  const v128_t rounder = wasm_f32x4_const_splat(1.5f * kRounder);
+  return wasm_i32x4_sub(wasm_f32x4_add(whole, rounder), rounder);
+}
+
 // Returns the first taps of four positions, and stores their weights.
-template <int32_t kTaps>
-v128_t taps_at(v128_t positions, float (*weights)[Places::kRun], int32_t at) {
-  const __f32x4 held =
-      wasm_f32x4_pmin(wasm_f32x4_const_splat(kFarthest),
-                      wasm_f32x4_pmax(wasm_f32x4_const_splat(-kFarthest), positions));
-  if (kTaps == 1) return wasm_i32x4_trunc_sat_f32x4(wasm_f32x4_nearest(held));
-  const __f32x4 below = wasm_f32x4_floor(held), t = held - below;
-  const v128_t first = wasm_i32x4_trunc_sat_f32x4(below);
+template <int32_t kTaps, bool kAnySize>
+v128_t taps_at(__f32x4 positions, float (*weights)[Places::kRun], int32_t at) {
+  if (kAnySize) {
+    positions = wasm_f32x4_pmin(wasm_f32x4_const_splat(kFarthest),
+                                wasm_f32x4_pmax(wasm_f32x4_const_splat(-kFarthest), positions));
+  }
+  if (kTaps == 1) return as_integers<kAnySize>(wasm_f32x4_nearest(positions));
+  const __f32x4 below = wasm_f32x4_floor(positions), t = positions - below;
+  const v128_t first = as_integers<kAnySize>(below);
   const auto keep = [&](int32_t tap, __f32x4 four) { wasm_v128_store(weights[tap] + at, four); };
   if (kTaps == 2) {
     keep(0, 1.0f - t);
@@ -85,12 +94,18 @@ PIXLIFT_LOOP void places_for(const double* inverse, int32_t y, Span columns, Pla
           wasm_i32x4_shuffle(wasm_f64x2_gt(low, zero), wasm_f64x2_gt(high, zero), 0, 2, 4, 6);
     }
     const v128_t x = product(across.at(xs), gain), row = product(down.at(xs), gain);
-    const v128_t is_seen =
-        wasm_v128_and(is_ahead, wasm_v128_and(wasm_f32x4_eq(x, x), wasm_f32x4_eq(row, row)));
-    wasm_v128_store(places.x + at,
-                    wasm_v128_bitselect(taps_at<kTaps>(x, places.across, at),
-                                        wasm_i32x4_const_splat(Places::kUnseen), is_seen));
-    wasm_v128_store(places.y + at, taps_at<kTaps>(row, places.down, at));
+    const v128_t size = wasm_f32x4_add(wasm_f32x4_abs(x), wasm_f32x4_abs(row));
+    if (wasm_i32x4_bitmask(wasm_v128_and(
+            is_ahead, wasm_f32x4_lt(size, wasm_f32x4_const_splat(kNear)))) == 15) [[likely]] {
+      wasm_v128_store(places.x + at, taps_at<kTaps, false>(x, places.across, at));
+      wasm_v128_store(places.y + at, taps_at<kTaps, false>(row, places.down, at));
+    } else {
+      const v128_t is_seen = wasm_v128_and(is_ahead, wasm_f32x4_eq(size, size));
+      wasm_v128_store(places.x + at,
+                      wasm_v128_bitselect(taps_at<kTaps, true>(x, places.across, at),
+                                          wasm_i32x4_const_splat(Places::kUnseen), is_seen));
+      wasm_v128_store(places.y + at, taps_at<kTaps, true>(row, places.down, at));
+    }
     xs = wasm_i32x4_add(xs, wasm_i32x4_const_splat(4));
   }
 }

@@ -59,15 +59,6 @@ void copy_pixel(const uint8_t* from, int32_t bytes, uint8_t* out) {
   }
 }
 
-PIXLIFT_LOOP void nearest(const Patch& patch, const Places& places, int32_t count, uint8_t* out,
-                          int32_t stride) {
-  const int32_t bytes = patch.view.channels * patch.view.item_size;
-  for (int32_t i = 0; i < count; ++i, out += stride) {
-    const int32_t x = places.x[i], y = places.y[i];
-    copy_pixel(x == Places::kUnseen ? patch.fill : Window<1>(patch, x, y).tap(0, 0), bytes, out);
-  }
-}
-
 template <int32_t kTaps, typename Value>
 v128_t weighted(const float (*weights)[Places::kRun], int32_t at, Value value) {
   v128_t sum = wasm_f32x4_mul(value(0), wasm_v128_load32_splat(weights[0] + at));
@@ -112,7 +103,8 @@ PIXLIFT_LOOP void anywhere(const Patch& patch, const Places& places, Span output
       continue;
     }
     const Window<kTaps> window(patch, x, y);
-    for (int32_t c = 0; c < channels; c += 4) {
+    if (kTaps == 1) copy_pixel(window.tap(0, 0), channels * sizeof(T), out);
+    for (int32_t c = 0; c < channels && kTaps > 1; c += 4) {
       write_sum<T, kTaps>(places, at, out + c * sizeof(T), [&](int32_t i, int32_t j) {
         return load_channels<T>(window.tap(i, j) + c * sizeof(T), channels - c);
       });
@@ -144,6 +136,18 @@ void by_fours(const Patch& patch, const Places& places, int32_t count, uint8_t* 
       anywhere<T, kTaps>(patch, places, {at, std::min(at + 4, count)}, out, stride);
     }
   }
+}
+
+// Moves kBytes for each pixel, which has no more than that.
+template <typename T, int32_t kBytes>
+PIXLIFT_LOOP void nearest(const Patch& patch, const Places& places, int32_t count, uint8_t* out,
+                          int32_t stride) {
+  const uint8_t* const data = patch.view.data;
+  by_fours<T, 1>(patch, places, count, out, stride, kBytes,
+                 [&](int32_t, __i32x4 starts, uint8_t* four) {
+                   for (int32_t k = 0; k < 4; ++k)
+                     std::memcpy(four + k * stride, data + starts[k], kBytes);
+                 });
 }
 
 // A lane is an output, so a vector holds one channel of four.
@@ -236,7 +240,9 @@ Sampler weighing(int32_t channels) {
 
 Sampler sampler_for(const View& image, int32_t taps) {
   const int32_t channels = image.channels;
-  if (taps == 1) return nearest;
+  if (taps == 1 && image.item_size == 4)
+    return channels > 4 ? many_channels<float, 1> : nearest<float, 16>;
+  if (taps == 1) return channels > 8 ? many_channels<uint8_t, 1> : nearest<uint8_t, 8>;
   if (image.item_size == 4)
     return taps == 2 ? weighing<float, 2>(channels) : weighing<float, 4>(channels);
   if (taps == 4) return weighing<uint8_t, 4>(channels);
