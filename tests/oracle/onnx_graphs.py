@@ -4,6 +4,9 @@ import numpy as np
 import onnx
 from onnx import helper
 
+from tests.oracle.onnx_parts import graph, tensor
+from tests.oracle.stand_ins import stand_ins
+
 DTYPES = [
     "bool",
     "uint8",
@@ -18,22 +21,6 @@ DTYPES = [
     "float32",
     "float64",
 ]
-
-
-def tensor(name, dtype, shape):
-    return helper.make_tensor_value_info(
-        name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape
-    )
-
-
-def graph(name, nodes, inputs, outputs):
-    model = helper.make_model(
-        helper.make_graph(nodes, name, inputs, outputs),
-        opset_imports=[helper.make_opsetid("", 17)],
-        ir_version=8,
-    )
-    onnx.checker.check_model(model)
-    return name, np.frombuffer(model.SerializeToString(), np.uint8)
 
 
 def cases():
@@ -75,3 +62,4 @@ def cases():
         [tensor("images", "f4", [1, 3, 640, 640])],
         [tensor("output0", "f4", [1, 6, 3])],
     )
+    yield from stand_ins()
