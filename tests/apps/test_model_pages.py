@@ -1,0 +1,183 @@
+"""The detector and the reader in web/, on the models of tests/oracle/stand_ins.py."""
+
+import io
+import json
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+from selenium.webdriver import Keys
+
+from tests.apps.pages import (
+    PHOTO,
+    Host,
+    drop,
+    hosting_web,
+    out_of_view,
+    picture_on,
+    screen,
+    text_of,
+    wait_for_canvas,
+    wait_for_text,
+)
+from tests.harness.drivers import run_js
+from tests.harness.samples import fixture
+from tools.toolchain import ROOT
+
+pytestmark = pytest.mark.usually_in("chromium")
+
+CANVAS = "#stage canvas"
+MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
+DETR_CONFIG = {
+    "image_processor_type": "DetrImageProcessor",
+    "size": {"shortest_edge": 200, "longest_edge": 333},
+}
+# How the stand-in recogniser's characters look.
+INKS = {"<": "red", "b": "lime", "é": "blue", " ": "black"}
+# Text, the centre of its bar, and its tilt in degrees clockwise.
+LINES = [("<b é", (330, 130), -14), ("éb<", (800, 330), 97), ("bbé<<", (350, 420), 20)]
+CELL, THICKNESS = 24, 20
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with hosting_web(tmp_path_factory.mktemp("web")) as hosted:
+        yield hosted
+
+
+@pytest.fixture
+def host(driver, server, monkeypatch, tmp_path):
+    yield Host(server, monkeypatch, tmp_path)
+    driver.get("about:blank")
+
+
+def rectangle(centre, degrees, left, right, half_height):
+    """The corners of a turned rectangle, whose ends are measured from `centre`."""
+    corners = np.array([left, right, right, left]) + 1j * half_height * np.array([-1, -1, 1, 1])
+    turned = corners * np.exp(1j * np.radians(degrees))
+    return np.c_[turned.real, turned.imag] + centre
+
+
+def half_length(text):
+    return CELL * (2 * len(text) + 1) / 2
+
+
+def printed(lines):
+    """A white page with a grey bar for each line, and a coloured cell in it for each character."""
+    page = Image.new("RGB", (960, 640), "white")
+    pen = ImageDraw.Draw(page)
+    for text, centre, degrees in lines:
+        start = -half_length(text)
+        cells = [(start + CELL * (2 * i + 1), CELL, INKS[c]) for i, c in enumerate(text)]
+        for left, length, ink in [(start, -2 * start, "grey"), *cells]:
+            corners = rectangle(centre, degrees, left, left + length, THICKNESS / 2)
+            pen.polygon(corners.ravel().tolist(), ink)
+    return page
+
+
+def png(image):
+    image.save(saved := io.BytesIO(), "PNG")
+    return saved.getvalue()
+
+
+def add_models(host):
+    names, graphs = fixture("onnx_graphs")
+    for file, graph in (
+        ("detect/model.onnx", "DETR"),
+        ("read/det.onnx", "text detector"),
+        ("read/rec.onnx", "text recogniser"),
+    ):
+        host.put(file, graphs[str(names.index(graph))].tobytes())
+    host.put("detect/labels.json", '["<b>red</b>", "green", "blue"]')
+    host.put("detect/preprocessor_config.json", json.dumps(DETR_CONFIG))
+    host.put("read/alphabet.txt", "<\r\nb\r\né\r\n")
+    host.put("page.jpg", png(printed([*LINES, ("", (620, 560), 0)])))  # the last bar has no text
+
+
+def items_of(driver, selector):
+    script = "return [...document.querySelectorAll(args[0])].map((item) => item.textContent)"
+    return run_js(driver, script, selector)
+
+
+def assert_outlined(driver, photo, quads):
+    """The canvas has the photo, a line along each side of each quad, and nothing far from them."""
+    wait_for_canvas(driver, CANVAS, photo, 15)
+    changed = abs(picture_on(driver, CANVAS) - photo).max(axis=2) > 30
+    far = np.ones_like(changed)
+    for quad in quads:
+        for share in (0.5, 0.8):
+            for x, y in np.rint(quad + share * (np.roll(quad, -1, axis=0) - quad)).astype(int):
+                assert changed[y - 2 : y + 2, x - 2 : x + 2].any(), f"no line at {x}, {y}"
+        (left, top), (right, bottom) = np.int32([quad.min(0) - 40, quad.max(0) + 40]).clip(0)
+        far[top:bottom, left:right] = False
+    assert not (changed & far).any()
+
+
+@pytest.mark.parametrize(
+    ("page", "missing", "words"),
+    [
+        ("detect", "model.onnx", "tools/export_model.py facebook/detr-resnet-50"),
+        ("read", "det.onnx, rec.onnx", "three files in web/read/"),
+    ],
+)
+def test_a_page_shows_its_python_and_says_how_to_get_its_model(driver, host, page, missing, words):
+    with screen(driver, f"{host.url}{page}/", 360, 640):
+        wait_for_text(driver, "status", "Needs a model")
+        wait_for_text(driver, "code", "pixlift.annotate")
+        assert text_of(driver, "code") == (ROOT / f"web/{page}/app.py").read_text()
+        assert missing in text_of(driver, "missing")
+        assert words in text_of(driver, "setup")
+        assert out_of_view(driver, "#missing") == []
+
+
+def test_the_detector_lists_and_draws_what_the_model_finds(driver, host):
+    add_models(host)
+    odds = np.exp([[9, 0, 0, 0], [0, 0, 6, 0]] + np.r_[(PHOTO.mean((0, 1)) / 255 - MEAN) / STD, 0])
+    chances = odds / odds.sum(axis=1, keepdims=True)
+    # As fractions. The second overhangs, and is clipped.
+    boxes = np.array([[0.15, 0.2, 0.45, 0.6], [0.5, 0.5, 1, 0.9]])
+    quads = boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]] * PHOTO.shape[1::-1]
+    with screen(driver, f"{host.url}detect/", 360, 640):
+        wait_for_text(driver, "status", "Objects in sample.jpg: 2")
+        assert items_of(driver, "#objects li") == [
+            f"<b>red</b>: {chances[0, 0]:.1%}",
+            f"blue: {chances[1, 2]:.1%}",
+        ]
+        assert_outlined(driver, PHOTO, quads)
+        assert out_of_view(driver, "#status, #stage canvas, #objects") == []
+
+        drop(driver, "notes.txt", b"no image")
+        wait_for_text(driver, "error", "notes.txt is not an image")
+        assert items_of(driver, f"#objects li, {CANVAS}") == []
+
+        driver.find_element("id", "use-sample").send_keys(Keys.ENTER)
+        wait_for_text(driver, "status", "Objects in sample.jpg: 2")
+        assert_outlined(driver, PHOTO, quads)
+
+
+def test_the_reader_reads_and_outlines_tilted_and_upright_lines(driver, host):
+    add_models(host)
+    quads = []
+    for text, centre, degrees in LINES:
+        length, thickness = 2 * half_length(text) + 1, THICKNESS + 1  # Pillow inks the edges too
+        margin = 1.6 * length * thickness / (2 * (length + thickness))
+        reach = length / 2 + margin
+        quads.append(rectangle(centre, degrees, -reach, reach, thickness / 2 + margin) + 0.5)
+    with screen(driver, f"{host.url}read/", 360, 640):
+        wait_for_text(driver, "status", "Lines in page.jpg")
+        assert items_of(driver, "#lines li") == [text for text, _, _ in LINES]
+        assert_outlined(driver, np.array(Image.open(io.BytesIO(host.read("page.jpg")))), quads)
+        assert out_of_view(driver, "#status, #stage canvas, #lines") == []
+
+        drop(driver, "clear.png", png(Image.new("RGBA", (50, 70))))
+        wait_for_text(driver, "status", "Lines in clear.png: 0")
+        wait_for_canvas(driver, CANVAS, np.full((70, 50, 3), 255), 0)
+        assert items_of(driver, "#lines li") == []
+
+
+@pytest.mark.full
+def test_the_reader_refuses_another_models_alphabet(driver, host):
+    add_models(host)
+    host.put("read/alphabet.txt", "a\nb\nc\nd")
+    driver.get(f"{host.url}read/")
+    wait_for_text(driver, "error", "alphabet.txt has 4 lines; rec.onnx needs 3")
