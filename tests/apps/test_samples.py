@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFilter, ImageOps
 
 from pixlift.cli.app import init
 from tests.apps.pages import (
@@ -34,6 +34,10 @@ PHOTO = Image.open(ROOT / "web/sample.jpg")
 # Flat blocks of mild colours, which a camera's coarser colour planes hardly change.
 SCENES = [(noise((30, 40, 3), seed=n) // 3 + 80).repeat(16, 0).repeat(16, 1) for n in range(2)]
 CAMERA_LEVELS = 4
+# The stand-in face detector sees the photo at half size, so its cells are 8 pixels a side.
+FACE_CELLS = [(50, 40), (153, 70)]  # the second face overhangs the edge
+FACE_MARKS = np.array([[0.35, 0.3], [0.8, 0.45], [0.5, 0.55], [0.25, 0.7], [0.6, 0.8]])
+ARCFACE = np.array([[38.29, 51.7], [73.53, 51.5], [56.03, 71.74], [41.55, 92.37], [70.73, 92.2]])
 NOTEBOOK = """
 import sys, types, warnings
 warnings.simplefilter("error")
@@ -151,6 +155,53 @@ def detect_crop_classify(driver):
     wait_for_canvas(driver, "#crops", crop, 0.01)
 
 
+def people_jpg():
+    """Grey detail, with a magenta cell for each face and a paler one beside it to suppress."""
+    pixels = noise((225, 320, 1)).repeat(4, 0).repeat(4, 1).repeat(3, 2)
+    for (column, row), pale in zip(FACE_CELLS, (20, 30), strict=True):
+        cells = pixels[8 * row : 8 * row + 8, 8 * column : 8 * column + 16]
+        cells[:, :8], cells[:, 8:] = (255, pale - 20, 255), (255, pale + 20, 255)
+    Image.fromarray(pixels).save(saved := io.BytesIO(), "JPEG", quality=95, subsampling=0)
+    return saved
+
+
+def aligned(photo, points):
+    """As complex numbers, a similarity is a line, which Pillow wants from the output back."""
+    gain, shift = np.polyfit(points @ [1, 1j], (ARCFACE + 0.5) @ [1, 1j], 1)
+    turn, origin = 1 / gain, -shift / gain
+    back = turn.real, -turn.imag, origin.real, turn.imag, turn.real, origin.imag
+    return photo.transform((112, 112), Image.AFFINE, back, Image.BILINEAR)
+
+
+@checks("recipes.md", "def align_and_blur")
+def faces(driver):
+    photo = Image.open(people_jpg())
+    blurred, strip = photo.copy(), []
+    for column, row in FACE_CELLS:
+        left, top = 8 * column - 96, 8 * row + 6 - 120
+        box = left, top, min(left + 192, photo.width), top + 240
+        blurred.paste(photo.crop(box).filter(ImageFilter.GaussianBlur(photo.width / 50)), box)
+        strip.append(aligned(photo, FACE_MARKS * [192, 240] + [left, top]))
+    wait_for_text(driver, "status", "Faces found: 2")
+    wait_for_canvas(driver, "#picture", np.array(blurred), 0.005)
+    wait_for_canvas(driver, "#crops", np.hstack(strip), 0.7)  # Pillow rounds down
+
+
+@checks("recipes.md", "def replace_background")
+def background(driver):
+    backdrop = np.array(ImageOps.fit(PHOTO, (640, 480), Image.BILINEAR))
+
+    def replaced(scene):
+        red = np.float32(Image.fromarray(scene).resize((352, 256), Image.BILINEAR))[..., 0]
+        matte = Image.fromarray(np.clip(0.5 + 1.5 * (red / 127.5 - 1), 0, 1))
+        matte = np.array(matte.resize((640, 480), Image.BILINEAR))[..., None]
+        return scene * matte + backdrop * (1 - matte)
+
+    follows_the_camera(driver, replaced, CAMERA_LEVELS / 2)
+    unplug_camera(driver)
+    wait_for_text(driver, "status", "The camera stopped")
+
+
 # An app is a sample that starts "# app.py", and the one after it.
 APPS = [(a, b) for a, b in itertools.pairwise(SAMPLES) if a.code.startswith("# app.py")]
 SNIPPETS = [s for s in SAMPLES if s.language != "sh" and not any(s in app for app in APPS)]
@@ -169,8 +220,14 @@ def server(tmp_path_factory):
     app = tmp_path_factory.mktemp("manual") / "app"
     init(app)
     names, graphs = fixture("onnx_graphs")
-    for file, graph in (("detector.onnx", "detector"), ("classifier.onnx", "mean colour")):
+    for file, graph in (
+        ("detector.onnx", "detector"),
+        ("classifier.onnx", "mean colour"),
+        ("centerface.onnx", "face detector"),
+        ("matting.onnx", "matting"),
+    ):
         (app / file).write_bytes(graphs[str(names.index(graph))].tobytes())
+    (app / "people.jpg").write_bytes(people_jpg().getvalue())
     for path in (ROOT / "web/sample.jpg", built_wheel(), Path(__file__).with_name("camera.js")):
         shutil.copy(path, app)
     for number, scene in enumerate(SCENES):
@@ -185,7 +242,9 @@ def test_samples_and_checks_pair_up():
     assert sorted(used, key=id) == sorted(CHECKS.values(), key=id)
 
 
-@pytest.mark.parametrize(("python", "javascript"), APPS, ids=[app[0].page for app in APPS])
+@pytest.mark.parametrize(
+    ("python", "javascript"), APPS, ids=[check_of(a).__name__ for a, _ in APPS]
+)
 def test_an_app(driver, server, python, javascript, tmp_path, monkeypatch):
     prelude = 'import "./camera.js";\nwindow.sampleData = () => data;\n'
     for name, code in (("app.py", python.code), ("main.js", prelude + javascript.code)):
@@ -199,23 +258,37 @@ def test_an_app(driver, server, python, javascript, tmp_path, monkeypatch):
         driver.get("about:blank")  # or its camera loop would slow the tests that follow
 
 
+def put_recipe(host, words, prelude=""):
+    ((python, javascript),) = [app for app in APPS if words in app[0].code]
+    host.put("app.py", python.code)
+    host.put("main.js", f"{prelude}\n{javascript.code}")
+
+
+@pytest.mark.full
+def test_a_photo_with_no_faces_is_left_as_it_is(driver, server, monkeypatch, tmp_path):
+    host = Host(server, monkeypatch, tmp_path)
+    put_recipe(host, "def align_and_blur")
+    host.put("people.jpg", host.read("scene0.png"))
+    driver.get(host.url)
+    wait_for_text(driver, "status", "Faces found: 0")
+    wait_for_canvas(driver, "#picture", SCENES[0], 0)
+
+
 @pytest.mark.parametrize(
     ("recipe", "script", "lost", "words"),
     [
         ("def edges", REFUSE_CAMERA, None, "The camera did not start (NotAllowedError"),
         ("def edges", "", "app.py", "app.py: HTTP status 404"),
-        pytest.param("def find", "", "detector.onnx", "404", marks=pytest.mark.full),
-        pytest.param("def find", "", "sample.jpg", "404", marks=pytest.mark.full),
+        pytest.param("def find(", "", "detector.onnx", "404", marks=pytest.mark.full),
+        pytest.param("def find(", "", "sample.jpg", "404", marks=pytest.mark.full),
     ],
     ids=["a refused camera", "no script", "no model", "no photo"],
 )
 def test_a_recipe_says_what_failed(
     driver, server, monkeypatch, tmp_path, recipe, script, lost, words
 ):
-    ((python, javascript),) = [app for app in APPS if recipe in app[0].code]
     host = Host(server, monkeypatch, tmp_path)
-    host.put("app.py", python.code)
-    host.put("main.js", f"{KEEP_STREAMS}\n{script}\n{javascript.code}")
+    put_recipe(host, recipe, f"{KEEP_STREAMS}\n{script}")
     if lost:
         host.lose(lost)
     driver.get(host.url)
