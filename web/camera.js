@@ -11,13 +11,14 @@ export class Camera {
   #onEnd;
 
   /**
+   * @param {MediaTrackConstraints} wanted
    * @param {() => void} onChange called for each frame, and when frames pause or resume
    * @param {(message: string) => void} onEnd called if it ends in any way but by `stop`
    */
-  constructor(onChange, onEnd) {
+  constructor(wanted, onChange, onEnd) {
     this.#onChange = onChange;
     this.#onEnd = onEnd;
-    this.#start().catch((error) => this.#end(`The camera did not start (${error}).`));
+    this.#start(wanted).catch((error) => this.#end(`The camera did not start (${error}).`));
   }
 
   /** Whether no frames come for now, as before it is allowed or while a phone takes a call. */
@@ -31,11 +32,10 @@ export class Camera {
     this.video.srcObject = null;
   }
 
-  async #start() {
+  /** @param {MediaTrackConstraints} wanted */
+  async #start(wanted) {
     if (!isSecureContext) throw new Error("it needs a page on https or localhost");
-    const stream = await navigator.mediaDevices.getUserMedia({
-      video: { width: 1280, height: 720 },
-    });
+    const stream = await navigator.mediaDevices.getUserMedia({ video: wanted });
     this.#tracks = stream.getTracks();
     if (this.#isStopped) return this.stop(); // while the browser was asking
     const onended = () => this.#end("The camera stopped: it was unplugged, taken or blocked.");

@@ -14,12 +14,18 @@ export class Sources {
   shown;
   #choices = 0; // tells a slow photo that a later one was chosen meanwhile
   #onChange;
+  #wanted;
 
-  /** @param {Sample} sample @param {() => void} onChange */
-  constructor(sample, onChange) {
+  /** @param {Sample} sample @param {() => void} onChange @param {MediaTrackConstraints} camera */
+  constructor(sample, onChange, camera = { width: 1280, height: 720 }) {
+    this.#wanted = camera;
     this.#onChange = onChange;
     byId("use-camera").onclick = () => this.#toggleCamera();
     choosePhotos(sample, (loading) => this.#usePhoto(loading));
+  }
+
+  get showsSample() {
+    return this.#photo?.button === "use-sample" && this.shown === this.#photo.img;
   }
 
   get isWaitingForCamera() {
@@ -48,7 +54,7 @@ export class Sources {
       showError(`${message} The sample and your photos still work.`);
       this.#stopCamera();
     };
-    this.#camera = new Camera(() => this.#update(), onEnd);
+    this.#camera = new Camera(this.#wanted, () => this.#update(), onEnd);
     this.#update();
   }
 

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 
 import numpy as np
 from PIL import Image
+from selenium.webdriver import ActionChains
+from selenium.webdriver.common.actions.pointer_input import PointerInput
 
 from tests.harness import arithmetic
 from tests.harness.drivers import run_js
@@ -129,6 +131,31 @@ def wait_for_crop(driver, box, method="bilinear", selector=CROP, photo=PHOTO, wi
     """Wait until the canvas shows that box of the photo, as plain arithmetic crops it."""
     crops = arithmetic.crop_and_resize(photo, np.array([box]), None, (224, 224), method, 0)
     wait_for_canvas(driver, selector, crops[0], within)
+
+
+def press(driver, button):
+    driver.find_element("id", button).click()
+
+
+def drag(driver, start, across, down, kind="mouse"):
+    """Drag from a point of the picture, given as fractions. Returns how far, as y, x, y, x."""
+    stage = driver.find_element("id", "stage")
+    size = np.array([stage.size["height"], stage.size["width"]])
+    y, x = np.round((np.array(start) - 0.5) * size).astype(int).tolist()
+    actions = ActionChains(driver, duration=0, devices=[PointerInput(kind, kind)])
+    actions.move_to_element_with_offset(stage, x, y).click_and_hold()
+    # A finger that lifts while it moves is a fling, and Chromium drops the tap that follows one.
+    actions.move_by_offset(across, down).pause(0.2).release().perform()
+    return np.tile([down, across] / size, 2)
+
+
+def type_keys(driver, *keys):
+    driver.switch_to.active_element.send_keys(*keys)
+
+
+def start_camera(driver):
+    press(driver, "use-camera")
+    wait_for(driver, "!!document.querySelector('#use-camera[aria-pressed=true]')")
 
 
 def drop(driver, name, content):

@@ -14,11 +14,14 @@ from tests.apps.pages import (
     PHOTO,
     REFUSE_CAMERA,
     Host,
+    drag,
     drop,
-    hosting_web,
     out_of_view,
+    press,
     screen,
+    start_camera,
     text_of,
+    type_keys,
     unplug_camera,
     wait_for_crop,
     wait_for_new_pictures,
@@ -35,18 +38,6 @@ pytestmark = pytest.mark.usually_in("chromium")
 PAGE = "crops/"
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with hosting_web(tmp_path_factory.mktemp("web")) as hosted:
-        yield hosted
-
-
-@pytest.fixture
-def host(driver, server, monkeypatch, tmp_path):
-    yield Host(server, monkeypatch, tmp_path)
-    driver.get("about:blank")  # or a camera would slow the tests that follow
-
-
 @pytest.fixture
 def demo(driver, host):
     host.run_first("crops/main.js", KEEP_STREAMS)
@@ -57,10 +48,6 @@ def demo(driver, host):
 
 def choose(driver, value):
     driver.find_element("css selector", f"label:has([value={value}])").click()
-
-
-def press(driver, button):
-    driver.find_element("id", button).click()
 
 
 def labels_of(driver, selector):
@@ -85,27 +72,11 @@ def edges_of(driver, number):
     )
 
 
-def drag(driver, start, across, down, kind="mouse"):
-    """Drag from a point of the picture, given as fractions. Returns how far a box should go."""
-    stage = driver.find_element("id", "stage")
-    size = np.array([stage.size["height"], stage.size["width"]])
-    y, x = np.round((np.array(start) - 0.5) * size).astype(int).tolist()
-    actions = ActionChains(driver, duration=0, devices=[PointerInput(kind, kind)])
-    actions.move_to_element_with_offset(stage, x, y).click_and_hold()
-    # A finger that lifts while it moves is a fling, and Chromium drops the tap that follows one.
-    actions.move_by_offset(across, down).pause(0.2).release().perform()
-    return np.tile([down, across] / size, 2)
-
-
-def type_keys(driver, *keys):
-    driver.switch_to.active_element.send_keys(*keys)
-
-
 def wait_for_blanks(driver):
     wait_for(driver, f"((shown) => shown.length && !shown.some(Boolean))({pixels_of(CROP)})")
 
 
-def test_every_place_backend_and_method_crops_the_photo(demo, server):
+def test_every_place_backend_and_method_crops_the_photo(demo, gallery):
     assert "pixlift.crop_and_resize(pixels" in demo.find_element("id", "code").text
     # WebKit's OffscreenCanvas has no WebGL, and a worker has no other canvas.
     worker_has_webgl = run_js(demo, "return !!new OffscreenCanvas(1, 1).getContext('webgl')")
@@ -124,7 +95,7 @@ def test_every_place_backend_and_method_crops_the_photo(demo, server):
         " ms"
     ] * 3
     assert not demo.find_element("id", "error").is_displayed()
-    assert not server.missing
+    assert not gallery.missing
 
 
 def test_a_box_follows_the_keyboard_and_the_pointer(demo):
@@ -197,11 +168,6 @@ def test_a_dropped_file_and_one_that_is_no_image(demo, tmp_path):
     drop(demo, "part.png", (tmp_path / "part.png").read_bytes())
     wait_for_crop(demo, FIRST_BOX, photo=photo)
     assert not demo.find_element("id", "error").is_displayed()
-
-
-def start_camera(demo):
-    press(demo, "use-camera")
-    wait_for(demo, "!!document.querySelector('#use-camera[aria-pressed=true]')")
 
 
 def assert_back_on_the_sample(demo, streams):

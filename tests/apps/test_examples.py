@@ -9,9 +9,7 @@ from tests.apps.pages import (
     INSECURE,
     KEEP_STREAMS,
     REFUSE_CAMERA,
-    Host,
     drop,
-    hosting_web,
     out_of_view,
     screen,
     text_of,
@@ -27,18 +25,6 @@ from tests.harness.sites import (
 )
 
 pytestmark = pytest.mark.usually_in("chromium")
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with hosting_web(tmp_path_factory.mktemp("web")) as hosted:
-        yield hosted
-
-
-@pytest.fixture
-def host(driver, server, monkeypatch, tmp_path):
-    yield Host(server, monkeypatch, tmp_path)
-    driver.get("about:blank")  # or a camera would slow the tests that follow
 
 
 def assert_stopped(driver, words):

@@ -1,12 +1,10 @@
 // Boxes over the picture, to add, move, resize and remove by pointer, touch or keyboard.
+import { arrowShift, followPointer } from "../dragging.js";
 import { byId } from "../page.js";
 
 const COLOURS = ["#5eead4", "#fbbf24", "#f472b6", "#93c5fd", "#a3e635", "#c084fc", "#fb923c"];
 const SMALLEST = 0.04;
 const KEY_STEP = 0.02;
-
-/** @type {Record<string, number[]>} */
-const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
 /**
  * @typedef {object} Box
@@ -18,12 +16,12 @@ const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowR
 
 /**
  * @param {number[]} edges y1, x1, y2, x2
- * @param {number[]} shift down and across
+ * @param {import("../dragging.js").Shift} shift
  * @param {boolean} resize
  */
-function shifted(edges, shift, resize) {
+function shifted(edges, { across, down }, resize) {
   const moved = [...edges];
-  shift.forEach((wanted, axis) => {
+  [down, across].forEach((wanted, axis) => {
     const [start, end] = [edges[axis], edges[axis + 2]];
     const by = Math.min(Math.max(wanted, resize ? start + SMALLEST - end : -start), 1 - end);
     moved[axis + 2] += by;
@@ -103,8 +101,8 @@ export class BoxEditor {
 
   /** @param {Box} box @param {KeyboardEvent} event */
   #press(box, event) {
-    const steps = ARROWS[event.key]?.map((step) => step * KEY_STEP);
-    if (steps) this.#move(box, shifted(box.edges, steps, event.shiftKey));
+    const shift = arrowShift(event.key, KEY_STEP);
+    if (shift) this.#move(box, shifted(box.edges, shift, event.shiftKey));
     else if (["Delete", "Backspace"].includes(event.key)) this.#remove(box);
     else return;
     event.preventDefault();
@@ -114,21 +112,9 @@ export class BoxEditor {
   #drag(box, down) {
     if (down.button) return;
     const { control, edges } = box;
-    const { clientHeight, clientWidth } = byId("stage");
     const resize = down.target !== control;
     this.#select(box);
-    control.setPointerCapture(down.pointerId);
-    control.onpointermove = ({ pointerId, clientX, clientY }) => {
-      if (pointerId !== down.pointerId) return; // a second finger
-      const shift = [
-        (clientY - down.clientY) / clientHeight,
-        (clientX - down.clientX) / clientWidth,
-      ];
-      this.#move(box, shifted(edges, shift, resize));
-    };
-    control.onlostpointercapture = () => {
-      control.onpointermove = null;
-    };
+    followPointer(control, down, (shift) => this.#move(box, shifted(edges, shift, resize)));
   }
 
   /** @param {Box} box @param {number[]} edges */

@@ -1,4 +1,5 @@
 // Crops again whenever the source, a box or a setting changes.
+import { coalesce } from "../coalesce.js";
 import { showPython } from "../code.js";
 import { byId, messageOf, report, showError } from "../page.js";
 import { COFFEE } from "../photos.js";
@@ -23,10 +24,12 @@ const WHERE = { worker: "in a worker", page: "on the page" };
  */
 const places = { worker: { canvases: new Canvases() }, page: { canvases: new Canvases() } };
 const settings = /** @type {HTMLFormElement} */ (byId("settings"));
+const refresh = coalesce(async () => {
+  const status = await cropOnce();
+  report(sources.isWaitingForCamera ? "Waiting for the camera" : status);
+});
 const editor = new BoxEditor(FIRST_BOXES, refresh);
 const sources = new Sources(COFFEE, refresh);
-let busy = false;
-let stale = false;
 let cropError = "";
 
 /** @param {string} name */
@@ -75,19 +78,6 @@ async function cropOnce() {
     showError(cropError);
     return "Stopped";
   }
-}
-
-/** Changes that come during a crop lead to one more crop, and never to a queue. */
-async function refresh() {
-  stale = true;
-  if (busy) return;
-  busy = true;
-  while (stale) {
-    stale = false;
-    const status = await cropOnce();
-    report(sources.isWaitingForCamera ? "Waiting for the camera" : status);
-  }
-  busy = false;
 }
 
 function applySettings() {
