@@ -32,7 +32,7 @@ from tests.harness.rules import (
     where,
 )
 from tests.harness.samples import fixture, noise, raw_source
-from tests.harness.strange import strange_values
+from tests.harness.strange import NOTHING, strange_values
 
 pytestmark = [
     pytest.mark.environments("desktop", "chromium-page", "firefox-worker", "webkit-worker"),
@@ -62,6 +62,14 @@ def shape_by_shortest_edge(size, longest_edge):
     width = min(2 * size, longest_edge or 2 * size)
     need_room(size, width, 3)
     return 1, 3, max(width // 2, 1), width
+
+
+def warped_rows(image, size, **rows):
+    return Preprocessor(size)(image, **rows)
+
+
+def masks_back(**rows):
+    return lambda **given: warped_rows(IMAGE, (4, 4), **rows).masks_to_source(**given)
 
 
 def map_back(boxes, points, row):
@@ -258,9 +266,107 @@ CONTRACTS = {
 }
 
 
-@pytest.mark.parametrize("name", CONTRACTS)
+# Other files hold these functions' results to the real libraries.
+PICTURE = (IMAGE, rules.image((2, 3), BYTES_OR_FLOATS))
+LAYER = (IMAGE, either(PICTURE[1], rules.colour))
+POINTS = ([[0, 0], [4, 0], [4, 3], [0, 3]], rules.coordinates(2))
+MASK = (noise((3, 4)) > 99, rules.plane)
+MASKS_BACK = {
+    "masks": (noise((2, 3, 4)), rules.array),
+    "row": (0, integer(0, 0)),
+    "method": ("bilinear", one_of("bilinear", "nearest")),
+    "fill": (0, rules.colour),
+    "argmax": (False, flag),
+}
+CONTRACTS |= {
+    "warp": Contract(
+        pixlift.warp,
+        None,
+        image=(IMAGE, rules.image((2, 3))),
+        matrix=(np.eye(3), rules.matrices),
+        size=((3, 4), rules.size),
+        method=("bilinear", one_of("bilinear", "nearest")),
+        border=("constant", one_of("constant")),
+        border_value=(7, rules.colour),
+        inverse=(False, flag),
+    ),
+    "estimate_transform": Contract(
+        pixlift.estimate_transform,
+        None,
+        source_points=POINTS,
+        target_points=POINTS,
+        kind=("similarity", one_of("similarity")),
+    ),
+    "quads": Contract(
+        warped_rows,
+        None,
+        image=PICTURE,
+        size=((4, 4), optional(rules.size)),
+        quads=(np.float64([POINTS[0]]), optional(rules.coordinates(2))),
+        turn_tall=(0.5, optional(number(0))),
+    ),
+    "matrices": Contract(
+        warped_rows,
+        None,
+        image=PICTURE,
+        size=((4, 4), optional(rules.size)),
+        matrices=(np.eye(3), optional(rules.matrices)),
+    ),
+    "masks_to_source": Contract(masks_back(), None, **MASKS_BACK),
+    "masks_to_source, warped": Contract(masks_back(quads=[POINTS[0]]), None, **MASKS_BACK),
+    "find_regions": Contract(
+        pixlift.find_regions,
+        None,
+        mask=MASK,
+        values=(None, optional(rules.plane)),
+        min_area=(1, integer(0)),
+        grow=(1, number(0, 1 << 21)),
+    ),
+    "blur": Contract(
+        pixlift.blur,
+        None,
+        image=PICTURE,
+        sigma=(1, number(0, 1 << 21)),
+        boxes=(BOXES * 4, optional(rules.boxes)),
+    ),
+    "blend": Contract(pixlift.blend, None, foreground=LAYER, background=LAYER, mask=MASK),
+    "encode_image": Contract(
+        pixlift.encode_image,
+        None,
+        image=(IMAGE, rules.image((2, 3), channels=(1, 3, 4))),
+        format=("png", one_of("png")),
+        quality=(None, optional(no_other)),
+        max_value=(None, optional(number(sys.float_info.min, LARGEST))),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", [name for name in CONTRACTS if CONTRACTS[name].expected])
 async def test_functions_that_run_anywhere(name):
     await CONTRACTS[name].check()
+
+
+@pytest.mark.environments("desktop", "chromium-page")
+@pytest.mark.parametrize("name", [name for name in CONTRACTS if not CONTRACTS[name].expected])
+async def test_warps_masks_and_files(name):
+    await CONTRACTS[name].check()
+
+
+@pytest.mark.environments("chromium-page")
+@pytest.mark.backends("wasm")
+async def test_annotating():
+    items = optional(where(lambda value: hasattr(value, "__iter__") or value is NOTHING))
+    await Contract(
+        pixlift.annotate,
+        None,
+        canvas=(js.OffscreenCanvas.new(9, 9), no_other),
+        boxes=(BOXES, optional(rules.boxes)),
+        polygons=(None, items),
+        points=(None, optional(rules.coordinates(2))),
+        labels=(None, items),
+        classes=([1, 2], items),
+        mask=(None, optional(rules.plane)),
+    ).check()
 
 
 @pytest.mark.environments("desktop")

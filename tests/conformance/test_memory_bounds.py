@@ -9,6 +9,7 @@ import pytest
 import pixlift
 from pixlift.geometry.like import LIBRARIES
 from tests.harness.samples import noise, raw_source
+from tests.harness.sources import each_source
 
 pytestmark = [
     pytest.mark.backends("numpy", "wasm"),
@@ -129,3 +130,35 @@ def test_one_pixel_enlarged_and_a_box_far_larger_than_its_image():
         noise((100, 100, 3)),
         (6000, 6000),
     )
+
+
+def peak_of(function, *arguments, **keywords):
+    """Of the second call, as the first imports kernels."""
+    function(*arguments, **keywords)
+    tracemalloc.start()
+    try:
+        function(*arguments, **keywords)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.environments("desktop", "chromium-page")
+def test_logits_become_720p_labels_in_under_ten_megabytes():
+    prepare, frame = pixlift.Preprocessor((64, 64)), np.zeros((720, 1280), np.uint8)
+    logits = noise((21, 128, 128), "float32")
+    for row in ({}, {"matrices": [[0.2, 0.01, -9], [-0.01, 0.2, 3]]}):
+        peak = peak_of(prepare(frame, **row).masks_to_source, logits, argmax=True)
+        assert 4 * frame.size < peak < 10_000_000, row
+
+
+@pytest.mark.browser
+@pytest.mark.backends("wasm")
+@pytest.mark.environments("chromium-page")
+async def test_a_small_warp_of_a_source_holds_only_about_what_it_covers():
+    prepare, matrix = pixlift.Preprocessor((32, 32)), [[0.9, 0.2, -500], [-0.2, 0.9, -150]]
+    quad = [[500, 300], [540, 310], [535, 335], [495, 325]]
+    for source, rgba in await each_source(600, 800):
+        assert peak_of(pixlift.warp, source, matrix, (32, 32)) < rgba.nbytes / 4
+        assert peak_of(prepare, source, matrices=matrix) < rgba.nbytes / 4
+        assert peak_of(prepare, source, quads=[quad]) < rgba.nbytes / 4

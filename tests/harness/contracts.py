@@ -19,6 +19,7 @@ class Contract:
 
     Each keyword is an argument, as (a good value, its rule). `expected` gets what the rules return.
     A refusal is one of `errors`, and names an argument that was changed or matches `also_named`.
+    With no `expected`, what the rules allow may give any result, or such a refusal.
     """
 
     def __init__(self, function, expected, /, also_named=None, errors=(), **arguments):
@@ -51,7 +52,7 @@ class Contract:
                     plain[name] = good  # one with no stand-in, such as a canvas
             at_fault = list(self.arguments)  # each is fine in itself, so any may be blamed
             with np.errstate(all="ignore"):
-                result = self.expected(**plain)
+                result = self.expected and self.expected(**plain)
             if (out := plain.get("out")) is not None:
                 need((out.shape, out.dtype) == (result.shape, result.dtype))
         except Refused:
@@ -77,6 +78,10 @@ class Contract:
             error = (isinstance(raised, self.errors), repr(raised), str(raised))
         if [array.tobytes() for array in arrays] != before:
             return "the caller's array was changed"
+        if not (at_fault or self.expected):
+            if not error:
+                return None
+            at_fault = change and list(self.arguments)
         if not at_fault:
             return f"wrongly refused: {error[1]}" if error else _difference(result, wanted)
         if not error:

@@ -124,6 +124,24 @@ def per_channel(value):
     return np.broadcast_to(values, 3)
 
 
+def colour(value):
+    """A number, or one for each of any number of channels."""
+    need(isinstance(value, int | float) or array(value).ndim < 2)
+    return value
+
+
+def plane(value):
+    need((values := array(value)).ndim == 2 or values.shape[2:] == (1,))
+    return values
+
+
+def matrices(value):
+    values = array(value)
+    need(values.shape == (0,) or (values.ndim < 4 and values.shape[-2:] in ((2, 3), (3, 3))))
+    need(np.isfinite(values).all())
+    return values
+
+
 def source(value):
     """Its RGBA."""
     need(isinstance(value, dict) and value.keys() == {"data", "height", "width"})

@@ -24,6 +24,13 @@ def noise(shape, dtype="uint8", seed=0):
     return bits.astype(dtype).reshape(shape)
 
 
+def blobs(size, grain, level, seed=0):
+    """A mask of where noise, averaged over squares of side `grain`, is above `level`."""
+    values = noise((size[0] + grain - 1, size[1] + grain - 1), seed=seed)
+    squares = np.lib.stride_tricks.sliding_window_view(values, (grain, grain))
+    return squares.sum(axis=(2, 3)) > level * grain**2
+
+
 def digest(array):
     """Stands in a fixture for a result that is too large to store."""
     label = f"{array.dtype}{array.shape}".encode()
@@ -52,6 +59,12 @@ def fixture(name):
     with np.load(FIXTURES / f"{name}.npz") as stored:
         arrays = dict(stored)
     return json.loads(arrays.pop("cases").tobytes()), arrays
+
+
+def stored_cases(name):
+    """Each case of a fixture, with its array."""
+    cases, arrays = fixture(name)
+    return [(case, arrays[str(number)]) for number, case in enumerate(cases)]
 
 
 def assert_same(actual, expected):

@@ -1,8 +1,8 @@
 """The arguments of `annotate`."""
 
-import numbers
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from itertools import islice
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from pixlift.geometry.annotations import Annotations
 from pixlift.geometry.transforms import Doubles
 from pixlift.limits import check_limit
 
+T = TypeVar("T")
+
 
 def as_annotations(
     boxes: Any, polygons: Any, points: Any, labels: Any, classes: Any, mask: Any
@@ -23,26 +25,40 @@ def as_annotations(
         None if boxes is None else as_boxes(boxes, "x1, y1, x2, y2").astype(np.float64),
         None if polygons is None else [*map(_as_polygon, _each("polygons", polygons))],
         None if points is None else _as_groups(points),
-        None if labels is None else [*map(_as_label, _each("labels", labels))],
-        None if classes is None else [*map(_as_class, _each("classes", classes))],
+        None,
+        None,
         None if mask is None else _as_mask(mask),
     )
     count = len(found.objects())
-    for name, given in (("labels", found.labels), ("classes", found.classes)):
-        if given is not None and len(given) != count:
-            raise ValueError(
-                f"{name} has {len(given)} items; expected {count}: one for each box, "
-                "or without boxes for each polygon, or else for each point"
-            )
-    return found
+    return found._replace(
+        labels=_for_each_object("labels", labels, count, _as_label),
+        classes=_for_each_object("classes", classes, count, _as_class),
+    )
 
 
-def _each(name: str, value: Any) -> list[tuple[str, Any]]:
+def _each(name: str, value: Any) -> Iterator[tuple[str, Any]]:
     """The items, each with its name."""
-    is_one = isinstance(value, str | bytes | Mapping) or getattr(value, "ndim", 1) == 0
-    if is_one or not isinstance(value, Iterable):
+    is_one = isinstance(value, str | bytes) or (isinstance(value, np.ndarray) and not value.ndim)
+    if is_one or isinstance(value, Mapping | Set) or not isinstance(value, Iterable):
         raise TypeError(f"{name} is {type_name(value)}; expected a list, with one for each object")
-    return [(f"{name}[{number}]", item) for number, item in enumerate(value)]
+    if isinstance(value, np.ndarray):
+        check_limit(name, value.shape, 8)
+    return ((f"{name}[{number}]", item) for number, item in enumerate(value))
+
+
+def _for_each_object(
+    name: str, value: Any, count: int, convert: Callable[[tuple[str, Any]], T]
+) -> list[T] | None:
+    if value is None:
+        return None
+    items = [*map(convert, islice(_each(name, value), count + 1))]  # it may have no end
+    if len(items) != count:
+        found = len(items) if len(items) < count else "too many"
+        raise ValueError(
+            f"{name} has {found} items; expected {count}: one for each box, "
+            "or without boxes for each polygon, or else for each point"
+        )
+    return items
 
 
 def _as_polygon(named: tuple[str, Any]) -> Doubles:
@@ -69,10 +85,12 @@ def _as_class(named: tuple[str, Any]) -> int | str:
     kind = named[1]
     if isinstance(kind, str):
         return str(kind)
+    if isinstance(kind, int | np.integer | np.bool_):
+        return int(kind)
     # Many detectors give their classes as floats, in one array with the boxes.
-    if not (isinstance(kind, numbers.Real | np.bool_) and float(kind).is_integer()):
+    if not (isinstance(kind, float | np.floating) and float(kind).is_integer()):
         raise TypeError(f"{describe(*named)}; expected a whole number or a string")
-    return int(float(kind))
+    return int(kind)
 
 
 def _as_mask(value: Any) -> Array:

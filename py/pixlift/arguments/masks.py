@@ -27,7 +27,7 @@ def as_weights(value: Any) -> tuple[Array, int]:
     if not mask.size:
         raise ValueError(f"mask has shape {mask.shape}, so it has no pixels")
     if mask.dtype.kind == "b":
-        return mask.view(np.uint8), 1
+        return mask.astype(np.uint8), 1  # not a view: in Pillow's masks, True is the byte 255
     if mask.dtype == np.uint8:
         if mask.max() == 1:
             warn(
@@ -41,7 +41,8 @@ def as_weights(value: Any) -> tuple[Array, int]:
             "For one class of a label image, pass labels == number"
         )
     mask = as_float32("mask", mask)
-    if mask.min() < -_PLAINLY_OUTSIDE or mask.max() > 1 + _PLAINLY_OUTSIDE:
+    least, most = np.fmin.reduce(mask, axis=None), np.fmax.reduce(mask, axis=None)  # without NaN
+    if least < -_PLAINLY_OUTSIDE or most > 1 + _PLAINLY_OUTSIDE:
         warn(
             "mask is float, so it should lie in 0..1, but it has values far outside that and they "
             "are clipped. Pass probabilities, and not logits or 0..255"

@@ -56,7 +56,9 @@ def plain_context(canvas: Any, size: tuple[int, int] | None = None) -> Iterator[
     try:
         context.resetTransform()
         context.globalAlpha, context.globalCompositeOperation = 1, "source-over"
-        context.filter, context.shadowColor = "none", "transparent"
+        context.shadowColor = "transparent"
+        if hasattr(context, "filter"):  # in WebKit, setting it would make it seem to be there
+            context.filter = "none"
         yield context
     finally:
         context.restore()

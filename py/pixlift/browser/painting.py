@@ -17,6 +17,7 @@ from pixlift.geometry.transforms import Doubles
 _MASK_ALPHA = 115
 _SMALLEST_TEXT, _TAG_HEIGHT, _TAG_MARGIN = 11, 1.35, 0.3  # pixels, and then times the text's size
 _LONGEST_LABEL = 300
+_PLAIN_TEXT = {"letterSpacing": "0px", "wordSpacing": "0px", "direction": "ltr"}
 # Further out, browsers lose lines to rounding, or spend minutes on them.
 _FAR = 1e6
 
@@ -53,7 +54,6 @@ def paint(canvas: Any, annotations: Annotations) -> None:
         labels = _Labels(context, size, max(round(unit / 36), _SMALLEST_TEXT))
         for text, points, colour in zip(annotations.labels or (), objects, colours, strict=False):
             labels.paint(text, points, colour)
-        context.beginPath()
 
 
 def _css(colour: list[int]) -> str:
@@ -61,23 +61,23 @@ def _css(colour: list[int]) -> str:
 
 
 def _paint_outline(context: Any, points: list[list[float]], colour: str) -> None:
-    context.beginPath()
+    path = js.Path2D.new()  # the context's own path is the caller's, and cannot be saved
     for x, y in points:
-        context.lineTo(x, y)
-    context.closePath()
+        path.lineTo(x, y)
+    path.closePath()
     context.strokeStyle = colour
-    context.stroke()
+    context.stroke(path)
 
 
 def _paint_dots(context: Any, points: list[list[float]], colour: str) -> None:
     line = context.lineWidth
     for style, radius in (("#000000a0", 2 * line), (colour, 1.5 * line)):
-        context.beginPath()
+        path = js.Path2D.new()
         for x, y in points:
-            context.moveTo(x + radius, y)
-            context.arc(x, y, radius, 0, math.tau)
+            path.moveTo(x + radius, y)
+            path.arc(x, y, radius, 0, math.tau)
         context.fillStyle = style
-        context.fill()
+        context.fill(path)
 
 
 @cache
@@ -96,6 +96,7 @@ def _paint_mask(context: Any, mask: NDArray[Any], size: tuple[int, int]) -> None
 
 def _tinted(mask: NDArray[Any]) -> NDArray[Any]:
     """RGBA, with each pixel as one number."""
+    mask = np.ascontiguousarray(mask)
     if mask.dtype.kind in "iu":
         colours = np.pad(palette(), ((0, 0), (0, 1)), constant_values=_MASK_ALPHA).view("<u4")[:, 0]
         return np.asarray(colours.take(mask.astype(np.uint16) % len(colours)) * (mask >= 0))
@@ -112,6 +113,9 @@ class _Labels:
         self._text_size = min(text_size, max(int(self._height / _TAG_HEIGHT), 1))
         self._tags: list[_Tag] = []
         context.textAlign, context.textBaseline = "left", "alphabetic"
+        for name, plain in _PLAIN_TEXT.items():
+            if hasattr(context, name):
+                setattr(context, name, plain)
 
     def paint(self, label: str, points: Doubles, colour: list[int]) -> None:
         if not (label and points.size):

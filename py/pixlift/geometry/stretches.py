@@ -11,6 +11,7 @@ def pairs_at(places: Doubles, length: int) -> Pairs:
     centres = np.clip(places - 0.5, 0, length - 1)
     low = centres.astype(np.int32)
     t = (centres - low).astype(np.float32)
+    low, t = low + (t == 1), t * (t < 1)  # it may have been rounded up
     # On a pixel, two halves of it are taken: a weight of 0 would make an infinity NaN.
     return Pairs(low, low + (t > 0), np.where(t > 0, t, np.float32(0.5)))
 

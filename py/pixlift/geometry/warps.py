@@ -23,13 +23,17 @@ def facing(matrices: Doubles, inverses: Doubles, old: Size, new: Size) -> Double
     """The inverses, each with the sign that puts the picture on this side of its horizon.
 
     A matrix and its negative are one mapping. So its own sign decides only where a horizon runs
-    through both the image and the result.
+    through both the image and the result. Its scale means nothing either, so each is brought
+    exactly to one at which float32 holds its terms.
     """
-    if not inverses[:, 2, :2].any() and (inverses[:, 2, 2] > 0).all():
+    if (inverses[:, 2] == (0, 0, 1)).all():
         return inverses
+    with np.errstate(all="ignore"):
+        powers = np.frexp(abs(inverses[:, 2:]).max(axis=2, keepdims=True))[1]
+        inverses = np.ldexp(inverses, 1 - powers)
     of_result, of_image = _side_of(inverses, new), _side_of(matrices, old)
     is_behind = np.where(of_result, of_result, of_image) < 0
-    return np.where(is_behind[:, None, None], -inverses, inverses)
+    return np.asarray(np.where(is_behind[:, None, None], -inverses, inverses))
 
 
 def _side_of(matrices: Doubles, size: Size) -> NDArray[np.int_]:

@@ -32,12 +32,16 @@ def blend(foreground: Any, background: Any, mask: Any) -> Array:
     """
     front, back = _as_layer("foreground", foreground), _as_layer("background", background)
     weights, white = as_weights(mask)
+    check_sides("mask", weights.shape)
     first = front if front.ndim > 1 else back
     if first.ndim < 2:  # two colours, so the mask is the picture
         channels = max(front.shape, back.shape)
         first = np.broadcast_to(np.uint8(0), (*weights.shape, *channels))
         check_limit("mask, in these colours,", first.shape, 1)
     (height, width, channels), dtype = np.atleast_3d(first).shape, first.dtype
+    if np.uint8 in (dtype, back.dtype if back.ndim > 1 else dtype):
+        _warn_if_fractions("foreground", front)
+        _warn_if_fractions("background", back)
     result = np.empty(first.shape, dtype)
     dispatch(
         "_Blend",
@@ -60,6 +64,8 @@ def _as_layer(name: str, value: Any) -> Array:
         and not isinstance(value, Snapshot)
         and (colour := as_array(name, value)).ndim < 2
     ):
+        if not colour.size:
+            raise ValueError(f"{name} has shape {colour.shape}; expected an image or a colour")
         return colour
     try:
         image = as_image(value, (2, 3), "(H, W) or (H, W, C), or a colour")
@@ -69,6 +75,14 @@ def _as_layer(name: str, value: Any) -> Array:
     check_sides(name, image.shape[:2])
     warn_if_channels_first(image.shape)
     return np.asarray(image)
+
+
+def _warn_if_fractions(name: str, layer: Array) -> None:
+    if layer.dtype.kind == "f" and not has_byte_values(np.atleast_3d(layer)) and layer.max() > 0:
+        warn(
+            f"{name}'s floats are blended with uint8, so they are taken as 0..255, and it is all "
+            f"but black. For floats in 0..1, pass {name} * 255"
+        )
 
 
 def _fitted(name: str, layer: Array, shape: tuple[int, int, int], dtype: np.dtype[Any]) -> Array:
@@ -90,16 +104,13 @@ def _covering(image: Array, height: int, width: int) -> Array:
     rows, columns = (max(round(side / gain), 1) for side in (height, width))
     top, left = (image.shape[0] - rows) // 2, (image.shape[1] - columns) // 2
     middle = image[None, top : top + rows, left : left + columns]
-    resized: Array = dispatch("_AnyResize", image=middle, size=(height, width))[0]
+    resized: Array = dispatch(
+        "_AnyResize", image=middle, size=(height, width), method="bilinear", like="pillow"
+    )[0]
     return resized
 
 
 def _cast(background: Array, dtype: np.dtype[Any]) -> Array:
     if dtype == np.float32:
         return background.astype(dtype)
-    if not has_byte_values(background) and background.any():
-        warn(
-            "background's floats are taken as 0..255, as foreground is uint8, so it is all but "
-            "black. For floats in 0..1, pass background * 255"
-        )
     return np.asarray(np.rint(np.nan_to_num(background).clip(0, 255)), dtype)

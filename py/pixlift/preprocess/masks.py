@@ -105,16 +105,33 @@ def _warped(masks: Array, row: Row, canvas: Size, method: str, out: Array) -> No
     into_window = into_row.then(Transform.shift(-xs.start, -ys.start)).then(
         Transform.scale(1 / len(xs), 1 / len(ys))
     )
+    masks, apart = _finite(masks) if method == "bilinear" else (masks, [])
     for start, stop in row_strips(bottom - top, (right - left) * masks[0, 0].nbytes):
         strip = out[top + start : top + stop, left:right]
         corner = Transform.shift(left, top + start)
         values = _sampled(masks, corner.then(into_mask), strip, method, "replicate")
+        for value, places in apart:
+            reached = _sampled(places, corner.then(into_mask), strip, method, "replicate") > 0
+            with np.errstate(invalid="ignore"):
+                values[reached] += value
         seen = _sampled(
             np.ones((1, 1, 1), bool), corner.then(into_window), strip, "nearest", "constant"
         )
         if values.dtype != out.dtype:
             values = values.argmax(axis=2, keepdims=True)
         np.copyto(strip, values, where=seen)
+
+
+def _finite(masks: Array) -> tuple[Array, list[tuple[float, Array]]]:
+    """The masks with 0 for what is not finite, and each such value with a mask of its places.
+
+    Sampled as it is, a logit of -inf would be NaN wherever its weight is 0, and then win an argmax.
+    """
+    if (is_finite := np.isfinite(masks)).all():
+        return masks, []
+    kinds = (np.inf, masks == np.inf), (-np.inf, masks == -np.inf), (np.nan, np.isnan(masks))
+    apart = [(value, places.astype(np.float32)) for value, places in kinds if places.any()]
+    return np.where(is_finite, masks, np.float32(0)), apart
 
 
 def _sampled(image: Array, into: Transform, strip: Array, method: str, border: str) -> Array:

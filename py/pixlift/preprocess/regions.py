@@ -53,6 +53,7 @@ def of_quads(value: Any, turn_tall: Any, image: Image) -> list[Region]:
     for row, (height, width) in enumerate(sizes.tolist()):
         size = int(height), int(width)
         check_limit(f"quads[{row}]", (*size, 3), image.dtype.itemsize)
+        check_sides(f"quads[{row}]", size)
         if are_sound[row]:
             matrix = matrices[row] / (abs(matrices[row, 2, 2]) or 1)
             regions.append(
