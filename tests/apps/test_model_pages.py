@@ -10,9 +10,7 @@ from selenium.webdriver import Keys
 
 from tests.apps.pages import (
     PHOTO,
-    Host,
     drop,
-    hosting_web,
     out_of_view,
     picture_on,
     screen,
@@ -37,18 +35,6 @@ INKS = {"<": "red", "b": "lime", "é": "blue", " ": "black"}
 # Text, the centre of its bar, and its tilt in degrees clockwise.
 LINES = [("<b é", (330, 130), -14), ("éb<", (800, 330), 97), ("bbé<<", (350, 420), 20)]
 CELL, THICKNESS = 24, 20
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with hosting_web(tmp_path_factory.mktemp("web")) as hosted:
-        yield hosted
-
-
-@pytest.fixture
-def host(driver, server, monkeypatch, tmp_path):
-    yield Host(server, monkeypatch, tmp_path)
-    driver.get("about:blank")
 
 
 def rectangle(centre, degrees, left, right, half_height):
@@ -92,6 +78,9 @@ def add_models(host):
     host.put("detect/preprocessor_config.json", json.dumps(DETR_CONFIG))
     host.put("read/alphabet.txt", "<\r\nb\r\né\r\n")
     host.put("page.jpg", png(printed([*LINES, ("", (620, 560), 0)])))  # the last bar has no text
+    # `screen` opens the page round its frame too, where a second Python would double the wait.
+    for page in ("detect", "read"):
+        host.run_first(f"{page}/main.js", "if (location.search) await new Promise(() => {});")
 
 
 def items_of(driver, selector):
