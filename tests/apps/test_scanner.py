@@ -188,7 +188,7 @@ def test_the_camera_is_followed_frozen_and_saved(scanner):
         """await new Promise((resolve) => setTimeout(resolve, 1000));
         const video = document.querySelector("video"), still = document.createElement("canvas");
         Object.assign(still, { id: "still", hidden: true, width: video.videoWidth, height: video.videoHeight });
-        document.body.appendChild(still).getContext("2d").drawImage(video, 0, 0);
+        document.body.appendChild(still).getContext("2d", { willReadFrequently: true }).drawImage(video, 0, 0);
         return "#still";""",
     )
     still = Image.fromarray(picture_on(scanner, frame).astype(np.uint8))
