@@ -14,9 +14,15 @@ from tools.toolchain import ROOT
 
 # Each name under `pixlift`, with the parameters that it takes.
 SIGNATURES = {
+    "annotate": lambda canvas, *, boxes=None, polygons=None, points=None, labels=None, classes=None, mask=None: ...,
+    "blend": lambda foreground, background, mask: ...,
+    "blur": lambda image, sigma, *, boxes=None: ...,
     "crop_and_resize": lambda image, boxes, box_indices=None, crop_size=None, method="bilinear", extrapolation_value=0.0, *, out=None: ...,
     "diagnostics": lambda: ...,
     "draw": lambda image, canvas, *, max_value=None: ...,
+    "encode_image": lambda image, format="png", *, quality=None, max_value=None: ...,
+    "estimate_transform": lambda source_points, target_points, kind="similarity": ...,
+    "find_regions": lambda mask, *, values=None, min_area=1, grow=0.0: ...,
     "frames": lambda video_or_stream: ...,
     "from_pixels": lambda source, num_channels=3, *, dtype=np.uint8, display_size=False, out=None: ...,
     "from_pixels_async": lambda source, num_channels=3, *, timeout=10.0, dtype=np.uint8, display_size=False, out=None: ...,
@@ -32,6 +38,8 @@ SIGNATURES = {
     "snapshot": lambda source, *, timeout=10.0: ...,
     "to_pixels": lambda image, *, max_value=None: ...,
     "unregister_kernel": lambda op, backend: ...,
+    "warp": lambda image, matrix, size, method="bilinear", *, border="constant", border_value=0, inverse=False, out=None: ...,
+    "Prepared.masks_to_source": lambda self, masks, row=0, *, method="bilinear", fill=0, argmax=False: ...,
     "Preprocessor": lambda size, *, fit="stretch", longest_edge=None, center_crop=None, pad_to_multiple=None, pad_value=0, method="bilinear", like="pillow", scale=1 / 255, mean=0.0, std=1.0, channel_order="RGB", layout="NCHW", dtype=np.float32: ...,
     "Preprocessor.__call__": lambda self, image, boxes=None: ...,
     "Preprocessor.from_config": lambda config, *, processor_type=None, like="pillow": ...,
@@ -59,10 +67,11 @@ SIGNATURES = {
 AWAITED = {
     *("from_pixels_async", "read_image", "snapshot", "onnx.Session.load", "onnx.Session.run"),
     *("onnx.Session.close", "webgl.Context.fence", "webgl.Context.time"),
-    "webgl.Texture.read_async",
+    *("webgl.Texture.read_async", "encode_image"),
 }
 BASES = {
     "PixliftWarning": UserWarning,
+    "Regions": object,
     "webgl.GLError": RuntimeError,
     "webgl.ShaderError": pixlift.webgl.GLError,
     "webgl.ContextLostError": pixlift.webgl.GLError,
