@@ -11,6 +11,7 @@ from pixlift.cli.wheels import digest
 from tools.toolchain import FLAGS, ROOT, SOURCES, compile_objects, emscripten
 
 SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-O1", "-g2"]
+SANITIZE += ["-Wno-pass-failed"]  # with its checks in them, loops cannot be unrolled on request
 RUNTIME = ["-sALLOW_MEMORY_GROWTH", "-sEXIT_RUNTIME", "-sENVIRONMENT=node"]
 FUZZ = Path(__file__).resolve().with_name("fuzz.cpp")
 

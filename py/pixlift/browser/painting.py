@@ -17,6 +17,8 @@ from pixlift.geometry.transforms import Doubles
 _MASK_ALPHA = 115
 _SMALLEST_TEXT, _TAG_HEIGHT, _TAG_MARGIN = 11, 1.35, 0.3  # pixels, and then times the text's size
 _LONGEST_LABEL = 300
+_LOW = 4  # a tag would hide an object that is under so many times the text's size high
+_MOST_AVOIDED = 500  # among more, no place is free
 _PLAIN_TEXT = {"letterSpacing": "0px", "wordSpacing": "0px", "direction": "ltr"}
 # Further out, browsers lose lines to rounding, or spend minutes on them.
 _FAR = 1e6
@@ -28,10 +30,12 @@ class _Tag(NamedTuple):
     width: float
     height: float
 
-    def overlap(self, other: "_Tag") -> float:
-        across = min(self.left + self.width, other.left + other.width) - max(self.left, other.left)
-        down = min(self.top + self.height, other.top + other.height) - max(self.top, other.top)
-        return max(across, 0) * max(down, 0)
+
+def _overlaps(tags: Doubles, others: Doubles) -> Doubles:
+    """How much of the others each tag covers. Both are (N, 4) as left, top, width and height."""
+    starts = np.maximum(tags[:, None, :2], others[:, :2])
+    ends = np.minimum(tags[:, None, :2] + tags[:, None, 2:], others[:, :2] + others[:, 2:])
+    return np.asarray((ends - starts).clip(0).prod(axis=2).sum(axis=1))
 
 
 def paint(canvas: Any, annotations: Annotations) -> None:
@@ -50,10 +54,16 @@ def paint(canvas: Any, annotations: Annotations) -> None:
         for painter, outlines in zip(painters, annotations.outlines(), strict=True):
             for number, points in enumerate(outlines):
                 colour = colours[number] if len(outlines) == len(objects) else colour_of(0)
-                painter(context, points.clip(-_FAR, _FAR).tolist(), _css(colour))
-        labels = _Labels(context, size, max(round(unit / 36), _SMALLEST_TEXT))
+                painter(context, _showing(points, size, context.lineWidth).tolist(), _css(colour))
+        labels = _Labels(context, size, max(round(unit / 36), _SMALLEST_TEXT), objects)
         for text, points, colour in zip(annotations.labels or (), objects, colours, strict=False):
             labels.paint(text, points, colour)
+
+
+def _showing(points: Doubles, size: tuple[int, int], line: float) -> Doubles:
+    """A point on the picture's edge moves in, so that all of its line shows."""
+    inside = points.clip(line / 2, np.subtract(size[::-1], line / 2))
+    return np.where(abs(points - inside) <= line, inside, points.clip(-_FAR, _FAR))
 
 
 def _css(colour: list[int]) -> str:
@@ -106,12 +116,18 @@ def _tinted(mask: NDArray[Any]) -> NDArray[Any]:
 
 
 class _Labels:
-    """Each lies on a tag of its class's colour, inside the canvas, and if it can, on no other."""
+    """Each lies on a tag of its class's colour, inside the canvas.
 
-    def __init__(self, context: Any, size: tuple[int, int], text_size: int) -> None:
+    If it can, a tag covers no other, and no object that it would hide, such as a line of text.
+    """
+
+    def __init__(
+        self, context: Any, size: tuple[int, int], text_size: int, objects: list[Doubles]
+    ) -> None:
         self._context, (self._height, self._width) = context, size
         self._text_size = min(text_size, max(int(self._height / _TAG_HEIGHT), 1))
-        self._tags: list[_Tag] = []
+        bounds = [[*one.min(axis=0), *np.ptp(one, axis=0)] for one in objects if one.size]
+        self._taken = np.reshape([one for one in bounds if one[3] < _LOW * text_size], (-1, 4))
         context.textAlign, context.textBaseline = "left", "alphabetic"
         for name, plain in _PLAIN_TEXT.items():
             if hasattr(context, name):
@@ -143,23 +159,15 @@ class _Labels:
                 length = int(length * self._width / width)
 
     def _placed(self, points: Doubles, width: int, height: int) -> _Tag:
-        """Above the corner at the top left, or else below it, or at another corner."""
+        """Above the corner at the top left, or else below it, at another corner, or beside one."""
         line = self._context.lineWidth / 2
         sums, differences = points.sum(axis=1), points[:, 0] - points[:, 1]
-        corners = sums.argmin(), differences.argmin(), differences.argmax(), sums.argmax()
-        tags = [
-            _Tag(
-                round(
-                    min(max(x + (line - width if number > 1 else -line), 0), self._width - width)
-                ),
-                round(min(max(y + shift, 0), self._height - height)),
-                width,
-                height,
-            )
-            for number, (x, y) in enumerate(points[list(corners)].tolist())
-            for shift in (-height, 0)
-        ]
-        earlier = self._tags[-100:]  # among more, no place is free
-        tag = min(tags, key=lambda tag: sum(map(tag.overlap, earlier)))
-        self._tags.append(tag)
-        return tag
+        corners = points[[sums.argmin(), differences.argmin(), differences.argmax(), sums.argmax()]]
+        inward = corners + np.array([[-line, 0]] * 2 + [[line - width, 0]] * 2)
+        beside = corners[::2] + np.array([[-line - width, 0], [line, 0]])
+        places = np.vstack([(inward[:, None] - [[0, height], [0, 0]]).reshape(-1, 2), beside])
+        places = np.rint(places.clip(0, (self._width - width, self._height - height)))
+        tags = np.hstack([places, np.tile([width, height], (len(places), 1))])
+        tag = tags[_overlaps(tags, self._taken[-_MOST_AVOIDED:]).argmin()]
+        self._taken = np.vstack([self._taken[-_MOST_AVOIDED:], tag])
+        return _Tag(*tag.tolist())
