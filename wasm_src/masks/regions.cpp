@@ -8,9 +8,9 @@ namespace {
 
 struct Run {
   int32_t y, start, stop;
-  int32_t parent;  // an earlier run of its region, or itself
-  int32_t next;    // the next run of its region, or 0
-  int32_t area;    // of a first run, its region's
+  int32_t parent;       // an earlier run of its region, or itself
+  int32_t next;         // the next run of its region, or 0
+  int32_t area, label;  // of a first run, its region's
 };
 
 struct Region {
@@ -58,7 +58,7 @@ PIXLIFT_LOOP int32_t add_runs(const View& mask, int32_t y, Run* runs, int32_t co
         start = x;
         continue;
       }
-      runs[count] = {y, start, x, count, 0, 0};
+      runs[count] = {y, start, x, count, 0, 0, 0};
       ++count;
       start = -1;
     }
@@ -99,14 +99,23 @@ void paint(int32_t* labels, int32_t count, int32_t label) {
   wasm_v128_store(labels + count - 4, four);
 }
 
+// Fills a row from its runs, which start at `run`, and returns the next row's.
+PIXLIFT_LOOP const Run* paint_row(const Run* run, std::span<const Run> runs, int32_t y,
+                                  std::span<int32_t> row) {
+  std::memset(row.data(), 0, row.size_bytes());
+  for (; run != runs.data() + runs.size() && run->y == y; ++run) {
+    paint(&row[run->start], run->stop - run->start, runs[run->parent].label);
+  }
+  return run;
+}
+
 struct Room {
   Span* lines;
   Point* hull;
 };
 
-// Paints the region that starts with a run, and measures it.
-PIXLIFT_LOOP Region trace(const Run* runs, int32_t first, int32_t label, int32_t* labels,
-                          int32_t width, Room room) {
+// Of the region that starts with a run.
+PIXLIFT_LOOP Region measure(const Run* runs, int32_t first, int32_t width, Room room) {
   const int32_t top = runs[first].y;
   const auto widen = [](Span& line, const Run& run) {
     line = {std::min(line.begin, run.start), std::max(line.end, run.stop)};
@@ -115,7 +124,6 @@ PIXLIFT_LOOP Region trace(const Run* runs, int32_t first, int32_t label, int32_t
   int32_t height = 0, i = first;
   do {
     const Run& run = runs[i];
-    paint(labels + run.y * width + run.start, run.stop - run.start, label);
     if (run.y == top + height) room.lines[++height] = {width, 0};
     widen(room.lines[height - 1], run);
     widen(room.lines[height], run);
@@ -152,12 +160,16 @@ int32_t pixlift_find_regions(const View* mask, int32_t min_area, int32_t* labels
   *found = std::count_if(runs, runs + count, is_kept);
   if (*found > room) return arena.needed();
 
-  std::memset(labels, 0, sizeof(int32_t) * height * width);
   for (int32_t i = 0, label = 0; i < count; ++i) {
     if (!is_kept(runs[i])) continue;
-    const Region region = trace(runs, i, ++label, labels, width, for_one);
+    runs[i].label = ++label;
+    const Region region = measure(runs, i, width, for_one);
     std::memcpy(regions, &region, sizeof(region));
     regions += sizeof(region) / sizeof(*regions);
+  }
+  const Run* run = runs;
+  for (int32_t y = 0; y < height; ++y, labels += width) {
+    run = paint_row(run, {runs, runs + count}, y, {labels, labels + width});
   }
   return arena.needed();
 }

@@ -1,5 +1,5 @@
 // Masks at the picture's size, or which of them is greatest there.
-#include "stretched.h"
+#include "candidates.h"
 
 namespace pixlift {
 namespace {
@@ -18,46 +18,34 @@ PIXLIFT_LOOP void write_values(const Stretched::Row row, int32_t start, int32_t 
     store_up_to_four(out + 4 * x, row.four(start + x), count - x);
 }
 
-// The first of the greatest so far, in each lane.
-class Greatest {
- public:
-  explicit Greatest(v128_t first) : best_(first), sum_(first) {}
+// The first of the greatest so far, in each lane. As in NumPy, NaN is greater than all.
+struct Greatest {
+  v128_t best, which;
 
   void offer(v128_t values, v128_t number) {
-    which_ = wasm_i32x4_max(which_, wasm_v128_and(wasm_f32x4_gt(values, best_), number));
-    best_ = wasm_f32x4_pmax(best_, values);
-    sum_ = wasm_f32x4_add(sum_, values);
+    const v128_t wins = wasm_v128_andnot(wasm_f32x4_eq(best, best), wasm_f32x4_le(values, best));
+    which = wasm_i32x4_max(which, wasm_v128_and(wins, number));
+    best = wasm_v128_bitselect(values, best, wins);
   }
-
-  // As in NumPy, the first NaN is greater than all. The sum tells if there may have been one.
-  v128_t which(const Stretched::Row& row, int32_t x, int32_t pitch, int32_t channels) const {
-    v128_t found = which_;
-    if (!wasm_v128_any_true(wasm_f32x4_ne(sum_, sum_))) return found;
-    for (int32_t c = channels - 1; c >= 0; --c) {
-      const v128_t values = row.four(c * pitch + x);
-      found = wasm_v128_bitselect(wasm_i32x4_splat(c), found, wasm_f32x4_ne(values, values));
-    }
-    return found;
-  }
-
- private:
-  v128_t best_, sum_, which_{};
 };
 
-PIXLIFT_LOOP void write_greatest(const Stretched::Row row, int32_t pitch, int32_t channels,
-                                 int32_t count, uint8_t* out) {
+PIXLIFT_LOOP void write_greatest(const Stretched::Row row, int32_t pitch,
+                                 const Candidates candidates, int32_t count, uint8_t* out) {
   for (int32_t x = 0; x < count; x += 8) {
-    Greatest left(row.four(x)), right(row.four(x + 4));
-    v128_t number{};
-    for (int32_t at = pitch + x; at < channels * pitch; at += pitch) {
-      number = wasm_i32x4_add(number, wasm_i32x4_const_splat(1));
-      left.offer(row.four(at), number);
-      right.offer(row.four(at + 4), number);
+    const std::span<const int32_t> masks = candidates.at(x);
+    const v128_t first = wasm_i32x4_splat(masks[0]);
+    Greatest left{row.four(masks[0] * pitch + x), first},
+        right{row.four(masks[0] * pitch + x + 4), first};
+    for (const int32_t c : masks.subspan(1)) {
+      left.offer(row.four(c * pitch + x), wasm_i32x4_splat(c));
+      right.offer(row.four(c * pitch + x + 4), wasm_i32x4_splat(c));
     }
-    store_up_to_four(out + 4 * x, left.which(row, x, pitch, channels), count - x);
-    store_up_to_four(out + 4 * x + 16, right.which(row, x + 4, pitch, channels), count - x - 4);
+    store_up_to_four(out + 4 * x, left.which, count - x);
+    store_up_to_four(out + 4 * x + 16, right.which, count - x - 4);
   }
 }
+
+bool has_same_ends(const Tap& a, const Tap& b) { return a.low == b.low && a.high == b.high; }
 
 }  // namespace
 }  // namespace pixlift
@@ -70,6 +58,7 @@ int32_t pixlift_stretch(const View* masks, const Tap* rows, const Tap* columns, 
   const int32_t channels = masks->channels;
   const int32_t band = std::max(kBandBytes / 8 / channels, kNarrowestBand);
   Stretched stretched(arena, *masks, std::min(band, out->width));
+  Candidates candidates(arena, stretched.pitch, channels);
   for (int32_t x = 0; x < out->width && !arena.full(); x += stretched.pitch) {
     const int32_t count = std::min(stretched.pitch, out->width - x);
     stretched.begin_band(columns + x, count);
@@ -77,7 +66,11 @@ int32_t pixlift_stretch(const View* masks, const Tap* rows, const Tap* columns, 
       const Stretched::Row row = stretched.row(rows[y]);
       uint8_t* const target = out->data + y * out->row_stride + 4 * x;
       if (out->kind == 'i') {
-        write_greatest(row, stretched.pitch, channels, count, target);
+        if (y == 0 || !has_same_ends(rows[y], rows[y - 1])) {
+          const bool is_shared = y + 1 < out->height && has_same_ends(rows[y], rows[y + 1]);
+          is_shared ? candidates.search(row, count) : candidates.take_all();
+        }
+        write_greatest(row, stretched.pitch, candidates, count, target);
         continue;
       }
       for (int32_t c = 0; c < channels; ++c) {

@@ -12,6 +12,20 @@ View result_of(const View& image, int32_t height, int32_t width) {
   return view.item_size == 1 && view.channels == 3 ? as_rgba(view) : view;
 }
 
+// A tilted row of taps meets a new cache line at each step, and waits for each in turn. So a part
+// that the cache can hold, and that is mostly used, is first read in order.
+PIXLIFT_LOOP void bring_into_cache(const View& image, const Rectangle& part, int64_t outputs) {
+  constexpr int32_t kLine = 64, kCacheBytes = 1 << 20;
+  const int32_t bytes = part.columns.length() * image.pixel_stride;
+  if (int64_t{bytes} * part.rows.length() > std::min<int64_t>(kCacheBytes, kLine * outputs)) return;
+  uint8_t any = 0;
+  for (int32_t y = part.rows.begin; y < part.rows.end; ++y) {
+    const uint8_t* const row = row_of(image, y) + part.columns.begin * image.pixel_stride;
+    for (int32_t at = 0; at <= bytes - image.pixel_stride; at += kLine) any |= row[at];
+  }
+  [[maybe_unused]] const volatile uint8_t used = any;
+}
+
 class Warped final : public MadeRows {
  public:
   Warped(Rows& input, const Warp& warp, int32_t height, int32_t width, const uint8_t* fill)
@@ -25,8 +39,11 @@ class Warped final : public MadeRows {
  private:
   void start(Arena& arena) override {
     places_ = arena.take<Places>(1);
-    if (has_patch_) return;
     const auto [rows, columns] = covered(warp_, {{0, view.height}, columns_}, input_.view);
+    if (has_patch_) {
+      return bring_into_cache(input_.view, {rows, columns},
+                              int64_t{view.height} * columns_.length());
+    }
     patch_.top = rows.begin;
     patch_.left = columns.begin;
     View& held = patch_.view = with_size(input_.view, rows.length(), columns.length());

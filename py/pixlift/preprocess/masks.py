@@ -31,7 +31,9 @@ def to_source(
         pixel = np.array([-1], np.int32)
     shape = (1 if argmax else len(planes), *size)
     check_limit("masks, at the image's size,", shape, pixel.itemsize)
-    result = np.full(shape, pixel[0])
+    result = np.empty(shape, pixel.dtype)
+    if not _saw_all(row, size) or not planes.size:
+        result[:] = pixel
     if planes.size and all(row.window()):
         if argmax and method == "nearest":
             planes = planes.argmax(axis=0, keepdims=True).astype(np.int32)
@@ -39,6 +41,14 @@ def to_source(
         bring_back = _warped if row.warp else _upright
         bring_back(np.moveaxis(planes, 0, 2), row, canvas, method, np.moveaxis(result, 0, 2))
     return result if masks.ndim == 3 and not argmax else result[0]
+
+
+def _saw_all(row: Row, size: Size) -> bool:
+    axes = zip(row.corner, size, (row.job.rows, row.job.columns), strict=True)
+    return not row.warp and all(
+        (start, axis.old, len(axis.outputs)) == (0, length, axis.new)
+        for start, length, axis in axes
+    )
 
 
 def _as_masks(value: Any, method: str, argmax: bool) -> Array:

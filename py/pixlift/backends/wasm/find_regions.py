@@ -19,5 +19,5 @@ def kernel(
         regions = output(None, (int(found[0]), 11), np.int64)
         results = address(labels), address(regions), len(regions), address(found)
         lib.with_scratch(lib.find_regions, view(mask[..., np.newaxis]), min_area, *results)
-    boxes, areas, calipers = np.split(regions[: found[0]], (4, 5), axis=1)
-    return labels, boxes.astype(np.int32), areas[:, 0].astype(np.int32), calipers
+    regions = regions[: found[0]]
+    return labels, regions[:, :4].astype(np.int32), regions[:, 4].astype(np.int32), regions[:, 5:]
