@@ -231,3 +231,12 @@ def test_refusals_say_why_and_leave_the_canvas_alone():
         annotate(js.OffscreenCanvas.new(0, 0), boxes=[BOX])
     with pytest.raises(TypeError, match="canvas is"):
         annotate(noise((4, 4, 3)), boxes=[BOX])
+
+
+def test_a_label_hides_no_line_of_text_and_a_box_on_the_edge_shows_whole():
+    lines = [[150, top, 450, top + 20] for top in range(40, 180, 24)]
+    with texts_drawn() as texts:
+        annotated(300, 600, boxes=lines, labels=["a line"] * len(lines))
+    assert [right < 150 for _, _, _, right, _ in texts] == [False] + [True] * (len(lines) - 1)
+    on_the_edge, inside = (annotated(boxes=[box]) for box in ([0, 0, 100, 80], BOX))
+    assert changed(on_the_edge)[45].sum() == changed(inside)[45].sum() == 4
