@@ -237,6 +237,7 @@ def test_a_label_hides_no_line_of_text_and_a_box_on_the_edge_shows_whole():
     lines = [[150, top, 450, top + 20] for top in range(40, 180, 24)]
     with texts_drawn() as texts:
         annotated(300, 600, boxes=lines, labels=["a line"] * len(lines))
-    assert [right < 150 for _, _, _, right, _ in texts] == [False] + [True] * (len(lines) - 1)
+    assert len(texts) == len(lines)
+    assert all(right < 150 or bottom < 40 or top > 180 for _, _, top, right, bottom in texts)
     on_the_edge, inside = (annotated(boxes=[box]) for box in ([0, 0, 100, 80], BOX))
     assert changed(on_the_edge)[45].sum() == changed(inside)[45].sum() == 4
