@@ -1,5 +1,6 @@
 // Loading the Pyodide that the site has now, in a worker or on a page, whatever the browser has kept.
 import { importModule } from "./entries/current.js";
+import { servicesOf } from "./services.js";
 
 /** @import { PyodideConfig } from "pyodide" */
 /** @import { Site } from "./entries/current.js" */
@@ -32,6 +33,13 @@ export function revalidate(...prefixes) {
  * @returns {Promise<import("pyodide").PyodideAPI>}
  */
 export async function loadPyodide(site, options = {}) {
+  const pyodide = await startInterpreter(site, options);
+  pyodide.registerJsModule("pixlift_site", servicesOf(site));
+  return pyodide;
+}
+
+/** @param {Site} site @param {PyodideConfig} options */
+async function startInterpreter(site, options) {
   const indexURL = `${ROOT}pyodide/`;
   const asked = new URL(options.indexURL || indexURL, location.href).href.replace(/\/?$/, "/");
   if (asked !== indexURL) return (await importModule(site.loader)).loadPyodide(options);

@@ -30,7 +30,7 @@ TRANSFORMERS = "4.3.2"
 
 
 def site(numpy):
-    files = visible_files(Path(__file__).with_name("page")) | runtime_files(None, onnx=False)
+    files = visible_files(Path(__file__).with_name("page")) | runtime_files(None)
     for folder in PEERS:
         files |= {
             f"peers/{folder}/{path.name}": path

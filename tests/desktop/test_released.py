@@ -120,7 +120,7 @@ def test_the_ops_that_a_kernel_can_serve_and_the_keys_of_diagnostics():
 
 
 def test_the_paths_in_a_site_and_what_the_client_exports():
-    files = runtime_files(None, onnx=True)
+    files = runtime_files(None, ["onnx"])
     assert files.keys() >= {
         *("pixlift/client.js", "pixlift/client.d.ts", "pixlift/pyodide/pyodide.mjs"),
         *("pixlift/pyodide/pyodide-lock.json", "pixlift/onnx/ort.wasm.bundle.min.mjs"),

@@ -9,6 +9,8 @@
  * @property {string} [interpreter] Pyodide's pyodide.asm.mjs
  * @property {string} [classicInterpreter] the pyodide.asm.js that it had before version 314
  * @property {string} [onnx] onnxruntime-web
+ * @property {string} [webgpu] its build for WebGPU
+ * @property {string} [video] Mediabunny
  */
 
 /** @param {string | URL} root the site's pixlift/ folder @returns {Promise<Site>} */

@@ -5,8 +5,9 @@ import shlex
 from pathlib import Path
 
 from pixlift._version import __version__
-from pixlift.cli import CommandError, say
+from pixlift.cli import CommandError, Files, say
 from pixlift.cli.app import App, init
+from pixlift.cli.extras import EXTRAS
 from pixlift.cli.runtime import runtime_files
 from pixlift.cli.serve import SiteServer
 from pixlift.cli.site import site_lock, write_site
@@ -17,9 +18,14 @@ def _init(arguments: argparse.Namespace) -> None:
     print(f"Made {arguments.app}. Next: pixlift serve {shlex.quote(str(arguments.app))}")
 
 
+def _runtime(arguments: argparse.Namespace) -> Files:
+    arguments.onnx |= arguments.webgpu
+    return runtime_files(arguments.pyodide, [name for name in EXTRAS if getattr(arguments, name)])
+
+
 def _serve(arguments: argparse.Namespace) -> None:
     app = App(arguments.app)  # first, so that a wrong folder is reported before anything is fetched
-    runtime = runtime_files(arguments.pyodide, onnx=arguments.onnx)
+    runtime = _runtime(arguments)
     with SiteServer(lambda name: runtime.get(name) or app.find(name), arguments.port) as server:
         print(f"Serving {arguments.app} at {server.url} (Ctrl+C stops it)", flush=True)
         server.serve_forever()
@@ -29,7 +35,7 @@ def _build(arguments: argparse.Namespace) -> None:
     if arguments.out.resolve() == arguments.app.resolve():
         raise CommandError("--out is the app itself; name another folder")
     with site_lock(arguments.out):  # over the listing too, as the site may lie inside the app
-        files = App(arguments.app).files() | runtime_files(arguments.pyodide, onnx=arguments.onnx)
+        files = App(arguments.app).files() | _runtime(arguments)
         write_site(files, arguments.out)
     megabytes = sum(path.stat().st_size for path in files.values()) / 1e6
     print(
@@ -53,7 +59,8 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument(
             "--pyodide", type=Path, metavar="DIR", help="use this distribution, with its packages"
         )
-        command.add_argument("--onnx", action="store_true", help="add onnxruntime-web")
+        for name, extra in EXTRAS.items():
+            command.add_argument(f"--{name}", action="store_true", help=extra.help)
     return parser
 
 

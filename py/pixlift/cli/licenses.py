@@ -3,19 +3,28 @@
 import importlib.metadata
 import re
 import zipfile
+from collections.abc import Collection
 from pathlib import Path
 
-from pixlift.cli import CommandError, Files
+from pixlift.cli import CommandError, Files, fetch
 from pixlift.cli.cache import text_file
 
 _TEXTS = Path(__file__).with_name("license_texts")
 _IN_A_WHEEL = re.compile(r"\.dist-info/(licenses/.*[^/]|LICEN[CS]E[^/]*)$")
 
 
-def license_files(numpy: Path, *, onnx: bool) -> Files:
+def license_files(numpy: Path, extras: Collection[str]) -> Files:
     """`numpy` is the wheel that the site has."""
-    names = ["README.txt", "pyodide.txt", "cpython.txt", *["onnxruntime-web.txt"] * onnx]
-    return {name: _TEXTS / name for name in names} | {
+    names = [
+        "README.txt",
+        "pyodide.txt",
+        "cpython.txt",
+        *["onnxruntime-web.txt"] * ("onnx" in extras),
+    ]
+    files = {name: _TEXTS / name for name in names}
+    if "video" in extras:
+        files["mediabunny.txt"] = fetch.npm_package("mediabunny", fetch.MEDIABUNNY) / "LICENSE"
+    return files | {
         "pixlift.txt": text_file(_our_own()),
         "numpy.txt": text_file(_all_in(numpy)),
     }

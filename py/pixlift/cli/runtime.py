@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,13 @@ from pixlift._version import __version__
 from pixlift.cli import CommandError, Files, fetch, say, wheels
 from pixlift.cli.app import visible_files
 from pixlift.cli.cache import text_file
+from pixlift.cli.extras import EXTRAS, extra_files
 from pixlift.cli.licenses import license_files
 
 LOCK = "pyodide-lock.json"
 STDLIB = "python_stdlib.zip"
 _STOCK_LOADER = "pyodide.stock.mjs"
 _PYODIDE_CORE = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", STDLIB, LOCK)
-# The variant that runs models on the CPU: the smallest.
-_ONNX_FILES = ("ort.wasm.bundle.min.mjs", "ort-wasm-simd-threaded.wasm")
 # Their paths in a site, and in worker/.
 _ENTRIES = {
     "client.js": "entries/client.js",
@@ -28,11 +28,11 @@ _MODULES = {
     "loader": f"pyodide/{_STOCK_LOADER}",
     "interpreter": "pyodide/pyodide.asm.mjs",
     "classicInterpreter": "pyodide/pyodide.asm.js",
-    "onnx": f"onnx/{_ONNX_FILES[0]}",
+    **{name: f"{extra.folder}/{Path(extra.files[0]).name}" for name, extra in EXTRAS.items()},
 }
 
 
-def runtime_files(distribution: Path | None, *, onnx: bool) -> Files:
+def runtime_files(distribution: Path | None, extras: Collection[str] = ()) -> Files:
     """Every file under pixlift/. `distribution` is a Pyodide folder to use for the pinned one.
 
     A browser may keep a module for as long as it likes, so each has its checksum in its URL.
@@ -41,11 +41,9 @@ def runtime_files(distribution: Path | None, *, onnx: bool) -> Files:
     pyodide = pyodide_files(distribution)
     files = {f"pyodide/{name}": path for name, path in pyodide.items()}
     files[_MODULES["loader"]] = pyodide["pyodide.mjs"]
-    if onnx:
-        package = fetch.npm_package("onnxruntime-web", fetch.ONNX_RUNTIME)
-        files |= {f"onnx/{name}": package / "dist" / name for name in _ONNX_FILES}
+    files |= extra_files(extras)
     numpy = pyodide[json.loads(pyodide[LOCK].read_bytes())["packages"]["numpy"]["file_name"]]
-    files |= {f"licenses/{name}": path for name, path in license_files(numpy, onnx=onnx).items()}
+    files |= {f"licenses/{name}": path for name, path in license_files(numpy, extras).items()}
 
     worker = visible_files(Path(__file__).with_name("worker"))
     entries = {name: worker.pop(source) for name, source in _ENTRIES.items()}

@@ -16,6 +16,7 @@ from pixlift.cli.fetch import INSTALL_EXTRA, run
 
 PACKAGE = Path(__file__).parent.parent
 
+_DESKTOP_ONLY = ("cli", "desktop", "testing")
 # NumPy's own tests, type stubs and C headers: half of its wheel, and no use to a running app.
 _NUMPY_BALLAST = re.compile(r"/tests/|_tests\.cpython|/_simd\.cpython|/include/|\.(pyi|pxd|a)$")
 
@@ -36,7 +37,8 @@ def pixlift_wheel() -> Path:
     members = {
         f"pixlift/{path.relative_to(PACKAGE).as_posix()}": path.read_bytes()
         for path in sorted(PACKAGE.rglob("*"))
-        if path.suffix in (".py", ".wasm") and not path.is_relative_to(PACKAGE / "cli")
+        if path.suffix in (".py", ".wasm")
+        and path.relative_to(PACKAGE).parts[0] not in _DESKTOP_ONLY
     }
     if "pixlift/backends/wasm/kernels.wasm" not in members:
         raise CommandError("this pixlift has no compiled kernels; install it with pip, without -e")
