@@ -8,6 +8,7 @@ from pixlift._version import __version__
 from pixlift.cli import CommandError, Files, say
 from pixlift.cli.app import App, init
 from pixlift.cli.extras import EXTRAS
+from pixlift.cli.isolation import HEADERS, HEADERS_FILE, headers_file
 from pixlift.cli.runtime import runtime_files
 from pixlift.cli.serve import SiteServer
 from pixlift.cli.site import site_lock, write_site
@@ -26,7 +27,10 @@ def _runtime(arguments: argparse.Namespace) -> Files:
 def _serve(arguments: argparse.Namespace) -> None:
     app = App(arguments.app)  # first, so that a wrong folder is reported before anything is fetched
     runtime = _runtime(arguments)
-    with SiteServer(lambda name: runtime.get(name) or app.find(name), arguments.port) as server:
+    headers = HEADERS if arguments.isolate else {}
+    with SiteServer(
+        lambda name: runtime.get(name) or app.find(name), arguments.port, headers
+    ) as server:
         print(f"Serving {arguments.app} at {server.url} (Ctrl+C stops it)", flush=True)
         server.serve_forever()
 
@@ -36,6 +40,8 @@ def _build(arguments: argparse.Namespace) -> None:
         raise CommandError("--out is the app itself; name another folder")
     with site_lock(arguments.out):  # over the listing too, as the site may lie inside the app
         files = App(arguments.app).files() | _runtime(arguments)
+        if arguments.isolate:
+            files[HEADERS_FILE] = headers_file(files.get(HEADERS_FILE))
         write_site(files, arguments.out)
     megabytes = sum(path.stat().st_size for path in files.values()) / 1e6
     print(
@@ -58,6 +64,9 @@ def _parser() -> argparse.ArgumentParser:
     for command in (serve, build):
         command.add_argument(
             "--pyodide", type=Path, metavar="DIR", help="use this distribution, with its packages"
+        )
+        command.add_argument(
+            "--isolate", action="store_true", help="set the two headers that threads need"
         )
         for name, extra in EXTRAS.items():
             command.add_argument(f"--{name}", action="store_true", help=extra.help)

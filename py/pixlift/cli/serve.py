@@ -1,7 +1,7 @@
 """A development server that gives what `build` would write, straight from the app's files."""
 
 import mimetypes
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from socketserver import ThreadingMixIn
 from urllib.parse import quote
@@ -32,8 +32,10 @@ class SiteServer(ThreadingMixIn, WSGIServer):
     daemon_threads = True
     request_queue_size = 128  # a browser opens many connections at once
 
-    def __init__(self, find: Callable[[str], Path | None], port: int) -> None:
-        self._find = find
+    def __init__(
+        self, find: Callable[[str], Path | None], port: int, headers: Mapping[str, str] = {}
+    ) -> None:
+        self._find, self._headers = find, headers
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
@@ -47,7 +49,9 @@ class SiteServer(ThreadingMixIn, WSGIServer):
     def _application(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
         # wsgiref's own cannot seek, so a range would be reached by reading all that is before it.
         environ["wsgi.file_wrapper"] = lambda file, _: FileWrapper(file, _BLOCK_BYTES)
-        return self.respond(Request(environ))(environ, start)
+        response = self.respond(Request(environ))
+        response.headers.update(self._headers)
+        return response(environ, start)
 
     def respond(self, request: Request) -> Response:
         try:
