@@ -16,7 +16,7 @@ SOURCES = sorted((ROOT / "wasm_src").rglob("*.cpp"))
 # By path: importing the package would import NumPy.
 cache = runpy.run_path(str(ROOT / "py/pixlift/cli/cache.py"))
 
-# Pyodide's minor version, so that what this Python precompiles runs there.
+# Pyodide's minor version, so that the desktop's tests run the language that browsers do.
 PYTHON = "python==3.14.8"
 EMSCRIPTEN = ("emscripten==4.0.9", "clang==21.1.8", "binaryen==117", PYTHON, cache["NODE"])
 

@@ -7,11 +7,13 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
 
 from pixlift.cli import fetch, wheels
+from pixlift.cli.cache import conda_environment
 from tests.harness.drivers import run_js
 from tests.harness.environments import distribution
 from tests.harness.server import serving
@@ -52,12 +54,15 @@ def command(request, tmp_path_factory):
 
 @functools.cache
 def install(way, base):
-    """The `pixlift` of a new environment. From the wheel, it has the `cli` extra."""
+    """The `pixlift` of a new environment. From the wheel, it is Python 3.11 with the `cli` extra."""
     folder = base / f"from-{way}"
     wanted = (
         f"{built_wheel()}[cli]" if way == "wheel" else f"git+file://{repository(folder / 'copy')}"
     )
-    subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
+    oldest = conda_environment("oldest", "python=3.11") / "bin/python"
+    subprocess.run(
+        [oldest if way == "wheel" else sys.executable, "-m", "venv", folder / "venv"], check=True
+    )
     subprocess.run([folder / "venv/bin/pip", "install", "--quiet", wanted], check=True, env=OUTSIDE)
     return folder / "venv/bin/pixlift"
 
@@ -84,12 +89,10 @@ def test_init_serve_and_build(command, driver, tmp_path):
         finally:
             server.terminate()
 
-    built = subprocess.run(
-        [command, "build", "my app", "--out", "site"], check=True, capture_output=True, **options
-    )
-    has_extra = (command.parent / "pyodide").exists()
-    assert ("not precompiling" in built.stderr) != has_extra
-    assert any((tmp_path / "site/pixlift/pyodide").glob("pixlift-*-cp314-*")) == has_extra
+    subprocess.run([command, "build", "my app", "--out", "site"], check=True, **options)
+    (wheel,) = (tmp_path / "site/pixlift/pyodide").glob("pixlift-*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        assert "pixlift/__init__.pyc" in archive.namelist()
     with hosting(tmp_path / "site") as host:
         wait_for_app(driver, host.site_url, "cropped (3, 90, 90, 3) on wasm")
         assert not host.missing

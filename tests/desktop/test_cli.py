@@ -6,11 +6,13 @@ import shutil
 import sys
 import tarfile
 import urllib.request
+import zipfile
 
 import pytest
 
 from pixlift.cli import CommandError, fetch, wheels
 from pixlift.cli.__main__ import main
+from pixlift.cli.runtime import pyodide_files
 from tests.harness.folders import TEMPLATE, build, snapshot, write
 from tests.harness.server import serving
 from tools.toolchain import ROOT
@@ -115,11 +117,24 @@ def test_mistakes_are_named(app, tmp_path, capsys):
     assert not (tmp_path / "site").exists()
 
 
-def test_another_python_says_that_it_does_not_precompile(app, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(sys, "version_info", (3, 11, 7))
+def test_a_site_holds_bytecode_in_place_of_the_runtimes_sources(app, tmp_path):
     assert build() == 0
-    assert "takes Python 3.14, as in Pyodide, and this is 3.11" in capsys.readouterr().err
-    assert any((tmp_path / "site/pixlift/pyodide").glob("pixlift-*-py3-none-any.whl"))
+    for pattern in ("python_stdlib.zip", "numpy-*.whl", "pixlift-*.whl"):
+        (archive,) = (tmp_path / "site/pixlift/pyodide").glob(pattern)
+        with zipfile.ZipFile(archive) as opened:
+            assert {name.rpartition(".")[2] for name in opened.namelist()} & {"py", "pyc"} == {
+                "pyc"
+            }
+
+
+def test_a_source_that_does_not_compile_is_named(tmp_path, capfd):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("lib/broken.py", "def oops(:")
+    with pytest.raises(CommandError, match=r"precompiling a\.zip failed"):
+        wheels.precompile(tmp_path / "a.zip", pyodide_files(None))
+    said = capfd.readouterr().err
+    assert 'File "lib/broken.py", line 1' in said
+    assert len(said) < 5000
 
 
 @pytest.mark.parametrize("flags", [[], ["--onnx"]])
@@ -174,7 +189,7 @@ def test_on_windows_npm_is_the_cmd_file(tmp_path, monkeypatch):
     found = {name: str(tmp_path / name) for name in ("npm", "npm.cmd")}
     monkeypatch.setattr(shutil, "which", found.get)
     monkeypatch.setattr(sys, "platform", "win32")
-    assert fetch._npm() == (tmp_path / "npm.cmd", None)
+    assert fetch.node_tool("npm") == (tmp_path / "npm.cmd", None)
 
 
 def test_serve_does_not_go_by_dates(tmp_path):

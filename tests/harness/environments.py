@@ -68,7 +68,7 @@ def distribution():
     files = {path.name: path for path in templates.iterdir()} | pyodide_files(None)
     for name in ("pytest", "pluggy", "iniconfig", "packaging", "pygments"):
         wheel = fetch.pyodide_wheel(name, importlib.metadata.version(name))
-        files[f"libraries/{name}.zip"] = wheels.precompile(wheel)
+        files[f"libraries/{name}.zip"] = wheels.precompile(wheel, files)
     files["tests.zip"] = Path(_SCRATCH.name) / "tests.zip"
     with zipfile.ZipFile(files["tests.zip"], "w") as archive:
         for folder in ("conformance", "fixtures", "harness"):

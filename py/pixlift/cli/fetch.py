@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tarfile
 from pathlib import Path
+from typing import Literal
 
 from pixlift.cli import CommandError, say
 from pixlift.cli.cache import NODE, cached, conda_environment, with_path
@@ -27,19 +28,20 @@ def run(what: str, *command: str | Path, cwd: Path, env: dict[str, str] | None =
         raise CommandError(f"{what} failed; the reason is above")
 
 
-def _npm() -> tuple[Path, dict[str, str] | None]:
+def node_tool(name: Literal["node", "npm"]) -> tuple[Path, dict[str, str] | None]:
+    """The user's own, or else that of a Node.js in the cache, and the environment to run it in."""
     # On Windows a shell script named npm lies beside it, which some Pythons would find first.
-    npm = "npm.cmd" if sys.platform == "win32" else "npm"
-    if found := shutil.which(npm):
+    file = {"node": "node.exe", "npm": "npm.cmd"}[name] if sys.platform == "win32" else name
+    if found := shutil.which(file):
         return Path(found), None
     if not importlib.util.find_spec("rattler"):
-        raise CommandError(f"npm is missing. Install Node.js, or {INSTALL_EXTRA}")
+        raise CommandError(f"{name} is missing. Install Node.js, or {INSTALL_EXTRA}")
     try:
         prefix = conda_environment("node", NODE)
     except Exception as error:  # py-rattler's errors share no base class
-        raise CommandError(f"npm is missing, and fetching Node.js failed: {error}") from error
+        raise CommandError(f"{name} is missing, and fetching Node.js failed: {error}") from error
     tools = prefix if sys.platform == "win32" else prefix / "bin"
-    return tools / npm, with_path(tools)
+    return tools / file, with_path(tools)
 
 
 def _unpack(archive: Path, folder: Path) -> None:
@@ -59,7 +61,7 @@ def npm_package(name: str, version: str) -> Path:
     """The folder that holds one npm package, without its dependencies."""
 
     def make(folder: Path) -> None:
-        npm, environment = _npm()
+        npm, environment = node_tool("npm")
         pack = (npm, "pack", f"{name}@{version}", "--loglevel=warn")
         run(f"fetching {name} {version}", *pack, cwd=folder, env=environment)
         (archive,) = folder.glob("*.tgz")

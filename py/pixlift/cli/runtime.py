@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pixlift._version import __version__
-from pixlift.cli import CommandError, Files, fetch, say, wheels
+from pixlift.cli import CommandError, Files, fetch, wheels
 from pixlift.cli.app import visible_files
 from pixlift.cli.cache import text_file
 from pixlift.cli.extras import EXTRAS, extra_files
@@ -83,13 +83,12 @@ def pyodide_files(distribution: Path | None) -> Files:
         packages["numpy"] = _lock_row("numpy", fetch.NUMPY, [])
     else:
         raise CommandError(f"{distribution} has no NumPy wheel; name a full Pyodide distribution")
+    if "pixlift" in packages:  # of an earlier build
+        del files[packages["pixlift"]["file_name"]]
     packages["pixlift"] = _lock_row("pixlift", __version__, ["numpy"])
 
-    archives = [files[STDLIB], numpy, wheels.pixlift_wheel()]
-    if reason := wheels.why_not_precompile(lock["info"]["python"]):
-        say(f"not precompiling, so the site will take about twice as long to start: {reason}")
-    else:
-        archives = [wheels.precompile(archive) for archive in archives]
+    sources = (files[STDLIB], numpy, wheels.pixlift_wheel())
+    archives = [wheels.precompile(archive, files) for archive in sources]
     files |= {archive.name: archive for archive in archives}
     for name, wheel in zip(("numpy", "pixlift"), archives[1:], strict=True):
         packages[name] |= {"file_name": wheel.name, "sha256": wheels.digest(wheel)}

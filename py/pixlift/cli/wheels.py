@@ -1,21 +1,26 @@
 """The archives that a site loads, made small and quick to import."""
 
 import hashlib
-import importlib.util
 import re
 import shutil
-import sys
+import tempfile
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
 from pixlift._version import __version__
-from pixlift.cli import CommandError
+from pixlift.cli import CommandError, Files
 from pixlift.cli.cache import cached
-from pixlift.cli.fetch import INSTALL_EXTRA, run
+from pixlift.cli.fetch import node_tool, run
 
 PACKAGE = Path(__file__).parent.parent
 
+_COMPILER = Path(__file__).with_name("compiler")
+# What Pyodide needs in order to start. It has one of the two pyodide.asm scripts.
+_INTERPRETER = (
+    *("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.js", "pyodide.asm.wasm"),
+    *("python_stdlib.zip", "pyodide-lock.json"),
+)
 _DESKTOP_ONLY = ("cli", "desktop", "testing")
 # NumPy's own tests, type stubs and C headers: half of its wheel, and no use to a running app.
 _NUMPY_BALLAST = re.compile(r"/tests/|_tests\.cpython|/_simd\.cpython|/include/|\.(pyi|pxd|a)$")
@@ -62,24 +67,23 @@ def slim_numpy(wheel: Path) -> Path:
     return cached("slim", digest(wheel) + _NUMPY_BALLAST.pattern, make) / wheel.name
 
 
-def why_not_precompile(python: str) -> str | None:
-    """What stops this Python from making bytecode for Pyodide's `python`, if anything does."""
-    needed, host = ".".join(python.split(".")[:2]), "{}.{}".format(*sys.version_info)
-    if host != needed:
-        return f"that takes Python {needed}, as in Pyodide, and this is {host}"
-    if not importlib.util.find_spec("pyodide_build"):
-        return f"that takes pyodide-build; {INSTALL_EXTRA}"
-    return None
-
-
-def precompile(archive: Path) -> Path:
-    """A wheel or zip with bytecode in place of its Python sources."""
+def precompile(archive: Path, pyodide: Files) -> Path:
+    """A wheel or zip with bytecode in place of its Python sources, made by that Pyodide."""
+    tools = {name: pyodide[name] for name in _INTERPRETER if name in pyodide}
+    tools |= {name: _COMPILER / name for name in ("run.mjs", "bytecode.py")}
+    inputs = tools | {"sources.zip": archive}
 
     def make(folder: Path) -> None:
-        copy = shutil.copy(archive, folder)
-        command = (sys.executable, "-m", "pyodide_cli", "py-compile", "--silent", "--no-keep", copy)
-        run(f"precompiling {archive.name}", *command, cwd=folder)
+        node, environment = node_tool("node")
+        with tempfile.TemporaryDirectory() as scratch:
+            work = Path(scratch)
+            for name, path in inputs.items():
+                shutil.copyfile(path, work / name)
+            run(f"precompiling {archive.name}", node, "run.mjs", cwd=work, env=environment)
+            with zipfile.ZipFile(work / "compiled.zip") as compiled:
+                members = ((name, compiled.read(name)) for name in compiled.namelist())
+                _write_zip(folder / archive.name, members)
 
-    folder = cached("compiled", digest(archive) + sys.implementation.cache_tag, make)
-    (compiled,) = folder.glob(f"*{archive.suffix}")
-    return compiled
+    deciding = ("sources.zip", "bytecode.py", "pyodide.asm.wasm")
+    recipe = " ".join([archive.name, *(digest(inputs[name]) for name in deciding)])
+    return cached("compiled", recipe, make) / archive.name

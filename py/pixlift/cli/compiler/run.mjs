@@ -1,0 +1,14 @@
+// Runs bytecode.py under Node.js, in a folder that holds both, a Pyodide and the archive to compile.
+// @ts-expect-error: only that folder has it
+import { loadPyodide } from "./pyodide.mjs";
+
+try {
+  /** @type {import("pyodide").PyodideAPI} */
+  const pyodide = await loadPyodide();
+  pyodide.mountNodeFS("/work", ".");
+  pyodide.pyimport("runpy").run_path.callKwargs("/work/bytecode.py", { run_name: "__main__" });
+} catch (error) {
+  // Left uncaught, it would print the line that threw, which is all of Pyodide.
+  console.error(String(error));
+  Object(globalThis).process.exit(1);
+}
