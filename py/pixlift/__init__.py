@@ -17,6 +17,7 @@ from pixlift.ops.frames import frames
 from pixlift.ops.from_pixels import from_pixels, from_pixels_async
 from pixlift.ops.non_max_suppression import non_max_suppression
 from pixlift.ops.read_image import read_image
+from pixlift.ops.read_video import read_video
 from pixlift.ops.resize import resize
 from pixlift.ops.show import show
 from pixlift.ops.snapshot import snapshot
@@ -56,6 +57,7 @@ __all__ = [
     "get_kernel",
     "non_max_suppression",
     "read_image",
+    "read_video",
     "register_backend",
     "register_kernel",
     "resize",

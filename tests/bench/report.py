@@ -72,6 +72,13 @@ def budgets(found):
         "0.6 or less",
         ours / stock <= 0.6,
     )
+    ours, bare, copied = (found["video"][key] for key in ("ours", "bare", "copied"))
+    yield Budget(
+        "`read_video` of 1080p H.264, against a bare decoder",
+        f"{ours / bare:.2f} ({ours:.0f} and {bare:.0f} frames a second; {copied:.0f} with its `copyTo`)",
+        "0.8 or more",
+        ours / bare >= 0.8,
+    )
     for title, one, ten in found["scaling"]:
         time, memory = ten["time"] / one["time"], ten["peak"] / one["peak"]
         met = round(max(time, memory), 1) <= 10

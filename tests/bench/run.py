@@ -9,7 +9,7 @@ from pathlib import Path
 from pixlift.cli import fetch
 from pixlift.cli.app import visible_files
 from pixlift.cli.runtime import runtime_files
-from tests.bench import camera, report
+from tests.bench import camera, report, video
 from tests.bench.inputs import write_inputs
 from tests.bench.rows import CAMERA_ROWS, COST_ROWS, KERNEL_ROWS, PIPELINE_ROWS, SCALING
 from tests.harness.drivers import SOFTWARE_WEBGL, run_js, start_browser
@@ -30,7 +30,7 @@ TRANSFORMERS = "4.3.2"
 
 
 def site(numpy):
-    files = visible_files(Path(__file__).with_name("page")) | runtime_files(None)
+    files = visible_files(Path(__file__).with_name("page")) | runtime_files(None, ["video"])
     for folder in PEERS:
         files |= {
             f"peers/{folder}/{path.name}": path
@@ -118,6 +118,9 @@ def measure(browser, url, numpy, only):
     if browser == "chromium" and (not only or "camera" in only):
         found["camera"] = camera.measure(url)
         print("  camera", found["camera"], flush=True)
+    if not only or "read_video" in only:
+        found["video"] = video.measure(browser, url)
+        print("  read_video", found["video"], flush=True)
     return found
 
 
@@ -129,7 +132,9 @@ def main():
     numpy = fetch.pyodide_wheel("numpy", fetch.NUMPY)
     with (
         tempfile.TemporaryDirectory() as folder,
-        serving(site(numpy) | write_inputs(Path(folder))) as server,
+        serving(
+            site(numpy) | write_inputs(Path(folder)) | video.write_clip(Path(folder))
+        ) as server,
     ):
         results = [measure(name, server.url, numpy, arguments.only) for name in arguments.browser]
     if not arguments.only:

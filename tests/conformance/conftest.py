@@ -38,6 +38,10 @@ def pytest_generate_tests(metafunc):
         for backend in environment.backends
         if backend in limit("backends", environment.backends)
     ]
+    if metafunc.definition.get_closest_marker("one_backend"):
+        targets = [
+            (name, b) for name, b in targets if b == ("numpy" if name == "desktop" else "wasm")
+        ]
     places = limit("usually_in", USUAL)
     usual = [
         (name, backend) for name, backend in targets if name in places and backend in USUAL[name]

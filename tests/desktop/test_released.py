@@ -30,6 +30,7 @@ SIGNATURES = {
     "get_kernel": lambda op, backend: ...,
     "non_max_suppression": lambda boxes, scores, *, iou_threshold=0.5, score_threshold=None, max_boxes=None, classes=None: ...,
     "read_image": lambda file, num_channels=3, *, color_profile=False: ...,
+    "read_video": lambda file, *, start=0.0, stop=None, every=1: ...,
     "register_backend": lambda name, factory, *, priority=0: ...,
     "register_kernel": lambda op, backend, kernel: ...,
     "resize": lambda image, size, method="bilinear", *, like="pillow", sampling="half_pixel", out=None: ...,

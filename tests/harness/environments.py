@@ -14,6 +14,7 @@ import pytest_pyodide
 from pytest_pyodide import runner
 
 from pixlift.cli import fetch, wheels
+from pixlift.cli.extras import extra_files
 from pixlift.cli.runtime import pyodide_files
 from tests.harness.drivers import SOFTWARE_WEBGL, start_browser
 from tests.harness.server import serving
@@ -76,7 +77,8 @@ def distribution():
                 if "__pycache__" not in path.parts:
                     archive.write(path, path.relative_to(ROOT))
     files |= {f"fixtures/{path.name}": path for path in (ROOT / "tests/fixtures/images").glob("*")}
-    files["worker/video.js"] = ROOT / "worker/video.js"
+    files |= {path.relative_to(ROOT).as_posix(): path for path in ROOT.glob("worker/**/*.js")}
+    files |= extra_files(["video"])
     onnx = fetch.npm_package("onnxruntime-web", fetch.ONNX_RUNTIME) / "dist"
     files |= {f"onnx/{path.name}": path for path in onnx.iterdir()}
     return files | {built_wheel().name: built_wheel()}
@@ -121,6 +123,11 @@ class Session(ExitStack):
             for (const name of {archives!r}) {{
               pyodide.unpackArchive(await (await fetch(name)).arrayBuffer(), "zip");
             }}
+            // An import here would belong to Firefox's sandbox for WebDriver, and not to the page.
+            const {{ run_js }} = pyodide.pyimport("pyodide.code");
+            const {{ servicesOf }} = await run_js("import('{server.url}worker/services.js')");
+            pyodide.registerJsModule("pixlift_site", servicesOf({{
+              worker: "{server.url}worker/", video: "{server.url}video/mediabunny.min.mjs" }}));
             pyodide.runPython(`
               import importlib; importlib.invalidate_caches()
               from tests.harness import inside

@@ -1,5 +1,6 @@
 """The eight ways in which a stored picture can lie."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -20,6 +21,12 @@ class Turn(NamedTuple):
     def of_frame(cls, degrees: int, flip: bool) -> "Turn":
         """A clockwise rotation, and then a mirror."""
         return cls(degrees in (90, 270), degrees in (180, 270), (degrees in (90, 180)) != flip)
+
+    @classmethod
+    def of_matrix(cls, matrix: Sequence[float]) -> "Turn":
+        """The nearest to a video's display matrix, which takes x, y to ax + cy, bx + dy."""
+        a, b, _, c, d = matrix[:5]
+        return cls(True, b < 0, c < 0) if abs(b) > abs(a) else cls(False, d < 0, a < 0)
 
     def size(self, height: int, width: int) -> tuple[int, int]:
         return (width, height) if self.transpose else (height, width)

@@ -28,3 +28,7 @@ async def watch(video, canvas, count, draws):
                 "objects": module.hiwire.num_keys(),
             }
     raise RuntimeError("the camera stopped")
+
+
+async def count_frames(file):
+    return sum([frame.shape == (1080, 1920, 3) async for frame in pixlift.read_video(file)])

@@ -127,5 +127,16 @@ class Snapshot:
         return f"<pixlift snapshot of shape {self.shape}>"
 
 
+class FileFrame(Snapshot):
+    """A video file's frame. It is shown at `time` seconds, and `index` frames come before it."""
+
+    def __init__(self, pixels: Source, index: int, time: float) -> None:
+        super().__init__(pixels)
+        self.index, self.time = index, time
+
+    def __repr__(self) -> str:
+        return f"<pixlift frame {self.index} at {self.time:g} s, of shape {self.shape}>"
+
+
 def pixels_of(snapshot: Snapshot) -> Source:
     return snapshot._pixels

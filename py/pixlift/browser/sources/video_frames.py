@@ -7,12 +7,12 @@ import numpy as np
 
 from pixlift.browser import heap
 from pixlift.browser.runtime import js
-from pixlift.browser.sources.pixels import HeldPixels, Order, Source
+from pixlift.browser.sources.pixels import Bytes, HeldPixels, Order, Source
 from pixlift.browser.sources.streamed import TypedPixels
-from pixlift.browser.sources.yuv import MATRICES, Blocks, YuvPixels, colours_of
+from pixlift.browser.sources.yuv import MATRICES, Blocks, Colours, YuvPixels, colours_of
 from pixlift.geometry.turns import Turn
 
-_PACKED = {name: Order(name[0] == "B", name[3] == "X") for name in ("RGBA", "RGBX", "BGRA", "BGRX")}
+PACKED = {name: Order(name[0] == "B", name[3] == "X") for name in ("RGBA", "RGBX", "BGRA", "BGRX")}
 # By how much chroma is shifted, down and across.
 _PLANAR = {"I420": (1, 1), "I420A": (1, 1), "NV12": (1, 1), "I422": (0, 1), "I444": (0, 0)}
 _MOST_SPARES, _MOST_SPARE_BYTES = 4, 64 << 20
@@ -41,7 +41,7 @@ class Layout:
         self.turn = Turn.of_frame(getattr(frame, "rotation", 0), getattr(frame, "flip", False))
         self.matrix, self.full_range = space.matrix or None, bool(space.fullRange)
         self.obstacle: str | None = None
-        if self.format not in _PACKED and self.format not in _PLANAR:
+        if self.format not in PACKED and self.format not in _PLANAR:
             self.obstacle = f"format {self.format}"
         elif space.transfer in ("pq", "hlg"):
             self.obstacle = "HDR"
@@ -76,22 +76,28 @@ async def with_copy(frame: Any, layout: Layout, use: Callable[[Source], T]) -> T
 def _pixels(data: Any, size: int, layout: Layout) -> Source:
     """With no layout of ours to follow, `copyTo` leaves no gaps between rows or planes."""
     height, width = layout.size
-    if layout.format in _PACKED:
-        pixels = TypedPixels(data, height, width, _PACKED[layout.format])
+    if layout.format in PACKED:
+        pixels = TypedPixels(data, height, width, PACKED[layout.format])
         if layout.turn == Turn():
             return pixels
         return HeldPixels(pixels.read_turned(layout.turn, 4))
 
     planes = np.empty(size, np.uint8)
     heap.copy_from_js(planes, data.buffer, 0)
-    down, across = map(Blocks, _PLANAR[str(layout.format)])
+    colours = colours_of(layout.matrix, layout.full_range)
+    return planar_pixels(planes, str(layout.format), layout.size, colours).turned(layout.turn)
+
+
+def planar_pixels(planes: Bytes, form: str, size: tuple[int, int], colours: Colours) -> YuvPixels:
+    """Views of planes that follow one another."""
+    height, width = size
+    down, across = map(Blocks, _PLANAR[form])
     area, samples = height * width, (down.samples(height), across.samples(width))
     end = area + 2 * samples[0] * samples[1]
-    if layout.format == "NV12":
+    if form == "NV12":
         chroma = planes[area:end].reshape(*samples, 2)
     else:
         chroma = planes[area:end].reshape(2, *samples).transpose(1, 2, 0)
     luma = planes[:area].reshape(height, width, 1)
-    alpha = planes[end:].reshape(height, width, 1) if layout.format == "I420A" else None
-    colours = colours_of(layout.matrix, layout.full_range)
-    return YuvPixels(luma, chroma, alpha, (down, across), colours).turned(layout.turn)
+    alpha = planes[end:].reshape(height, width, 1) if form == "I420A" else None
+    return YuvPixels(luma, chroma, alpha, (down, across), colours)

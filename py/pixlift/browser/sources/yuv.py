@@ -1,9 +1,10 @@
 """A video frame's planes, and the integers that take them to RGB."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pixlift.browser.sources.pixels import Bytes, Source
 from pixlift.geometry.turns import Turn
@@ -45,6 +46,14 @@ def colours_of(matrix: str | None, full_range: bool) -> Colours:
         (0, fixed(-kb * blue / (1 - kr - kb)), fixed(blue)),
         (fixed(red), fixed(-kr * red / (1 - kr - kb)), 0),
     )
+
+
+def narrowed(samples: NDArray[Any], bits: int) -> Bytes:
+    """Deeper samples, rounded to 8 bits."""
+    rounded = samples >> (bits - 9)
+    rounded += 1
+    rounded >>= 1
+    return np.asarray(np.minimum(rounded, 255, out=rounded), np.uint8)
 
 
 class Blocks(NamedTuple):
