@@ -1,6 +1,7 @@
 """Browser pixels to NumPy arrays and model input, on a page or in a Web Worker."""
 
 import importlib as _importlib
+import sys as _sys
 import typing as _typing
 
 from pixlift._version import __version__
@@ -72,11 +73,12 @@ __all__ = [
 
 if _typing.TYPE_CHECKING:
     from pixlift import onnx as onnx
+    from pixlift import testing as testing
     from pixlift import webgl as webgl
 else:
 
     def __getattr__(name: str) -> object:
-        """`pixlift.onnx` and `pixlift.webgl` are imported on first use."""
-        if name in ("onnx", "webgl"):
+        """These are imported on first use. `pixlift.testing` is for the desktop only."""
+        if name in ("onnx", "webgl") or (name == "testing" and _sys.platform != "emscripten"):
             return _importlib.import_module(f"pixlift.{name}")
         raise AttributeError(f"module 'pixlift' has no attribute {name!r}")

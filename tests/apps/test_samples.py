@@ -1,10 +1,12 @@
 """Each code sample in the manual draws or returns what Pillow or arithmetic says that it should."""
 
+import asyncio
 import base64
 import io
 import itertools
 import json
 import shutil
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ import pytest
 from PIL import Image, ImageFilter, ImageOps
 
 from pixlift.cli.app import init
+from pixlift.testing import load
 from tests.apps.pages import (
     KEEP_STREAMS,
     REFUSE_CAMERA,
@@ -20,6 +23,7 @@ from tests.apps.pages import (
     wait_for_canvas,
     wait_for_text,
 )
+from tests.desktop.users_tests import apps_forgotten, plain_pytest
 from tests.harness import arithmetic
 from tests.harness.drivers import run_js
 from tests.harness.manual import SAMPLES
@@ -81,8 +85,19 @@ def readme(driver):
     crops = crops_of(PHOTO, [[0.1, 0.2, 0.7, 0.8]], (224, 224))
     np.testing.assert_allclose(python_array(driver, "crops"), crops, atol=0.05, strict=True)
     wait_for_canvas(driver, "canvas", crops[0], 0.3)
+
+
+@checks("README.md", "read_image")
+def the_same_tensor(driver):
     batch = np.float32(PHOTO.resize((224, 224), Image.BICUBIC)).transpose(2, 0, 1)[None] / 255
-    np.testing.assert_allclose(python_array(driver, "batch"), batch, atol=1e-6, strict=True)
+    np.testing.assert_allclose(
+        found := python_array(driver, "batch"), batch, atol=1e-6, strict=True
+    )
+    (sample,) = [s for s in SNIPPETS if check_of(s) is the_same_tensor]
+    with tempfile.TemporaryDirectory() as folder, apps_forgotten():
+        shutil.copy(ROOT / "web/sample.jpg", folder)
+        (script := Path(folder, "app.py")).write_text(sample.code)
+        assert_same(asyncio.run(load(script)).batch, found)
 
 
 @checks("quickstart.md", "loadPackage")
@@ -204,7 +219,10 @@ def background(driver):
 
 # An app is a sample that starts "# app.py", and the one after it.
 APPS = [(a, b) for a, b in itertools.pairwise(SAMPLES) if a.code.startswith("# app.py")]
-SNIPPETS = [s for s in SAMPLES if s.language != "sh" and not any(s in app for app in APPS)]
+TESTS = [s for s in SAMPLES if s.code.startswith("# test_")]
+SNIPPETS = [
+    s for s in SAMPLES if s.language != "sh" and not any(s in group for group in (*APPS, TESTS))
+]
 
 
 def check_of(sample):
@@ -256,6 +274,14 @@ def test_an_app(driver, server, python, javascript, tmp_path, monkeypatch):
         check_of(python)(driver)
     finally:
         driver.get("about:blank")  # or its camera loop would slow the tests that follow
+
+
+@pytest.mark.parametrize("sample", TESTS, ids=[sample.page for sample in TESTS])
+def test_a_test_passes_beside_a_new_app(sample, tmp_path):
+    init(app := tmp_path / "app")
+    shutil.copy(ROOT / "web/sample.jpg", app)
+    (app / "test_app.py").write_text(sample.code)
+    assert "1 passed" in plain_pytest(tmp_path)
 
 
 def put_recipe(host, words, prelude=""):

@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 from pixlift import PixliftWarning, encode_image, read_image
+from tests.harness import inside
 from tests.harness.js_tools import image_data, painted, shown_on
 from tests.harness.parity import ENGINES
-from tests.harness.samples import assert_same, noise
+from tests.harness.samples import assert_same, noise, raw_source
 from tests.harness.sources import each_source
 
-pytestmark = [pytest.mark.backends("wasm"), pytest.mark.browser, ENGINES]
+pytestmark = [pytest.mark.one_backend, ENGINES]
 
 RAMP = np.dstack([*np.mgrid[20:116:3, 40:232:4], np.full((32, 48), 90)]).astype(np.uint8)
 
@@ -65,6 +66,7 @@ async def test_other_dtypes_have_the_white_of_to_pixels():
             await encode_image(image, format)
 
 
+@pytest.mark.browser
 async def test_a_source_keeps_its_alpha():
     for source, rgba in await each_source():
         file = await encode_image(source)
@@ -74,11 +76,14 @@ async def test_a_source_keeps_its_alpha():
     assert error_of(await read_image(await encode_image(canvas), 4), shown_on(canvas)) < 0.5
 
 
-@pytest.mark.environments("chromium-page", "firefox-worker", "webkit-page", "webkit-worker")
+@pytest.mark.environments(
+    "desktop", "chromium-page", "firefox-worker", "webkit-page", "webkit-worker"
+)
 @pytest.mark.parametrize("format", ["jpeg", "webp"])
 async def test_lossy_files(format):
-    probe = await painted(noise((1, 1, 4))).convertToBlob(type=f"image/{format}")
-    if format == "webp" and probe.type == "image/png":  # as in WebKit
+    in_browser = inside.environment != "desktop"
+    probe = in_browser and await painted(noise((1, 1, 4))).convertToBlob(type=f"image/{format}")
+    if format == "webp" and probe and probe.type == "image/png":  # as in WebKit
         with pytest.raises(RuntimeError, match="cannot write format='webp'"):
             await encode_image(RAMP, format)
         return
@@ -90,7 +95,7 @@ async def test_lossy_files(format):
     sizes = [len(await encode_image(noise((32, 48, 3)), format, quality=q)) for q in (1, 50, 99)]
     assert sizes == sorted(set(sizes))
     rgba = np.dstack([RAMP, np.repeat([np.uint8([0] * 16 + [128] * 16 + [255] * 16)], 32, 0)])
-    for image in (rgba, image_data(rgba)):
+    for image in (rgba, image_data(rgba) if in_browser else raw_source(rgba)):
         found = await read_image(await encode_image(image, format, quality=98), 4)
         if format == "jpeg":
             assert error_of(found[..., :3], 255 - (255 - RAMP) * (rgba[..., 3:] / 255)) < 2

@@ -1,6 +1,8 @@
 import re
 import struct
+import tempfile
 import zlib
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -11,10 +13,8 @@ from pixlift.browser.gl.bitmaps import read_bitmap
 from pixlift.codecs import png_writer
 from tests.harness import inside
 from tests.harness.js_tools import evaluate, js, js_bytes, replaced
-from tests.harness.png_tools import file_of, filtered, png_of
+from tests.harness.png_tools import chunk, file_of, filtered, png_of
 from tests.harness.samples import assert_same, fixture, noise
-
-pytestmark = pytest.mark.browser
 
 CASES, RESULTS = fixture("image_files")
 FILES = {case["name"]: bytes.fromhex(case["hex"]) for case in CASES}
@@ -40,7 +40,7 @@ async def check_webp_with_alpha(name, is_exact):
     assert_same(found[found[..., 3] == 255], expected[expected[..., 3] == 255])
 
 
-@pytest.mark.backends("wasm")
+@pytest.mark.one_backend
 @pytest.mark.parametrize("name", EXACT)
 async def test_equals_pillow(name):
     if name.endswith("alpha.webp"):
@@ -50,6 +50,7 @@ async def test_equals_pillow(name):
         assert_same(await read_image(FILES[name], channels), PILLOW[name][..., :channels])
 
 
+@pytest.mark.browser
 async def test_a_png_needs_neither_webgl_nor_video_frames_and_a_webp_needs_one():
     with replaced("globalThis", "VideoFrame"):
         await check_webp_with_alpha("alpha.webp", not re.search("webkit|nogl", inside.environment))
@@ -61,6 +62,7 @@ async def test_a_png_needs_neither_webgl_nor_video_frames_and_a_webp_needs_one()
                 assert_same(await read_image(FILES[name], 4), PILLOW[name])
 
 
+@pytest.mark.browser
 @pytest.mark.backends("wasm")
 async def test_the_browser_decodes_what_it_can_decode_exactly():
     names = ["rgb.png", "palette.png", "default image.png", "gamma.png"]
@@ -97,7 +99,7 @@ async def test_16_bit_values_are_kept_or_scaled():
         await read_image(grey, dtype=np.float32)
 
 
-@pytest.mark.backends("wasm")
+@pytest.mark.one_backend
 @pytest.mark.parametrize("name", ["420.jpg", "progressive.jpg", "restarts.jpg", "grey.jpg"])
 async def test_a_jpeg_needs_all_of_its_pixels_and_not_its_end(name):
     whole = FILES[name][:-2]
@@ -109,7 +111,7 @@ async def test_a_jpeg_needs_all_of_its_pixels_and_not_its_end(name):
             await read_image(whole[:length])
 
 
-@pytest.mark.backends("wasm")
+@pytest.mark.one_backend
 @pytest.mark.parametrize("interlaced", [False, True])
 async def test_a_png_that_lacks_rows_though_its_chunks_are_sound(interlaced):
     rows = b"".join(
@@ -121,11 +123,11 @@ async def test_a_png_that_lacks_rows_though_its_chunks_are_sound(interlaced):
             await read_image(file_of(8, 8, 2, 8, stream, interlaced=interlaced))
 
 
-@pytest.mark.backends("wasm")
-async def test_an_svg_is_drawn_on_a_page_and_named_in_a_worker():
+@pytest.mark.one_backend
+async def test_an_svg_is_drawn_on_a_page_and_named_elsewhere():
     svg = b"""<?xml version="1.0"?><svg xmlns="http://www.w3.org/2000/svg" width="4" height="2">
         <rect width="2" height="2" fill="#c86432"/></svg>"""
-    if "worker" in inside.environment:
+    if re.search("worker|desktop", inside.environment):
         with pytest.raises(OSError, match="it is SVG, which only a page"):
             await read_image(svg)
         return
@@ -136,6 +138,7 @@ async def test_an_svg_is_drawn_on_a_page_and_named_in_a_worker():
         await read_image(svg[:-9])
 
 
+@pytest.mark.browser
 async def test_every_kind_of_argument():
     content, expected = FILES["rgb.png"], PILLOW["rgb.png"]
     typed = js_bytes(np.frombuffer(content, np.uint8))
@@ -157,7 +160,50 @@ async def test_color_profile_applies_the_profile():
     assert np.abs(converted.astype(int) - PILLOW["profile.png"][..., 2::-1]).max() <= 3
 
 
-@pytest.mark.backends("wasm")
+@pytest.mark.one_backend
+async def test_color_profile_is_for_every_format_and_changes_no_alpha():
+    is_webkit = "webkit" in inside.environment  # which passes over a WebP's profile
+    for name in ["profile.jpg"] + ["profile.webp"] * (not is_webkit):
+        converted = await read_image(FILES[name], color_profile=True)
+        assert np.abs(converted.astype(int) - PILLOW[name][..., 2::-1]).max() <= 3
+    for name in ("rgb.png", "420.jpg", "orientation 6.webp"):
+        assert_same(await read_image(FILES[name], 4, color_profile=True), PILLOW[name])
+    if not is_webkit:
+        converted = await read_image(FILES["profile alpha.png"], 4, color_profile=True)
+        assert_same(converted[..., 3], PILLOW["profile alpha.png"][..., 3])
+
+
+@pytest.mark.one_backend
+@pytest.mark.environments("desktop", "chromium-page")
+async def test_color_profile_follows_a_pngs_other_chunks():
+    rgb = noise((9, 9, 3)) // 2 + 64
+    light = ((rgb / 255 + 0.055) / 1.055) ** 2.4
+    linear, usual = (chunk(b"gAMA", gamma.to_bytes(4)) for gamma in (100_000, 45_455))
+    swapped = struct.pack(">8I", 31270, 32900, 15000, 6000, 30000, 60000, 64000, 33000)
+    from_p3 = [[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]]
+    for before, shown in (
+        (linear, rgb / 255),
+        (linear + chunk(b"cHRM", swapped), rgb[..., ::-1] / 255),
+        (usual, light),
+        (chunk(b"sRGB", b"\0") + linear, light),
+        (chunk(b"cICP", bytes([12, 13, 0, 1])) + linear, light @ np.transpose(from_p3)),
+        (chunk(b"iCCP", b"a\0\0" + zlib.compress(b"no profile")), light),
+    ):
+        expected = 255 * np.where(
+            shown < 0.0031, 12.92 * shown.clip(0), 1.055 * abs(shown) ** (1 / 2.4) - 0.055
+        )
+        found = await read_image(png_of(rgb, 2, 8, before=before), color_profile=True)
+        assert abs(found - expected).max() <= 1, before
+
+
+@pytest.mark.one_backend
+async def test_a_background_lies_under_transparency():
+    rgba, under = PILLOW["orientation 6.png"], np.array([9, 250, 77])
+    expected = np.rint(under + (rgba[..., :3] - under) * (rgba[..., 3:] / 255)).astype("u1")
+    assert_same(await read_image(FILES["orientation 6.png"], background=under), expected)
+
+
+@pytest.mark.one_backend
 @pytest.mark.parametrize("length", [17_000, 40_000, 65_536])
 async def test_a_png_that_is_longer_than_any_canvas_or_texture(length):
     rgba = noise((2, length, 4))
@@ -167,6 +213,7 @@ async def test_a_png_that_is_longer_than_any_canvas_or_texture(length):
         assert_same(await read_image(FILES["420.jpg"], 4), PILLOW["420.jpg"])
 
 
+@pytest.mark.browser
 @pytest.mark.environments("chromium-page", "chromium-webgl1-worker", "firefox-worker")
 @pytest.mark.backends("webgl")
 async def test_a_bitmap_that_is_wider_than_any_texture():
@@ -209,10 +256,14 @@ def huge_png():
     ids=range(13),
 )
 async def test_a_bad_file_is_named_with_the_cause(content, error, cause):
-    with pytest.raises(error, match=f"holiday.img.*{cause}"):
-        await read_image(as_file(content, "holiday.img"))
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "holiday.img")).write_bytes(content)
+        file = path if inside.environment == "desktop" else as_file(content, path.name)
+        with pytest.raises(error, match=f"holiday.img.*{cause}"):
+            await read_image(file)
 
 
+@pytest.mark.browser
 async def test_a_url_that_fails_and_an_argument_that_is_no_file():
     with pytest.raises(OSError, match=r"missing\.png: HTTP status 404"):
         await read_image("missing.png")
@@ -222,6 +273,7 @@ async def test_a_url_that_fails_and_an_argument_that_is_no_file():
         await read_image(7)
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("name", ["createImageBitmap", "Blob"])
 async def test_without_a_feature_that_it_needs(name):
     with replaced("globalThis", name), pytest.raises(RuntimeError, match=name):
@@ -232,9 +284,9 @@ async def test_without_a_feature_that_it_needs(name):
 async def test_a_large_jpeg_with_a_profile_and_an_orientation(padding):
     """Only the start of a large file is read, unless its metadata is longer than that."""
     plain, expected = FILES["orientation 6.jpg"], PILLOW["orientation 6.jpg"]
-    chunk = FILES["profile.png"].index(b"iCCP")
+    start = FILES["profile.png"].index(b"iCCP")
     profile = zlib.decompressobj().decompress(
-        FILES["profile.png"][chunk + 4 :].split(b"\0\0", 1)[1]
+        FILES["profile.png"][start + 4 :].split(b"\0\0", 1)[1]
     )
     segments = [(0xE2, b"ICC_PROFILE\0\1\1" + profile), *[(0xFE, bytes(60_000))] * padding]
     metadata = b"".join(

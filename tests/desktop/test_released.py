@@ -47,6 +47,8 @@ SIGNATURES = {
     "onnx.Session.load": lambda model, *, runtime=None, providers=("wasm",): ...,
     "onnx.Session.run": lambda self, inputs: ...,
     "onnx.Session.close": lambda self: ...,
+    "testing.Canvas": lambda image=None: ...,
+    "testing.load": lambda script: ...,
     "webgl.Context": lambda *, debug=False: ...,
     "webgl.Context.can_sample": lambda self, encoding: ...,
     "webgl.Context.check": lambda self, during="the calls so far": ...,
@@ -68,7 +70,7 @@ SIGNATURES = {
 AWAITED = {
     *("from_pixels_async", "read_image", "snapshot", "onnx.Session.load", "onnx.Session.run"),
     *("onnx.Session.close", "webgl.Context.fence", "webgl.Context.time"),
-    *("webgl.Texture.read_async", "encode_image"),
+    *("webgl.Texture.read_async", "encode_image", "testing.load"),
 }
 BASES = {
     "PixliftWarning": UserWarning,
@@ -97,8 +99,12 @@ def test_a_function_takes_every_call_that_it_took(name):
 
 def test_the_exports_are_the_names_that_are_pinned():
     exported = {*pixlift.__all__}
-    exported |= {f"{m}.{name}" for m in ("onnx", "webgl") for name in getattr(pixlift, m).__all__}
-    pinned = {re.match(r"(onnx\.|webgl\.)?\w+", name)[0] for name in (*SIGNATURES, *BASES)}
+    exported |= {
+        f"{m}.{name}" for m in ("onnx", "testing", "webgl") for name in getattr(pixlift, m).__all__
+    }
+    pinned = {
+        re.match(r"(onnx\.|testing\.|webgl\.)?\w+", name)[0] for name in (*SIGNATURES, *BASES)
+    }
     assert exported == pinned | {"__version__"}
     for name, base in BASES.items():
         assert issubclass(operator.attrgetter(name)(pixlift), base)

@@ -1,14 +1,16 @@
 """An image that is to be shown, and the value of its white."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 from pixlift.arguments.arrays import Array
 from pixlift.arguments.images import Image, as_image
 from pixlift.arguments.ranges import warn_if_bytes
 from pixlift.arguments.scalars import as_number
-from pixlift.browser.sources.pixels import Source
+from pixlift.browser.sources.pixels import Bytes, Source
 from pixlift.limits import check_limit
+from pixlift.registry import dispatch
 
 _SHAPES = "(H, W), or (H, W, C) with 1, 3 or 4 channels"
 
@@ -34,3 +36,12 @@ def displayable(image: Image, max_value: Any) -> tuple[Array, float]:
     if array.dtype.kind == "f":
         warn_if_bytes(array)
     return array, 255.0 if array.dtype.kind in "iu" else 1.0
+
+
+def rgba_strips(image: Image, max_value: Any) -> Iterator[tuple[int, Bytes]]:
+    """What `draw` shows, each strip with its top row. A source is opaque there."""
+    if isinstance(image, Source) and max_value is None:
+        return image.opaque_strips()
+    array, white = displayable(image, max_value)
+    strips: Iterator[tuple[int, Bytes]] = dispatch("_ToRgba", image=array, white=white)
+    return strips

@@ -16,6 +16,7 @@ from pixlift.browser.sources.pixels import Bytes, HeldPixels, Source
 from pixlift.browser.sources.streamed import DrawnPixels
 from pixlift.codecs import png_writer
 from pixlift.codecs.headers import Header
+from pixlift.codecs.reading import undecodable
 from pixlift.limits import check_limit
 
 Use = Callable[[Source], Bytes]
@@ -26,7 +27,6 @@ _PROBE = np.array(
     [[(250, 9, 30, 255), (20, 240, 9, 255), (9, 60, 230, 255), (201, 99, 7, 3)]], np.uint8
 )
 _OPAQUE = 3
-_EVERY_BROWSERS = ("PNG", "JPEG", "WebP", "GIF", "BMP", "ICO")
 
 _exact: dict[Way, bool] = {}
 
@@ -44,15 +44,7 @@ async def decode(name: str, blob: Any, header: Header, *, color_profile: bool) -
             options["colorSpaceConversion"] = "none"
         return await create(blob, **options)
     except JsException:
-        raise OSError(f"cannot decode {name}: {_why_not(header.format)}") from None
-
-
-def _why_not(kind: str | None) -> str:
-    if kind is None:
-        return "it is not in a format that this browser reads"
-    if kind in _EVERY_BROWSERS:
-        return f"it is a damaged {kind}, or one too large or of too rare a kind for this browser"
-    return f"it is {kind}, which this browser did not read; expected a PNG, a JPEG or a WebP"
+        raise undecodable(name, header.format, "this browser") from None
 
 
 def drawn(bitmap: Any) -> DrawnPixels:

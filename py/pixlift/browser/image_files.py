@@ -1,7 +1,6 @@
 """Choosing who decodes a file: the browser where it is exact, and for other PNGs, we do."""
 
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +10,10 @@ from pixlift.browser.files import OpenFile
 from pixlift.browser.sources.pixels import Bytes, HeldPixels, Source
 from pixlift.codecs import png_pixels
 from pixlift.codecs.formats import inspect_file, naming
-from pixlift.codecs.headers import Edit, Header, TruncatedError, edited
-from pixlift.codecs.png import GREY, PngHeader
+from pixlift.codecs.headers import Edit, Header, edited
+from pixlift.codecs.png import PngHeader
 from pixlift.codecs.png_pixels import Array
-from pixlift.geometry.turns import Turn
+from pixlift.codecs.reading import ImageFile
 from pixlift.limits import check_limit
 from pixlift.registry import dispatch, warn
 
@@ -24,46 +23,40 @@ def _unfilter(filtered: Array, above: Array, pixel_bytes: int) -> Array:
     return rows
 
 
-@dataclass
-class ImageFile:
-    file: OpenFile
-    header: Header
-    head: bytes  # at least as much of the file as has edits
-    turn: Turn
+class BrowserFile(ImageFile):
+    def __init__(self, file: OpenFile, header: Header, head: bytes) -> None:
+        """`head` is at least as much of the file as has edits."""
+        super().__init__(file.name, header)
+        self.file, self.head = file, head
 
     @classmethod
-    async def of(cls, file: OpenFile) -> Self:
-        header, head = await inspect_file(file.name, file.size, file.read)
-        return cls(file, header, head, Turn.of_exif(header.orientation))
+    async def of(cls, given: Any) -> Self:
+        file = await OpenFile.of("file", given, lambda size: check_limit("file", (size,), 1))
+        return cls(file, *await inspect_file(file.name, file.size, file.read))
 
-    async def read(self, channels: int, dtype: np.dtype[Any], *, color_profile: bool) -> Array:
+    async def _upright(self, channels: int, dtype: np.dtype[Any], *, color_profile: bool) -> Array:
         header = self.header
-        if header.size:
-            self._check_size(header.size, channels, dtype)
         if isinstance(header, PngHeader) and not (color_profile and header.profile_edits):
             pixels = await self._plain_png(header, channels)
             if pixels is None:
-                return self._our_png(header, channels, dtype)
+                pixels = self._our_png(header, channels, dtype, _unfilter)
+                self._warn_if_scaled(header, dtype)
+                return pixels
         elif header.format == "SVG":
             pixels = await decode.read_svg(
-                self.file.name, self.file.blob, lambda found: found.read(channels)
+                self.name, self.file.blob, lambda found: found.read(channels)
             )
         else:
             pixels = await self._whole_picture(channels, color_profile=color_profile)
         if isinstance(header, PngHeader):
             self._check_rows(header, pixels)
-        self._check_size(pixels.shape[:2], channels, dtype)
-        return pixels.astype(dtype, copy=False)
-
-    def _check_size(self, size: tuple[int, ...], channels: int, dtype: np.dtype[Any]) -> None:
-        check_limit(self.file.name, (*size, 4), 1)
-        check_limit(self.file.name, (*size, channels), dtype.itemsize)
+        return pixels
 
     async def _bitmap(self, *edits: Edit, color_profile: bool = False) -> Any:
         header = self.header
         hidden = [] if color_profile else header.profile_edits or []
         blob = self.file.starting_with(*edited(self.head, [*header.edits, *hidden, *edits]))
-        return await decode.decode(self.file.name, blob, header, color_profile=color_profile)
+        return await decode.decode(self.name, blob, header, color_profile=color_profile)
 
     async def _plain_png(self, header: PngHeader, channels: int) -> Bytes | None:
         """None unless the browser reads it exactly."""
@@ -76,22 +69,11 @@ class ImageFile:
             return await way(bitmap, lambda found: found.read_turned(self.turn, channels))
         return None  # we may manage where it fails, and if not, we can tell why
 
-    def _our_png(self, header: PngHeader, channels: int, dtype: np.dtype[Any]) -> Array:
-        upright = np.empty((*self.turn.size(*header.size), channels), dtype)
-        with naming(self.file.name):
-            png_pixels.decode(header, self.turn.stored(upright), _unfilter)
-        if header.depth == 16 and header.colour_type == GREY and dtype == np.uint8:
-            warn(
-                f"{self.file.name} is 16-bit grey, and has been scaled to bytes. "
-                "For its values, pass dtype=np.uint16"
-            )
-        return upright
-
     def _check_rows(self, header: PngHeader, upright: Bytes) -> None:
         """Where the rows run out, WebKit and Firefox leave the rest blank without a word."""
         last = self.turn.stored(upright)[-1]
         if header.is_interlaced or last.max() == 0 or last[..., :3].min() == 255:
-            with naming(self.file.name):
+            with naming(self.name):
                 png_pixels.check_rows(header)
 
     async def _whole_picture(self, channels: int, *, color_profile: bool) -> Bytes:
@@ -99,16 +81,13 @@ class ImageFile:
         for edits in [[ending] for ending in self.header.endings] or [[]]:
             with closing(await self._bitmap(*edits, color_profile=color_profile)) as bitmap:
                 pictures.append(await self._pixels_of(bitmap, channels))
-        with naming(self.file.name):
-            if not all(np.array_equal(pictures[0], other) for other in pictures[1:]):
-                raise TruncatedError
-        return pictures[0]
+        return self._whole(pictures)
 
     async def _pixels_of(self, bitmap: Any, channels: int) -> Bytes:
         def upright(pixels: Source) -> Bytes:
             return pixels.read_turned(self.turn, channels)
 
-        check_limit(self.file.name, (bitmap.height, bitmap.width, 4), 1)
+        check_limit(self.name, (bitmap.height, bitmap.width, 4), 1)
         if not self.header.may_have_alpha:
             return await decode.as_opaque(bitmap, upright)
         for way in (decode.through_a_frame, decode.through_webgl):
@@ -120,7 +99,7 @@ class ImageFile:
         rgba = decode.drawn(bitmap).read(4)
         if not dispatch("_IsOpaque", rgba=rgba):
             warn(
-                f"{self.file.name} has transparency, and this browser rounds the colours there. "
+                f"{self.name} has transparency, and this browser rounds the colours there. "
                 "A PNG with color_profile=False is exact"
             )
         return upright(HeldPixels(rgba))

@@ -28,6 +28,7 @@ class PngHeader(Header):
     is_interlaced: bool = False
     palette: bytes = b""
     transparency: bytes = b""
+    colour_chunks: dict[bytes, bytes] = field(default_factory=dict)
     stream: list[memoryview] = field(default_factory=list)  # the deflated rows
     # Browsers would read it as Pillow does, if they left its colours alone.
     is_plain: bool = False
@@ -80,6 +81,7 @@ def read_header(data: bytes) -> PngHeader:
             header.edits.append(hide)
         elif kind in _COLOUR_CHUNKS:
             header.profile_edits.append(hide)
+            header.colour_chunks.setdefault(kind, bytes(body))
     if not (header.stream or has_end):
         raise TruncatedError
     if header.colour_type == PALETTE and not header.palette:

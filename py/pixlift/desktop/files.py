@@ -5,6 +5,7 @@ import os
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any, BinaryIO
+from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import urlopen
 
@@ -36,4 +37,6 @@ def open_file(argument: str, file: Any) -> tuple[str, BinaryIO]:
         with urlopen(str(file)) as response:
             return name, io.BytesIO(response.read())
     except (OSError, HTTPException) as error:
+        if isinstance(error, HTTPError):  # which holds the connection open
+            error.close()
         raise OSError(f"cannot fetch {name}: {error}") from None

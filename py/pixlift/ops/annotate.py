@@ -3,6 +3,7 @@
 from typing import Any
 
 from pixlift.browser.drawing import require_canvas
+from pixlift.browser.runtime import IN_PYODIDE
 
 
 def annotate(
@@ -28,7 +29,13 @@ def annotate(
     """
     # Imported here, to keep them out of the start-up of programs that draw nothing.
     from pixlift.arguments.annotations import as_annotations
-    from pixlift.browser.painting import paint
 
-    require_canvas(canvas)
-    paint(canvas, as_annotations(boxes, polygons, points, labels, classes, mask))
+    if IN_PYODIDE:
+        from pixlift.browser.painting import paint
+
+        require_canvas(canvas)
+        paint(canvas, as_annotations(boxes, polygons, points, labels, classes, mask))
+    else:
+        from pixlift.desktop.canvas import as_canvas, record
+
+        record(as_canvas(canvas), as_annotations(boxes, polygons, points, labels, classes, mask))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pixlift.arguments.drawing import as_picture, displayable
+from pixlift.arguments.drawing import as_picture, rgba_strips
 from pixlift.browser.drawing import (
     draw_directly,
     fill_image_data,
@@ -10,9 +10,8 @@ from pixlift.browser.drawing import (
     require_canvas,
     spare_image_data,
 )
-from pixlift.browser.sources.pixels import Source
+from pixlift.browser.runtime import IN_PYODIDE
 from pixlift.browser.sources.streamed import DrawnPixels
-from pixlift.registry import dispatch
 
 
 def draw(image: Any, canvas: Any, *, max_value: float | None = None) -> None:
@@ -21,14 +20,15 @@ def draw(image: Any, canvas: Any, *, max_value: float | None = None) -> None:
     The arguments are those of `to_pixels`. Crops are floats in 0..255: pass `max_value=255`.
     A source goes to the canvas without becoming an array, and is opaque there.
     """
+    if not IN_PYODIDE:
+        from pixlift.desktop.canvas import as_canvas, draw_on
+
+        draw_on(as_canvas(canvas), image, max_value)
+        return
     require_canvas(canvas)
     image = as_picture(image)
     if isinstance(image, DrawnPixels) and max_value is None:
         draw_directly(image.drawable, image.height, image.width, canvas)
         return
-    if isinstance(image, Source) and max_value is None:
-        strips = image.opaque_strips()
-    else:
-        array, white = displayable(image, max_value)
-        strips = dispatch("_ToRgba", image=array, white=white)
+    strips = rgba_strips(image, max_value)
     put_image_data(fill_image_data(spare_image_data(*image.shape[:2]), strips), canvas)

@@ -7,6 +7,7 @@ import numpy as np
 from pixlift.arguments.arrays import Array
 from pixlift.arguments.drawing import as_picture, displayable
 from pixlift.arguments.scalars import as_choice, as_integer
+from pixlift.browser.runtime import IN_PYODIDE
 from pixlift.browser.sources.capture import capture
 from pixlift.browser.sources.pixels import Bytes, Source
 from pixlift.registry import dispatch, warn
@@ -27,8 +28,12 @@ async def encode_image(
         max_value: the value of white, as for `to_pixels`. Without it, uint16 makes a 16-bit PNG.
     """
     # Imported here, to keep them out of the start-up of programs that write no files.
-    from pixlift.browser.encode import encode
     from pixlift.codecs import png_writer
+
+    if IN_PYODIDE:
+        from pixlift.browser.encode import encode
+    else:
+        from pixlift.desktop.encode import encode
 
     longest = _LONGEST_SIDES[as_choice("format", format, _LONGEST_SIDES)]
     if format == "png" and quality is not None:

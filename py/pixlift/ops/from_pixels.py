@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from pixlift.arguments.arrays import Array
-from pixlift.arguments.images import check_source
+from pixlift.arguments.images import check_source, refuse_stand_in
 from pixlift.arguments.outputs import check_out, deliver
 from pixlift.arguments.scalars import as_dtype, as_flag, as_integer, as_seconds
 from pixlift.browser.sources.capture import capture, owned
@@ -59,6 +59,7 @@ def from_pixels(
             [4, 5, 6]]], dtype=uint8)
     """
     options = _options(num_channels, dtype, display_size)
+    refuse_stand_in(source)
     pixels = open_source(source, display_size=options["display_size"])
     arguments = _arguments(source, pixels, options, out)
     result = _offer(arguments)
@@ -82,6 +83,7 @@ async def from_pixels_async(
     """
     timeout = as_seconds(timeout)
     options = _options(num_channels, dtype, display_size)
+    refuse_stand_in(source)
     pixels = await when_ready(source, timeout, display_size=options["display_size"])
     arguments = _arguments(source, pixels, options, out) | {"timeout": timeout}
     # A kernel gets a video as its planes, so that the colours are the same on every backend. It

@@ -1,6 +1,6 @@
 """read_image: the pixels that an image file stores."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -8,11 +8,13 @@ from numpy.typing import DTypeLike
 from pixlift.arguments.arrays import Array
 from pixlift.arguments.colours import as_colour
 from pixlift.arguments.scalars import as_dtype, as_flag, as_integer
-from pixlift.browser.files import OpenFile
+from pixlift.browser.runtime import IN_PYODIDE
 from pixlift.geometry.batches import Levels, Row
 from pixlift.geometry.plans import COPY, Axis, Job
-from pixlift.limits import check_limit
 from pixlift.registry import dispatch
+
+if TYPE_CHECKING:
+    from pixlift.codecs.reading import ImageFile
 
 
 async def read_image(
@@ -29,7 +31,7 @@ async def read_image(
     `ImageOps.exif_transpose(image).convert("RGBA")`.
 
     Args:
-        file: a Blob, a File, bytes or a URL.
+        file: a Blob, a File, bytes or a URL. On the desktop: bytes, a path or a URL.
         num_channels: how many of R, G, B, A to keep.
         color_profile: convert to sRGB by the file's ICC profile or gamma, as an img does.
         background: the R, G and B to lay transparency over. Alpha is then 255.
@@ -38,9 +40,6 @@ async def read_image(
     Returns:
         (H, W, num_channels).
     """
-    # Imported here, to keep the codecs out of the start-up of programs that read no files.
-    from pixlift.browser.image_files import ImageFile
-
     channels = as_integer("num_channels", num_channels, 1, 4)
     color_profile = as_flag("color_profile", color_profile)
     dtype = as_dtype(dtype, ("uint8", "uint16"))
@@ -48,11 +47,21 @@ async def read_image(
     if dtype == np.uint16 and (color_profile or under is not None):
         name = "color_profile=True" if color_profile else "background"
         raise ValueError(f"{name} is for 8-bit colours, so it cannot go with dtype=uint16")
-    opened = await OpenFile.of("file", file, lambda size: check_limit("file", (size,), 1))
-    image = await ImageFile.of(opened)
+    image = await _open(file)
     if under is None or not image.header.may_have_alpha:
         return await image.read(channels, dtype, color_profile=color_profile)
     return _laid_over(await image.read(4, dtype, color_profile=color_profile), under, channels)
+
+
+async def _open(file: Any) -> "ImageFile":
+    # Imported here, to keep the codecs out of the start-up of programs that read no files.
+    if IN_PYODIDE:
+        from pixlift.browser.image_files import BrowserFile
+
+        return await BrowserFile.of(file)
+    from pixlift.desktop.image_files import PillowFile
+
+    return PillowFile.of(file)
 
 
 def _laid_over(rgba: Array, background: Array, channels: int) -> Array:

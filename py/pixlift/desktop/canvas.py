@@ -1,0 +1,111 @@
+"""What stands for a canvas on the desktop."""
+
+import copy
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from pixlift.arguments.arrays import Array
+from pixlift.arguments.drawing import as_picture, rgba_strips
+from pixlift.arguments.scalars import as_integer
+from pixlift.browser.runtime import type_name
+from pixlift.geometry.annotations import Annotations
+from pixlift.limits import LONGEST_SIDE, check_limit
+from pixlift.registry import warn
+
+_MEMBERS = ("data", "width", "height")
+
+
+class Canvas(Mapping[str, Any]):
+    """A canvas for `draw` and `annotate`, and a source for any op.
+
+    As in a browser, it starts clear, 150 high and 300 wide, and setting a side clears it.
+
+    Args:
+        image: what to draw on it first.
+
+    Attributes:
+        pixels: the last image drawn, as uint8 (H, W, 3), or None.
+        annotations: an item for each call of `annotate` since then, with its arguments as
+            attributes. They are not painted.
+    """
+
+    # It is a mapping only so as to be the source {data, width, height}.
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def __init__(self, image: Any = None) -> None:
+        self._clear(150, 300)
+        if image is not None:
+            draw_on(self, image, None)
+
+    def _clear(self, height: int, width: int) -> None:
+        check_limit("canvas", (height, width, 4), 1)
+        self._rgba: Array = np.zeros((height, width, 4), np.uint8)
+        self.pixels: Array | None = None
+        self.annotations: list[Annotations] = []
+
+    @property
+    def height(self) -> int:
+        return len(self._rgba)
+
+    @height.setter
+    def height(self, value: int) -> None:
+        self._clear(as_integer("height", value, 0, LONGEST_SIDE), self.width)
+
+    @property
+    def width(self) -> int:
+        return int(self._rgba.shape[1])
+
+    @width.setter
+    def width(self, value: int) -> None:
+        self._clear(self.height, as_integer("width", value, 0, LONGEST_SIDE))
+
+    def __getitem__(self, member: str) -> Any:
+        if member != "data":
+            return {"width": self.width, "height": self.height}[member]
+        if self.annotations:
+            warn(
+                "a pixlift.testing.Canvas does not paint its annotations, so what is read from it "
+                "lacks them. Check canvas.annotations instead"
+            )
+        return self._rgba
+
+    def __contains__(self, member: object) -> bool:
+        return member in _MEMBERS
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_MEMBERS)
+
+    def __len__(self) -> int:
+        return len(_MEMBERS)
+
+    def __repr__(self) -> str:
+        return f"<pixlift.testing.Canvas of size {self.height}×{self.width}>"
+
+
+def as_canvas(canvas: object) -> Canvas:
+    if not isinstance(canvas, Canvas):
+        raise TypeError(
+            f"canvas is {type_name(canvas)}; expected a canvas, "
+            "which on the desktop is a pixlift.testing.Canvas"
+        )
+    return canvas
+
+
+def draw_on(canvas: Canvas, image: Any, max_value: float | None) -> None:
+    picture = as_picture(image)
+    strips = rgba_strips(picture, max_value)
+    rgba = np.empty((*picture.shape[:2], 4), np.uint8)
+    for top, strip in strips:
+        rgba[top : top + len(strip)] = strip
+    if isinstance(image, Canvas) and max_value is None:  # a browser draws one over black
+        rgba[..., :3] = np.rint(rgba[..., :3] * (image._rgba[..., 3:] / np.float32(255)))
+    rgba[rgba[..., 3] == 0] = 0  # a canvas keeps no colour where it is clear
+    canvas._rgba, canvas.pixels, canvas.annotations = rgba, rgba[..., :3].copy(), []
+
+
+def record(canvas: Canvas, annotations: Annotations) -> None:
+    if not (canvas.height and canvas.width):
+        raise ValueError("canvas has no pixels; draw the picture on it first")
+    canvas.annotations.append(copy.deepcopy(annotations))  # the app may use its arrays again

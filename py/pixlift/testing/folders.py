@@ -1,0 +1,96 @@
+"""Giving each of several apps in one process its own modules and files, as a worker does."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import ClassVar
+
+from pixlift.desktop import files
+
+# An app's files never take the place of these, nor of the tests that lie beside it.
+_SHARED = {*sys.stdlib_module_names, "__main__", "numpy", "pixlift", "conftest", "tests"}
+
+
+def is_shared(name: str) -> bool:
+    return name in _SHARED or name.startswith("test_")
+
+
+def _take(names: set[str]) -> dict[str, ModuleType]:
+    """Remove these modules, and those inside them, from sys.modules."""
+    taken = [name for name in sys.modules if name.partition(".")[0] in names]
+    return {name: sys.modules.pop(name) for name in taken}
+
+
+class Folder:
+    """One is in front at a time: the one that imports and URLs start from."""
+
+    _front: ClassVar["Folder | None"] = None
+    _calls: ClassVar[int] = 0  # that are under way, in the one in front
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._own: dict[str, ModuleType] = {}  # while it is not in front
+        self._hidden: dict[str, ModuleType] = {}  # others of the same names, while it is
+        self._outside = path
+
+    def _imported(self) -> dict[str, ModuleType]:
+        """The modules in sys.modules whose names are also of something here."""
+        names = {path.name.removesuffix(".py") for path in self.path.glob("*")}
+        return {n: sys.modules[n] for n in names if sys.modules.get(n) and not is_shared(n)}
+
+    def _holds(self, name: str, module: ModuleType) -> bool:
+        file = vars(module).get("__file__")
+        places = [file] if file else vars(module).get("__path__", ())
+        here = self.path / f"{name}.py", self.path / name / "__init__.py", self.path / name
+        return any(Path(place).resolve() == one.resolve() for place in places for one in here)
+
+    def _shadows(self, name: str, module: ModuleType) -> bool:
+        """A folder with no __init__.py gives way to any module but another such folder."""
+        here = self.path / f"{name}.py", self.path / name / "__init__.py"
+        is_bare = "__path__" in vars(module) and not vars(module).get("__file__")
+        return any(map(Path.is_file, here)) or (is_bare and (self.path / name).is_dir())
+
+    def come_forward(self) -> None:
+        """It stays there, so that a test can import or patch the app's modules."""
+        if Folder._front is not self:
+            if Folder._front:
+                Folder._front._step_back()
+            others = {
+                name
+                for name, module in self._imported().items()
+                if self._shadows(name, module) and not self._holds(name, module)
+            }
+            self._hidden = _take(others)
+            sys.modules.update(self._own)
+            Folder._front = self
+        # pytest puts each test's folder first, at any time.
+        sys.path[:] = [str(self.path), *(entry for entry in sys.path if entry != str(self.path))]
+        files.base = self.path
+
+    def _step_back(self) -> None:
+        if Folder._calls:
+            raise RuntimeError(
+                f"the app in {self.path} is still running, and a process has one working "
+                "directory. Await that call before you use another app"
+            )
+        self._own = _take({n for n, module in self._imported().items() if self._holds(n, module)})
+        sys.modules.update(self._hidden)
+        sys.path[:] = [entry for entry in sys.path if entry != str(self.path)]
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        """In front, and the working directory until the last of its calls ends."""
+        self.come_forward()
+        if not Folder._calls:
+            self._outside = Path.cwd()
+            os.chdir(self.path)
+        Folder._calls += 1
+        try:
+            yield
+        finally:
+            Folder._calls -= 1
+            if not Folder._calls:
+                os.chdir(self._outside)

@@ -1,0 +1,134 @@
+"""An app's script as a module, whose functions run as they do in a worker."""
+
+import ast
+import functools
+import importlib
+import inspect
+import os
+import sys
+from collections.abc import AsyncGenerator, Callable, Generator, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from pixlift.browser.runtime import type_name
+from pixlift.testing.folders import Folder, is_shared
+
+_BROWSER_ONLY = ("js", "pyodide", "pyodide_js", "micropip")
+
+_folder_at = functools.cache(Folder)
+
+
+async def load(script: str | os.PathLike[str]) -> ModuleType:
+    """Run an app's script afresh, with any await at its top level, and give it as a module.
+
+    Imports and relative URLs start from the folder of the app that was last used, and two apps
+    never get each other's modules. That folder is also the working directory while the script or
+    one of its functions runs.
+
+    Args:
+        script: a path, such as `Path(__file__).with_name("app.py")`.
+    """
+    if not isinstance(script, str | os.PathLike):
+        raise TypeError(f"script is {type_name(script)}; expected the path of a Python file")
+    path = Path(script).absolute()
+    if not path.is_file():
+        raise FileNotFoundError(
+            f"there is no script at {path}. For one beside the test, whichever folder pytest "
+            'runs in, pass Path(__file__).with_name("app.py")'
+        )
+    path = path.parent.resolve() / path.name
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    code = compile(path.read_bytes(), path, "exec", flags, dont_inherit=True)
+    folder = _folder_at(path.parent)
+    module = _new_module(path, folder)
+    importlib.invalidate_caches()
+    with _running(folder):
+        if not is_shared(path.stem):
+            sys.modules[path.stem] = module
+        try:
+            if inspect.iscoroutine(started := eval(code, vars(module))):
+                await started
+        except BaseException:
+            if sys.modules.get(path.stem) is module:
+                del sys.modules[path.stem]
+            raise
+    return module
+
+
+def _new_module(path: Path, folder: Folder) -> ModuleType:
+    class Script(ModuleType):
+        def __getattribute__(self, name: str) -> Any:
+            value = super().__getattribute__(name)
+            if name.startswith("__"):
+                return value
+            folder.come_forward()
+            return running_here(value) if inspect.isfunction(value) else value
+
+    running_here = functools.cache(functools.partial(_running_in, folder))
+    module = Script(path.stem)
+    module.__file__ = str(path)
+    return module
+
+
+@contextmanager
+def _running(folder: Folder) -> Iterator[None]:
+    try:
+        with folder.running():
+            yield
+    except ModuleNotFoundError as error:
+        if error.name not in _BROWSER_ONLY or str(error) != f"No module named {error.name!r}":
+            raise
+        raise ModuleNotFoundError(
+            f"the app imports {error.name}, which only a browser has. Import it inside a function "
+            'that the tests do not call, or under `if sys.platform == "emscripten":`',
+            name=error.name,
+        ).with_traceback(error.__traceback__) from None
+
+
+def _running_in(folder: Folder, function: Callable[..., Any]) -> Callable[..., Any]:
+    """A function of the same kind. A generator runs only while it is asked for an item."""
+
+    def plain(*arguments: Any, **keywords: Any) -> Any:
+        with _running(folder):
+            return function(*arguments, **keywords)
+
+    async def awaited(*arguments: Any, **keywords: Any) -> Any:
+        with _running(folder):
+            return await function(*arguments, **keywords)
+
+    def items(*arguments: Any, **keywords: Any) -> Generator[Any, Any, Any]:
+        generator, sent = function(*arguments, **keywords), None
+        try:
+            while True:
+                with _running(folder):
+                    try:
+                        item = generator.send(sent)
+                    except StopIteration as end:
+                        return end.value
+                sent = yield item
+        finally:
+            with _running(folder):
+                generator.close()
+
+    async def awaited_items(*arguments: Any, **keywords: Any) -> AsyncGenerator[Any, Any]:
+        generator, sent = function(*arguments, **keywords), None
+        try:
+            while True:
+                with _running(folder):
+                    try:
+                        item = await generator.asend(sent)
+                    except StopAsyncIteration:
+                        return
+                sent = yield item
+        finally:
+            with _running(folder):
+                await generator.aclose()
+
+    wrap = functools.wraps(function)
+    if inspect.isasyncgenfunction(function):
+        return wrap(awaited_items)
+    if inspect.isgeneratorfunction(function):
+        return wrap(items)
+    return wrap(awaited if inspect.iscoroutinefunction(function) else plain)
