@@ -54,25 +54,42 @@ async function startOnnx({ onnx }) {
   if (onnx) Object.assign(globalThis, { ort: await importModule(onnx) });
 }
 
-async function startRuntimes() {
+/**
+ * The archive of the app's Python files, and the script's folder in it, if the script is the app's.
+ * @param {Site} site
+ * @param {string} scriptUrl
+ */
+async function fetchNeighbours({ app }, scriptUrl) {
+  const top = new URL("../", ROOT).href;
+  if (!app || !scriptUrl.startsWith(top)) return undefined;
+  const folder = decodeURIComponent(new URL("./", scriptUrl).href.slice(top.length));
+  return { folder, archive: await download(app) };
+}
+
+/** @param {string} scriptUrl */
+async function startRuntimes(scriptUrl) {
   const site = await readSite(ROOT);
   // The page's client and this worker would not fit the Python that the site has now.
   if (!import.meta.url.startsWith(site.worker)) {
     throw new Error("the site has changed to another version of pixlift; reload the page");
   }
-  const [pyodide] = await Promise.all([startPyodide(site), startOnnx(site)]);
-  return pyodide;
+  const [pyodide, neighbours] = await Promise.all([
+    startPyodide(site),
+    fetchNeighbours(site, scriptUrl),
+    startOnnx(site),
+  ]);
+  return { pyodide, neighbours };
 }
 
 /**
- * @param {{ files: [string, string][], packages: string[] }} options
+ * @param {{ script: string, scriptUrl: string, files: [string, string][], packages: string[] }} options
  * @param {(progress: import("./client.d.ts").Progress) => void} report
  */
-export async function boot({ files, packages }, report) {
+export async function boot({ script, scriptUrl, files, packages }, report) {
   report({ stage: "runtime", fraction: 0.05, message: "Loading Python" });
   revalidate(ROOT, ...packages.filter((entry) => entry.endsWith(".whl")));
-  const [pyodide, contents] = await Promise.all([
-    startRuntimes(),
+  const [{ pyodide, neighbours }, contents] = await Promise.all([
+    startRuntimes(scriptUrl),
     Promise.all(files.map(([, url]) => download(url))),
   ]);
 
@@ -80,7 +97,12 @@ export async function boot({ files, packages }, report) {
   /** @type {string[]} */
   const errors = [];
   const errorCallback = (/** @type {string} */ line) => errors.push(line);
-  await pyodide.loadPackage(["pixlift", ...packages], { messageCallback() {}, errorCallback });
+  // loadPyodide only logs a package that failed, so the app's requirements are asked for again.
+  const required = pyodide.lockfile?.packages.pixlift.depends ?? [];
+  await pyodide.loadPackage(["pixlift", ...required, ...packages], {
+    messageCallback() {},
+    errorCallback,
+  });
   if (errors.length) throw new Error(errors.join("\n"));
 
   files.forEach(([path], i) => {
@@ -88,6 +110,11 @@ export async function boot({ files, packages }, report) {
     pyodide.FS.mkdirTree(pyodide.PATH.dirname(target));
     pyodide.FS.writeFile(target, contents[i]);
   });
+  if (neighbours) {
+    const path = "/tmp/pixlift-app.zip";
+    pyodide.FS.writeFile(path, neighbours.archive);
+    pyodide.pyimport("pixlift.worker.folder").unpack(path, neighbours.folder, script);
+  }
   report({ stage: "script", fraction: 0.8, message: "Starting the script" });
   return pyodide;
 }

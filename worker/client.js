@@ -76,6 +76,7 @@ export class PythonWorker {
     const message = {
       type: "start",
       script: name,
+      scriptUrl: absolute(script),
       files: [...listed, [name, script]].map(([path, url]) => [path, absolute(url)]),
       packages: packages.map((entry) => (entry.endsWith(".whl") ? absolute(entry) : entry)),
       pageUrl: absolute(""),

@@ -1,9 +1,11 @@
 """Which of an app's files are published, by `build` and by `serve` alike."""
 
+import json
 import os
 import shutil
 import urllib.error
 import urllib.request
+import zipfile
 
 import pytest
 
@@ -167,3 +169,29 @@ def test_the_users_files_in_a_folder_that_was_built_into_stay_in_the_site(app, c
         assert build(out="app/public") == 0
         assert added(app / "public") == {"images/logo.png", "public/images/logo.png"}
     check("public/images/logo.png", but_not=["public/app.py", "public/pixlift/built.json"])
+
+
+def test_tests_stay_out_unless_the_app_uses_them(app, check):
+    tests = ("test_a.py", "lib/b_test.py", "conftest.py")
+    used = ("test_script.py", "lib/ab_test.py", "one_speed_test.py", "test_imported.py")
+    for name in (*tests, *used):
+        write(app / name, "import test_a")
+    write(app / "helper.py", "from test_imported import x\n# test_a.py tests this")
+    write(
+        app / "a.js",
+        "go({script: 'test_script.py?1', files: ['lib/ab_test.py', `${n}_speed_test.py`]})",
+    )
+    check("a.js", "helper.py", *used, but_not=tests)
+
+
+def test_the_archive_has_python_files_and_the_small_data_of_packages(app, tmp_path, capsys):
+    assert build() == 0
+    assert "app" not in json.loads((tmp_path / "site/pixlift/site.json").read_bytes())
+    wanted = {"app.py", "lib/a.py", "pkg/__init__.py", "pkg/data/labels.txt"}
+    for name in (*wanted, "lib/photo.jpg", "test_a.py", "tests/helpers.py", "pkg/.env"):
+        write(app / name)
+    write(app / "pkg/model.onnx", "x" * 4_000_000)
+    assert build() == 0
+    assert "pkg/model.onnx only if named in `files`" in capsys.readouterr().err
+    with zipfile.ZipFile(tmp_path / "site/pixlift/app.zip") as archive:
+        assert {*archive.namelist()} == wanted

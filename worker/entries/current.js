@@ -11,6 +11,7 @@
  * @property {string} [onnx] onnxruntime-web
  * @property {string} [webgpu] its build for WebGPU
  * @property {string} [video] Mediabunny
+ * @property {string} [app] the app's Python files, if it has several. This URL stays the same
  */
 
 /** @param {string | URL} root the site's pixlift/ folder @returns {Promise<Site>} */

@@ -5,11 +5,11 @@ import shlex
 from pathlib import Path
 
 from pixlift._version import __version__
-from pixlift.cli import CommandError, Files, say
-from pixlift.cli.app import App, init
+from pixlift.cli import CommandError, say
+from pixlift.cli.app import init
+from pixlift.cli.contents import Contents
 from pixlift.cli.extras import EXTRAS
-from pixlift.cli.isolation import HEADERS, HEADERS_FILE, headers_file
-from pixlift.cli.runtime import runtime_files
+from pixlift.cli.isolation import HEADERS
 from pixlift.cli.serve import SiteServer
 from pixlift.cli.site import site_lock, write_site
 
@@ -19,18 +19,16 @@ def _init(arguments: argparse.Namespace) -> None:
     print(f"Made {arguments.app}. Next: pixlift serve {shlex.quote(str(arguments.app))}")
 
 
-def _runtime(arguments: argparse.Namespace) -> Files:
+def _contents(arguments: argparse.Namespace) -> Contents:
     arguments.onnx |= arguments.webgpu
-    return runtime_files(arguments.pyodide, [name for name in EXTRAS if getattr(arguments, name)])
+    extras = [name for name in EXTRAS if getattr(arguments, name)]
+    return Contents(arguments.app, arguments.pyodide, extras)
 
 
 def _serve(arguments: argparse.Namespace) -> None:
-    app = App(arguments.app)  # first, so that a wrong folder is reported before anything is fetched
-    runtime = _runtime(arguments)
-    headers = HEADERS if arguments.isolate else {}
-    with SiteServer(
-        lambda name: runtime.get(name) or app.find(name), arguments.port, headers
-    ) as server:
+    contents = _contents(arguments)
+    contents.refresh()
+    with SiteServer(contents.find, arguments.port, HEADERS if arguments.isolate else {}) as server:
         print(f"Serving {arguments.app} at {server.url} (Ctrl+C stops it)", flush=True)
         server.serve_forever()
 
@@ -39,9 +37,7 @@ def _build(arguments: argparse.Namespace) -> None:
     if arguments.out.resolve() == arguments.app.resolve():
         raise CommandError("--out is the app itself; name another folder")
     with site_lock(arguments.out):  # over the listing too, as the site may lie inside the app
-        files = App(arguments.app).files() | _runtime(arguments)
-        if arguments.isolate:
-            files[HEADERS_FILE] = headers_file(files.get(HEADERS_FILE))
+        files = _contents(arguments).files(arguments.isolate)
         write_site(files, arguments.out)
     megabytes = sum(path.stat().st_size for path in files.values()) / 1e6
     print(

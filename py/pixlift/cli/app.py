@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pixlift.cli import CommandError, Files, say, writing
+from pixlift.cli.app_tests import is_test, uses
 from pixlift.cli.links import follow, is_hidden
 from pixlift.cli.manifest import MANIFEST, read_manifest
+from pixlift.cli.requirements import REQUIREMENTS
 
 _NODE_MODULES = "node_modules"
 _PAGE_SOURCES = (".html", ".htm", ".js", ".mjs", ".css")
@@ -57,7 +59,12 @@ class App:
 
     def files(self) -> Files:
         """Every file. This says what a user might not expect, and fails on a bad link."""
-        paths = self._walk(self._top, note=say)
+        paths = (path for path in self._walk(self._top, note=say) if self._is_public(path, say))
+        return {path.relative_to(self._root).as_posix(): path for path in paths}
+
+    def own_files(self) -> Files:
+        """The files outside node_modules, quietly, and less any bad link."""
+        paths = filter(self._is_public, self._own_files())
         return {path.relative_to(self._root).as_posix(): path for path in paths}
 
     def find(self, name: str) -> Path | None:
@@ -68,7 +75,16 @@ class App:
             if not (entry and entry.is_folder and part in os.listdir(entry.path)):
                 return None
             entry = self._enter(entry, part)
-        return entry.path if entry and not entry.is_folder else None
+        return entry.path if entry and not entry.is_folder and self._is_public(entry.path) else None
+
+    def _is_public(self, file: Path, note: Callable[[str], None] = _quiet) -> bool:
+        if file == self._root / REQUIREMENTS:  # it may hold an index's password
+            return False
+        if not is_test(file.name) or _NODE_MODULES in file.relative_to(self._root).parts:
+            return True
+        if user := next((path for path in self._own_files() if uses(path, file.name)), None):
+            note(f"publishing {file}, which is named like a test, as {user} may use it")
+        return user is not None
 
     def _enter(
         self, folder: _Entry, name: str, note: Callable[[str], None] = _quiet

@@ -12,6 +12,8 @@ from pixlift.cli.app import visible_files
 from pixlift.cli.cache import text_file
 from pixlift.cli.extras import EXTRAS, extra_files
 from pixlift.cli.licenses import license_files
+from pixlift.cli.modules import ARCHIVE
+from pixlift.cli.requirements import project_of, resolve
 
 LOCK = "pyodide-lock.json"
 STDLIB = "python_stdlib.zip"
@@ -32,13 +34,20 @@ _MODULES = {
 }
 
 
-def runtime_files(distribution: Path | None, extras: Collection[str] = ()) -> Files:
+def runtime_files(
+    distribution: Path | None,
+    extras: Collection[str] = (),
+    requirements: Path | None = None,
+    has_modules: bool = False,
+) -> Files:
     """Every file under pixlift/. `distribution` is a Pyodide folder to use for the pinned one.
+
+    `has_modules` says that a worker needs the app's archive, which the caller adds.
 
     A browser may keep a module for as long as it likes, so each has its checksum in its URL.
     The entries, which pages import by name, never change: they find the rest through site.json.
     """
-    pyodide = pyodide_files(distribution)
+    pyodide = pyodide_files(distribution, requirements)
     files = {f"pyodide/{name}": path for name, path in pyodide.items()}
     files[_MODULES["loader"]] = pyodide["pyodide.mjs"]
     files |= extra_files(extras)
@@ -55,6 +64,8 @@ def runtime_files(distribution: Path | None, extras: Collection[str] = ()) -> Fi
         for role, name in _MODULES.items()
         if name in files
     }
+    if has_modules:
+        site["app"] = ARCHIVE
     # Last, so that a build writes it after all that it names.
     files |= entries | {"site.json": text_file(json.dumps(site, indent=1))}
     return {f"pixlift/{name}": path for name, path in files.items()}
@@ -65,8 +76,11 @@ def _version(files: Files) -> str:
     return hashlib.sha256(json.dumps(checksums).encode()).hexdigest()[:12]
 
 
-def pyodide_files(distribution: Path | None) -> Files:
-    """A Pyodide whose lock file lists pixlift, NumPy, and whatever else is really there."""
+def pyodide_files(distribution: Path | None, requirements: Path | None = None) -> Files:
+    """A Pyodide whose lock file lists pixlift, NumPy, and whatever else is really there.
+
+    There pixlift depends on the app's requirements, so they load with it, on a page too.
+    """
     if distribution is None:
         pinned = fetch.npm_package("pyodide", fetch.PYODIDE)
         files = {name: pinned / name for name in _PYODIDE_CORE}
@@ -86,6 +100,18 @@ def pyodide_files(distribution: Path | None) -> Files:
     if "pixlift" in packages:  # of an earlier build
         del files[packages["pixlift"]["file_name"]]
     packages["pixlift"] = _lock_row("pixlift", __version__, ["numpy"])
+
+    if requirements:
+        provided = {name: packages[name]["version"] for name in ("numpy", "pixlift")}
+        at_hand = [path for name, path in files.items() if name.endswith(".whl")]
+        for wheel in resolve(requirements, lock["info"], provided, at_hand):
+            name, checksum = project_of(wheel), wheels.digest(wheel)
+            # The distribution's own row knows of shared libraries, which pip does not.
+            if packages.get(name, {}).get("sha256") != checksum:
+                row = _lock_row(name, wheel.name.split("-")[1], [])
+                packages[name] = row | {"file_name": wheel.name, "sha256": checksum}
+                files[wheel.name] = wheel
+            packages["pixlift"]["depends"].append(name)
 
     sources = (files[STDLIB], numpy, wheels.pixlift_wheel())
     archives = [wheels.precompile(archive, files) for archive in sources]

@@ -53,7 +53,8 @@ def load(call_id: int, name: str, page_url: str, settle: Any) -> None:
     """Run the script, which is in the working directory. It may await at its top level."""
     files.base_url = page_url
     _script.__name__, _script.__file__ = Path(name).stem, os.path.abspath(name)
-    sys.modules.setdefault(_script.__name__, _script)
+    if not Path(_script.__name__, "__init__.py").exists():  # a package of its name comes first
+        sys.modules.setdefault(_script.__name__, _script)
     importlib.invalidate_caches()
 
     def run() -> Any:
