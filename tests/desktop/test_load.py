@@ -1,7 +1,8 @@
-"""pixlift.testing.load."""
+"""pixlift.testing.load, and the test that `pixlift init` writes."""
 
 import asyncio
 import inspect
+import os
 import sys
 from pathlib import Path
 from unittest import mock
@@ -9,6 +10,7 @@ from unittest import mock
 import pytest
 from PIL import Image
 
+from pixlift.cli.__main__ import main
 from pixlift.testing import load
 from tests.desktop.users_tests import apps_forgotten, plain_pytest
 from tests.harness.folders import write
@@ -154,3 +156,16 @@ app = asyncio.run(pixlift.testing.load("{name}/app.py"))
 def test_names(): assert app.names() == ["{name}"] * 6""",
         )
     assert "2 passed" in plain_pytest(".")
+
+
+def test_the_test_of_a_new_app_passes_until_the_app_is_wrong(app):
+    assert "1 passed" in plain_pytest(app)
+    script = app / "app.py"
+    script.write_text(script.read_text().replace("160))", '160), sampling="half_pixel")'))
+    assert "1 failed" in plain_pytest(app.parent)
+
+
+def test_init_leaves_a_test_that_is_there():
+    write(Path("app/test_app.py"))
+    assert main(["init", "app"]) == 1
+    assert (os.listdir("app"), Path("app/test_app.py").read_text()) == (["test_app.py"], "mine")
