@@ -24,6 +24,9 @@ export interface Progress {
   fraction: number;
   /** Words to show to the user. */
   message: string;
+  /** While the script downloads a model: its bytes so far, and their total if that is known. */
+  loaded?: number;
+  total?: number;
 }
 
 export interface StartOptions {
@@ -64,6 +67,15 @@ export class PythonWorker {
    * arguments of unfinished calls hold 1 GiB, it rejects with a RangeError.
    */
   call<Result = unknown>(name: string, args?: unknown[], options?: CallOptions): Promise<Result>;
+  /**
+   * Calls a generator, plain or async, and gives its items. Python makes each only when the loop asks
+   * for it. Leaving the loop, or the signal, closes the generator.
+   */
+  stream<Item = unknown>(
+    name: string,
+    args?: unknown[],
+    options?: CallOptions,
+  ): AsyncGenerator<Item, void>;
   /** Stops the worker, and rejects every pending and later call. */
   terminate(): void;
 }

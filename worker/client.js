@@ -1,6 +1,7 @@
 // The page's handle on a Python script in a Web Worker. client.d.ts documents it.
 import { Backlog } from "./backlog.js";
 import { Canvases } from "./canvases.js";
+import { Items } from "./items.js";
 import { Parcel } from "./parcel.js";
 import { Spares } from "./spares.js";
 import { classOf, decode } from "./values.js";
@@ -15,6 +16,7 @@ import { Live } from "./video.js";
  * @property {Parcel} [parcel]
  */
 
+/** @typedef {{ id: number, ok: boolean, text: string, attachments?: any[] }} Outcome */
 /** @typedef {{ id: number, at: number, loop: number }} Pull a call, its video, and a loop on that */
 
 export class PythonError extends Error {
@@ -38,11 +40,24 @@ export function live(video) {
 /** @param {string | URL} url */
 const absolute = (url) => new URL(url, globalThis.document?.baseURI ?? location.href).href;
 
+/** @param {Outcome} outcome @param {Pending} [pending] whoever still waits for it */
+function unwrap({ ok, text, attachments = [] }, pending) {
+  try {
+    if (!pending) for (const unwanted of attachments) unwanted.close?.();
+    else if (ok) pending.resolve(decode(text, attachments));
+    else pending.reject(new PythonError(JSON.parse(text)));
+  } catch (cause) {
+    pending?.reject(new Error(`the result from Python was unreadable: ${cause}`, { cause }));
+  }
+}
+
 /** @implements {Api.PythonWorker} */
 export class PythonWorker {
   #worker = new Worker(new URL("./worker.js", import.meta.url), { type: "module" });
   /** @type {Map<number, Pending>} */
   #pending = new Map();
+  /** @type {Map<number, Items>} */
+  #streams = new Map();
   #lastId = 0;
   /** @type {Promise<unknown>} settles when every earlier call has been posted */
   #posted = Promise.resolve();
@@ -101,12 +116,48 @@ export class PythonWorker {
    * @param {unknown[]} [args]
    * @param {Api.CallOptions} [options]
    */
-  async call(name, args = [], { transfer = [], signal } = {}) {
+  async call(name, args = [], options = {}) {
+    return this.#call(++this.#lastId, name, args, options);
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown[]} [args]
+   * @param {Api.CallOptions} [options]
+   * @returns {AsyncGenerator<any, void>}
+   */
+  async *stream(name, args = [], options = {}) {
+    const [id, items] = [++this.#lastId, new Items()];
+    this.#streams.set(id, items);
+    try {
+      yield* items.read(this.#call(id, name, args, options), (wanted) =>
+        this.#worker.postMessage({ type: "more", id, wanted }),
+      );
+    } finally {
+      this.#streams.delete(id);
+    }
+  }
+
+  terminate() {
+    this.#die(new Error("the Python worker was terminated"));
+  }
+
+  /**
+   * @param {number} id
+   * @param {string} name
+   * @param {unknown[]} args
+   * @param {Api.CallOptions} options
+   */
+  #call(id, name, args, { transfer = [], signal }) {
     if (typeof name !== "string") throw new TypeError("name must be a Python function's name");
     if (!Array.isArray(args)) throw new TypeError("args must be an array of arguments");
-    const id = ++this.#lastId;
     const parcel = new Parcel(id, transfer, this.#shared);
-    const message = { type: "call", name, hasSignal: Boolean(signal) };
+    const message = {
+      type: "call",
+      name,
+      hasSignal: Boolean(signal),
+      isStream: this.#streams.has(id),
+    };
     return this.#request(id, signal, parcel, () => {
       const filled = parcel.fill(args);
       const sent = Promise.allSettled([this.#posted, filled]).then(async () => {
@@ -120,10 +171,6 @@ export class PythonWorker {
       this.#posted = sent;
       return sent;
     });
-  }
-
-  terminate() {
-    this.#die(new Error("the Python worker was terminated"));
   }
 
   /**
@@ -170,20 +217,26 @@ export class PythonWorker {
     else if (type === "ask") this.#worker.postMessage({ type: "answer", id });
     else if (type === "pull") this.#sendFrame(message);
     else if (type === "leave") this.#readerFor(message)?.close();
+    else if (type === "item") this.#deliver(message);
     else this.#settle(message);
   }
 
-  /** @param {{ id: number, ok: boolean, text: string, attachments?: any[] }} result */
-  #settle({ id, ok, text, attachments = [] }) {
-    this.#shared.backlog.remove(id); // only now, as an aborted call's arguments wait all the same
-    const pending = this.#take(id);
-    try {
-      if (!pending) for (const unwanted of attachments) unwanted.close?.();
-      else if (ok) pending.resolve(decode(text, attachments));
-      else pending.reject(new PythonError(JSON.parse(text)));
-    } catch (cause) {
-      pending?.reject(new Error(`the result from Python was unreadable: ${cause}`, { cause }));
-    }
+  /** @param {Outcome} result */
+  #settle(result) {
+    this.#shared.backlog.remove(result.id); // only now, as an aborted call's arguments wait all the same
+    unwrap(result, this.#take(result.id));
+  }
+
+  /** @param {Outcome} item */
+  #deliver(item) {
+    const items = this.#pending.has(item.id) ? this.#streams.get(item.id) : undefined;
+    unwrap(
+      item,
+      items && {
+        resolve: (value) => items.put({ done: false, value }),
+        reject: (error) => items.put({ error }),
+      },
+    );
   }
 
   /** @param {Pull} pull */

@@ -1,7 +1,10 @@
 // What Python can ask of the site, as the module `pixlift_site`. pixlift/browser/site.py reads it.
+import { Downloads } from "./downloads.js";
 import { importModule } from "./entries/current.js";
 
 /** @import { Site } from "./entries/current.js" */
+
+export const downloads = new Downloads();
 
 /** @param {Site} site */
 export function servicesOf(site) {
@@ -9,5 +12,6 @@ export function servicesOf(site) {
     /** @param {keyof Site} role */
     urlOf: (role) => site[role],
     importModule,
+    reportDownload: downloads.report.bind(downloads),
   };
 }

@@ -27,12 +27,31 @@ export function revalidate(...prefixes) {
   for (const prefix of prefixes) revalidated.add(prefix);
 }
 
+/** @type {Worker[]} */
+const threads = [];
+
+/**
+ * While onnxruntime-web waits for its threads to start, only they refer to it, and only it to them.
+ * Firefox may collect them all, and the model then never loads.
+ */
+export function holdThreads() {
+  if (!crossOriginIsolated) return;
+  globalThis.Worker = new Proxy(Worker, {
+    construct(target, given, subclass) {
+      const worker = Reflect.construct(target, given, subclass);
+      if (given[1]?.name?.startsWith("em-pthread")) threads.push(worker);
+      return worker;
+    },
+  });
+}
+
 /**
  * @param {Site} site
  * @param {PyodideConfig} [options]
  * @returns {Promise<import("pyodide").PyodideAPI>}
  */
 export async function loadPyodide(site, options = {}) {
+  if (site.onnx) holdThreads();
   const pyodide = await startInterpreter(site, options);
   pyodide.registerJsModule("pixlift_site", servicesOf(site));
   return pyodide;
@@ -44,7 +63,7 @@ async function startInterpreter(site, options) {
   const asked = new URL(options.indexURL || indexURL, location.href).href.replace(/\/?$/, "/");
   if (asked !== indexURL) return (await importModule(site.loader)).loadPyodide(options);
 
-  revalidate(indexURL);
+  revalidate(indexURL, `${ROOT}onnx/`);
   // This defines a global, which the loader looks for before it fetches a copy of its own.
   if (site.classicInterpreter) await importModule(site.classicInterpreter);
   const { loadPyodide } = await importModule(site.loader);

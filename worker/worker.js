@@ -1,6 +1,7 @@
 // The module worker behind PythonWorker. It passes messages between client.js and pixlift.worker.calls.
 import { boot } from "./boot.js";
 import { RemoteFeed } from "./remote.js";
+import { downloads } from "./services.js";
 import { unpooled } from "./unpool.js";
 import { classOf } from "./values.js";
 
@@ -11,7 +12,10 @@ import { classOf } from "./values.js";
  * @property {ArrayBuffer[]} lent
  * @property {Promise<unknown>} [unpooling]
  * @property {(value?: unknown) => void} [onAnswer]
+ * @property {(wanted: boolean) => void} [onMore]
  */
+
+/** @typedef {{ attachments: unknown[], buffers: ArrayBuffer[] }} Extras */
 
 /** @type {any} pixlift.worker.calls */
 let python;
@@ -59,20 +63,36 @@ const askPage = (id, call) =>
   });
 
 /**
+ * @param {"item" | "result"} type
  * @param {number} id
  * @param {boolean} ok
  * @param {unknown} json the result or the error: a string, or see js_text in Python
- * @param {{ attachments: unknown[], buffers: ArrayBuffer[] }} [extras]
+ * @param {Extras} [extras]
  */
-function settle(id, ok, json, extras) {
-  const text = String(json);
+function send(type, id, ok, json, extras) {
   try {
-    post({ type: "result", id, ok, text, attachments: extras?.attachments }, extras?.buffers);
+    post({ type, id, ok, text: String(json), attachments: extras?.attachments }, extras?.buffers);
   } catch (error) {
     const message = `the result holds a JavaScript object that cannot be sent to the page: ${error}`;
     const failure = { type: "TypeError", message, traceback: `TypeError: ${message}\n` };
-    post({ type: "result", id, ok: false, text: JSON.stringify(failure) });
+    post({ type, id, ok: false, text: JSON.stringify(failure) });
   }
+}
+
+/**
+ * Sends a generator's item, and tells whether the page wants another.
+ * @param {number} id @param {unknown} json @param {Extras} extras
+ */
+const offer = (id, json, extras) =>
+  new Promise((resolve) => {
+    Object.assign(running.get(id) ?? {}, { onMore: resolve });
+    send("item", id, true, json, extras);
+  });
+
+/** @param {number} id @param {boolean} ok @param {unknown} json @param {Extras} [extras] */
+function settle(id, ok, json, extras) {
+  downloads.sendTo(undefined); // the first to settle is the start
+  send("result", id, ok, json, extras);
   const { unpacked = [], lent = [], unpooling } = running.get(id) ?? {};
   const close = () => {
     for (const argument of unpacked) argument.close?.();
@@ -87,13 +107,18 @@ function settle(id, ok, json, extras) {
 /** @type {Record<string, (message: any) => unknown>} */
 const handlers = {
   async start(message) {
-    const pyodide = await boot(message, (progress) => post({ type: "progress", progress }));
+    /** @param {import("./client.d.ts").Progress} progress */
+    const report = (progress) => {
+      post({ type: "progress", progress });
+      downloads.sendTo(report, progress.fraction);
+    };
+    const pyodide = await boot(message, report);
     // After a trap in wasm, or os._exit, no pending Python ever settles. This hook is private.
     Object.assign(Object(pyodide)._api, { on_fatal: fatal });
     python = pyodide.pyimport("pixlift.worker.calls");
     python.load(message.id, message.script, message.pageUrl, settle);
   },
-  call({ id, name, text, attachments, lent, mayWait, hasSignal }) {
+  call({ id, name, text, attachments, lent, mayWait, hasSignal, isStream }) {
     const unpacked = attachments.map((/** @type {any} */ entry, /** @type {number} */ at) =>
       unpack(entry, id, at),
     );
@@ -106,9 +131,10 @@ const handlers = {
       call.unpooling = unpoolFrames(unpacked);
       prepare = () => call.unpooling;
     }
-    python.call(id, name, text, unpacked, hasSignal, prepare, settle);
+    python.call(id, name, text, unpacked, hasSignal, prepare, isStream ? offer : undefined, settle);
   },
   answer: ({ id }) => running.get(id)?.onAnswer?.(),
+  more: ({ id, wanted }) => running.get(id)?.onMore?.(wanted),
   cancel: ({ id }) => python?.cancel(id),
   release: ({ canvasId }) => canvases.delete(canvasId),
   frame(message) {

@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from pixlift.testing import load
 from tests.desktop.users_tests import apps_forgotten
 from tests.harness.drivers import run_js
-from tests.harness.samples import FIXTURES, noise
+from tests.harness.samples import FIXTURES, fixture, noise
 from tests.harness.sites import build_site, hosting
 from tools.toolchain import ROOT
 
@@ -34,6 +34,11 @@ async def tensors(url):
 async def checksums(url):
     return {name: hashlib.sha256(batch).hexdigest() for name, batch in (await tensors(url)).items()}
 
+async def logits():
+    model = await pixlift.onnx.Session.load("model.onnx")
+    batch = (await tensors("photo.jpg"))["classifier"]
+    return (await model.run({"pixel_values": batch}))["logits"].tolist()
+
 async def clip():
     frames = [frame async for frame in pixlift.read_video("clip.mp4")]
     return PREPARE["small"].many(frames).batch
@@ -53,6 +58,8 @@ def folder(tmp_path_factory):
     (app / "index.html").write_text("<!doctype html><title>Tensors</title>")
     (app / "photo.jpg").write_bytes((ROOT / "web/sample.jpg").read_bytes())
     (app / "clip.mp4").write_bytes(CLIP.read_bytes())
+    names, graphs = fixture("onnx_graphs")
+    (app / "model.onnx").write_bytes(graphs[str(names.index("mean colour"))].tobytes())
     photo, exif = Image.open(ROOT / "web/sample.jpg").convert("RGB"), Image.Exif()
     exif[0x0112] = 6
     photo.save(app / "turned.jpg", exif=exif, progressive=True)
@@ -67,12 +74,12 @@ def on_the_desktop(folder):
     with apps_forgotten():
         app = asyncio.run(load(folder / "app.py"))
         found = {name: asyncio.run(app.tensors(name)) for name in PHOTOS}
-        return found | {"clip": asyncio.run(app.clip())}
+        return found | {"clip": asyncio.run(app.clip()), "logits": asyncio.run(app.logits())}
 
 
 @pytest.fixture(scope="module")
 def server(folder):
-    with hosting(build_site(folder, folder.with_name("site"), "--video")) as hosted:
+    with hosting(build_site(folder, folder.with_name("site"), "--video", "--onnx")) as hosted:
         yield hosted
 
 
@@ -97,6 +104,9 @@ def test_a_browser_gives_the_bits_of_the_desktop(driver, browser_name, server, o
         {name: hashlib.sha256(batch).hexdigest() for name, batch in on_the_desktop[photo].items()}
         for photo in PHOTOS
     ]
+    means = on_the_desktop["photo.jpg"]["classifier"].mean(axis=(2, 3), dtype=float)
+    for logits in (on_the_desktop["logits"], run_js(driver, 'return python.call("logits")')):
+        np.testing.assert_allclose(logits, means, atol=1e-3)
     frames = np.float32(run_js(driver, 'return python.call("clip_values")'))
     levels = 2.01 if browser_name == "firefox" else 0  # which converts a video's colours itself
     assert frames.size

@@ -122,6 +122,16 @@ def letterbox(driver):
     np.testing.assert_allclose(batch, np.broadcast_to(column[:, None], (1, 3, 640, 10)), atol=1e-6)
 
 
+@checks("models.md", "worker=True")
+def a_session(driver):
+    np.testing.assert_allclose(python_array(driver, "outputs['logits']"), np.ones((2, 3)), 1e-5)
+
+
+@checks("apps.md", "each_photo")
+def a_stream(driver):
+    wait_for(driver, f"document.body.innerText.includes('sample.jpg: {np.mean(PHOTO):.0f}')")
+
+
 @checks("webgl.md", "GREY")
 def shader(driver):
     rgba = noise((3, 5, 4))

@@ -53,6 +53,19 @@ def under(title, milliseconds, most):
     return Budget(title, f"{milliseconds:.2g} ms", f"under {most} ms", milliseconds < most)
 
 
+def model_budgets(threads, places, rates, run, gap):
+    one, two = threads
+    shown = f"{one / two:.2f}× ({one:.0f} ms, {two:.0f} ms)"
+    yield Budget("Six convolutions on two threads, against one", shown, "1.5×", one / two >= 1.5)
+    yield under("What `worker=True` adds to a run on a 640² input", places[1] - places[0], 3)
+    yield under("The longest that a 5 ms sleep takes during such a worker's run", gap, 25)
+    alone, beside = rates
+    shown = f"{beside:.0f} frames a second; alone, {alone:.0f}"
+    yield Budget(
+        f"A 720p preview beside a {run:.0f} ms model", shown, "the same", beside > 0.95 * alone
+    )
+
+
 def budgets(found):
     yield under("A crop of an 8×8 image", found["tiny"], 0.2)
     yield under(
@@ -69,8 +82,8 @@ def budgets(found):
     yield Budget(
         "Navigation to the first crop, against stock Pyodide importing NumPy",
         f"{ours / stock:.2f} ({ours:.0f} ms, {stock:.0f} ms)",
-        "0.6 or less",
-        ours / stock <= 0.6,
+        "0.33 or less",
+        ours / stock <= 0.33,
     )
     ours, bare, copied = (found["video"][key] for key in ("ours", "bare", "copied"))
     yield Budget(
@@ -85,6 +98,8 @@ def budgets(found):
         yield Budget(
             f"{title}: time, and peak memory", f"{time:.1f}×, {memory:.1f}×", "10× or less", met
         )
+    if "models" in found:
+        yield from model_budgets(**found["models"])
     if camera := found.get("camera"):
         yield under("The page's thread, for each frame of a camera in a worker", camera["page"], 2)
         heap, objects, resident = (camera[key] for key in ("heap", "objects", "resident"))

@@ -9,7 +9,7 @@ from pathlib import Path
 from pixlift.cli import fetch
 from pixlift.cli.app import visible_files
 from pixlift.cli.runtime import runtime_files
-from tests.bench import camera, report, video
+from tests.bench import camera, models, report, video
 from tests.bench.inputs import write_inputs
 from tests.bench.rows import CAMERA_ROWS, COST_ROWS, KERNEL_ROWS, PIPELINE_ROWS, SCALING
 from tests.harness.drivers import SOFTWARE_WEBGL, run_js, start_browser
@@ -118,6 +118,9 @@ def measure(browser, url, numpy, only):
     if browser == "chromium" and (not only or "camera" in only):
         found["camera"] = camera.measure(url)
         print("  camera", found["camera"], flush=True)
+    if browser == "chromium" and (not only or "models" in only):
+        found["models"] = models.measure()
+        print("  models", found["models"], flush=True)
     if not only or "read_video" in only:
         found["video"] = video.measure(browser, url)
         print("  read_video", found["video"], flush=True)

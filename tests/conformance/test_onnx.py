@@ -4,22 +4,27 @@ import numpy as np
 import pytest
 
 import pixlift
+from pixlift.browser.runtime import IN_PYODIDE
 from tests.harness.js_tools import evaluate, heap_is_full, heap_size, replaced
 from tests.harness.samples import assert_same, fixture, noise
 
-pytestmark = [pytest.mark.browser, pytest.mark.backends("wasm")]
+pytestmark = pytest.mark.one_backend
 
 NAMES, GRAPHS = fixture("onnx_graphs")
 MODELS = {name: GRAPHS[str(i)].tobytes() for i, name in enumerate(NAMES)}
+NAMES, GRAPHS = fixture("sessions")
+MODELS |= {name: GRAPHS[str(i)].tobytes() for i, name in enumerate(NAMES)}
 GOOD = {"pixel_values": noise((2, 3, 4, 5), "float32"), "gain": np.full((2, 3), 2, "f4")}
 
 
 async def runtime():
+    if not IN_PYODIDE:
+        return None
     return await evaluate("import(new URL('/onnx/ort.wasm.bundle.min.mjs', location.href))")
 
 
-async def load(name):
-    return await pixlift.onnx.Session.load(MODELS[name], runtime=await runtime())
+async def load(name, **options):
+    return await pixlift.onnx.Session.load(MODELS[name], runtime=await runtime(), **options)
 
 
 async def test_a_prepared_batch_goes_through_a_model():
@@ -65,6 +70,110 @@ async def test_runs_may_overlap_and_closing_waits_for_them():
         await session.run(GOOD)
 
 
+async def test_a_run_may_be_cancelled_beside_another_session():
+    first, second = await load("pool", worker=not IN_PYODIDE), await load("pool")
+    for turns in range(6):
+        runs = [asyncio.ensure_future(one.run(GOOD)) for one in (first, first, second)]
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        runs[0].cancel()
+        for outputs in await asyncio.gather(*runs[1:]):
+            assert_same(outputs["scaled"], GOOD["pixel_values"].max(axis=(2, 3)) * 2)
+    await asyncio.gather(first.close(), second.close())
+
+
+async def test_what_pytorch_exports_by_default():
+    steps, data = [], MODELS["net.onnx.data"]
+    session = await load(
+        "net.onnx",
+        external_data={"net.onnx.data": data},
+        on_progress=lambda *step: steps.append(step),
+    )
+    (found,) = (await session.run({"x": noise((1, 3, 6, 7), "float32") / 255})).values()
+    np.testing.assert_allclose(found.ravel(), np.frombuffer(MODELS["net result"], "f4"), atol=1e-6)
+    total = len(MODELS["net.onnx"]) + len(data)
+    assert steps == [(len(MODELS["net.onnx"]), total), (total, total)]
+    await session.close()
+
+
+async def test_weights_in_several_files_and_what_is_said_without_them():
+    a, b = np.arange(64, dtype="f4"), np.full(64, 0.5, "f4")
+    files = {"weights/a #1.bin": a.tobytes(), "./b.bin": b.tobytes()}
+    session = await load("two files.onnx", external_data=files)
+    assert_same((await session.run({"x": a}))["y"], a * a + b)
+    await session.close()
+    with pytest.raises(ValueError, match=r"keeps weights in 'b\.bin'.*external_data"):
+        await load("two files.onnx", external_data={"weights/a #1.bin": a.tobytes()})
+    for content, words in ((bytes(255), "255 bytes of at least 256"), (b"<html>", "HTML page")):
+        with pytest.raises(OSError, match=words):
+            await load("two files.onnx", external_data=files | {"./b.bin": content})
+
+
+async def test_a_model_describes_itself_and_takes_any_free_length():
+    session = await load("odd.onnx")
+    shapes = {
+        "unnamed": (None, 2),
+        "minus": (None, 2),
+        "named": ("n", 2),
+        "scalar": (),
+        "any rank": None,
+    }
+    described = {name: (np.float32, shape) for name, shape in shapes.items()} | {
+        "text": (object, (None, 2))
+    }
+    assert session.inputs == described
+    assert session.outputs == {f"{n} out": kind for n, kind in described.items()} | {
+        "sequence": (None, None)
+    }
+    assert session.metadata == {"character": "a\né\n字" * 40, "stride": "32"}
+    assert session.provider == ("wasm" if IN_PYODIDE else "cpu")
+
+    text = [["", "é字🙂"], ["x" * 200, 'a "b"\n']]
+    inputs = dict.fromkeys(shapes, noise((5, 2), "float32")) | {"scalar": np.float32(3)}
+    wanted = [f"{name} out" for name in ("text", *shapes)]
+    for dtype in (str, object):
+        outputs = await session.run(inputs | {"text": np.array(text, dtype)}, wanted)
+        assert list(outputs) == wanted
+        assert (outputs["text out"].dtype, outputs["text out"].tolist()) == (object, text)
+        for name, array in inputs.items():
+            assert_same(outputs[f"{name} out"], np.asarray(array))
+
+    inputs["text"] = np.array(text)
+    for outputs, error, words in (
+        (None, TypeError, "'sequence' is nothing that an ndarray can hold"),
+        (["logits"], ValueError, "expected some of"),
+        ([], ValueError, "expected some of"),
+        ("text out", TypeError, "expected names"),
+    ):
+        with pytest.raises(error, match=words):
+            await session.run(inputs, outputs)
+    with pytest.raises(TypeError, match="no string"):
+        await session.run(inputs | {"text": np.array([["a", 1]], object)}, wanted)
+    await session.close()
+
+
+async def test_options_reach_the_runtime_and_falling_back_warns():
+    options = {"graphOptimizationLevel": "basic", "freeDimensionOverrides": {"batch": 1}}
+    with pytest.warns(pixlift.PixliftWarning, match="runs on '(wasm|cpu)', and not on 'abacus'"):
+        session = await load("pool", providers=("abacus", "wasm"), options=options)
+    with pytest.raises(ValueError, match="the model failed"):
+        await session.run(GOOD)  # whose batch is 2
+    await session.close()
+    for arguments, error, words in (
+        ({"options": {"graphOptimizationLevel": "most"}}, OSError, "unsupported.*most"),
+        ({"options": {"log_severity_level": 3}}, ValueError, "JavaScript's names"),
+        ({"options": {"executionProviders": []}}, ValueError, "pass providers"),
+        ({"options": {"extra": {1j}}}, TypeError, "plain numbers"),
+        ({"providers": ["abacus"]}, RuntimeError, "abacus"),
+        ({"threads": 0}, ValueError, "threads"),
+        ({"worker": 1}, TypeError, "worker"),
+        ({"external_data": ["a.bin"]}, TypeError, "external_data"),
+        ({"on_progress": 3}, TypeError, "on_progress"),
+    ):
+        with pytest.raises(error, match=words):
+            await load("pool", **arguments)
+
+
 async def test_an_error_says_what_the_model_wants():
     session = await load("pool")
     wants = r"The model wants 'pixel_values': float32 \(batch, 3, height, width\), 'gain'"
@@ -82,6 +191,7 @@ async def test_an_error_says_what_the_model_wants():
     await session.close()
 
 
+@pytest.mark.browser
 async def test_loading_fails_clearly():
     start, ort = pixlift.onnx.Session.load, await runtime()
     with pytest.raises(RuntimeError, match="--onnx"):

@@ -54,7 +54,11 @@ def _webkit(_):
     options.binary_location = find_mini_browser()
     for flag in _WEBKIT_FLAGS:
         options.add_argument(flag)
-    return webdriver.WebKitGTK(options, webdriver.WebKitGTKService(shutil.which("WebKitWebDriver")))
+    # Safari gives it to an isolated page, and WebKitGTK only on request.
+    environment = os.environ | {"JSC_useSharedArrayBuffer": "1"}
+    return webdriver.WebKitGTK(
+        options, webdriver.WebKitGTKService(shutil.which("WebKitWebDriver"), env=environment)
+    )
 
 
 def start_browser(name, flags=SOFTWARE_WEBGL):

@@ -24,10 +24,10 @@ def build_site(app, out, *flags, pixlift=None):
 
 
 @contextmanager
-def hosting(site):
+def hosting(site, headers=None):
     """Serve a built site under a subpath, with a policy that bars eval and every other origin."""
     files = {SUBPATH + name: path for name, path in visible_files(site).items()}
-    with serving(files, STRICT_POLICY) as server:
+    with serving(files, STRICT_POLICY | (headers or {})) as server:
         server.site_url, server.site_files = server.url + SUBPATH, files
         yield server
 

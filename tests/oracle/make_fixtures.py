@@ -30,6 +30,7 @@ NAMES = (
     "processors",
     "image_files",
     "onnx_graphs",
+    "sessions",
     "videos",
     "clips",
 )

@@ -1,6 +1,7 @@
 """The bytes of a file, from a URL, a Blob or a buffer of either language."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -21,10 +22,14 @@ from pixlift.browser.runtime import (
 # What a relative URL starts from. PythonWorker sets the page's, as its own lies in pixlift/.
 base_url: str | None = None
 
+# Takes the bytes so far, and their total if that is known.
+OnBytes = Callable[[int, int | None], object]
+
 _SHOWN_LENGTH = 120
 
 
-async def _fetch(url: str) -> Any:
+async def _fetch(url: str, check_size: Callable[[int], None], on_bytes: OnBytes | None) -> Any:
+    """A Blob, or with `on_bytes`, a Uint8Array."""
     failure = f"cannot fetch {url[:_SHOWN_LENGTH]}"
     try:
         response = await settled(
@@ -43,26 +48,53 @@ async def _fetch(url: str) -> Any:
         raise OSError(f"{failure}: HTTP status {response.status}")
     cut_short = f"{failure}: the download was cut short"
     try:
-        blob = await settled(response, "blob")
+        if on_bytes and response.body:
+            content = await _watched(response, check_size, on_bytes)
+        else:
+            content = await settled(response, "blob")
     except JsException as error:
         raise OSError(
             f"{cut_short}, by the connection or for lack of room ({error.message}); try again"
         ) from None
-    if blob.size < (promised := _promised_size(response)):
-        raise OSError(f"{cut_short}, at {blob.size} of {promised} bytes; try again")
-    return blob
+    size = content.size if class_of(content) == "Blob" else content.length
+    if size < (promised := _promised_size(response)):
+        raise OSError(f"{cut_short}, at {size} of {promised} bytes; try again")
+    return content
+
+
+async def _watched(response: Any, check_size: Callable[[int], None], on_bytes: OnBytes) -> Any:
+    reader, pieces, size, total = response.body.getReader(), [], 0, _stated_size(response)
+    try:
+        while not (piece := await settled(reader, "read")).done:
+            pieces.append((piece.value, size))
+            size += piece.value.length
+            check_size(size)
+            on_bytes(size, total if size <= total else None)
+    except BaseException:
+        with suppress(JsException):
+            await settled(reader, "cancel")
+        raise
+    content = js.Uint8Array.new(size)
+    for data, start in pieces:
+        content.set(data, start)
+    return content
+
+
+def _stated_size(response: Any) -> int:
+    """0 if unknown. Content-Length counts compressed bytes."""
+    length = response.headers.get("Content-Length") or ""
+    return int(length) if length.isdecimal() and not response.headers.has("Content-Encoding") else 0
 
 
 def _promised_size(response: Any) -> int:
     """0 if unknown. Firefox and WebKit may hand over less than this, with no error."""
-    # Content-Length counts compressed bytes, and another origin does not show whether they are.
-    if response.type != "basic" or response.headers.has("Content-Encoding"):
-        return 0
-    length = response.headers.get("Content-Length") or ""
-    return int(length) if length.isdecimal() else 0
+    # Another origin does not show whether its bytes are compressed.
+    return _stated_size(response) if response.type == "basic" else 0
 
 
-async def _resolve(argument: str, file: Any, check_size: Callable[[int], None]) -> tuple[str, Any]:
+async def _resolve(
+    argument: str, file: Any, check_size: Callable[[int], None], on_bytes: OnBytes | None = None
+) -> tuple[str, Any]:
     """A name to use in messages, and the content as a Blob or a Uint8Array."""
     kind = class_of(file) if is_js(file) else None
     name = file.name if kind == "File" else argument
@@ -75,13 +107,14 @@ async def _resolve(argument: str, file: Any, check_size: Callable[[int], None]) 
     require("Blob", "reading a file")
     if is_url:
         url = file.href if kind else file
-        name, file, kind = url[:_SHOWN_LENGTH], await _fetch(url), "Blob"
+        name, file = url[:_SHOWN_LENGTH], await _fetch(url, check_size, on_bytes)
+        kind = class_of(file)
     if kind in ("Blob", "File"):
         check_size(file.size)
         return name, file
     if kind:
         check_size(file.byteLength)
-        return name, js.Uint8Array.new(file if file.byteLength else 0)
+        return name, file if is_url else js.Uint8Array.new(file if file.byteLength else 0)
     check_size(memoryview(file).nbytes)
     return name, heap.to_typed_array(np.frombuffer(bytes(file), np.uint8))
 
@@ -93,9 +126,11 @@ async def _content(name: str, blob: Any) -> Any:
         raise OSError(f"cannot read {name}: {error.message}") from None
 
 
-async def read_file(argument: str, file: Any, check_size: Callable[[int], None]) -> tuple[str, Any]:
+async def read_file(
+    argument: str, file: Any, check_size: Callable[[int], None], on_bytes: OnBytes | None = None
+) -> tuple[str, Any]:
     """A name to use in messages, and the content as a Uint8Array."""
-    name, content = await _resolve(argument, file, check_size)
+    name, content = await _resolve(argument, file, check_size, on_bytes)
     return name, content if class_of(content) == "Uint8Array" else await _content(name, content)
 
 

@@ -1,4 +1,4 @@
-"""A thin bridge to onnxruntime-web: ndarrays in, ndarrays out."""
+"""A bridge to onnxruntime, in a browser and on the desktop: ndarrays in, ndarrays out."""
 
 from pixlift.onnx.session import Session
 

@@ -1,15 +1,11 @@
 """Why a file is not a model, which the runtime reports only as "protobuf parsing failed"."""
 
-from collections.abc import Callable
-
-Read = Callable[[int, int], bytes]
+from pixlift.onnx.protobuf import LONGEST_HEADER, VARINT, WITH_LENGTH, Read, varint
 
 _HEAD_BYTES = 256
 # A model has a handful of fields at its top level. Junk can look like millions.
 _MOST_FIELDS = 1000
 _IR_VERSION, _GRAPH, _OPSET = 1, 7, 8
-_VARINT, _WITH_LENGTH = 0, 2
-_LONGEST_VARINT = 10
 
 
 def what_is_wrong(read: Read, size: int) -> str | None:
@@ -45,21 +41,11 @@ def _least_size(read: Read, size: int) -> int:
     for _ in range(_MOST_FIELDS):
         if at >= size:
             return at if at > size or seen >= {_GRAPH, _OPSET} else size + 1
-        header = read(at, at + 2 * _LONGEST_VARINT)
-        key, after_key = _varint(header, 0)
-        value, after_value = _varint(header, after_key)
-        if after_key <= len(header) and (key < 8 or key & 7 not in (_VARINT, _WITH_LENGTH)):
+        header = read(at, at + LONGEST_HEADER)
+        key, after_key = varint(header, 0)
+        value, after_value = varint(header, after_key)
+        if after_key <= len(header) and (key < 8 or key & 7 not in (VARINT, WITH_LENGTH)):
             return 0
         seen.add(key >> 3)
-        at += after_value + (value if key & 7 == _WITH_LENGTH else 0)
+        at += after_value + (value if key & 7 == WITH_LENGTH else 0)
     return 0
-
-
-def _varint(data: bytes, start: int) -> tuple[int, int]:
-    """Its value and its end, which is past that of `data` if it does not end there."""
-    value = 0
-    for i, byte in enumerate(data[start:]):
-        value |= (byte & 0x7F) << 7 * i
-        if byte < 0x80:
-            return value, start + i + 1
-    return value, len(data) + 1

@@ -1,155 +1,202 @@
-"""A model that onnxruntime-web has loaded."""
+"""A model that a runtime has loaded."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from typing import Any, NamedTuple, Self
+import json
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 
 from pixlift.arguments.arrays import Array
-from pixlift.browser import heap
-from pixlift.browser.files import read_file
-from pixlift.browser.runtime import (
-    JsException,
-    brief,
-    is_js,
-    js,
-    js_object,
-    js_text,
-    settled,
-    to_js,
-    type_name,
-)
+from pixlift.arguments.scalars import as_flag, as_integer, describe
+from pixlift.browser.runtime import IN_PYODIDE, type_name
 from pixlift.limits import check_limit
-from pixlift.onnx.damage import what_is_wrong
+from pixlift.onnx.description import Description, Tensor, name_of
+from pixlift.onnx.engine import Engine, RefusedError, Settings, UnavailableError, why_no_threads
+from pixlift.onnx.model_files import ModelFiles, fetch
+from pixlift.registry import warn
 
-_DTYPES = {*heap.TYPED_ARRAYS, "bool", "float16"}
+if IN_PYODIDE:
+    from pixlift.onnx.web import check_runtime, start
+else:
+    from pixlift.onnx.native import check_runtime, start  # type: ignore[assignment]
 
-
-class _Input(NamedTuple):
-    dtype: str
-    shape: tuple[int | str, ...]  # a name stands for a length that is free
-
-    def __str__(self) -> str:
-        return f"{self.dtype} ({', '.join(str(length or '?') for length in self.shape)})"
-
-    def takes(self, shape: tuple[int, ...]) -> bool:
-        # The runtime reports a scalar and an unknown rank alike, so it has to judge those.
-        return not self.shape or (
-            len(shape) == len(self.shape)
-            and all(
-                isinstance(n, str) or n < 0 or n == m
-                for n, m in zip(self.shape, shape, strict=True)
-            )
-        )
+_MOST_THREADS = 64
+_OUR_OPTIONS = {
+    "executionProviders": "pass providers",
+    "externalData": "pass external_data",
+    "intraOpNumThreads": "pass threads",
+    "preferredOutputLocation": "outputs are ndarrays",
+}
 
 
 class Session:
-    """A loaded model. Make one with `await Session.load(...)`."""
+    """A loaded model. Make one with `await Session.load(...)`.
 
-    def __init__(self, runtime: Any, session: Any) -> None:
-        self._runtime, self._session = runtime, session
-        self._inputs = {
-            entry.name: _Input(entry.type, tuple(entry.shape))
-            if entry.isTensor
-            else _Input("a non-tensor", ())
-            for entry in session.inputMetadata
-        }
-        self._lock = asyncio.Lock()  # the runtime takes one run at a time
+    Attributes:
+        inputs, outputs: from each name to its (dtype, shape). A free dimension is its name, or
+            None. Strings have the dtype object.
+        metadata: the model's own, from string to string.
+        provider: the one that runs it. On the desktop, "cpu" stands for "wasm".
+        threads: how many it has.
+    """
+
+    def __init__(self, engine: Engine, description: Description) -> None:
+        self._engine = engine
+        self._closing: asyncio.Future[None] | None = None
+        self.provider, self.threads = engine.provider, engine.threads
+        self.metadata = description.metadata
+        self.inputs, self.outputs = (
+            {name: description.tensors.get(name, told) for name, told in tensors.items()}
+            for tensors in (engine.inputs, engine.outputs)
+        )
 
     @classmethod
     async def load(
-        cls, model: Any, *, runtime: Any = None, providers: Sequence[str] = ("wasm",)
+        cls,
+        model: Any,
+        *,
+        runtime: Any = None,
+        providers: Sequence[str] = ("wasm",),
+        threads: int | None = None,
+        worker: bool = False,
+        external_data: Mapping[str, Any] | None = None,
+        on_progress: Callable[[int, int | None], object] | None = None,
+        options: Mapping[str, Any] | None = None,
     ) -> Self:
-        """Load a model from a URL, bytes or a Blob.
+        """Load a model from a URL, bytes or a Blob, or on the desktop from a path.
 
         Args:
-            runtime: the onnxruntime-web module. By default it is `globalThis.ort`, which the worker
-                sets in a site that was built with `--onnx`.
-            providers: the runtime's execution providers, in order of preference.
+            runtime: the onnxruntime-web module. By default it is `globalThis.ort`, or that of a
+                site that was built with `--onnx`.
+            providers: in order of preference. Falling back to a later one warns.
+            threads: by default one for each core, up to four. A page has more than one only if it
+                is cross-origin isolated. Sessions without `worker` share those of the first.
+            worker: run it in a worker of its own, so that Python goes on meanwhile.
+            external_data: from the name of each file of weights to a URL, bytes or a Blob. Any
+                that is not here is fetched from beside the model.
+            on_progress: called with the bytes so far, and their total or None.
+            options: onnxruntime's session options, by their names in JavaScript.
         """
-        if not isinstance(providers, list | tuple) or not all(
-            isinstance(p, str) for p in providers
-        ):
-            raise TypeError(f"providers is {brief(providers)}; expected names, as ('wasm',)")
-        if runtime is None and not (runtime := getattr(js, "ort", None)):
-            raise RuntimeError(
-                "onnxruntime-web is not loaded: build the site with `pixlift build --onnx`, "
-                "or import it in JavaScript and pass it as runtime="
-            )
-        if not (is_js(runtime) and js.Object.hasOwn(runtime, "InferenceSession")):
-            raise TypeError(f"runtime is {type_name(runtime)}; expected the onnxruntime-web module")
-        name, data = await read_file("model", model, lambda size: check_limit("model", (size,), 1))
-        # Looked at first, as the runtime may take the bytes away. Only the runtime refuses a file.
-        damage = what_is_wrong(
-            lambda start, stop: heap.from_typed_array(data.subarray(start, stop)).tobytes(),
-            data.byteLength,
-        )
-        try:
-            options = js_object({"executionProviders": list(providers)})
-            return cls(runtime, await settled(runtime.InferenceSession, "create", data, options))
-        except JsException as error:
-            if "no available backend" in str(error):
-                raise RuntimeError(f"none of providers {providers} can start: {error}") from None
-            raise OSError(f"cannot load {name} as an ONNX model: {damage or error}") from None
+        providers = _as_names("providers", providers, "('wasm',)") or ["wasm"]
+        threads = None if threads is None else as_integer("threads", threads, 1, _MOST_THREADS)
+        settings = Settings(runtime, threads, as_flag("worker", worker), _as_options(options))
+        given = _as_dict("external_data", external_data)
+        if on_progress is not None and not callable(on_progress):
+            raise TypeError(f"on_progress is {type_name(on_progress)}; expected a function")
+        check_runtime(settings)
+        files = await fetch(model, given, on_progress)
+        engine = await _first_to_start(files, providers, settings)
+        if threads not in (None, engine.threads):
+            why = why_no_threads() or "it shares the first session's; pass that one threads instead"
+            warn(f"threads is {threads}, but the model has {engine.threads}, as {why}")
+        return cls(engine, files.description)
 
-    async def run(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
-        """Run the model on an array for each of its inputs, and return all of its outputs."""
-        self._check(inputs)
-        with ExitStack() as tensors:
-            feeds = js.Object.new()
-            for name, array in inputs.items():
-                data = heap.to_typed_array(np.asarray(array))
-                tensor = self._runtime.Tensor.new(array.dtype.name, data, to_js(array.shape))
-                tensors.callback(tensor.dispose)
-                js.Reflect.set(feeds, js_text(name), tensor)
-            async with self._lock:
-                if self._session is None:
-                    raise ValueError("this session has been closed")
-                try:
-                    results = await settled(self._session, "run", feeds)
-                except JsException as error:
-                    raise ValueError(
-                        f"the model failed on inputs: {error}. {self._wants()}"
-                    ) from None
-            outputs = dict(js.Object.entries(results))
-            for tensor in outputs.values():
-                tensors.callback(tensor.dispose)
-            return {name: _to_array(name, tensor) for name, tensor in outputs.items()}
+    async def run(
+        self, inputs: Mapping[str, Array], outputs: Sequence[str] | None = None
+    ) -> dict[str, Array]:
+        """Run the model on an array for each input, and return the outputs named, or else all."""
+        if self._closing:
+            raise ValueError("this session has been closed")
+        feeds, names = self._as_feeds(inputs), self._as_outputs(outputs)
+        try:
+            return dict(zip(names, await self._engine.run(feeds, names), strict=True))
+        except RefusedError as error:
+            raise ValueError(f"the model failed on inputs: {error}. {self._wants()}") from None
 
     async def close(self) -> None:
-        """Free the model, once any run has finished. A second call does nothing."""
-        async with self._lock:
-            session, self._session = self._session, None
-            if session is not None:
-                await settled(session, "release")
+        """Free the model, once the runs that were asked for end. A second call does nothing."""
+        if self._closing is None:
+            self._closing = asyncio.ensure_future(self._engine.close())
+        await asyncio.shield(self._closing)
 
     def _wants(self) -> str:
-        return "The model wants " + ", ".join(f"{n!r}: {spec}" for n, spec in self._inputs.items())
+        return "The model wants " + ", ".join(f"{n!r}: {_shown(t)}" for n, t in self.inputs.items())
 
-    def _check(self, inputs: Any) -> None:
+    def _as_feeds(self, inputs: Any) -> dict[str, Array]:
         if not isinstance(inputs, Mapping):
             raise TypeError(f"inputs is {type_name(inputs)}; expected a dict. {self._wants()}")
-        if inputs.keys() != self._inputs.keys():
+        if inputs.keys() != self.inputs.keys():
             raise ValueError(f"inputs has the names {list(inputs)}. {self._wants()}")
         for name, array in inputs.items():
+            what, (dtype, shape) = f"inputs[{name!r}]", self.inputs[name]
             if not isinstance(array, np.ndarray | np.generic):
-                raise TypeError(
-                    f"inputs[{name!r}] is {type_name(array)}, not an ndarray. {self._wants()}"
-                )
-            if array.dtype.name != self._inputs[name].dtype or array.dtype.name not in _DTYPES:
-                raise TypeError(f"inputs[{name!r}] has dtype {array.dtype}. {self._wants()}")
-            if not self._inputs[name].takes(array.shape):
-                raise ValueError(f"inputs[{name!r}] has shape {array.shape}. {self._wants()}")
-            check_limit(f"inputs[{name!r}]", array.shape, array.itemsize)
+                raise TypeError(f"{what} is {type_name(array)}, not an ndarray. {self._wants()}")
+            if dtype is None or name_of(array.dtype) != name_of(dtype):
+                raise TypeError(f"{what} has dtype {array.dtype}. {self._wants()}")
+            if shape and not _fits(array.shape, shape):  # the runtime lets anything be a scalar
+                raise ValueError(f"{what} has shape {array.shape}. {self._wants()}")
+            check_limit(what, array.shape, array.itemsize)
+            if array.dtype.kind in "OT" and not all(isinstance(item, str) for item in array.flat):
+                raise TypeError(f"{what} holds what is no string. {self._wants()}")
+        return {name: np.asarray(array) for name, array in inputs.items()}
+
+    def _as_outputs(self, outputs: Any) -> list[str]:
+        known = list(self.outputs)
+        names = known if outputs is None else _as_names("outputs", outputs, repr(known[:1]))
+        if not names or not set(names) <= set(known):
+            raise ValueError(f"{describe('outputs', names)}; expected some of {known}")
+        if odd := [name for name in names if self.outputs[name].dtype is None]:
+            raise TypeError(
+                f"the model's output {odd[0]!r} is nothing that an ndarray can hold; "
+                "name the others in outputs"
+            )
+        return list(dict.fromkeys(names))
 
 
-def _to_array(name: str, tensor: Any) -> Array:
-    if tensor.type not in _DTYPES:
-        raise TypeError(
-            f"the model's output {name!r} is of type {tensor.type}; we read {sorted(_DTYPES)}"
-        )
-    shape = tuple(tensor.dims)
-    check_limit(f"output {name!r}", shape, np.dtype(tensor.type).itemsize)
-    return heap.from_typed_array(heap.bytes_of_member(tensor, "data"), tensor.type).reshape(shape)
+async def _first_to_start(files: ModelFiles, providers: list[str], settings: Settings) -> Engine:
+    failures, refusal = [], None
+    for provider in providers:
+        try:
+            engine: Engine = await start(files, provider, settings)
+        except (UnavailableError, RefusedError) as error:
+            failures.append(f"{provider!r}: {error}")
+            refusal = str(error) if isinstance(error, RefusedError) else refusal
+            continue
+        if failures:
+            warn(f"{files.name} runs on {engine.provider!r}, and not on {'; or '.join(failures)}")
+        return engine
+    if refusal is None:
+        raise RuntimeError(f"none of the providers can start. {'; '.join(failures)}")
+    raise OSError(f"cannot load {files.name} as an ONNX model: {files.damage or refusal}")
+
+
+def _as_names(name: str, value: Any, example: str) -> list[str]:
+    if not isinstance(value, list | tuple) or not all(isinstance(one, str) for one in value):
+        raise TypeError(f"{describe(name, value)}; expected names, as {example}")
+    return list(value)
+
+
+def _as_dict(name: str, value: Any) -> dict[str, Any]:
+    if value is not None and not (
+        isinstance(value, Mapping) and all(isinstance(key, str) for key in value)
+    ):
+        raise TypeError(f"{describe(name, value)}; expected a dict whose keys are strings")
+    return dict(value or {})
+
+
+def _as_options(value: Any) -> dict[str, Any]:
+    options = _as_dict("options", value)
+    for name in options.keys() & _OUR_OPTIONS.keys():
+        raise ValueError(f"options cannot have {name!r}: {_OUR_OPTIONS[name]}")
+    for name in options:
+        if "_" in name:
+            raise ValueError(
+                f"options has {name!r}; expected JavaScript's names, as 'logSeverityLevel'"
+            )
+    try:
+        return dict(json.loads(json.dumps(options, allow_nan=False)))
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"options must hold plain numbers, strings and dicts: {error}") from None
+
+
+def _fits(shape: tuple[int, ...], wanted: tuple[int | str | None, ...]) -> bool:
+    pairs = zip(shape, wanted, strict=False)
+    return len(shape) == len(wanted) and all(n == m for n, m in pairs if isinstance(m, int))
+
+
+def _shown(tensor: Tensor) -> str:
+    kind = "what is no array" if tensor.dtype is None else name_of(tensor.dtype)
+    if tensor.shape is None:
+        return kind
+    return f"{kind} ({', '.join('?' if n is None else str(n) for n in tensor.shape)})"

@@ -9,12 +9,14 @@ import sys
 import types
 from collections.abc import Callable
 from contextlib import AsyncExitStack, ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pixlift.browser import files
 from pixlift.browser.sources.capture import read_ahead
 from pixlift.worker.failures import describe
+from pixlift.worker.streams import pour
 from pixlift.worker.values import decode, encode, new_extras
 
 _script = types.ModuleType("script")
@@ -71,9 +73,13 @@ def call(
     attachments: Any,
     has_signal: bool,
     prepare: Any,
+    offer: Any,
     settle: Any,
 ) -> None:
-    """Call a function in its turn. `prepare`, if there is one, is awaited as that turn comes."""
+    """Call a function in its turn. `prepare`, if there is one, is awaited as that turn comes.
+
+    With `offer`, the function is a generator, and that takes its items.
+    """
 
     def begin() -> Any:
         function = getattr(_script, name, None)
@@ -97,7 +103,8 @@ def call(
                     for attachment in attachments:
                         snapshots.enter_context(await read_ahead(attachment))
                 result = begin()
-            return await result if inspect.isawaitable(result) else result
+            result = await result if inspect.isawaitable(result) else result
+            return await pour(name, result, partial(offer, call_id)) if offer else result
 
     _start(call_id, run, settle)
 

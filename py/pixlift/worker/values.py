@@ -8,7 +8,7 @@ import dataclasses
 import enum
 import json
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -95,6 +95,8 @@ class _Encoder:
         """`value` as something that json.dumps takes."""
         if isinstance(value, enum.Enum):
             return self.node(value.value)
+        if isinstance(value, np.dtype):
+            return value.name
         if isinstance(value, np.generic):
             value = value.item()
         if isinstance(value, float) and not math.isfinite(value):
@@ -141,9 +143,13 @@ class _Encoder:
             return {"$": "set", "items": items}
         if type(value).__name__ == "JsNull":
             return None
+        advice = (
+            "for its items, use python.stream"
+            if isinstance(value, Generator | AsyncGenerator)
+            else "return arrays, numbers, strings, lists, dicts or dataclasses"
+        )
         raise TypeError(
-            f"the result holds a {type(value).__name__}, which cannot be sent to the page; "
-            "return arrays, numbers, strings, lists, dicts or dataclasses"
+            f"the result holds a {type(value).__name__}, which cannot be sent to the page; {advice}"
         )
 
     def _array(self, array: Array) -> Any:

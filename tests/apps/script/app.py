@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import ctypes
 import dataclasses
 import enum
@@ -260,3 +261,41 @@ def note_warnings():
     warnings.simplefilter("ignore")
     warnings.simplefilter("always", pixlift.PixliftWarning)
     warnings.showwarning = lambda message, *_: events.append(str(message))
+
+
+notes = []
+
+
+def taken_notes():
+    taken, notes[:] = notes[:], []
+    return taken
+
+
+def each(picture, count):
+    try:
+        for number in range(count):
+            notes.append(number)
+            yield pixlift.from_pixels(picture) + number
+    finally:
+        notes.append("closed")
+
+
+async def each_async(picture, count):
+    with contextlib.closing(each(picture, count)) as items:
+        try:
+            for item in items:
+                await asyncio.sleep(0)
+                yield item
+        finally:
+            await asyncio.sleep(0.005)
+
+
+def spoilt(how):
+    try:
+        yield 1
+        if how == "raise":
+            raise ValueError("on purpose")
+        yield js.fetch if how == "js" else object()
+        yield 2
+    finally:
+        notes.append("closed")

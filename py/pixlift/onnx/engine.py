@@ -1,0 +1,60 @@
+"""What a Session needs of a runtime. `web.py` and `native.py` each give it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from pixlift.arguments.arrays import Array
+from pixlift.browser.runtime import has, js
+from pixlift.onnx.description import DTYPES, Tensor, name_of
+
+
+class Settings(NamedTuple):
+    runtime: Any
+    threads: int | None
+    worker: bool
+    options: dict[str, Any]
+
+
+class UnavailableError(Exception):
+    """A provider cannot start, whatever the model."""
+
+
+class RefusedError(Exception):
+    """The runtime would not take this model, or these inputs."""
+
+
+class Engine(Protocol):
+    provider: str
+    threads: int
+    # As far as the runtime tells.
+    inputs: dict[str, Tensor]
+    outputs: dict[str, Tensor]
+
+    async def run(self, inputs: Mapping[str, Array], outputs: Sequence[str]) -> list[Array]:
+        """The inputs are taken before the first await."""
+
+    async def close(self) -> None:
+        """Runs that have been asked for end first."""
+
+
+def why_no_threads() -> str | None:
+    """In a browser."""
+    if not getattr(js, "crossOriginIsolated", False):
+        return "the page is not cross-origin isolated; serve or build it with --isolate"
+    return None if has("SharedArrayBuffer") else "this browser has no SharedArrayBuffer"
+
+
+def usual_threads(cores: int) -> int:
+    """Beyond four, few models gain, and phones go on to their slow cores."""
+    return min(cores, 4)
+
+
+def as_tensor(dtype: str | None, shape: Sequence[Any] | None) -> Tensor:
+    """From a runtime's words, in which a scalar and an unknown rank are alike."""
+    known = next((kind for kind in DTYPES if name_of(kind) == dtype), None)
+    # A length with no name may come as -1, as its bits, or as None.
+    lengths = (
+        n if isinstance(n, str) or 0 <= (-1 if n is None else n) < 1 << 31 else None
+        for n in shape or ()
+    )
+    return Tensor(known, tuple(lengths) or None)

@@ -1,0 +1,76 @@
+"""Walking a protobuf file a few bytes at a time, past the weights that are nearly all of it."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+# Gives the file's bytes from a start to a stop.
+Read = Callable[[int, int], bytes]
+
+VARINT, WITH_LENGTH = 0, 2
+LONGEST_HEADER = 20
+_FIXED_BYTES = {1: 8, 5: 4}
+_WINDOW_BYTES = 1 << 14
+
+
+def varint(data: bytes, start: int) -> tuple[int, int]:
+    """Its value and its end, which is past that of `data` if it does not end there."""
+    value = 0
+    for i, byte in enumerate(data[start:]):
+        value |= (byte & 0x7F) << 7 * i
+        if byte < 0x80:
+            return value, start + i + 1
+    return value, len(data) + 1
+
+
+def buffered(read: Read) -> Read:
+    first, window = 0, b""
+
+    def read_window(start: int, stop: int) -> bytes:
+        nonlocal first, window
+        if start < first or stop > first + len(window):
+            first, window = start, read(start, max(stop, start + _WINDOW_BYTES))
+        return window[start - first : stop - first]
+
+    return read_window
+
+
+class Field(NamedTuple):
+    """A number, or else the bytes of a string or a message. Damage is a ValueError."""
+
+    read: Read
+    start: int
+    stop: int
+    number: int = 0  # 0 for any other kind
+
+    def __bytes__(self) -> bytes:
+        return self.read(self.start, self.stop)
+
+    def text(self) -> str:
+        return bytes(self).decode(errors="replace")
+
+    def fields(self) -> Iterator[tuple[int, "Field"]]:
+        """Each with its tag, in the file's order."""
+        at = self.start
+        while at < self.stop:
+            header = self.read(at, min(at + LONGEST_HEADER, self.stop))
+            key, start = varint(header, 0)
+            value, end = varint(header, start)
+            if key & 7 == VARINT:
+                field = Field(self.read, at + end, at + end, value)
+            elif key & 7 == WITH_LENGTH:
+                field = Field(self.read, at + end, at + end + value)
+            else:
+                field = Field(
+                    self.read, at + start, at + start + _FIXED_BYTES.get(key & 7, self.stop)
+                )
+            if key < 8 or field.stop > self.stop:
+                raise ValueError("this is no protobuf message")
+            yield key >> 3, field
+            at = field.stop
+
+    def all(self, tag: int) -> list["Field"]:
+        return [field for found, field in self.fields() if found == tag]
+
+    def get(self, tag: int) -> "Field":
+        """One that is absent is empty, and 0."""
+        return next(iter(self.all(tag)), Field(self.read, 0, 0))

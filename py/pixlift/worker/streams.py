@@ -1,0 +1,34 @@
+"""A generator's items, sent to the page as it asks for them."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack
+from typing import Any
+
+from pixlift.worker.values import encode, new_extras
+
+
+async def pour(name: str, items: Any, offer: Callable[[Any, Any], Awaitable[bool]]) -> None:
+    """`offer` sends an item, and tells whether another is wanted."""
+
+    async def wants_more(item: Any) -> bool:
+        extras = new_extras()
+        return await offer(encode(item, extras), extras)
+
+    async with AsyncExitStack() as closing:
+        if isinstance(items, AsyncIterator):
+            if hasattr(items, "aclose"):
+                closing.push_async_callback(items.aclose)
+            async for item in items:
+                if not await wants_more(item):
+                    return
+        elif isinstance(items, Iterator):
+            if hasattr(items, "close"):
+                closing.callback(items.close)
+            for item in items:
+                if not await wants_more(item):
+                    return
+        else:
+            raise TypeError(
+                f"{name} returned a {type(items).__name__}, and stream takes a generator; "
+                "have it yield its results, or use call"
+            )
