@@ -1,53 +1,10 @@
-// Starting Pyodide in the worker, in such a way that every failure is an error and none a hang.
+// The worker's start: Python, the runtimes and packages that the app needs, and its files.
+import { download } from "./download.js";
 import { importModule, readSite } from "./entries/current.js";
-import { loadPyodide, ROOT, revalidate } from "./site.js";
+import { startPyodide } from "./interpreter.js";
+import { ROOT, revalidate } from "./site.js";
 
-/** @import { PyodideAPI } from "pyodide" */
 /** @import { Site } from "./entries/current.js" */
-
-/** @param {string} url */
-async function download(url) {
-  const response = await fetch(url, { cache: "no-cache" }).catch((error) => {
-    throw new Error(`cannot fetch ${url}: ${error.message}`);
-  });
-  if (!response.ok) throw new Error(`cannot fetch ${url}: HTTP status ${response.status}`);
-  const cutShort = `cannot fetch ${url}: the download was cut short`;
-  const content = await response.arrayBuffer().catch((error) => {
-    throw new Error(`${cutShort} (${error.message}); try again`);
-  });
-  // Firefox and WebKit may hand over a part, with no error. Content-Length counts compressed
-  // bytes, and another origin does not show whether they are.
-  const { type, headers } = response;
-  const isPlain = type === "basic" && !headers.has("Content-Encoding");
-  const promised = isPlain ? Number(headers.get("Content-Length")) : 0;
-  if (content.byteLength < promised) {
-    throw new Error(`${cutShort}, at ${content.byteLength} of ${promised} bytes; try again`);
-  }
-  return new Uint8Array(content);
-}
-
-/** @param {Site} site @returns {Promise<PyodideAPI>} */
-function startPyodide(site) {
-  const { instantiateStreaming } = WebAssembly;
-  // If its wasm fails to load, loadPyodide only logs that, and never settles.
-  const failure = new Promise((_, reject) => {
-    WebAssembly.instantiateStreaming = async (source, imports) => {
-      WebAssembly.instantiateStreaming = instantiateStreaming;
-      try {
-        const { ok, status, body } = await source;
-        if (!ok) throw new Error(`HTTP status ${status}`);
-        // Not every static host knows the type that streaming insists on.
-        const typed = new Response(body, { headers: { "Content-Type": "application/wasm" } });
-        return await instantiateStreaming(typed, imports);
-      } catch (error) {
-        reject(new Error(`cannot load ${ROOT}pyodide/pyodide.asm.wasm: ${error}`));
-        throw error;
-      }
-    };
-  });
-  // Naming the packages here downloads them while the interpreter starts.
-  return Promise.race([loadPyodide(site, { packages: ["pixlift"] }), failure]);
-}
 
 /** @param {Site} site */
 async function startOnnx({ onnx }) {
@@ -66,19 +23,13 @@ async function fetchNeighbours({ app }, scriptUrl) {
   return { folder, archive: await download(app) };
 }
 
-/** @param {string} scriptUrl */
-async function startRuntimes(scriptUrl) {
+async function readOurSite() {
   const site = await readSite(ROOT);
   // The page's client and this worker would not fit the Python that the site has now.
   if (!import.meta.url.startsWith(site.worker)) {
     throw new Error("the site has changed to another version of pixlift; reload the page");
   }
-  const [pyodide, neighbours] = await Promise.all([
-    startPyodide(site),
-    fetchNeighbours(site, scriptUrl),
-    startOnnx(site),
-  ]);
-  return { pyodide, neighbours };
+  return site;
 }
 
 /**
@@ -88,9 +39,12 @@ async function startRuntimes(scriptUrl) {
 export async function boot({ script, scriptUrl, files, packages }, report) {
   report({ stage: "runtime", fraction: 0.05, message: "Loading Python" });
   revalidate(ROOT, ...packages.filter((entry) => entry.endsWith(".whl")));
-  const [{ pyodide, neighbours }, contents] = await Promise.all([
-    startRuntimes(scriptUrl),
+  const reading = readOurSite();
+  const [pyodide, neighbours, contents] = await Promise.all([
+    startPyodide(reading),
+    reading.then((site) => fetchNeighbours(site, scriptUrl)),
     Promise.all(files.map(([, url]) => download(url))),
+    reading.then(startOnnx),
   ]);
 
   report({ stage: "packages", fraction: 0.7, message: "Loading packages" });
@@ -99,11 +53,18 @@ export async function boot({ script, scriptUrl, files, packages }, report) {
   const errorCallback = (/** @type {string} */ line) => errors.push(line);
   // loadPyodide only logs a package that failed, so the app's requirements are asked for again.
   const required = pyodide.lockfile?.packages.pixlift.depends ?? [];
-  await pyodide.loadPackage(["pixlift", ...required, ...packages], {
-    messageCallback() {},
-    errorCallback,
-  });
+  const lacking = ["pixlift", ...required, ...packages].filter(
+    (name) => !Object.hasOwn(pyodide.loadedPackages, name),
+  );
+  if (lacking.length) await pyodide.loadPackage(lacking, { messageCallback() {}, errorCallback });
   if (errors.length) throw new Error(errors.join("\n"));
+
+  // Imports make many objects and no garbage, so neither now nor later is there any to look for.
+  const gc = pyodide.pyimport("gc");
+  gc.disable();
+  pyodide.pyimport("pixlift.worker.calls");
+  gc.freeze();
+  gc.enable();
 
   files.forEach(([path], i) => {
     const target = pyodide.PATH.join(pyodide.FS.cwd(), path);

@@ -6,26 +6,6 @@ import typing as _typing
 
 from pixlift._version import __version__
 from pixlift.diagnostics import diagnostics
-from pixlift.ops.annotate import annotate
-from pixlift.ops.blend import blend
-from pixlift.ops.blur import blur
-from pixlift.ops.crop_and_resize import crop_and_resize
-from pixlift.ops.draw import draw
-from pixlift.ops.encode_image import encode_image
-from pixlift.ops.estimate_transform import estimate_transform
-from pixlift.ops.find_regions import Regions, find_regions
-from pixlift.ops.frames import frames
-from pixlift.ops.from_pixels import from_pixels, from_pixels_async
-from pixlift.ops.non_max_suppression import non_max_suppression
-from pixlift.ops.read_image import read_image
-from pixlift.ops.read_video import read_video
-from pixlift.ops.resize import resize
-from pixlift.ops.show import show
-from pixlift.ops.snapshot import snapshot
-from pixlift.ops.to_pixels import to_pixels
-from pixlift.ops.warp import warp
-from pixlift.preprocess.prepared import Prepared
-from pixlift.preprocess.preprocessor import Preprocessor
 from pixlift.registry import (
     PixliftWarning,
     get_backend,
@@ -75,10 +55,43 @@ if _typing.TYPE_CHECKING:
     from pixlift import onnx as onnx
     from pixlift import testing as testing
     from pixlift import webgl as webgl
+    from pixlift.ops.annotate import annotate
+    from pixlift.ops.blend import blend
+    from pixlift.ops.blur import blur
+    from pixlift.ops.crop_and_resize import crop_and_resize
+    from pixlift.ops.draw import draw
+    from pixlift.ops.encode_image import encode_image
+    from pixlift.ops.estimate_transform import estimate_transform
+    from pixlift.ops.find_regions import Regions, find_regions
+    from pixlift.ops.frames import frames
+    from pixlift.ops.from_pixels import from_pixels, from_pixels_async
+    from pixlift.ops.non_max_suppression import non_max_suppression
+    from pixlift.ops.read_image import read_image
+    from pixlift.ops.read_video import read_video
+    from pixlift.ops.resize import resize
+    from pixlift.ops.show import show
+    from pixlift.ops.snapshot import snapshot
+    from pixlift.ops.to_pixels import to_pixels
+    from pixlift.ops.warp import warp
+    from pixlift.preprocess.prepared import Prepared
+    from pixlift.preprocess.preprocessor import Preprocessor
 else:
+    # Any other op is in the module of its name.
+    _HOMES = {
+        "Prepared": "preprocess.prepared",
+        "Preprocessor": "preprocess.preprocessor",
+        "Regions": "ops.find_regions",
+        "from_pixels_async": "ops.from_pixels",
+    }
 
     def __getattr__(name: str) -> object:
-        """These are imported on first use. `pixlift.testing` is for the desktop only."""
+        """An app imports only what it uses. `pixlift.testing` is for the desktop only."""
         if name in ("onnx", "webgl") or (name == "testing" and _sys.platform != "emscripten"):
             return _importlib.import_module(f"pixlift.{name}")
-        raise AttributeError(f"module 'pixlift' has no attribute {name!r}")
+        if name not in __all__:
+            raise AttributeError(f"module 'pixlift' has no attribute {name!r}")
+        home = _importlib.import_module(f"pixlift.{_HOMES.get(name, f'ops.{name}')}")
+        return globals().setdefault(name, getattr(home, name))
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -8,6 +8,7 @@
  * @property {string} loader Pyodide's own pyodide.mjs
  * @property {string} [interpreter] Pyodide's pyodide.asm.mjs
  * @property {string} [classicInterpreter] the pyodide.asm.js that it had before version 314
+ * @property {string} [bundle] NumPy and pixlift, for bundle.js
  * @property {string} [onnx] onnxruntime-web
  * @property {string} [webgpu] its build for WebGPU
  * @property {string} [video] Mediabunny

@@ -30,6 +30,7 @@ _MODULES = {
     "loader": f"pyodide/{_STOCK_LOADER}",
     "interpreter": "pyodide/pyodide.asm.mjs",
     "classicInterpreter": "pyodide/pyodide.asm.js",
+    "bundle": "pyodide/bundle.bin",  # hosts would unpack a .gz on the way
     **{name: f"{extra.folder}/{Path(extra.files[0]).name}" for name, extra in EXTRAS.items()},
 }
 
@@ -51,7 +52,10 @@ def runtime_files(
     files = {f"pyodide/{name}": path for name, path in pyodide.items()}
     files[_MODULES["loader"]] = pyodide["pyodide.mjs"]
     files |= extra_files(extras)
-    numpy = pyodide[json.loads(pyodide[LOCK].read_bytes())["packages"]["numpy"]["file_name"]]
+    rows = json.loads(pyodide[LOCK].read_bytes())["packages"]
+    numpy, ours = (pyodide[rows[name]["file_name"]] for name in ("numpy", "pixlift"))
+    if distribution is None:  # another's NumPy may need more, which its Pyodide sorts out
+        files[_MODULES["bundle"]] = wheels.bundle([numpy, ours])
     files |= {f"licenses/{name}": path for name, path in license_files(numpy, extras).items()}
 
     worker = visible_files(Path(__file__).with_name("worker"))

@@ -1,11 +1,13 @@
 """The archives that a site loads, made small and quick to import."""
 
+import gzip
 import hashlib
+import io
 import re
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pixlift._version import __version__
@@ -87,3 +89,17 @@ def precompile(archive: Path, pyodide: Files) -> Path:
     deciding = ("sources.zip", "bytecode.py", "pyodide.asm.wasm")
     recipe = " ".join([archive.name, *(digest(inputs[name]) for name in deciding)])
     return cached("compiled", recipe, make) / archive.name
+
+
+def bundle(wheels: Sequence[Path]) -> Path:
+    """The files of these wheels, as one archive for worker/bundle.js."""
+
+    def make(folder: Path) -> None:
+        with zipfile.ZipFile(plain := io.BytesIO(), "w") as merged:
+            for wheel in wheels:
+                with zipfile.ZipFile(wheel) as archive:
+                    for name in (name for name in archive.namelist() if name[-1] != "/"):
+                        merged.writestr(zipfile.ZipInfo(name), archive.read(name))
+        (folder / "bundle").write_bytes(gzip.compress(plain.getvalue(), 6, mtime=0))
+
+    return cached("bundle", " ".join(map(digest, wheels)), make) / "bundle"
