@@ -1,18 +1,31 @@
-// NumPy and pixlift, from the one archive that `pixlift build` makes of them. The browser inflates
-// it as it comes. Pyodide's loadPackage would unzip in wasm, after the start, and then link all of
+// NumPy and pixlift, from the one archive that `pixlift build` makes of them. A worker inflates it
+// while Python starts. Pyodide's loadPackage would unzip in wasm, after the start, and then link all of
 // NumPy's extensions, used or not.
-import { request } from "./download.js";
 
 /** @typedef {Map<string, Uint8Array>} Files */
 
+/** @type {Worker | undefined} Firefox may collect one that nothing refers to. */
+let worker;
+
 const ZIP_HEADER = 0x504b0304;
+
+/** @param {string} url @returns {Promise<ArrayBuffer>} */
+function inflateAside(url) {
+  const aside = new Worker(new URL("./bundle_worker.js", import.meta.url), {
+    type: "module",
+    name: url,
+  });
+  worker = aside;
+  return new Promise((resolve, reject) => {
+    aside.onmessage = ({ data }) =>
+      data.zip ? resolve(data.zip) : reject(new Error(data.failure));
+    aside.onerror = () => reject(new Error("bundle_worker.js did not load"));
+  }).finally(() => worker?.terminate());
+}
 
 /** It is a gzip of a zip that compresses nothing. @param {string} url @returns {Promise<Files>} */
 export async function fetchBundle(url) {
-  const inflated = (await request(url)).body?.pipeThrough(new DecompressionStream("gzip"));
-  const zip = await new Response(inflated).arrayBuffer().catch((error) => {
-    throw new Error(`cannot fetch ${url}: it was cut short, or is damaged (${error.message})`);
-  });
+  const zip = await inflateAside(url);
   const [numbers, text, files] = [new DataView(zip), new TextDecoder(), new Map()];
   for (let at = 0; numbers.getUint32(at) === ZIP_HEADER; ) {
     const [size, nameSize] = [numbers.getUint32(at + 18, true), numbers.getUint16(at + 26, true)];

@@ -1,4 +1,11 @@
 // The module worker behind PythonWorker. It passes messages between client.js and pixlift.worker.calls.
+// Named here, these are fetched at once, and not each after the module that needs it.
+import "./bundle.js";
+import "./download.js";
+import "./downloads.js";
+import "./entries/current.js";
+import "./interpreter.js";
+import "./site.js";
 import { boot } from "./boot.js";
 import { RemoteFeed } from "./remote.js";
 import { downloads } from "./services.js";

@@ -3,6 +3,7 @@
 import argparse
 import statistics
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -78,6 +79,7 @@ def start_up(driver, url, numpy):
     for _ in range(STARTS):
         for page, found in times.items():
             driver.get("about:blank")
+            time.sleep(1)  # for the last page's threads to end
             driver.get(url + page)
             waiting = "while (!window.finished) await new Promise((r) => setTimeout(r, 50)); return finished"
             found.append(run_js(driver, waiting))
