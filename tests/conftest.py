@@ -19,6 +19,8 @@ def pytest_generate_tests(metafunc):
         names = metafunc.config.option.browser
         marker = metafunc.definition.get_closest_marker("usually_in")
         usual = [name for name in names if marker and name in marker.args] or names
+        if metafunc.definition.get_closest_marker("one_browser"):
+            names = usual[:1]
         browsers = [pytest.param(n, marks=() if n in usual else pytest.mark.full) for n in names]
         metafunc.parametrize("browser_name", browsers, scope="module")
 

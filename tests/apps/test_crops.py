@@ -110,6 +110,7 @@ def test_a_box_follows_the_keyboard_and_the_pointer(demo):
     wait_for_crop(demo, moved, within=1.5)
 
 
+@pytest.mark.one_browser
 def test_a_box_under_another_can_be_dragged(demo):
     # The last box grows until it covers all the others.
     last = demo.find_element("css selector", '[aria-label="Box 4"]')
@@ -122,6 +123,7 @@ def test_a_box_under_another_can_be_dragged(demo):
 
 
 @pytest.mark.parametrize("place", ["worker", pytest.param("page", marks=pytest.mark.full)])
+@pytest.mark.one_browser
 def test_boxes_are_added_and_removed_by_keyboard(demo, place):
     choose(demo, place)
     demo.find_element("id", "add-box").send_keys(Keys.ENTER)
@@ -204,6 +206,7 @@ def test_a_camera_that_pauses_or_ends_says_so(demo):
 
 
 @pytest.mark.full
+@pytest.mark.one_browser
 def test_a_camera_that_is_no_longer_wanted_when_it_is_allowed_is_let_go(demo):
     for streams, button in enumerate(("use-camera", "use-sample"), 1):
         run_js(demo, "window.permission = new Promise((allow) => Object.assign(window, { allow }))")
@@ -216,6 +219,7 @@ def test_a_camera_that_is_no_longer_wanted_when_it_is_allowed_is_let_go(demo):
         assert_back_on_the_sample(demo, streams)
 
 
+@pytest.mark.one_browser
 def test_a_camera_that_does_not_start_says_why(demo):
     for script, words in (
         ("MediaDevices.prototype.getUserMedia = async () => new MediaStream()", "camera stopped"),
@@ -229,6 +233,7 @@ def test_a_camera_that_does_not_start_says_why(demo):
 
 
 @pytest.mark.parametrize("place", ["worker", pytest.param("page", marks=pytest.mark.full)])
+@pytest.mark.one_browser
 def test_a_failed_crop_clears_the_crops_until_one_succeeds(driver, host, place):
     fussy = """
 plain = crop
@@ -278,6 +283,7 @@ def assert_the_worker_crops(demo):
         ),
     ],
 )
+@pytest.mark.one_browser
 def test_a_failed_download_for_the_page_leaves_the_worker_cropping(demo, host, harm, ending, words):
     harm(host, ending)
     choose(demo, "page")
@@ -288,6 +294,7 @@ def test_a_failed_download_for_the_page_leaves_the_worker_cropping(demo, host, h
 
 
 @pytest.mark.full
+@pytest.mark.one_browser
 def test_choosing_the_page_again_tries_again(demo, host):
     host.lose("pyodide.asm.wasm")
     choose(demo, "page")
@@ -299,6 +306,7 @@ def test_choosing_the_page_again_tries_again(demo, host):
 
 
 @pytest.mark.full
+@pytest.mark.one_browser
 def test_a_stalled_download_for_the_page_leaves_the_worker_cropping(demo):
     run_js(demo, "window.fetch = () => new Promise(() => {})")
     choose(demo, "page")
@@ -318,6 +326,7 @@ def test_a_stalled_download_for_the_page_leaves_the_worker_cropping(demo):
         ),
     ],
 )
+@pytest.mark.one_browser
 def test_a_failed_start_is_shown(driver, host, ending, words, status):
     host.lose(ending)
     driver.get(host.url + PAGE)
@@ -329,6 +338,7 @@ def test_a_failed_start_is_shown(driver, host, ending, words, status):
     "size",
     [(360, 640), *(pytest.param(s, marks=pytest.mark.full) for s in ((320, 568), (667, 375)))],
 )
+@pytest.mark.one_browser
 def test_a_phone_shows_the_picture_and_its_crops_together(driver, host, size, tmp_path):
     essentials = f"#stage, .bar button, {CROP}"
     with screen(driver, host.url + PAGE, *size):

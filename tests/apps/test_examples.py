@@ -55,6 +55,7 @@ def test_the_camera_example_runs_until_the_camera_ends(driver, host):
     [(REFUSE_CAMERA, "The camera did not start (NotAllowedError"), (INSECURE, "https")],
     ids=["refused", "insecure"],
 )
+@pytest.mark.one_browser
 def test_the_camera_example_without_a_camera(driver, host, script, words):
     host.run_first("examples/camera/main.js", script)
     driver.get(f"{host.url}examples/camera/")
@@ -62,6 +63,7 @@ def test_the_camera_example_without_a_camera(driver, host, script, words):
 
 
 @pytest.mark.full
+@pytest.mark.one_browser
 def test_the_camera_example_lets_the_camera_go_if_python_fails(driver, host):
     host.run_first("examples/camera/main.js", KEEP_STREAMS)
     host.lose("camera/app.py")
@@ -80,6 +82,7 @@ def test_the_camera_example_lets_the_camera_go_if_python_fails(driver, host):
         pytest.param("examples/page/", "sample.jpg", "img", marks=pytest.mark.full),
     ],
 )
+@pytest.mark.one_browser
 def test_a_missing_file_is_shown(driver, host, page, ending, words):
     host.lose(ending)
     driver.get(host.url + page)
@@ -113,6 +116,7 @@ def test_the_classifier_asks_for_a_model_and_then_uses_it(driver, host, tmp_path
 
 
 @pytest.mark.full
+@pytest.mark.one_browser
 def test_the_classifier_without_its_sample_asks_for_a_photo(driver, host):
     add_model(host)
     host.lose("sample.jpg")
@@ -130,6 +134,7 @@ def test_the_classifier_without_its_sample_asks_for_a_photo(driver, host):
         ("classify/", "sample.jpg", "#stage, #labels"),
     ],
 )
+@pytest.mark.one_browser
 def test_a_phone_shows_the_result(driver, host, page, done, result):
     add_model(host)
     with screen(driver, host.url + page, 360, 640):

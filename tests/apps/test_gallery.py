@@ -46,6 +46,7 @@ def test_the_front_page_fits_a_phone(driver, host):
 
 
 @pytest.mark.parametrize("page", SCRIPTS)
+@pytest.mark.one_browser
 def test_a_page_shows_its_python_and_the_way_to_the_others_on_a_phone(driver, host, page):
     with screen(driver, host.url + page, 320, 568):
         wait_for_text(driver, "code", "import pixlift")
@@ -56,6 +57,7 @@ def test_a_page_shows_its_python_and_the_way_to_the_others_on_a_phone(driver, ho
         assert out_of_view(driver, "header a, h1") == []
 
 
+@pytest.mark.one_browser
 def test_the_python_on_show_stays_text_and_scrolls_by_keyboard(driver, host):
     script = (
         f'"""<b>if</b>"""\nimportant = pixlift.draw("<img> # in") if 1 else 2  # <i>{"x" * 300}\n'

@@ -109,6 +109,7 @@ def assert_outlined(driver, photo, quads):
         ("read", "det.onnx, rec.onnx", "three files in web/read/"),
     ],
 )
+@pytest.mark.one_browser
 def test_a_page_shows_its_python_and_says_how_to_get_its_model(driver, host, page, missing, words):
     with screen(driver, f"{host.url}{page}/", 360, 640):
         wait_for_text(driver, "status", "Needs a model")
@@ -165,6 +166,7 @@ def test_the_reader_reads_and_outlines_tilted_and_upright_lines(driver, host):
 
 
 @pytest.mark.full
+@pytest.mark.one_browser
 def test_the_reader_refuses_another_models_alphabet(driver, host):
     add_models(host)
     host.put("read/alphabet.txt", "a\nb\nc\nd")

@@ -301,6 +301,7 @@ def put_recipe(host, words, prelude=""):
 
 
 @pytest.mark.full
+@pytest.mark.one_browser
 def test_a_photo_with_no_faces_is_left_as_it_is(driver, server, monkeypatch, tmp_path):
     host = Host(server, monkeypatch, tmp_path)
     put_recipe(host, "def align_and_blur")
@@ -320,6 +321,7 @@ def test_a_photo_with_no_faces_is_left_as_it_is(driver, server, monkeypatch, tmp
     ],
     ids=["a refused camera", "no script", "no model", "no photo"],
 )
+@pytest.mark.one_browser
 def test_a_recipe_says_what_failed(
     driver, server, monkeypatch, tmp_path, recipe, script, lost, words
 ):

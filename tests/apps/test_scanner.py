@@ -129,6 +129,7 @@ def test_the_sample_is_straightened_turned_and_saved(scanner, gallery):
     assert not gallery.missing
 
 
+@pytest.mark.one_browser
 def test_corners_follow_the_keyboard_and_stay_on_the_photo(scanner):
     expected = corners_of(scanner)
     scanner.find_element("id", "use-camera").send_keys(Keys.TAB)
@@ -170,6 +171,7 @@ def test_a_large_photo_is_turned_upright_previewed_small_and_saved_whole(scanner
     assert_is_page(save(scanner, "jpeg")[1], upright, corners, 2)
 
 
+@pytest.mark.one_browser
 def test_a_file_that_is_no_image_and_one_that_is_transparent(scanner):
     drop(scanner, "<b>notes</b>.png", b"no image")
     wait_for_text(scanner, "error", "<b>notes</b>.png is not an image")
@@ -202,6 +204,7 @@ def test_the_camera_is_followed_frozen_and_saved(scanner):
     assert not scanner.find_element("id", "freeze").is_displayed()
 
 
+@pytest.mark.one_browser
 def test_a_failure_says_what_failed(driver, host):
     fussy = """
 plain = preview

@@ -60,6 +60,7 @@ def test_a_failure_hides_the_old_crops(driver, host):
     assert driver.find_element("id", "crops").is_displayed()
 
 
+@pytest.mark.one_browser
 def test_a_call_that_never_returns_is_named_and_gives_way_to_the_next(driver, host):
     slow = """
 import asyncio
@@ -95,6 +96,7 @@ def test_a_mistake_in_the_app_is_shown(driver, host, name, code, words):
 
 
 @pytest.mark.full
+@pytest.mark.one_browser
 def test_a_phone_shows_the_status_and_the_crops_of_a_tall_photo(driver, host):
     with screen(driver, host.url, 360, 640):
         choose_file(driver, "green.png", plain_png((0, 200, 0), (300, 900)))
