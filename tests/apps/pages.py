@@ -183,7 +183,7 @@ def unplug_camera(driver):
 @contextmanager
 def screen(driver, url, width, height):
     """Open a page in a frame of that size, since a browser's window cannot be as small."""
-    driver.get(f"{url}?outer")
+    driver.get(f"{url.partition(SUBPATH)[0]}{SUBPATH}pixlift/licenses/README.txt")  # no scripts
     frame = run_js(
         driver,
         """const [src, width, height] = args;

@@ -78,9 +78,6 @@ def add_models(host):
     host.put("detect/preprocessor_config.json", json.dumps(DETR_CONFIG))
     host.put("read/alphabet.txt", "<\r\nb\r\né\r\n")
     host.put("page.jpg", png(printed([*LINES, ("", (620, 560), 0)])))  # the last bar has no text
-    # `screen` opens the page round its frame too, where a second Python would double the wait.
-    for page in ("detect", "read"):
-        host.run_first(f"{page}/main.js", "if (location.search) await new Promise(() => {});")
 
 
 def items_of(driver, selector):

@@ -41,15 +41,17 @@ _HIDE_WEBGL_2 = """
       };
     }
 """
+# NumPy's kernels are the slowest, and know nothing of their place. Each engine runs them once.
+_FAST = ("wasm", "webgl")
 ENVIRONMENTS = {
     "desktop": Environment(None, ("numpy",)),
     "chromium-page": Environment("chromium"),
-    "chromium-worker": Environment("chromium", worker=True),
-    "firefox-page": Environment("firefox"),
+    "chromium-worker": Environment("chromium", _FAST, worker=True),
+    "firefox-page": Environment("firefox", _FAST),
     "firefox-worker": Environment("firefox", worker=True),
     "webkit-page": Environment("webkit"),
     # Its OffscreenCanvas has no WebGL, and a worker has no other canvas.
-    "webkit-worker": Environment("webkit", ("numpy", "wasm"), worker=True),
+    "webkit-worker": Environment("webkit", ("wasm",), worker=True),
     "chromium-webgl1-page": Environment("chromium", ("webgl",), set_up=_HIDE_WEBGL_2),
     "chromium-webgl1-worker": Environment("chromium", ("webgl",), True, set_up=_HIDE_WEBGL_2),
     "chromium-nogl": Environment(

@@ -56,7 +56,7 @@ async def _fetch(url: str, check_size: Callable[[int], None], on_bytes: OnBytes 
         raise OSError(
             f"{cut_short}, by the connection or for lack of room ({error.message}); try again"
         ) from None
-    size = content.size if class_of(content) == "Blob" else content.length
+    size = content.length if class_of(content) == "Uint8Array" else content.size
     if size < (promised := _promised_size(response)):
         raise OSError(f"{cut_short}, at {size} of {promised} bytes; try again")
     return content
