@@ -2,6 +2,7 @@ import re
 import struct
 import tempfile
 import zlib
+from contextlib import nullcontext
 from pathlib import Path
 from unittest import mock
 
@@ -169,7 +170,9 @@ async def test_color_profile_is_for_every_format_and_changes_no_alpha():
     for name in ("rgb.png", "420.jpg", "orientation 6.webp"):
         assert_same(await read_image(FILES[name], 4, color_profile=True), PILLOW[name])
     if not is_webkit:
-        converted = await read_image(FILES["profile alpha.png"], 4, color_profile=True)
+        is_drawn = inside.environment == "chromium-nogl"  # on a canvas, which rounds its colours
+        with pytest.warns(PixliftWarning, match="rounds") if is_drawn else nullcontext():
+            converted = await read_image(FILES["profile alpha.png"], 4, color_profile=True)
         assert_same(converted[..., 3], PILLOW["profile alpha.png"][..., 3])
 
 

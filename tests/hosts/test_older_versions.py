@@ -39,15 +39,17 @@ def test_the_oldest_python_and_numpy_give_the_oracles_results():
         "oldest", python, ["werkzeug==3.0.0", "filelock==3.12.0", "numpy==2.0.2", "pytest==9.2.0"]
     )
     code = """
-import pixlift.cli.__main__, pixlift.onnx, pixlift.webgl, pixlift.worker.calls
+import pixlift.cli.__main__, pixlift.onnx, pixlift.testing, pixlift.webgl, pixlift.worker.calls
+from pixlift import *
 from tests.conformance import test_crop_and_resize as crops, test_non_max_suppression as boxes
-from tests.conformance import test_preprocessor as processors, test_resize as resizes
+from tests.conformance import test_from_config as processors, test_resize as resizes, test_warp as warps
 crops.check_tensorflow_cases(lambda *image: True)
 boxes.test_chooses_the_boxes_that_tensorflow_does()
 for recipe in resizes.RECIPES:
     resizes.test_equals_the_library(*recipe)
-for part in range(4):
-    processors.test_from_config_equals_the_real_processors(part)
+for family in processors.FAMILIES:
+    processors.check_family(family)
+warps.test_equals_opencv('bicubic')
 """
     environment = os.environ | {"PYTHONPATH": f"{INSTALLED}:{ROOT}"}
     subprocess.run([tools / "python", "-Werror", "-c", code], env=environment, check=True)

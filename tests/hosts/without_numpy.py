@@ -49,7 +49,7 @@ def round_trip(least_address):
     lib.with_scratch(lib.copy, Image(pixels(rgba, 4, 4)), pixels(rgb, 3, 3))
     box = (ctypes.c_float * 4)(0, 0.5, 0.25, 1)
     assert lib.with_scratch(
-        lib.crop, Image(pixels(rgb, 1, 3)), 0, box, None, 1, 2, 3, 0, 0, crop.ctypes.data
+        lib.crop, Image(pixels(rgb, 1, 3)), 0, box, None, 1, 2, 3, 0, 0, 0, crop.ctypes.data
     )
     copied = js.Uint8Array.new(size)
     heap.copy_to_js(copied, 0, crop)
