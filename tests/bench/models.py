@@ -4,17 +4,13 @@ import tempfile
 from pathlib import Path
 
 from pixlift.cli.app import visible_files
+from pixlift.cli.isolation import HEADERS
 from pixlift.cli.runtime import runtime_files
 from tests.bench.camera import FLAGS
 from tests.harness.drivers import run_js, start_browser
 from tests.harness.samples import fixture
 from tests.harness.server import serving
 from tests.harness.sites import wait_for
-
-ISOLATED = {
-    "Cross-Origin-Opener-Policy": "same-origin",
-    "Cross-Origin-Embedder-Policy": "require-corp",
-}
 
 
 def site(folder):
@@ -29,7 +25,7 @@ def site(folder):
 def measure():
     with (
         tempfile.TemporaryDirectory() as folder,
-        serving(site(Path(folder)), ISOLATED) as server,
+        serving(site(Path(folder)), HEADERS) as server,
         start_browser("chromium", FLAGS) as driver,
     ):
         driver.get(f"{server.url}models.html")

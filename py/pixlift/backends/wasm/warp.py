@@ -4,11 +4,11 @@ import numpy as np
 
 from pixlift.backends.wasm import rows
 from pixlift.backends.wasm.buffers import Array, address, dense, output, require_pixels, view
-from pixlift.backends.wasm.library import library
+from pixlift.backends.wasm.library import Warp, library
 from pixlift.geometry.warps import BORDERS
 
 _TAPS = {"nearest": 1, "bilinear": 2, "bicubic": 4}
-WARP = np.dtype([("inverse", np.float64, 9), ("taps", np.int32), ("border", np.int32)])
+WARP = np.dtype(Warp)
 
 
 def kernel(
