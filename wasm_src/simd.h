@@ -48,6 +48,13 @@ inline v128_t mix(v128_t from, v128_t rest, v128_t to, v128_t t) {
 // Added to a float from 0 up, this leaves the nearest whole number in the low bits, halves to even.
 constexpr float kRounder = 1 << 23;
 
+// The nearest integers to floats within ±2^22. Half as much again as kRounder keeps a negative
+// float's sum in the same power of two.
+inline v128_t round_to_integers(v128_t floats) {
+  const v128_t rounder = wasm_f32x4_const_splat(1.5f * kRounder);
+  return wasm_i32x4_sub(wasm_f32x4_add(floats, rounder), rounder);
+}
+
 inline v128_t lerp(v128_t from, v128_t to, v128_t t) {
   return wasm_f32x4_add(from, wasm_f32x4_mul(wasm_f32x4_sub(to, from), t));
 }
@@ -66,11 +73,19 @@ v128_t load_four(const uint8_t* address) {
   return wasm_f32x4_convert_i32x4(wasm_i32x4_extend_low_i16x8(opaque(wasm_u16x8_load8x8(address))));
 }
 
-// The first `count` bytes of a vector, of which there are fewer than sixteen. The rest are 0.
-inline v128_t load_partly(const uint8_t* address, int32_t count) {
+// The first `count` bytes of a vector. The rest are 0, and are not read.
+inline v128_t load_up_to(const uint8_t* address, int32_t count) {
+  if (count >= 16) return wasm_v128_load(address);
   uint8_t bytes[16] = {};
-  std::memcpy(bytes, address, count);
+  if (count > 0) std::memcpy(bytes, address, count);
   return wasm_v128_load(bytes);
+}
+
+inline void store_up_to(uint8_t* address, v128_t vector, int32_t count) {
+  if (count >= 16) return wasm_v128_store(address, vector);
+  uint8_t bytes[16];
+  wasm_v128_store(bytes, vector);
+  if (count > 0) std::memcpy(address, bytes, count);
 }
 
 // The lanes of the low or the high halves of two vectors, by turns. Each is one x86 instruction.

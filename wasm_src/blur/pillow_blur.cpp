@@ -116,17 +116,6 @@ class Lines {
   v128_t* const padded_[2];
 };
 
-v128_t load_up_to(const uint8_t* from, int32_t count) {
-  return count >= 16 ? wasm_v128_load(from) : load_partly(from, count);
-}
-
-void store_up_to(uint8_t* out, v128_t bytes, int32_t count) {
-  if (count >= 16) return wasm_v128_store(out, bytes);
-  uint8_t all[16];
-  wasm_v128_store(all, bytes);
-  std::memcpy(out, all, count);
-}
-
 // Transposes 16×16 bytes, from `get(i)` to `put(i, vector)`.
 template <typename Get, typename Put>
 void transpose(Get get, Put put) {

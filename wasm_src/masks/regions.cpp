@@ -18,8 +18,8 @@ struct Region {
   Calipers calipers;
 };
 
-// Calls `found(x, edges)` for every 64 pixels in which a run starts or has ended: bit i is for x +
-// i.
+// Calls `found(x, edges)` for every 64 pixels in which a run starts or has ended.
+// Bit i of `edges` is for pixel x + i.
 template <typename Found>
 void scan(const uint8_t* row, int32_t width, Found found) {
   const auto bits = [](v128_t bytes) -> uint64_t {
@@ -30,11 +30,7 @@ void scan(const uint8_t* row, int32_t width, Found found) {
     uint64_t clear = 0;
 #pragma clang loop unroll(full)
     for (int32_t i = 0; i < 64; i += 16) {
-      const int32_t left = width - x - i;
-      const v128_t bytes = left >= 16 ? wasm_v128_load(row + x + i)
-                           : left > 0 ? load_partly(row + x + i, left)
-                                      : v128_t{};
-      clear |= bits(bytes) << i;
+      clear |= bits(load_up_to(row + x + i, width - x - i)) << i;
     }
     const uint64_t set = ~clear;
     if (const uint64_t edges = set ^ (set << 1 | before)) found(x, edges);

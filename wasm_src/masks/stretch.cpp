@@ -7,15 +7,10 @@ namespace {
 // The two rows that are kept of every mask stay in the nearest cache.
 constexpr int32_t kBandBytes = 24 << 10, kNarrowestBand = 64;
 
-void store_up_to_four(uint8_t* out, v128_t four, int32_t count) {
-  if (count >= 4) return wasm_v128_store(out, four);
-  if (count > 0) std::memcpy(out, &four, 4 * count);
-}
-
 PIXLIFT_LOOP void write_values(const Stretched::Row row, int32_t start, int32_t count,
                                uint8_t* out) {
   for (int32_t x = 0; x < count; x += 4)
-    store_up_to_four(out + 4 * x, row.four(start + x), count - x);
+    store_up_to(out + 4 * x, row.four(start + x), 4 * (count - x));
 }
 
 // The first of the greatest so far, in each lane. As in NumPy, NaN is greater than all.
@@ -40,8 +35,8 @@ PIXLIFT_LOOP void write_greatest(const Stretched::Row row, int32_t pitch,
       left.offer(row.four(c * pitch + x), wasm_i32x4_splat(c));
       right.offer(row.four(c * pitch + x + 4), wasm_i32x4_splat(c));
     }
-    store_up_to_four(out + 4 * x, left.which, count - x);
-    store_up_to_four(out + 4 * x + 16, right.which, count - x - 4);
+    store_up_to(out + 4 * x, left.which, 4 * (count - x));
+    store_up_to(out + 4 * x + 16, right.which, 4 * (count - x - 4));
   }
 }
 

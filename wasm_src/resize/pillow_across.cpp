@@ -48,7 +48,7 @@ PIXLIFT_LOOP void turn_four_rows(const uint8_t* const* rows, Span bytes, int32_t
                  wasm_v128_load(d + i));
   }
   for (; i < std::min(bytes.end, extent); i += 4 * kStride) {
-    const auto rest = [&](const uint8_t* row) { return load_partly(row + i, extent - i); };
+    const auto rest = [&](const uint8_t* row) { return load_up_to(row + i, extent - i); };
     four_columns(rest(a), rest(b), rest(c), rest(d));
   }
 }

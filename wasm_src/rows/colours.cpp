@@ -62,8 +62,7 @@ class Recoloured final : public MadeRows {
     const int32_t extent = row_extent(from), stride = from.pixel_stride;
     const bool is_grey = view.channels == 1, has_background = background_;
     for (int32_t at = 0; at < extent; at += 4 * stride, out += is_grey ? 4 : 16) {
-      v128_t pixels = at + 16 <= extent ? wasm_v128_load(from.data + at)
-                                        : load_partly(from.data + at, extent - at);
+      v128_t pixels = load_up_to(from.data + at, extent - at);
       if (stride == 3) pixels = wasm_i8x16_swizzle(pixels, spread);
       if (has_background) pixels = four_over(pixels, colour);
       wasm_v128_store(out, is_grey ? four_greys(pixels) : pixels);

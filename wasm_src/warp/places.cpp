@@ -43,12 +43,10 @@ v128_t product(FourDoubles a, FourDoubles b) {
                             wasm_f32x4_demote_f64x2_zero(wasm_f64x2_mul(a.high, b.high)), 0, 2);
 }
 
-// Of floats that are whole already. Without kAnySize they are under kNear, and the sum holds them.
+// Of floats that are whole already. Without kAnySize they are under kNear.
 template <bool kAnySize>
 v128_t as_integers(v128_t whole) {
-  if (kAnySize) return wasm_i32x4_trunc_sat_f32x4(whole);
-  const v128_t rounder = wasm_f32x4_const_splat(1.5f * kRounder);
-  return wasm_i32x4_sub(wasm_f32x4_add(whole, rounder), rounder);
+  return kAnySize ? wasm_i32x4_trunc_sat_f32x4(whole) : round_to_integers(whole);
 }
 
 // Returns the first taps of four positions, and stores their weights.

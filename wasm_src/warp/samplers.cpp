@@ -77,9 +77,7 @@ void write_sum(const Places& places, int32_t at, uint8_t* out, Value value) {
     return weighted<kTaps>(places.across, at, [&](int32_t j) { return value(i, j); });
   });
   if (sizeof(T) == 4) return wasm_v128_store(out, sum);
-  // Bicubic overshoots. Half as much again keeps a negative sum in the same power of two.
-  const v128_t rounder = wasm_f32x4_const_splat(1.5f * kRounder);
-  const v128_t whole = wasm_i32x4_sub(wasm_f32x4_add(sum, rounder), rounder);
+  const v128_t whole = round_to_integers(sum);  // which bicubic can make negative
   wasm_v128_store32_lane(out, narrow_to_bytes(whole, whole, whole, whole), 0);
 }
 
