@@ -4,7 +4,7 @@
 
 /** @typedef {Map<string, Uint8Array>} Files */
 
-/** @type {Worker | undefined} Firefox may collect one that nothing refers to. */
+/** @type {Worker | undefined} Held while it works: see `holdThreads` in site.js. */
 let worker;
 
 const ZIP_HEADER = 0x504b0304;

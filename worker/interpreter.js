@@ -4,6 +4,7 @@ import { fetchBundle, installBundle } from "./bundle.js";
 import { download } from "./download.js";
 import { loadPyodide, ROOT } from "./site.js";
 
+/** @import { Lockfile } from "pyodide" */
 /** @import { Site } from "./entries/current.js" */
 
 const FOLDER = `${ROOT}pyodide/`;
@@ -21,20 +22,22 @@ async function compile() {
   }
 }
 
-/** What the app's requirements-browser.txt brought. @returns {Promise<string[]>} */
-async function readRequirements() {
-  const lock = JSON.parse(new TextDecoder().decode(await download(`${FOLDER}pyodide-lock.json`)));
-  return lock.packages.pixlift.depends.filter((/** @type {string} */ name) => name !== "numpy");
+/** @returns {Promise<Lockfile>} */
+async function readLock() {
+  return JSON.parse(new TextDecoder().decode(await download(`${FOLDER}pyodide-lock.json`)));
 }
 
-/** @param {Site} site @param {Promise<string[]>} requirements */
-async function loadWithPackages(site, requirements) {
-  if (!site.bundle) return loadPyodide(site, { packages: ["pixlift"] });
-  const [pyodide, files] = await Promise.all([
-    requirements.then((packages) => loadPyodide(site, { packages })),
-    fetchBundle(site.bundle),
-  ]);
-  installBundle(pyodide, files);
+/** @param {Site} site @param {Promise<Lockfile>} reading */
+async function loadWithPackages(site, reading) {
+  const load = async () => {
+    const lock = await reading;
+    // Beside a bundle, only what the app's requirements-browser.txt brought is still to load.
+    const requirements = lock.packages.pixlift.depends.filter((name) => name !== "numpy");
+    const packages = site.bundle ? requirements : ["pixlift"];
+    return loadPyodide(site, { packages, lockFileContents: lock, packageBaseUrl: FOLDER });
+  };
+  const [pyodide, files] = await Promise.all([load(), site.bundle && fetchBundle(site.bundle)]);
+  if (files) installBundle(pyodide, files);
   return pyodide;
 }
 
@@ -47,7 +50,7 @@ async function loadWithPackages(site, requirements) {
 export function startPyodide(reading) {
   // If its wasm fails to load, loadPyodide only logs that, and never settles.
   return new Promise((resolve, fail) => {
-    const [compiled, requirements] = [compile(), readRequirements()];
+    const [compiled, lock] = [compile(), readLock()];
     const [{ fetch }, { instantiateStreaming }] = [globalThis, WebAssembly];
     const start = async (/** @type {Site} */ site) => {
       globalThis.fetch = async (resource, options) =>
@@ -59,8 +62,8 @@ export function startPyodide(reading) {
         instance.catch((error) => fail(new Error(`cannot start ${WASM}: ${error}`)));
         return { module: await compiled, instance: await instance };
       };
-      resolve(await loadWithPackages(site, requirements));
+      resolve(await loadWithPackages(site, lock));
     };
-    Promise.all([compiled, requirements, reading.then(start)]).catch(fail);
+    Promise.all([compiled, lock, reading.then(start)]).catch(fail);
   });
 }

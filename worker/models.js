@@ -14,7 +14,7 @@ export const buffersOf = (tensors) => [
   ...new Set(Object.values(tensors).flatMap(({ data }) => ("buffer" in data ? [data.buffer] : []))),
 ];
 
-/** @type {Set<ModelWorker>} Firefox collects a worker that nothing refers to, even while it loads. */
+/** @type {Set<ModelWorker>} Held until they answer: see `holdThreads` in site.js. */
 const awaited = new Set();
 
 /** It is asked one thing at a time. */

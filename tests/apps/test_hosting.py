@@ -110,14 +110,14 @@ class Project:
 def visit(driver, url):
     driver.get("about:blank")
     driver.get(url)
-    wait_for(driver, "globalThis.ready", seconds=10)
+    wait_for(driver, "globalThis.ready")
 
 
 def reload(driver):
     """As a visitor does. Firefox's driver would go round the cache."""
     driver.execute_script("globalThis.ready = false; setTimeout(() => location.reload())")
     time.sleep(0.5)  # a script that is running when the page unloads is an error
-    wait_for(driver, "globalThis.ready", seconds=10)
+    wait_for(driver, "globalThis.ready")
 
 
 def editions(app, runtime, model):
@@ -141,6 +141,7 @@ def test_a_returning_visitor_gets_what_changed_and_downloads_nothing_else(
         url = f"{host.url}some/where/"
         visit(driver, url)
         assert run_js(driver, IN_A_WORKER) == editions(1, 1, "pool")
+        assert host.sent.count("/some/where/pixlift/pyodide/pyodide-lock.json") == 1
         assert run_js(driver, ON_THE_PAGE, {"packages": ["pixlift"]}) == [1, 1, 1, fetch.PYODIDE]
         assert run_js(driver, own) == "1"
 
