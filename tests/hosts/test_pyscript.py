@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from pixlift.cli import fetch
+from pixlift.cli import fetch, isolation
 from pixlift.cli.app import visible_files
 from tests.harness.server import serving
 from tests.harness.sites import wait_for
@@ -11,11 +11,6 @@ from tools.wheel import built_wheel
 
 pytestmark = pytest.mark.full
 
-# PyScript's workers reach the document through shared memory.
-ISOLATED = {
-    "Cross-Origin-Opener-Policy": "same-origin",
-    "Cross-Origin-Embedder-Policy": "require-corp",
-}
 SCRIPT = """
 import json, js, numpy as np, pixlift
 from pyscript import document
@@ -33,7 +28,8 @@ def test_pyscript_runs_the_wheel(driver, place, tmp_path):
     files = visible_files(fetch.npm_package("@pyscript/core", "0.7.31") / "dist")
     files |= {f"pyodide/{name}": path for name, path in pyodide.items()}
     files |= {"index.html": tmp_path / "index.html", built_wheel().name: built_wheel()}
-    with serving(files, ISOLATED) as server:
+    # PyScript's workers reach the document through shared memory.
+    with serving(files, isolation.HEADERS) as server:
         config = {
             "interpreter": f"{server.url}pyodide/pyodide.mjs",
             "packages": [server.url + built_wheel().name],

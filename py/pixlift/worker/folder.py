@@ -3,11 +3,10 @@
 import importlib.util
 import os
 import sys
-import warnings
 import zipfile
 from pathlib import Path
 
-from pixlift.registry import PixliftWarning
+from pixlift.registry import warn
 
 
 def _is_taken(name: str) -> bool:
@@ -34,9 +33,10 @@ def unpack(archive: str, folder: str, script: str) -> None:
         }
         for entry in sorted(hiding):
             if entry.endswith(".py") or f"{entry}/__init__.py" in paths:
-                message = f"the app's {folder}{entry} cannot be imported, as a standard or "
-                message += "installed module has its name; rename it"
-                warnings.warn(message, PixliftWarning, stacklevel=1)
+                warn(
+                    f"the app's {folder}{entry} cannot be imported, as a standard or "
+                    "installed module has its name; rename it"
+                )
         for path in map(Path, paths):
             is_free = not path.exists() and not any(map(Path.is_file, path.parents))
             if is_free and path.parts[0] not in hiding:
