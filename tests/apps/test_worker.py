@@ -194,7 +194,7 @@ def test_python_draws_on_a_transferred_canvas_in_call_after_call(js, given):
         const level = () => (context.drawImage(canvas, 0, 0), context.getImageData(0, 0, 1, 1).data[0]);
         for (const wanted of [70, 140]) {{
           await python.call("paint", [given, wanted], {{ transfer: [given] }});
-          for (let i = 0; i < 200 && level() !== wanted; i++) await sleep(20);
+          for (let i = 0; i < 3000 && level() !== wanted; i++) await sleep(20);
           levels.push(level());
         }}
         return levels""")

@@ -122,7 +122,7 @@ def grow_heap():
     assert heap_size() > before
 
 
-async def until(condition, seconds=10):
+async def until(condition, seconds=60):
     for _ in range(seconds * 100):
         if condition():
             return

@@ -32,6 +32,14 @@ crops = pixlift.crop_and_resize(canvas, [[0, 0, 1, 1], [1, 0, 0, 1]], crop_size=
 pixlift.show(crops, max_value=255)
 pixlift.get_backend()
 """
+# With no GPU, painting the kernel's spinner would take WebKit as much work as starting the kernel.
+OPEN_NOTEBOOK = """
+    document.head.appendChild(document.createElement("style")).textContent =
+      "*, ::before, ::after { animation: none !important }";
+    await jupyterapp.serviceManager.kernelspecs.ready;
+    window.notebook = await jupyterapp.commands.execute("notebook:create-new", { kernelName: "python" });
+    await notebook.context.ready;
+"""
 
 
 @pytest.fixture(scope="module")
@@ -64,13 +72,12 @@ def server(tmp_path_factory):
 def test_a_notebook_installs_the_wheel_and_shows_crops(driver, server):
     driver.get(f"{server.url}lab/index.html")
     wait_for(driver, "window.jupyterapp?.restored.then(() => true)")
+    run_js(driver, OPEN_NOTEBOOK)
+    # IPython starts in 15 s on an idle machine, and several times that beside other browsers.
+    wait_for(driver, "notebook.sessionContext.session?.kernel?.status === 'idle'", seconds=400)
     run_js(
         driver,
-        """await jupyterapp.serviceManager.kernelspecs.ready;
-        const notebook = await jupyterapp.commands.execute("notebook:create-new", { kernelName: "python" });
-        await notebook.context.ready;
-        await notebook.sessionContext.ready;
-        notebook.model.cells.get(0).sharedModel.setSource(args[0]);
+        """notebook.model.cells.get(0).sharedModel.setSource(args[0]);
         await jupyterapp.commands.execute("notebook:run-all-cells");""",
         CELL.replace("install /", f"install {server.url}"),
     )
