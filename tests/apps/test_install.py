@@ -18,6 +18,7 @@ from tests.harness.drivers import run_js
 from tests.harness.environments import distribution
 from tests.harness.server import serving
 from tests.harness.sites import build_site, hosting, wait_for, wait_for_picture
+from tests.harness.wheels import make_wheel
 from tools.toolchain import ROOT
 from tools.wheel import built_wheel
 
@@ -144,12 +145,12 @@ def test_micropip_installs_the_wheel(driver):
     assert backend == "wasm"
 
 
-def test_a_named_distribution_brings_its_packages(driver, tmp_path):
+def test_a_named_distribution_brings_its_packages_and_meets_requirements(driver, tmp_path):
     distribution = shutil.copytree(
         fetch.npm_package("pyodide", fetch.PYODIDE), tmp_path / "pyodide"
     )
     lock = json.loads((distribution / "pyodide-lock.json").read_bytes())
-    for name, version in (("iniconfig", "2.3.1"), ("numpy", fetch.NUMPY)):
+    for name, version in (("iniconfig", "2.3.1"), ("pluggy", "1.7.0"), ("numpy", fetch.NUMPY)):
         wheel = Path(shutil.copy(fetch.pyodide_wheel(name, version), distribution))
         lock["packages"][name] |= {
             "file_name": wheel.name,
@@ -158,7 +159,9 @@ def test_a_named_distribution_brings_its_packages(driver, tmp_path):
         }
     (distribution / "pyodide-lock.json").write_text(json.dumps(lock))
     app = shutil.copytree(Path(__file__).with_name("script"), tmp_path / "app")
-    (app / "app.py").write_text("import iniconfig, pixlift\nbackend = pixlift.get_backend\n")
+    make_wheel(app / "wheels", "top", needs=["pluggy", "numpy"], source="import pluggy")
+    (app / "requirements-browser.txt").write_text("--no-index\n--find-links wheels\ntop\n")
+    (app / "app.py").write_text("import iniconfig, pixlift, top\nbackend = pixlift.get_backend\n")
     with hosting(build_site(app, tmp_path / "site", "--pyodide", distribution)) as host:
         driver.get(host.site_url)
         wait_for(driver, "!!window.PythonWorker")
