@@ -67,7 +67,11 @@ class Rule(NamedTuple):
     along: Callable[[Axis], Any]  # gives Pairs or Windows
 
 
-UNCHANGED = Rule("unchanged", lambda axis: Pairs.on(axis.indices()))
+def _in_place(axis: Axis) -> Pairs:
+    return Pairs.on(axis.indices())
+
+
+UNCHANGED = Rule("unchanged", _in_place)
 
 
 class Plan(NamedTuple):

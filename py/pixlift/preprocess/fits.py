@@ -3,15 +3,17 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from pixlift.geometry.plans import Size
 
 Exact = tuple[float, float]
+Sizing = Callable[["Fit", Size], Exact]  # no closure or lambda, which pickle would refuse
 
 
 @dataclass(frozen=True)
 class Fit:
-    rule: Callable[["Fit", Size], Exact]
+    rule: Sizing
     size: Size = (1, 1)  # for the rules that take one number, it stands twice
     longest_edge: int | None = None
     enlarge: bool = True
@@ -42,17 +44,18 @@ def _gains(fit: Fit, old: Size) -> Exact:
     return fit.size[0] / old[0], fit.size[1] / old[1]
 
 
-def _within(rounding: Callable[[float], int]) -> Callable[[Fit, Size], Exact]:
-    def rule(fit: Fit, old: Size) -> Exact:
-        gain = fit.allowed(min(_gains(fit, old)), 1)
-        return rounding(old[0] * gain), rounding(old[1] * gain)
-
-    return rule
+def _within(rounding: Callable[[float], int], fit: Fit, old: Size) -> Exact:
+    gain = fit.allowed(min(_gains(fit, old)), 1)
+    return rounding(old[0] * gain), rounding(old[1] * gain)
 
 
-within = _within(round)
-within_rounded_down = _within(int)
-within_halves_up = _within(lambda side: int(side + 0.5))
+def _halves_up(side: float) -> int:
+    return int(side + 0.5)
+
+
+within: Sizing = partial(_within, round)
+within_rounded_down: Sizing = partial(_within, int)
+within_halves_up: Sizing = partial(_within, _halves_up)
 
 
 def height(fit: Fit, old: Size) -> Exact:
@@ -101,12 +104,10 @@ def dpt_least_change(fit: Fit, old: Size) -> Exact:
     return gain * old[0], gain * old[1]
 
 
-def _by_ratio(choose: Callable[[float, float], float]) -> Callable[[Fit, Size], Exact]:
-    def rule(fit: Fit, old: Size) -> Exact:
-        ratio = choose(old[0] / fit.size[0], old[1] / fit.size[1])
-        return old[0] / ratio, old[1] / ratio
-
-    return rule
+def _by_ratio(choose: Callable[[float, float], float], fit: Fit, old: Size) -> Exact:
+    ratio = choose(old[0] / fit.size[0], old[1] / fit.size[1])
+    return old[0] / ratio, old[1] / ratio
 
 
-timm_within, timm_cover = _by_ratio(max), _by_ratio(min)
+timm_within: Sizing = partial(_by_ratio, max)
+timm_cover: Sizing = partial(_by_ratio, min)

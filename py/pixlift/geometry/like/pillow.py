@@ -104,6 +104,12 @@ def _library(goes_down_first: Callable[[Size, Size], bool]) -> Library:
     return Library(("nearest", *FILTERS), plan, byte_channels=(1, 3, 4))
 
 
-PILLOW_13 = _library(lambda old, new: old[0] - new[0] > 2 * (old[1] - new[1]))
-# 12.3 makes an exception only for very tall, thin images.
-PILLOW_12 = _library(lambda old, new: old[0] > 100 * old[1])
+def _shrinks_mostly_down(old: Size, new: Size) -> bool:
+    return old[0] - new[0] > 2 * (old[1] - new[1])
+
+
+def _is_very_tall(old: Size, new: Size) -> bool:
+    return old[0] > 100 * old[1]
+
+
+PILLOW_13, PILLOW_12 = _library(_shrinks_mostly_down), _library(_is_very_tall)
