@@ -15,6 +15,7 @@ _CHROMIUM_FLAGS = (
     *("--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage"),
     *("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"),
     "--js-flags=--expose-gc",
+    "--disable-smooth-scrolling",  # on a busy machine, a key's scroll may be dropped before it moves
 )
 _FIREFOX_PREFERENCES = {
     "media.navigator.streams.fake": True,
