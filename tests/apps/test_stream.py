@@ -39,8 +39,7 @@ def test_leaving_the_loop_or_the_signal_closes_the_generator(js, name):
             }
           };
           const { name = null } = await failure(loop());
-          await sleep(50);
-          found.push([name, await python.call("taken_notes")]);
+          found.push([name, await takeUntil("closed", () => python.call("taken_notes"))]);
         }
         return found;""",
         name,

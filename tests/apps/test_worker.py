@@ -265,9 +265,10 @@ def test_calls_begin_in_order_and_async_ones_overlap(js):
 def test_a_signal_abandons_a_call(js):
     early, late, events = js("""
         const early = await failure(python.call("note", ["ran"], { signal: AbortSignal.abort() }));
-        const late = await failure(python.call("wait", [60], { signal: AbortSignal.timeout(300) }));
-        await sleep(100);
-        return [early, late, await python.call("take_events")]""")
+        const stop = new AbortController(), late = failure(python.call("wait", [60], stop));
+        await python.call("echo", [1]);  // calls begin in order, so that one has begun
+        stop.abort(new DOMException("too late", "TimeoutError"));
+        return [early, await late, await takeUntil("cancelled", () => python.call("take_events"))]""")
     assert (early["name"], late["name"], events) == ("AbortError", "TimeoutError", ["cancelled"])
 
 
@@ -306,15 +307,17 @@ def test_a_camera_streams_to_python(js, argument, removed):
 def test_a_slow_consumer_gets_the_newest_frame_and_the_loop_ends_with_the_stream(js):
     seen = js("""
         const canvas = painted("black"), stream = canvas.captureStream(), start = performance.now();
-        // The red level is the clock: 100 a second.
-        const paint = () => painted(`rgb(${(performance.now() - start) / 10} 0 0)`, canvas);
-        const timer = setInterval(paint, 20);
-        setTimeout(() => { clearInterval(timer); stream.getTracks()[0].stop(); }, 2400);
-        return python.call("watch", [stream, 1000, 0.4])""")
-    levels = [frame["red"] for frame in seen]
-    assert 2 <= len(levels) <= 8
+        // The red level is the clock: 100 a second, round and round.
+        const paint = () => painted(`rgb(${((performance.now() - start) / 10) % 256} 0 0)`, canvas);
+        const timer = setInterval(paint, 20), watching = python.call("watch", [stream, 1000, 0.4]);
+        while (await python.call("count_watched") < 5) await sleep(20);
+        clearInterval(timer);
+        stream.getTracks()[0].stop();
+        return watching""")
+    steps = np.diff([frame["red"] for frame in seen]) % 256
+    assert 4 <= len(steps) <= 8
     # A queue would give neighbouring frames, which are 2 levels apart.
-    assert (levels[-1] - levels[0]) / (len(levels) - 1) > 15
+    assert np.median(steps) > 15
 
 
 def test_a_bare_video_is_not_a_stream(js):

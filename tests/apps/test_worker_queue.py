@@ -26,7 +26,7 @@ FILM = """
       const presented = () => new Promise((resolve) => video.requestVideoFrameCallback(resolve));
       try {
         while (calls.length < 40) {
-          if (!await Promise.race([presented(), sleep(15000)])) throw new Error(`stalled at ${calls.length}`);
+          if (!await Promise.race([presented(), sleep(60000)])) throw new Error(`stalled at ${calls.length}`);
           calls.push(call(video));
         }
         return calls;

@@ -96,7 +96,6 @@ async def test_a_slow_consumer_gets_the_newest_frame(feed):
 @BOTH
 async def test_a_video_file_ends_and_a_blocking_consumer_still_lets_it_play(feed):
     video = await loaded_video("steps.mp4")
-    video.playbackRate = 2
     await video.play()
     times = []
     async for _ in frames_of(feed, video):

@@ -17,6 +17,7 @@ import pixlift
 
 kept = []
 events = []
+watched = []
 barriers = {}
 
 
@@ -108,16 +109,21 @@ async def die(how):
 
 async def watch(video, count, pause=0):
     """Each frame's shape and first value, and whether the one before it had been closed."""
-    seen, last = [], None
+    last = None
     async for frame in pixlift.frames(video):
         closed = last is None or not (getattr(last, "codedWidth", 0) or getattr(last, "width", 0))
         pixels = pixlift.from_pixels(frame)
-        seen.append({"shape": pixels.shape, "closed": closed, "red": pixels[0, 0, 0]})
+        watched.append({"shape": pixels.shape, "closed": closed, "red": pixels[0, 0, 0]})
         last = frame
         time.sleep(pause)
-        if len(seen) == count:
+        if len(watched) == count:
             break
+    seen, watched[:] = watched[:], []
     return seen
+
+
+def count_watched():
+    return len(watched)
 
 
 def crop_and_draw(source, canvas):

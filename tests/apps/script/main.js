@@ -16,6 +16,15 @@ async function playing(srcObject) {
   return video;
 }
 
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Joins the lists that `take` gives, until they hold `last`. The driver's timeout ends the wait. */
+async function takeUntil(last, take) {
+  const taken = await take();
+  while (!taken.includes(last)) taken.push(...(await sleep(10).then(take)));
+  return taken;
+}
+
 Object.assign(globalThis, {
   live,
   PythonError,
@@ -23,7 +32,8 @@ Object.assign(globalThis, {
   painted,
   playing,
   camera: () => navigator.mediaDevices.getUserMedia({ video: true }),
-  sleep: (ms) => new Promise((resolve) => setTimeout(resolve, ms)),
+  sleep,
+  takeUntil,
   failure: (promise) =>
     promise.then(
       (value) => ({ unexpected: value }),
