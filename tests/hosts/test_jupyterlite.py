@@ -3,14 +3,19 @@ import io
 import json
 import subprocess
 import sys
+import traceback
+import warnings
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
+from selenium.common import TimeoutException
+from urllib3.exceptions import ReadTimeoutError
 
 from pixlift.cli.app import visible_files
-from tests.harness.drivers import run_js
+from tests.harness.drivers import run_js, start_browser
 from tests.harness.server import serving
 from tests.harness.sites import wait_for
 from tests.hosts.distribution import pyodide_with
@@ -39,6 +44,7 @@ OPEN_NOTEBOOK = """
     await jupyterapp.serviceManager.kernelspecs.ready;
     window.notebook = await jupyterapp.commands.execute("notebook:create-new", { kernelName: "python" });
     await notebook.context.ready;
+    await notebook.sessionContext.ready;
 """
 
 
@@ -69,23 +75,47 @@ def server(tmp_path_factory):
         yield hosted
 
 
-def test_a_notebook_installs_the_wheel_and_shows_crops(driver, server):
-    driver.get(f"{server.url}lab/index.html")
-    wait_for(driver, "window.jupyterapp?.restored.then(() => true)")
-    run_js(driver, OPEN_NOTEBOOK)
-    # IPython starts in 15 s on an idle machine, and several times that beside other browsers.
-    wait_for(driver, "notebook.sessionContext.session?.kernel?.status === 'idle'", seconds=400)
-    run_js(
-        driver,
-        """notebook.model.cells.get(0).sharedModel.setSource(args[0]);
-        await jupyterapp.commands.execute("notebook:run-all-cells");""",
-        CELL.replace("install /", f"install {server.url}"),
-    )
-    assert (
-        wait_for(driver, "document.querySelector('.jp-OutputArea')?.innerText").split()[-1]
-        == "'wasm'"
-    )
-    source = wait_for(driver, "document.querySelector('.jp-RenderedImage img')?.src")
+@contextmanager
+def browser_that_may_freeze(name):
+    """A frozen one does not even report that a script timed out, or answer when told to quit."""
+    with start_browser(name) as driver:
+        connection = driver.command_executor.client_config
+        connection.timeout = 130
+        try:
+            yield driver
+        finally:
+            connection.timeout = 10
+
+
+def run_cell(browser_name, server):
+    """The text and the image's URL that CELL puts out, in a browser of its own."""
+    with browser_that_may_freeze(browser_name) as driver:
+        driver.get(f"{server.url}lab/index.html")
+        wait_for(driver, "window.jupyterapp?.restored.then(() => true)")
+        run_js(driver, OPEN_NOTEBOOK)
+        run_js(driver, "await notebook.sessionContext.session.kernel.info")
+        run_js(
+            driver,
+            """notebook.model.cells.get(0).sharedModel.setSource(args[0]);
+            await jupyterapp.commands.execute("notebook:run-all-cells");""",
+            CELL.replace("install /", f"install {server.url}"),
+        )
+        return (
+            wait_for(driver, "document.querySelector('.jp-OutputArea')?.innerText"),
+            wait_for(driver, "document.querySelector('.jp-RenderedImage img')?.src"),
+        )
+
+
+def test_a_notebook_installs_the_wheel_and_shows_crops(browser_name, server):
+    """JupyterLite stalls in WebKitGTK now and then, so only there a timeout gets a second try."""
+    try:
+        text, source = run_cell(browser_name, server)
+    except (TimeoutException, ReadTimeoutError):
+        if browser_name != "webkit":
+            raise
+        warnings.warn(f"JupyterLite stalled, at:\n{traceback.format_exc(2)}", stacklevel=1)
+        text, source = run_cell(browser_name, server)
+    assert text.split()[-1] == "'wasm'"
     sheet = np.asarray(Image.open(io.BytesIO(base64.b64decode(source.split(",")[1]))))
     ramp = np.arange(48).reshape(4, 4, 3)
     assert sheet[:, :4, :3].tolist() == ramp.tolist()
