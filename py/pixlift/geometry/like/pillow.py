@@ -109,6 +109,7 @@ def _shrinks_mostly_down(old: Size, new: Size) -> bool:
 
 
 def _is_very_tall(old: Size, new: Size) -> bool:
+    """The only images that 12.3 takes down first."""
     return old[0] > 100 * old[1]
 
 
