@@ -33,7 +33,7 @@ from tests.harness.sites import (
     wait_for,
 )
 
-pytestmark = pytest.mark.usually_in("chromium")
+pytestmark = pytest.mark.full
 
 PAGE = "crops/"
 
@@ -122,7 +122,7 @@ def test_a_box_under_another_can_be_dragged(demo):
         np.testing.assert_allclose(edges_of(demo, number), expected, atol=0.005)
 
 
-@pytest.mark.parametrize("place", ["worker", pytest.param("page", marks=pytest.mark.full)])
+@pytest.mark.parametrize("place", ["worker", "page"])
 @pytest.mark.one_browser
 def test_boxes_are_added_and_removed_by_keyboard(demo, place):
     choose(demo, place)
@@ -146,7 +146,7 @@ def test_boxes_are_added_and_removed_by_keyboard(demo, place):
     assert text_of(demo, "error") == ""
 
 
-@pytest.mark.parametrize("kind", [pytest.param("mouse", marks=pytest.mark.full), "touch"])
+@pytest.mark.parametrize("kind", ["mouse", "touch"])
 def test_boxes_are_added_and_removed_by_pointer(demo, kind):
     def tap(button):
         actions = ActionChains(demo, duration=0, devices=[PointerInput(kind, kind)])
@@ -205,7 +205,6 @@ def test_a_camera_that_pauses_or_ends_says_so(demo):
     assert text_of(demo, "error") == ""
 
 
-@pytest.mark.full
 @pytest.mark.one_browser
 def test_a_camera_that_is_no_longer_wanted_when_it_is_allowed_is_let_go(demo):
     for streams, button in enumerate(("use-camera", "use-sample"), 1):
@@ -232,7 +231,7 @@ def test_a_camera_that_does_not_start_says_why(demo):
         assert_back_on_the_sample(demo, 0)
 
 
-@pytest.mark.parametrize("place", ["worker", pytest.param("page", marks=pytest.mark.full)])
+@pytest.mark.parametrize("place", ["worker", "page"])
 @pytest.mark.one_browser
 def test_a_failed_crop_clears_the_crops_until_one_succeeds(driver, host, place):
     fussy = """
@@ -267,20 +266,15 @@ def assert_the_worker_crops(demo):
     [
         (Host.lose, "pyodide.asm.wasm", "pyodide.asm.wasm: HTTP status 404"),
         (Host.lose, "python_stdlib.zip", "python_stdlib.zip: HTTP status 404"),
-        *(
-            pytest.param(*case, marks=pytest.mark.full)
-            for case in (
-                (Host.lose, "demo.py", "demo.py: HTTP status 404"),
-                (Host.lose, "pyodide.mjs", "cannot start Python"),
-                (Host.lose, "pyodide.asm.mjs", "HTTP status 404"),
-                (Host.lose, "pyodide-lock.json", "pyodide-lock.json: HTTP status 404"),
-                (Host.lose, ".whl", ".whl"),
-                (Host.cut_short, "pyodide.asm.wasm", "cannot load pyodide.asm.wasm"),
-                (Host.cut_short, "python_stdlib.zip", "cannot start Python"),
-                (Host.cut_short, "pyodide-lock.json", "cannot start Python"),
-                (Host.cut_short, ".whl", ".whl"),
-            )
-        ),
+        (Host.lose, "demo.py", "demo.py: HTTP status 404"),
+        (Host.lose, "pyodide.mjs", "cannot start Python"),
+        (Host.lose, "pyodide.asm.mjs", "HTTP status 404"),
+        (Host.lose, "pyodide-lock.json", "pyodide-lock.json: HTTP status 404"),
+        (Host.lose, ".whl", ".whl"),
+        (Host.cut_short, "pyodide.asm.wasm", "cannot load pyodide.asm.wasm"),
+        (Host.cut_short, "python_stdlib.zip", "cannot start Python"),
+        (Host.cut_short, "pyodide-lock.json", "cannot start Python"),
+        (Host.cut_short, ".whl", ".whl"),
     ],
 )
 @pytest.mark.one_browser
@@ -293,7 +287,6 @@ def test_a_failed_download_for_the_page_leaves_the_worker_cropping(demo, host, h
     assert "[object" not in text_of(demo, "error")
 
 
-@pytest.mark.full
 @pytest.mark.one_browser
 def test_choosing_the_page_again_tries_again(demo, host):
     host.lose("pyodide.asm.wasm")
@@ -305,7 +298,6 @@ def test_choosing_the_page_again_tries_again(demo, host):
     wait_for_crop(demo, FIRST_BOX)
 
 
-@pytest.mark.full
 @pytest.mark.one_browser
 def test_a_stalled_download_for_the_page_leaves_the_worker_cropping(demo):
     run_js(demo, "window.fetch = () => new Promise(() => {})")
@@ -321,9 +313,7 @@ def test_a_stalled_download_for_the_page_leaves_the_worker_cropping(demo):
     [
         ("demo.py", "demo.py: HTTP status 404", "Stopped"),
         ("client.js", "module", "Stopped"),
-        pytest.param(
-            "sample.jpg", "sample.jpg: HTTP status 404", "No picture", marks=pytest.mark.full
-        ),
+        ("sample.jpg", "sample.jpg: HTTP status 404", "No picture"),
     ],
 )
 @pytest.mark.one_browser
@@ -334,10 +324,7 @@ def test_a_failed_start_is_shown(driver, host, ending, words, status):
     assert words in text_of(driver, "error")
 
 
-@pytest.mark.parametrize(
-    "size",
-    [(360, 640), *(pytest.param(s, marks=pytest.mark.full) for s in ((320, 568), (667, 375)))],
-)
+@pytest.mark.parametrize("size", [(360, 640), (320, 568), (667, 375)])
 @pytest.mark.one_browser
 def test_a_phone_shows_the_picture_and_its_crops_together(driver, host, size, tmp_path):
     essentials = f"#stage, .bar button, {CROP}"

@@ -128,6 +128,7 @@ def editions(app, runtime, model):
     )
 
 
+@pytest.mark.full
 def test_a_returning_visitor_gets_what_changed_and_downloads_nothing_else(
     driver, browser_name, tmp_path
 ):

@@ -22,7 +22,7 @@ from tests.harness.drivers import run_js
 from tests.harness.samples import fixture
 from tools.toolchain import ROOT
 
-pytestmark = pytest.mark.usually_in("chromium")
+pytestmark = pytest.mark.full
 
 CANVAS = "#stage canvas"
 MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
@@ -162,7 +162,6 @@ def test_the_reader_reads_and_outlines_tilted_and_upright_lines(driver, host):
         assert items_of(driver, "#lines li") == []
 
 
-@pytest.mark.full
 @pytest.mark.one_browser
 def test_the_reader_refuses_another_models_alphabet(driver, host):
     add_models(host)

@@ -91,6 +91,7 @@ def test_the_desktop_gives_what_pillow_does(folder, on_the_desktop):
         np.testing.assert_allclose(on_the_desktop[name]["plain"], expected, atol=1e-6, strict=True)
 
 
+@pytest.mark.usually_in("chromium", "firefox")
 def test_a_browser_gives_the_bits_of_the_desktop(driver, browser_name, server, on_the_desktop):
     driver.get(server.site_url)
     found = run_js(

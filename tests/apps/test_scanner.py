@@ -28,7 +28,7 @@ from tests.harness.drivers import run_js
 from tests.harness.sites import wait_for
 from tools.toolchain import ROOT
 
-pytestmark = pytest.mark.usually_in("chromium")
+pytestmark = pytest.mark.full
 
 SAMPLE = Image.open(ROOT / "web/page.jpg")
 FIRST_CORNERS = np.array([[0.1, 0.1], [0.9, 0.1], [0.9, 0.9], [0.1, 0.9]])

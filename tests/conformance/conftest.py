@@ -17,7 +17,7 @@ from tests.harness.environments import ENVIRONMENTS, Session
 USUAL = {
     "desktop": ("numpy",),
     "chromium-page": ("wasm", "webgl"),
-    "firefox-worker": ("wasm", "webgl"),
+    "firefox-worker": ("wasm",),
     "webkit-worker": ("wasm",),
 }
 

@@ -59,6 +59,7 @@ def by_definition(boxes, classes, threshold):
     return np.int32(kept)
 
 
+@pytest.mark.usually_in("chromium-page")
 @pytest.mark.parametrize(("kinds", "threshold"), [(1, 0), (1, 0.25), (3, 0.125), (500, 0)])
 def test_thousands_of_boxes_of_every_size(kinds, threshold):
     corners = noise((2500, 2), "uint16") % 900 - 300.0

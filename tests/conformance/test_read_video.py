@@ -190,6 +190,7 @@ async def test_a_path():
 
 
 @pytest.mark.environments("chromium-worker", "firefox-page", "webkit-page", "chromium-high-heap")
+@pytest.mark.full
 async def test_a_file_a_blob_and_a_url():
     data = js_bytes(np.frombuffer(content("trimmed.mp4"), np.uint8))
     blob = evaluate("(data) => new File([data], 'mine.mp4')", data)

@@ -59,7 +59,7 @@ def test_equals_the_library(like, method):
 
 
 @pytest.mark.environments("desktop", "chromium-page", "firefox-worker")
-@pytest.mark.usually_in("desktop", "chromium-page")
+@pytest.mark.usually_in("chromium-page")
 @pytest.mark.parametrize(("like", "method"), RECIPES)
 def test_equals_the_library_at_the_size_of_photos(like, method):
     check_library_cases(like, method, large=True)
@@ -74,6 +74,7 @@ def test_equals_the_library_on_a_source_of_the_size_of_photos(like, method):
 
 
 @pytest.mark.backends("wasm")
+@pytest.mark.usually_in("firefox-worker")
 @pytest.mark.parametrize(("like", "method"), RECIPES)
 def test_random_cases_equal_the_numpy_backend_and_leave_guard_values(like, method):
     random = np.random.default_rng(5)

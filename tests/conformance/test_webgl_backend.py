@@ -86,7 +86,7 @@ def test_work_is_tiled_where_textures_are_small():
 @pytest.mark.environments(
     "chromium-page", "chromium-webgl1-worker", "firefox-worker", "webkit-page"
 )
-@pytest.mark.usually_in("firefox-worker")
+@pytest.mark.full
 def test_boxes_and_sizes_compile_nothing_and_objects_stay_flat():
     source = image_data(RGBA)
 
@@ -187,6 +187,7 @@ async def test_a_context_lost_during_a_call(during):
 
 @pytest.mark.environments("chromium-nogl")
 @pytest.mark.backends("wasm")
+@pytest.mark.full
 def test_with_no_webgl_the_backend_says_why_and_wasm_stays():
     with pytest.raises(RuntimeError, match="no WebGL context"):
         pixlift.set_backend("webgl")
