@@ -33,6 +33,9 @@ RGBA = noise((6, 20, 4))
 OPAQUE = opaque(RGBA.copy())
 # Firefox and WebKit cannot make such frames.
 IN_CHROMIUM = pytest.mark.environments("chromium-page", "chromium-worker")
+FRAMES_OF_CANVASES = pytest.mark.environments(
+    "chromium-page", "chromium-high-heap", "firefox-page", "firefox-worker"
+)
 
 
 def in_webkit():
@@ -279,6 +282,42 @@ async def test_a_translucent_canvas_that_is_cleared_during_the_await():
     expected = on_numpy(from_pixels, js.source, 4)
     with during_the_copy("source.width = 20"):
         assert_same(from_pixels(await snapshot(js.source), 4), expected)
+
+
+@FRAMES_OF_CANVASES
+@pytest.mark.one_backend
+async def test_the_frame_of_a_canvas_is_closed_in_the_task_that_ends_its_copy():
+    """Or Firefox copies the whole canvas once more."""
+    look = """copy.then(async () => {
+      for (let turn = 0; turn < 10; turn++) await null;
+      globalThis.widthLeft = this.codedWidth;
+    })"""
+    js.widthLeft = -1
+    with during_the_copy(look):
+        assert_same(from_pixels(await snapshot(painted(OPAQUE)), 4), OPAQUE)
+    assert js.widthLeft == 0
+
+
+@FRAMES_OF_CANVASES
+@pytest.mark.one_backend
+async def test_a_canvas_whose_copy_fails_is_drawn():
+    fail = "async () => { throw new RangeError('no copy'); }"
+    with replaced("VideoFrame.prototype", "copyTo", fail), read_as("RangeError"):
+        assert_same(from_pixels(await snapshot(painted(OPAQUE)), 4), OPAQUE)
+
+
+@FRAMES_OF_CANVASES
+@pytest.mark.one_backend
+@pytest.mark.parametrize("pixels", [OPAQUE, RGBA], ids=["opaque", "translucent"])
+async def test_a_read_of_a_canvas_that_is_cancelled_writes_nothing_and_spoils_no_other(pixels):
+    out = np.zeros_like(pixels)
+    cancelled = asyncio.ensure_future(from_pixels_async(painted(pixels), 4, out=out))
+    await asyncio.sleep(0)
+    assert cancelled.cancel()
+    flipped = OPAQUE[::-1].copy()
+    for taken in await asyncio.gather(*(snapshot(painted(flipped)) for _ in range(3))):
+        assert_same(from_pixels(taken, 4), flipped)
+    assert not out.any()
 
 
 @pytest.mark.browser

@@ -27,6 +27,7 @@ def test_the_module_and_the_js_boundary_in_pyodide(driver, version, tmp_path):
             """const pyodide = await (await import(`${location.href}pyodide.mjs`)).loadPyodide();
             pyodide.unpackArchive(await (await fetch("wheel")).arrayBuffer(), "zip", { extractDir: "wheel" });
             pyodide.runPython(args[0]);
+            await pyodide.runPythonAsync("await promises()");
             return pyodide.version;""",
             Path(__file__).with_name("without_numpy.py").read_text(),
         )

@@ -6,8 +6,10 @@ few attributes which these modules read.
 
 import ctypes
 import sys
+from functools import partial
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
+from unittest import TestCase
 from unittest.mock import MagicMock
 
 import js
@@ -67,6 +69,16 @@ def round_trip(least_address):
     out = View(rgb.ctypes.data, ord("u"), 1, 1, 1, 3, 3, 3, 1)
     assert lib.with_scratch(lib.resize, image, ctypes.addressof(job), out)
     assert rgb.memory[:3] == [2, 3, 4]
+
+
+async def promises():
+    """Both of our ways to await a promise, which rest on how Pyodide wraps one."""
+    from pixlift.browser.runtime import JsException, promptly, settled
+
+    for wait, expected in ((settled, 1), (partial(promptly, lambda: 2), 2)):
+        assert await wait(js.Promise, "resolve", 1) == expected
+        with TestCase().assertRaisesRegex(JsException, "RangeError: refused"):
+            await wait(js.Promise, "reject", js.RangeError.new("refused"))
 
 
 for path in Path("wheel/pixlift").rglob("*.py"):

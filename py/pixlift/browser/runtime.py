@@ -2,11 +2,15 @@
 
 import reprlib
 import sys
+from collections.abc import Callable
+from concurrent.futures import Future
 from functools import cache
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 __all__ = ["IN_PYODIDE", "JsException", "class_of", "has", "is_js", "js", "pyodide_js", "to_js"]
+
+T = TypeVar("T")
 
 IN_PYODIDE = sys.platform == "emscripten"
 
@@ -86,14 +90,38 @@ def js_text(text: str) -> Any:
     return pieces
 
 
+def _boxed_call(owner: Any, method: str, arguments: tuple[Any, ...]) -> Any:
+    """An Array that holds the call's promise, of which Pyodide would otherwise make a future."""
+    call = js.Reflect.apply.bind(None, js.Reflect.get(owner, method), owner)
+    return js.Array.of(js.Array.of(*arguments)).map(call)
+
+
+async def promptly(react: Callable[[], T], owner: Any, method: str, *arguments: Any) -> T:
+    """What `react` returns. It is called in the task in which `owner.method(*arguments)` resolves.
+
+    An await goes on only in a later task. `react` is called even if this is cancelled.
+    """
+    outcome: Future[T] = Future()
+
+    def on_resolved(_: object) -> None:
+        try:
+            outcome.set_result(react())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    promise = _boxed_call(owner, method, arguments)[0]
+    promise.then(on_resolved)
+    await promise  # not what `then` gives, as Pyodide's swallows a rejection
+    return outcome.result(timeout=0)
+
+
 async def settled(owner: Any, method: str, *arguments: Any) -> Any:
     """What `owner.method(*arguments)` resolves to. Whatever it rejects with is a JsException.
 
     A plain await never ends if Pyodide does not take that for an Error, as with WebKit's failed
     fetch, which has no stack, or a number. So the promise stays inside a JavaScript Array.
     """
-    call = js.Reflect.apply.bind(None, js.Reflect.get(owner, method), owner)
-    (outcome,) = await js.Promise.allSettled(js.Array.of(js.Array.of(*arguments)).map(call))
+    (outcome,) = await js.Promise.allSettled(_boxed_call(owner, method, arguments))
     if outcome.status == "fulfilled":
         return outcome.value
     reason = outcome.reason

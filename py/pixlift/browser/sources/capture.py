@@ -7,7 +7,7 @@ drawn after all.
 
 from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -57,24 +57,24 @@ async def capture(pixels: Source, use: Callable[[Source], T], *, straight: bool 
     if not isinstance(pixels, DrawnPixels):
         return use(pixels)
 
-    def use_copy(best: Source) -> T:
-        check_still_open(pixels)
+    def vet(copied: Source) -> Source:
         if layout.may_be_premultiplied and not straight:
-            best = _unless_premultiplied(best, is_video=pixels.is_video)
-        _taken["planes" if isinstance(best, YuvPixels) else "bytes"] += 1
-        return use(best)
+            copied = _unless_premultiplied(copied, is_video=pixels.is_video)
+        still.close()  # Firefox copies a whole canvas if a frame of it outlasts this task
+        return copied
 
-    with closing(_Still(pixels)) as still:
+    with closing(_Still(pixels)) as still, ExitStack() as loan:
         try:
             frame = still.take_frame()
             layout = _usable_layout(frame, pixels)
-            return await video_frames.with_copy(frame, layout, use_copy)
+            best = await video_frames.copy_of(frame, layout, vet, loan)
+            _taken["planes" if isinstance(best, YuvPixels) else "bytes"] += 1
         except (_ObstacleError, JsException) as error:
             _drawn[error.name if isinstance(error, JsException) else str(error)] += 1
-        # Drawing it either works, or gives the error that any other read would.
-        drawn = await still.drawn()
+            # Drawing it either works, or gives the error that any other read would.
+            best = await still.drawn()
         check_still_open(pixels)
-        return use(drawn)
+        return use(best)
 
 
 class _Still:
@@ -118,6 +118,7 @@ class _Still:
             self._frame.close()
         if self._bitmap:
             self._bitmap.add_done_callback(_close_result)
+        self._frame = self._bitmap = None
 
 
 @cache

@@ -1,12 +1,13 @@
 """A VideoFrame's own bytes, through `copyTo`, which spares the browser converting them."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from contextlib import ExitStack
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pixlift.browser import heap
-from pixlift.browser.runtime import js
+from pixlift.browser.runtime import js, promptly
 from pixlift.browser.sources.pixels import Bytes, HeldPixels, Order, Source
 from pixlift.browser.sources.streamed import TypedPixels
 from pixlift.browser.sources.yuv import MATRICES, Blocks, Colours, YuvPixels, colours_of
@@ -16,8 +17,6 @@ PACKED = {name: Order(name[0] == "B", name[3] == "X") for name in ("RGBA", "RGBX
 # By how much chroma is shifted, down and across.
 _PLANAR = {"I420": (1, 1), "I420A": (1, 1), "NV12": (1, 1), "I422": (0, 1), "I444": (0, 0)}
 _MOST_SPARES, _MOST_SPARE_BYTES = 4, 64 << 20
-
-T = TypeVar("T")
 
 
 class _Spare(NamedTuple):
@@ -59,18 +58,32 @@ class Layout:
         return self.format in ("RGBA", "BGRA")
 
 
-async def with_copy(frame: Any, layout: Layout, use: Callable[[Source], T]) -> T:
-    """Call `use` with the frame's pixels, upright. Streamed ones are good only during that call."""
+async def copy_of(
+    frame: Any, layout: Layout, vet: Callable[[Source], Source], loan: ExitStack
+) -> Source:
+    """What `vet` makes of the frame's pixels, upright.
+
+    Those of four bytes are vetted in the very task that ends the copy, and are streamed, so they
+    are good only until `loan` closes.
+    """
     size = frame.allocationSize()
     fitting = next((i for i, spare in enumerate(_spares) if spare.size >= size), None)
     spare = _Spare(js.Uint8Array.new(size), size) if fitting is None else _spares.pop(fitting)
-    await frame.copyTo(spare.data)  # if this is cancelled, the browser may yet write to it
-    try:
-        return use(_pixels(spare.data, size, layout))
-    finally:
-        _spares.append(spare)
-        while _spares[_MOST_SPARES:] or sum(spare.size for spare in _spares) > _MOST_SPARE_BYTES:
-            _spares.pop(0)
+
+    def on_copied() -> Source:
+        loan.callback(_give_back, spare)  # no sooner, as a cancelled copy may yet write to it
+        return vet(_pixels(spare.data, size, layout))
+
+    if layout.format in PACKED:  # as a canvas's frame is. It would only slow a camera's
+        return await promptly(on_copied, frame, "copyTo", spare.data)
+    await frame.copyTo(spare.data)
+    return on_copied()
+
+
+def _give_back(spare: _Spare) -> None:
+    _spares.append(spare)
+    while _spares[_MOST_SPARES:] or sum(kept.size for kept in _spares) > _MOST_SPARE_BYTES:
+        _spares.pop(0)
 
 
 def _pixels(data: Any, size: int, layout: Layout) -> Source:
