@@ -4,12 +4,12 @@ The package registries have no NumPy for those versions, so arrays are ctypes bu
 few attributes which these modules read.
 """
 
+import asyncio
 import ctypes
 import sys
 from functools import partial
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
-from unittest import TestCase
 from unittest.mock import MagicMock
 
 import js
@@ -77,8 +77,10 @@ async def promises():
 
     for wait, expected in ((settled, 1), (partial(promptly, lambda: 2), 2)):
         assert await wait(js.Promise, "resolve", 1) == expected
-        with TestCase().assertRaisesRegex(JsException, "RangeError: refused"):
-            await wait(js.Promise, "reject", js.RangeError.new("refused"))
+        refused = wait(js.Promise, "reject", js.RangeError.new("refused"))
+        (error,) = await asyncio.gather(refused, return_exceptions=True)
+        assert isinstance(error, JsException)
+        assert "RangeError: refused" in str(error)
 
 
 for path in Path("wheel/pixlift").rglob("*.py"):
