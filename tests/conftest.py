@@ -1,17 +1,17 @@
 import pytest
 
-BROWSERS = ("chromium", "firefox", "webkit")
+from tools.browsers import TESTED
 
 
 def pytest_addoption(parser):
-    parser.addoption("--browser", action="append", choices=BROWSERS, help="by default, all")
+    parser.addoption("--browser", action="append", choices=TESTED, help="by default, all")
     parser.addoption("--full", action="store_true", help="run the whole matrix and the slow tests")
     parser.addoption("--model", action="store_true", help="compare a real model with the desktop")
     parser.addoption("--fuzz-cases", type=int, default=20_000, help="cases for each fuzzer")
 
 
 def pytest_configure(config):
-    config.option.browser = config.option.browser or list(BROWSERS)
+    config.option.browser = config.option.browser or list(TESTED)
 
 
 def pytest_generate_tests(metafunc):

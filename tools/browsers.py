@@ -9,6 +9,9 @@ from pathlib import Path
 
 from pixlift.cli.cache import conda_environment, with_path
 
+TESTED = ("chromium", "firefox", "webkit")
+BENCHMARKED = ("chromium", "firefox")
+
 _DEBIAN_CHROMIUM = ("chromium", "chromium-driver")
 # Firefox links against these. Its WebGL needs Mesa, and an X server even when headless.
 # It decodes H.264 with the system's FFmpeg.
@@ -64,7 +67,15 @@ def _apt_install(packages: tuple[str, ...]) -> None:
             subprocess.run(["apt-get", "-qq", *command], env=environment, stdout=subprocess.DEVNULL)
 
 
+def _set_up_chromium() -> str | None:
+    if not _has_chromium():
+        _apt_install(_DEBIAN_CHROMIUM)
+    return None if _has_chromium() else f"install it, on Debian as: {' '.join(_DEBIAN_CHROMIUM)}"
+
+
 def _set_up_firefox() -> str | None:
+    if not _has_firefox_libraries():
+        _apt_install(_DEBIAN_FOR_FIREFOX)
     if not _has_firefox_libraries():
         return f"it needs, on Debian: {' '.join(_DEBIAN_FOR_FIREFOX)}"
     try:
@@ -75,18 +86,13 @@ def _set_up_firefox() -> str | None:
     return None
 
 
-def set_up_browsers() -> dict[str, str | None]:
-    """Put what browsers we can on PATH. Each name maps to None, or to why it is unavailable."""
-    problems: dict[str, str | None] = {"chromium": None, "firefox": None, "webkit": None}
-    if not _has_chromium():
-        _apt_install(_DEBIAN_CHROMIUM)
-    if not _has_chromium():
-        problems["chromium"] = f"install it, on Debian as: {' '.join(_DEBIAN_CHROMIUM)}"
-    if not _has_firefox_libraries():
-        _apt_install(_DEBIAN_FOR_FIREFOX)
-    problems["firefox"] = _set_up_firefox()
+def _set_up_webkit() -> str | None:
     if not _has_webkit():
         _apt_install(_DEBIAN_WEBKIT)
-    if not _has_webkit():
-        problems["webkit"] = f"install it, on Debian as: {' '.join(_DEBIAN_WEBKIT)}"
-    return problems
+    return None if _has_webkit() else f"install it, on Debian as: {' '.join(_DEBIAN_WEBKIT)}"
+
+
+def set_up_browsers(names: tuple[str, ...]) -> dict[str, str | None]:
+    """Put those browsers on PATH. Each name maps to None, or to why it is unavailable."""
+    set_up = {"chromium": _set_up_chromium, "firefox": _set_up_firefox, "webkit": _set_up_webkit}
+    return {name: set_up[name]() for name in names}

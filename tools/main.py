@@ -9,7 +9,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from typing import IO
 
-from tools.browsers import set_up_browsers
+from tools.browsers import BENCHMARKED, TESTED, set_up_browsers
 from tools.lint import install_node_packages, lint
 from tools.toolchain import ROOT
 from tools.wheel import INSTALLED, build_wheel
@@ -50,8 +50,8 @@ def _test_in_halves(arguments: list[str]) -> int:
     return statuses[0] or statuses[1]
 
 
-def _in_browsers(module: str, arguments: list[str]) -> int:
-    problems = set_up_browsers()
+def _in_browsers(browsers: tuple[str, ...], module: str, arguments: list[str]) -> int:
+    problems = set_up_browsers(browsers)
     missing = [f"{name} is unavailable: {why}" for name, why in problems.items() if why]
     found = [name for name, why in problems.items() if not why]
     if not found or (missing and os.environ.get("CI")):
@@ -79,13 +79,13 @@ def main() -> int:
         return 0 if lint() else 1
     if arguments.command == "test":
         clean = lint()
-        status = _in_browsers("pytest", arguments.rest)
+        status = _in_browsers(TESTED, "pytest", arguments.rest)
         if not clean:
             print("A linter FAILED; see the top of this output.")
         return status or int(not clean)
     if arguments.command == "bench":
         install_node_packages()
-        return _in_browsers("tests.bench.run", arguments.rest)
+        return _in_browsers(BENCHMARKED, "tests.bench.run", arguments.rest)
     build_wheel()
     if arguments.command == "demo":
         return _python("-m", "pixlift.cli", "serve", "web", "--onnx", "--isolate", *arguments.rest)

@@ -16,6 +16,7 @@ from tests.bench.rows import CAMERA_ROWS, COST_ROWS, KERNEL_ROWS, PIPELINE_ROWS,
 from tests.harness.drivers import SOFTWARE_WEBGL, run_js, start_browser
 from tests.harness.server import serving
 from tests.harness.sites import wait_for
+from tools.browsers import BENCHMARKED
 from tools.toolchain import ROOT
 
 PEERS = (
@@ -129,11 +130,15 @@ def measure(browser, url, numpy, only):
     return found
 
 
-def main():
+def parse(arguments=None):
     parser = argparse.ArgumentParser(prog="./build.sh bench")
-    parser.add_argument("--browser", action="append", choices=("chromium", "firefox"))
+    parser.add_argument("--browser", action="append", choices=BENCHMARKED)
     parser.add_argument("--only", action="append", help="print the rows that match; write nothing")
-    arguments = parser.parse_args()
+    return parser.parse_args(arguments)
+
+
+def main():
+    arguments = parse()
     numpy = fetch.pyodide_wheel("numpy", fetch.NUMPY)
     with (
         tempfile.TemporaryDirectory() as folder,
