@@ -1,4 +1,5 @@
 // A camera or a decoder has only a few buffers, and stalls while VideoFrames refer to them all.
+import { paint } from "./paint.js";
 import { Spares } from "./spares.js";
 
 const spares = new Spares();
@@ -45,7 +46,7 @@ async function copyDrawn(frame) {
   // WebKit makes a frame of other pixels from a canvas or a bitmap that lies on the GPU.
   const context = canvas.getContext("2d", { willReadFrequently: true });
   if (!context) return frame;
-  context.drawImage(frame, 0, 0);
+  paint(context, frame);
   return new VideoFrame(canvas, timesOf(frame));
 }
 

@@ -1,5 +1,6 @@
 // The page's end of live video. The worker asks for each frame, so none ever waits in a queue.
 // pixlift.browser.sources.feeds does the same for Python on a page, and one suite tests both.
+import { paint } from "./paint.js";
 
 const HAVE_CURRENT_DATA = 2;
 // How soon the end of a video is noticed, and its next frame where the browser does not announce it.
@@ -19,7 +20,7 @@ function drawn(source, width, height) {
   const context = /** @type {CanvasRenderingContext2D} */ (
     canvas.getContext("2d", { willReadFrequently: true })
   );
-  context.drawImage(source, 0, 0, width, height);
+  paint(context, source);
   return context;
 }
 

@@ -1,7 +1,7 @@
 """Real clips, decoded by the browser, against what PyAV decodes."""
 
 import asyncio
-from contextlib import aclosing, suppress
+from contextlib import aclosing, closing, contextmanager, suppress
 
 import numpy as np
 import pytest
@@ -15,6 +15,7 @@ from tests.harness.video_tools import (
     feed_of,
     loaded_video,
     new_video,
+    noisy_frame,
     rgb_by_formula,
 )
 
@@ -63,6 +64,44 @@ async def test_a_clips_first_frame(number):
             aclosing(pixlift.frames(given)) as frames,
         ):
             assert_same(pixlift.from_pixels(await anext(frames)), rgb)
+
+
+@contextmanager
+def giving_up_on(draws):
+    """As WebKitGTK does on a busy machine, these draws of video take 200 ms and draw nothing."""
+    draw = f"""((count) => function (source, ...place) {{
+        const isVideo = source instanceof VideoFrame || source instanceof HTMLVideoElement;
+        if (!isVideo || !{list(draws)}.includes(count++)) return original.call(this, source, ...place);
+        for (const end = performance.now() + 200; performance.now() < end; );
+    }})(0)"""
+    with (
+        replaced("CanvasRenderingContext2D.prototype", "drawImage", draw),
+        replaced("OffscreenCanvasRenderingContext2D.prototype", "drawImage", draw),
+    ):
+        yield
+
+
+@pytest.mark.parametrize("feed", ["python", "javascript"])
+@pytest.mark.parametrize("name", ["upright", "rotated"])
+async def test_a_frame_that_the_browser_gave_up_drawing_is_drawn_again(name, feed):
+    number = next(
+        n for n, case in enumerate(CASES) if ("-0-" in case["name"]) == (name == "upright")
+    )
+    video = await loaded_video(CASES[number]["name"])
+    with giving_up_on([0, 1]):
+        async with feed_of(feed, video) as given, aclosing(pixlift.frames(given)) as frames:
+            check_first_frame(pixlift.from_pixels(await anext(frames)), number)
+
+
+async def test_a_frame_that_the_browser_keeps_giving_up_on_is_never_read_as_black():
+    frame, _ = noisy_frame()
+    with closing(frame):
+        drawn = pixlift.from_pixels(frame)
+        assert drawn.any()
+        with giving_up_on([0, 1]):
+            assert_same(pixlift.from_pixels(frame), drawn)
+        with giving_up_on([0, 1, 2]), pytest.raises(ValueError, match="too slow to draw"):
+            pixlift.from_pixels(frame)
 
 
 async def test_a_video_that_has_only_preloaded_is_never_read_as_black():

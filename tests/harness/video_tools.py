@@ -32,7 +32,8 @@ def rgb_by_formula(yuv, matrix, full_range):
 def assert_converted(rgb, yuv, matrix="bt709", full_range=False):
     """Rounding costs half a level, and the integers' own errors are far less than another half."""
     assert (rgb.dtype, rgb.shape) == (np.uint8, yuv.shape)
-    assert np.abs(rgb - rgb_by_formula(yuv, matrix, full_range)).max() < 0.65
+    error = np.abs(rgb - rgb_by_formula(yuv, matrix, full_range)).max()
+    assert error < 0.65, f"{error:.2f} levels off, with a mean of {rgb.mean():.1f}"
 
 
 def noisy_planes(form, height, width):

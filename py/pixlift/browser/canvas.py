@@ -3,6 +3,7 @@
 A canvas that is too large, or that has lost its memory, raises nothing: it reads as zeros.
 """
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -11,13 +12,15 @@ from typing import Any
 import numpy as np
 
 from pixlift.browser import heap
-from pixlift.browser.runtime import JsException, has, js, require
+from pixlift.browser.runtime import JsException, class_of, has, js, require
 from pixlift.registry import warn
 
 CANVASES = ("HTMLCanvasElement", "OffscreenCanvas")
+VIDEOS = ("HTMLVideoElement", "VideoFrame")
 # Every browser has canvases that are this long each way. Older iPhones have none larger.
 SAFE_SIDE = 4096
 _PROBE_SIDE = 32
+_SUSPECT_SECONDS, _PAINT_TRIES = 0.19, 3
 
 _scratch: Any = None
 _shown: object = None  # stands for the picture that the scratch canvas holds
@@ -82,6 +85,27 @@ def check_canvas_size(name: str, height: int, width: int) -> None:
         )
 
 
+def _is_empty(context: Any) -> bool:
+    width, height = context.canvas.width, context.canvas.height
+    rows = (context.getImageData(0, top, width, 1).data for top in range(height))
+    return not any(heap.from_typed_array(row).any() for row in rows)
+
+
+def paint(context: Any, drawable: Any, *place: int) -> None:
+    """`drawImage` on an empty canvas. worker/paint.js has the same guard.
+
+    WebKitGTK gives up converting a video frame after 200 ms, as it may on a busy machine, and then
+    draws nothing and raises nothing. Only the time tells that from a frame that is transparent.
+    """
+    for _ in range(_PAINT_TRIES):
+        start = time.monotonic()
+        context.drawImage(drawable, *place)
+        is_suspect = time.monotonic() - start >= _SUSPECT_SECONDS and class_of(drawable) in VIDEOS
+        if not (is_suspect and _is_empty(context)):
+            return
+    raise ValueError("the browser is too slow to draw this video frame")
+
+
 def scratch_showing(
     drawable: Any, size: tuple[int, int], tile: tuple[int, int], token: object
 ) -> Any:
@@ -99,7 +123,7 @@ def scratch_showing(
         if _scratch:
             resize(_scratch.canvas, rows, columns)
             _scratch.clearRect(0, 0, columns, rows)
-            _scratch.drawImage(drawable, -left, -top, width, height)
+            paint(_scratch, drawable, -left, -top, width, height)
             if _is_alive(_scratch):  # which raises if the pixels are from another origin
                 _shown = token, tile
                 _noise.announce()

@@ -74,7 +74,7 @@ class DrawnPixels(StreamedPixels):
     def __init__(self, drawable: Any, kind: str, height: int, width: int) -> None:
         super().__init__(height, width)
         self.drawable, self.kind, self._token = drawable, kind, object()
-        self.is_video = kind in ("VideoFrame", "HTMLVideoElement")
+        self.is_video = kind in canvas.VIDEOS
 
     @property
     def is_tiled(self) -> bool:

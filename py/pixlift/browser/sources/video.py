@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from pixlift.browser import heap
-from pixlift.browser.canvas import check_canvas_size, new_canvas
+from pixlift.browser.canvas import check_canvas_size, new_canvas, paint
 from pixlift.browser.runtime import JsException, has, js
 
 _HAVE_CURRENT_DATA = 2
@@ -21,7 +21,7 @@ def _drawn(source: Any, width: int, height: int) -> Any:
     canvas = new_canvas("reading this video")
     canvas.width, canvas.height = width, height
     context = canvas.getContext("2d", willReadFrequently=True)
-    context.drawImage(source, 0, 0, width, height)
+    paint(context, source, 0, 0, width, height)
     return context
 
 
