@@ -1,7 +1,7 @@
 // WebKitGTK gives up converting a video frame after 200 ms, as it may on a busy machine, and
 // `drawImage` then draws nothing and throws nothing. pixlift.browser.canvas has the same guard.
 const SUSPECT_MS = 190;
-const TRIES = 3;
+const TRIES = 10;
 
 /**
  * Fills an empty canvas with a video or a frame.

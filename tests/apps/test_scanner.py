@@ -190,7 +190,10 @@ def test_the_camera_is_followed_frozen_and_saved(scanner):
         """await new Promise((resolve) => setTimeout(resolve, 1000));
         const video = document.querySelector("video"), still = document.createElement("canvas");
         Object.assign(still, { id: "still", hidden: true, width: video.videoWidth, height: video.videoHeight });
-        document.body.appendChild(still).getContext("2d", { willReadFrequently: true }).drawImage(video, 0, 0);
+        const context = document.body.appendChild(still).getContext("2d", { willReadFrequently: true });
+        // On a busy machine, WebKitGTK may draw nothing.
+        for (let tried = 0; tried < 20 && !context.getImageData(0, 0, 1, 1).data[3]; tried++)
+          context.drawImage(video, 0, 0);
         return "#still";""",
     )
     still = Image.fromarray(picture_on(scanner, frame).astype(np.uint8))

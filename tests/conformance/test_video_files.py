@@ -100,7 +100,7 @@ async def test_a_frame_that_the_browser_keeps_giving_up_on_is_never_read_as_blac
         assert drawn.any()
         with giving_up_on([0, 1]):
             assert_same(pixlift.from_pixels(frame), drawn)
-        with giving_up_on([0, 1, 2]), pytest.raises(ValueError, match="too slow to draw"):
+        with giving_up_on(range(10)), pytest.raises(ValueError, match="too slow to draw"):
             pixlift.from_pixels(frame)
 
 

@@ -20,7 +20,7 @@ VIDEOS = ("HTMLVideoElement", "VideoFrame")
 # Every browser has canvases that are this long each way. Older iPhones have none larger.
 SAFE_SIDE = 4096
 _PROBE_SIDE = 32
-_SUSPECT_SECONDS, _PAINT_TRIES = 0.19, 3
+_SUSPECT_SECONDS, _PAINT_TRIES = 0.19, 10
 
 _scratch: Any = None
 _shown: object = None  # stands for the picture that the scratch canvas holds
