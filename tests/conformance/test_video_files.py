@@ -120,15 +120,25 @@ def step_of(source):
 
 
 async def test_a_video_is_read_in_its_first_frame_callback():
+    def read(video):
+        try:
+            return step_of(video)
+        except ValueError:  # now and then, Firefox calls back while it still has nothing to draw
+            if not (inside.environment.startswith("firefox") and video.readyState == 1):
+                raise
+            return None
+
+    steps = set()
     for _ in range(12):  # Chromium's readyState is then still 1, now and then
         video = new_video("steps.mp4")
         read_there = evaluate(
             """(video, read) => new Promise((resolve, reject) =>
               video.requestVideoFrameCallback(() => Promise.try(read, video).then(resolve, reject)))""",
             video,
-            step_of,
+            read,
         )
-        assert await read_there == 0
+        steps.add(await read_there)
+    assert steps - {None} == {0}
 
 
 @pytest.mark.parametrize("feed", ["python", "javascript"])
