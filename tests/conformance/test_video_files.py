@@ -104,6 +104,26 @@ async def test_a_frame_that_the_browser_keeps_giving_up_on_is_never_read_as_blac
             pixlift.from_pixels(frame)
 
 
+async def test_draw_never_shows_black_for_a_frame_that_the_browser_gave_up_on():
+    frame, _ = noisy_frame()
+    with closing(frame):
+        canvas = evaluate("new OffscreenCanvas(1, 1)")
+        with giving_up_on([0, 1]):
+            pixlift.draw(frame, canvas)
+        assert_same(pixlift.from_pixels(canvas), pixlift.from_pixels(frame))
+        with giving_up_on(range(11)), pytest.raises(ValueError, match="too slow to draw"):
+            pixlift.draw(frame, canvas)
+
+
+@pytest.mark.environments("firefox-page", "webkit-page")  # Chromium has no need to draw it
+@pytest.mark.parametrize("feed", ["python", "javascript"])
+async def test_a_feed_that_the_browser_keeps_giving_up_on_is_an_error(feed):
+    video = await loaded_video(CASES[0]["name"])
+    with giving_up_on(range(30)), pytest.raises(ValueError, match="too slow to draw"):
+        async with feed_of(feed, video) as given, aclosing(pixlift.frames(given)) as frames:
+            await anext(frames)
+
+
 async def test_a_video_that_has_only_preloaded_is_never_read_as_black():
     video, rgb = await loaded_video(CASES[0]["name"]), None
     for _ in range(500):

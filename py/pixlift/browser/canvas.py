@@ -91,19 +91,31 @@ def _is_empty(context: Any) -> bool:
     return not any(heap.from_typed_array(row).any() for row in rows)
 
 
-def paint(context: Any, drawable: Any, *place: int) -> None:
-    """`drawImage` on an empty canvas. worker/paint.js has the same guard.
+def try_to_draw(context: Any, drawable: Any, *place: int) -> bool:
+    """`drawImage`, and whether it surely drew. worker/paint.js has the same guard.
 
     WebKitGTK gives up converting a video frame after 200 ms, as it may on a busy machine, and then
     draws nothing and raises nothing. Only the time tells that from a frame that is transparent.
     """
+    start = time.monotonic()
+    context.drawImage(drawable, *place)
+    return time.monotonic() - start < _SUSPECT_SECONDS or class_of(drawable) not in VIDEOS
+
+
+def _paint(context: Any, drawable: Any, *place: int) -> None:
+    """`drawImage` on an empty canvas, until it has drawn."""
     for _ in range(_PAINT_TRIES):
-        start = time.monotonic()
-        context.drawImage(drawable, *place)
-        is_suspect = time.monotonic() - start >= _SUSPECT_SECONDS and class_of(drawable) in VIDEOS
-        if not (is_suspect and _is_empty(context)):
+        if try_to_draw(context, drawable, *place) or not _is_empty(context):
             return
     raise ValueError("the browser is too slow to draw this video frame")
+
+
+def still_of(video: Any, height: int, width: int) -> Any:
+    """The 2D context of a new canvas, which shows a video or a frame at this size."""
+    check_canvas_size("the video", height, width)
+    context = _new_context(height, width)
+    _paint(context, video, 0, 0, width, height)
+    return context
 
 
 def scratch_showing(
@@ -123,7 +135,7 @@ def scratch_showing(
         if _scratch:
             resize(_scratch.canvas, rows, columns)
             _scratch.clearRect(0, 0, columns, rows)
-            paint(_scratch, drawable, -left, -top, width, height)
+            _paint(_scratch, drawable, -left, -top, width, height)
             if _is_alive(_scratch):  # which raises if the pixels are from another origin
                 _shown = token, tile
                 _noise.announce()

@@ -8,7 +8,14 @@ from typing import Any
 from numpy.typing import NDArray
 
 from pixlift.browser import heap
-from pixlift.browser.canvas import CANVASES, check_canvas_size, read_failure, resize
+from pixlift.browser.canvas import (
+    CANVASES,
+    check_canvas_size,
+    read_failure,
+    resize,
+    still_of,
+    try_to_draw,
+)
 from pixlift.browser.runtime import JsException, class_of, is_js, require, type_name
 
 
@@ -77,7 +84,8 @@ def draw_directly(drawable: Any, height: int, width: int, canvas: Any) -> None:
             context.globalCompositeOperation = "destination-over"
         context.fillRect(0, 0, width, height)
         try:
-            if drawable != canvas:
-                context.drawImage(drawable, 0, 0, width, height)
+            if drawable != canvas and not try_to_draw(context, drawable, 0, 0, width, height):
+                context.fillRect(0, 0, width, height)
+                context.drawImage(still_of(drawable, height, width).canvas, 0, 0)
         except JsException as error:
             raise read_failure(error) from None

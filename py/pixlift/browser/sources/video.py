@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from pixlift.browser import heap
-from pixlift.browser.canvas import check_canvas_size, new_canvas, paint
+from pixlift.browser.canvas import still_of
 from pixlift.browser.runtime import JsException, has, js
 
 _HAVE_CURRENT_DATA = 2
@@ -16,18 +16,10 @@ def _covers(frame: Any, seconds: float) -> bool:
     return bool(0 <= round(seconds * 1e6) - frame.timestamp < (frame.duration or 0))
 
 
-def _drawn(source: Any, width: int, height: int) -> Any:
-    check_canvas_size("the video", height, width)
-    canvas = new_canvas("reading this video")
-    canvas.width, canvas.height = width, height
-    context = canvas.getContext("2d", willReadFrequently=True)
-    paint(context, source, 0, 0, width, height)
-    return context
-
-
 def _thumbnail(source: Any) -> list[int]:
     """A few of its pixels."""
-    return list(heap.from_typed_array(_drawn(source, 8, 8).getImageData(0, 0, 8, 8).data, "uint32"))
+    pixels = still_of(source, 8, 8).getImageData(0, 0, 8, 8)
+    return list(heap.from_typed_array(pixels.data, "uint32"))
 
 
 def _draws_something(video: Any) -> bool:
@@ -91,5 +83,5 @@ def take_frame(video: Any) -> Any:
         return frame
     timestamp = frame.timestamp
     frame.close()
-    canvas = _drawn(video, video.videoWidth, video.videoHeight).canvas
+    canvas = still_of(video, video.videoHeight, video.videoWidth).canvas
     return js.VideoFrame.new(canvas, timestamp=timestamp)
