@@ -30,7 +30,15 @@ _WEBKIT_FLAGS = (
     *("--automation", "--autoplay-policy=allow-without-sound"),
     *("--enable-media-stream=true", "--enable-mock-capture-devices=true"),
     "--features=-MockCaptureDevicesPrompt,-GetUserMediaRequiresFocus",
+    # Each wasm memory reserves 4 GB, of which there are few, and a page kept for Back holds its own.
+    "--enable-page-cache=false",
 )
+_WEBKIT_VARIABLES = {
+    # Safari gives it to an isolated page, and WebKitGTK only on request.
+    "JSC_useSharedArrayBuffer": "1",
+    # Compiling wasm beside the thread that runs it has a race, which can corrupt Pyodide's memory.
+    "JSC_useConcurrentJIT": "0",
+}
 
 
 def _chromium(flags):
@@ -41,7 +49,7 @@ def _chromium(flags):
     return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
 
 
-def _firefox(_):
+def _firefox():
     options = webdriver.FirefoxOptions()
     options.binary_location = shutil.which("firefox")
     options.add_argument("--headless")
@@ -50,21 +58,30 @@ def _firefox(_):
     return webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver")))
 
 
-def _webkit(_):
+def _webkit(top_tier):
     options = webdriver.WebKitGTKOptions()
     options.binary_location = find_mini_browser()
     for flag in _WEBKIT_FLAGS:
         options.add_argument(flag)
-    # Safari gives it to an isolated page, and WebKitGTK only on request.
-    environment = os.environ | {"JSC_useSharedArrayBuffer": "1"}
+    environment = os.environ | _WEBKIT_VARIABLES | {"JSC_useOMGJIT": str(int(top_tier))}
     return webdriver.WebKitGTK(
         options, webdriver.WebKitGTKService(shutil.which("WebKitWebDriver"), env=environment)
     )
 
 
-def start_browser(name, flags=SOFTWARE_WEBGL):
-    """A Selenium driver. `flags` are for Chromium."""
-    driver = {"chromium": _chromium, "firefox": _firefox, "webkit": _webkit}[name](flags)
+def start_browser(name, flags=SOFTWARE_WEBGL, *, top_tier=False):
+    """A Selenium driver.
+
+    Args:
+        flags: for Chromium.
+        top_tier: whether WebKit uses its optimizing wasm compiler, as the others always do. That
+            adds seconds to each start of Python, so it is for the tests of the kernels.
+    """
+    driver = {
+        "chromium": lambda: _chromium(flags),
+        "firefox": _firefox,
+        "webkit": lambda: _webkit(top_tier),
+    }[name]()
     driver.command_executor.client_config.timeout = 600
     driver.set_script_timeout(120)
     return driver

@@ -101,7 +101,7 @@ def pyodide_runner(environment, port):
         script_timeout = 180
 
         def get_driver(self, jspi=False):
-            return start_browser(environment.browser, environment.flags)
+            return start_browser(environment.browser, environment.flags, top_tier=True)
 
     return Runner(port, "localhost")
 
