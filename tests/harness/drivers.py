@@ -36,7 +36,7 @@ _WEBKIT_FLAGS = (
 _WEBKIT_VARIABLES = {
     # Safari gives it to an isolated page, and WebKitGTK only on request.
     "JSC_useSharedArrayBuffer": "1",
-    # Compiling wasm beside the thread that runs it has a race, which can corrupt Pyodide's memory.
+    # Compiling wasm beside the thread that runs it is the likely cause of a rare corrupt Pyodide.
     "JSC_useConcurrentJIT": "0",
 }
 
