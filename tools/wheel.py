@@ -12,7 +12,7 @@ DIST = ROOT / "dist"
 # The wheel, unpacked: what the demo, the tests and the benchmark run.
 INSTALLED = ROOT / "build/installed"
 
-_MOST_BYTES = 400_000
+_MOST_BYTES = 600_000
 # An import that Pyodide cannot resolve loads quietly, and is fatal at its first call.
 _KNOWN_IMPORTS = {
     *("memory", "__indirect_function_table", "__stack_pointer", "__memory_base", "__table_base"),

@@ -37,7 +37,15 @@ def test_the_module_and_the_js_boundary_in_pyodide(driver, version, tmp_path):
 def test_the_oldest_python_and_numpy_give_the_oracles_results():
     python = conda_environment("oldest", "python=3.11") / "bin/python"
     tools = virtual_environment(
-        "oldest", python, ["werkzeug==3.0.0", "filelock==3.12.0", "numpy==2.0.2", "pytest==9.2.0"]
+        "oldest",
+        python,
+        [
+            "werkzeug==3.0.0",
+            "filelock==3.12.0",
+            "pathspec==0.12.0",
+            "numpy==2.0.2",
+            "pytest==9.2.0",
+        ],
     )
     code = """
 import pixlift.cli.__main__, pixlift.onnx, pixlift.testing, pixlift.webgl, pixlift.worker.calls
