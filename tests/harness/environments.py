@@ -80,7 +80,7 @@ def distribution():
                     archive.write(path, path.relative_to(ROOT))
     files |= {f"fixtures/{path.name}": path for path in (ROOT / "tests/fixtures/images").glob("*")}
     files |= {path.relative_to(ROOT).as_posix(): path for path in ROOT.glob("worker/**/*.js")}
-    files |= extra_files(["video"])
+    files |= extra_files(["video", "heic"])
     onnx = fetch.npm_package("onnxruntime-web", fetch.ONNX_RUNTIME) / "dist"
     files |= {f"onnx/{path.name}": path for path in onnx.iterdir()}
     return files | {built_wheel().name: built_wheel()}
@@ -129,7 +129,8 @@ class Session(ExitStack):
             const {{ run_js }} = pyodide.pyimport("pyodide.code");
             const {{ servicesOf }} = await run_js("import('{server.url}worker/services.js')");
             pyodide.registerJsModule("pixlift_site", servicesOf({{
-              worker: "{server.url}worker/", video: "{server.url}video/mediabunny.min.mjs" }}));
+              worker: "{server.url}worker/", video: "{server.url}video/mediabunny.min.mjs",
+              heic: "{server.url}heic/libheif-bundle.mjs" }}));
             pyodide.runPython(`
               import importlib; importlib.invalidate_caches()
               from tests.harness import inside

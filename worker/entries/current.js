@@ -12,6 +12,7 @@
  * @property {string} [onnx] onnxruntime-web
  * @property {string} [webgpu] its build for WebGPU
  * @property {string} [video] Mediabunny
+ * @property {string} [heic] libheif
  * @property {string} [app] the app's Python files, if it has several. This URL stays the same
  */
 

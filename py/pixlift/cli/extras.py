@@ -37,6 +37,13 @@ EXTRAS = {
         "video",
         "add a demuxer, for read_video",
     ),
+    "heic": Extra(
+        "libheif-js",
+        fetch.LIBHEIF,
+        ("libheif-wasm/libheif-bundle.mjs",),
+        "heic",
+        "add libheif, to read HEIC photos. Weigh its licence, the LGPL, and HEVC's patents",
+    ),
 }
 
 

@@ -17,6 +17,7 @@ PYODIDE_ABI = "2026_0"
 NUMPY = "2.6.0rc1"
 ONNX_RUNTIME = "1.31.1"
 MEDIABUNNY = "1.66.7"
+LIBHEIF = "1.23.7"
 
 INSTALL_EXTRA = "install pixlift with its `cli` extra, as in: pip install '.[cli]'"
 

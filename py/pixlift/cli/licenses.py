@@ -24,6 +24,9 @@ def license_files(numpy: Path, extras: Collection[str]) -> Files:
     files = {name: _TEXTS / name for name in names}
     if "video" in extras:
         files["mediabunny.txt"] = fetch.npm_package("mediabunny", fetch.MEDIABUNNY) / "LICENSE"
+    if "heic" in extras:
+        libheif = fetch.npm_package("libheif-js", fetch.LIBHEIF)
+        files["libheif.txt"] = libheif / "libheif-wasm/LICENSE"
     return files | {
         "pixlift.txt": text_file(_our_own()),
         "numpy.txt": text_file(_all_in(numpy)),
