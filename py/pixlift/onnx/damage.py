@@ -1,6 +1,6 @@
 """Why a file is not a model, which the runtime reports only as "protobuf parsing failed"."""
 
-from pixlift.onnx.protobuf import LONGEST_HEADER, VARINT, WITH_LENGTH, Read, varint
+from pixlift.codecs.protobuf import LONGEST_HEADER, VARINT, WITH_LENGTH, Read, varint
 
 _HEAD_BYTES = 256
 # A model has a handful of fields at its top level. Junk can look like millions.

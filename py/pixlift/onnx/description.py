@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pixlift.onnx.protobuf import Field, Read, buffered
+from pixlift.codecs.protobuf import Field, Read, buffered
 
 STRINGS = np.dtype(object)
 # By their numbers in onnx.proto, from 1.

@@ -1,6 +1,7 @@
 """Walking a protobuf file a few bytes at a time, past the weights that are nearly all of it."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 # Gives the file's bytes from a start to a stop.
@@ -10,6 +11,8 @@ VARINT, WITH_LENGTH = 0, 2
 LONGEST_HEADER = 20
 _FIXED_BYTES = {1: 8, 5: 4}
 _WINDOW_BYTES = 1 << 14
+# Junk can look like millions of fields.
+_MOST_TOP_FIELDS = 100_000
 
 
 def varint(data: bytes, start: int) -> tuple[int, int]:
@@ -74,3 +77,11 @@ class Field(NamedTuple):
     def get(self, tag: int) -> "Field":
         """One that is absent is empty, and 0."""
         return next(iter(self.all(tag)), Field(self.read, 0, 0))
+
+
+def whole_file(read: Read, size: int) -> Field:
+    """The message that a file is. A ValueError if its top level makes no sense."""
+    message = Field(buffered(read), 0, size)
+    if next(islice(message.fields(), _MOST_TOP_FIELDS, None), None):
+        raise ValueError("this is no protobuf message")
+    return message
