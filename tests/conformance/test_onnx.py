@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -6,14 +7,15 @@ import pytest
 import pixlift
 from pixlift.browser.runtime import IN_PYODIDE
 from tests.harness.js_tools import evaluate, heap_is_full, heap_size, replaced
-from tests.harness.samples import assert_same, fixture, noise
+from tests.harness.samples import assert_same, noise, stored_cases
 
 pytestmark = pytest.mark.one_backend
 
-NAMES, GRAPHS = fixture("onnx_graphs")
-MODELS = {name: GRAPHS[str(i)].tobytes() for i, name in enumerate(NAMES)}
-NAMES, GRAPHS = fixture("sessions")
-MODELS |= {name: GRAPHS[str(i)].tobytes() for i, name in enumerate(NAMES)}
+MODELS = {
+    name: content.tobytes()
+    for group in ("onnx_graphs", "sessions", "model_versions")
+    for name, content in stored_cases(group)
+}
 GOOD = {"pixel_values": noise((2, 3, 4, 5), "float32"), "gain": np.full((2, 3), 2, "f4")}
 
 
@@ -109,6 +111,54 @@ async def test_weights_in_several_files_and_what_is_said_without_them():
             await load("two files.onnx", external_data=files | {"./b.bin": content})
 
 
+async def test_weights_wherever_a_model_can_hold_a_tensor():
+    floats = np.arange(1024, dtype="f4")
+    files = {"all.bin": floats.tobytes() + np.arange(65, dtype="i8").tobytes()}
+    session = await load("everywhere.onnx", external_data=files)
+    outputs = await session.run({"x": np.full(64, 2, "f4")})
+    assert_same(np.stack([*outputs.values()]), 2 * floats.reshape(-1, 64)[:9])
+    await session.close()
+
+
+async def as_the_sites_runtime():
+    """A context in which a session needs no `runtime`."""
+    if not IN_PYODIDE:
+        return nullcontext()
+    evaluate("(ort) => { globalThis.loadedOrt = ort; }", await runtime())
+    return replaced("globalThis", "ort", "loadedOrt")
+
+
+async def test_a_model_that_is_too_new_for_a_site_is_refused_everywhere():
+    """In a browser the pinned runtime decides, so this fails if its limits change."""
+    with await as_the_sites_runtime():
+        for name, words in (
+            ("ir.onnx", r"IR version 14, .* takes 13 at most, so set `model.ir_version = 13`"),
+            ("opset.onnx", "opset 27 of ai.onnx, .* takes 26 at most, so export it again"),
+            ("function.onnx", "opset 27 of ai.onnx, .* takes 26 at most"),
+            ("opset.ort", "opset 28 of ai.onnx, .* takes 27 at most"),
+            ("ml.onnx", "opset 6 of ai.onnx.ml, .* takes 5 at most"),
+        ):
+            with pytest.raises(OSError, match=words):
+                await pixlift.onnx.Session.load(MODELS[name], options={"logSeverityLevel": 4})
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("name", ["newest.onnx", "newest.ort"])
+async def test_the_newest_versions_load(name):
+    session = await load(name)
+    assert_same((await session.run({"x": np.float32([3])}))["y"], np.float32([6]))
+    await session.close()
+
+
+async def test_a_model_in_the_runtimes_own_format_has_its_metadata():
+    with await as_the_sites_runtime():
+        session = await pixlift.onnx.Session.load(MODELS["old.ort"])
+    assert session.metadata == {"names": "{0: 'é字'}" * 40, "empty": "", "stride": "32"}
+    assert session.inputs == {"x": (np.float32, (1,))}
+    assert_same((await session.run({"x": np.float32([3])}))["y"], np.float32([6]))
+    await session.close()
+
+
 async def test_a_model_describes_itself_and_takes_any_free_length():
     session = await load("odd.onnx")
     shapes = {
@@ -194,7 +244,7 @@ async def test_an_error_says_what_the_model_wants():
 @pytest.mark.browser
 async def test_loading_fails_clearly():
     start, ort = pixlift.onnx.Session.load, await runtime()
-    with pytest.raises(RuntimeError, match="--onnx"):
+    with pytest.raises(RuntimeError, match="onnxruntime-web is not loaded"):
         await start(MODELS["pool"])
     with pytest.raises(OSError, match="404"):
         await start("missing.onnx", runtime=ort)
@@ -202,9 +252,6 @@ async def test_loading_fails_clearly():
         await start(b"not a model", runtime=ort)
     with pytest.raises(RuntimeError, match="abacus"):
         await start(MODELS["pool"], runtime=ort, providers=["abacus"])
-    evaluate("(ort) => { globalThis.loadedOrt = ort; }", ort)
-    with replaced("globalThis", "ort", "loadedOrt"):
-        await (await start(MODELS["pool"])).close()
 
 
 async def test_a_file_that_is_no_model_is_named_for_what_it_is():

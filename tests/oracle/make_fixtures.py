@@ -31,6 +31,7 @@ NAMES = (
     "image_files",
     "onnx_graphs",
     "sessions",
+    "model_versions",
     "videos",
     "clips",
 )

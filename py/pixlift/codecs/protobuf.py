@@ -25,6 +25,11 @@ def varint(data: bytes, start: int) -> tuple[int, int]:
     return value, len(data) + 1
 
 
+def encode_varint(value: int) -> bytes:
+    *first, last = (value >> shift & 0x7F for shift in range(0, value.bit_length() or 1, 7))
+    return bytes([*(byte | 0x80 for byte in first), last])
+
+
 def buffered(read: Read) -> Read:
     first, window = 0, b""
 
@@ -44,6 +49,7 @@ class Field(NamedTuple):
     start: int
     stop: int
     number: int = 0  # 0 for any other kind
+    length_start: int = 0  # of the length that comes before a string or a message
 
     def __bytes__(self) -> bytes:
         return self.read(self.start, self.stop)
@@ -61,7 +67,7 @@ class Field(NamedTuple):
             if key & 7 == VARINT:
                 field = Field(self.read, at + end, at + end, value)
             elif key & 7 == WITH_LENGTH:
-                field = Field(self.read, at + end, at + end + value)
+                field = Field(self.read, at + end, at + end + value, length_start=at + start)
             else:
                 field = Field(
                     self.read, at + start, at + start + _FIXED_BYTES.get(key & 7, self.stop)
@@ -75,8 +81,23 @@ class Field(NamedTuple):
         return [field for found, field in self.fields() if found == tag]
 
     def get(self, tag: int) -> "Field":
-        """One that is absent is empty, and 0."""
-        return next(iter(self.all(tag)), Field(self.read, 0, 0))
+        """The last with this tag. One that is absent is empty, and 0."""
+        return next(reversed(self.all(tag)), Field(self.read, 0, 0))
+
+    def numbers(self, tag: int) -> Iterator[int]:
+        """Of a repeated field, which a writer may pack or not."""
+        for field in self.all(tag):
+            if not field.length_start:
+                yield field.number
+            at = field.start
+            while at < field.stop:
+                value, length = varint(self.read(at, min(at + LONGEST_HEADER, field.stop)), 0)
+                yield value
+                at += length
+
+    def entries(self, tag: int) -> dict[str, str]:
+        """Of a map from string to string."""
+        return {entry.get(1).text(): entry.get(2).text() for entry in self.all(tag)}
 
 
 def whole_file(read: Read, size: int) -> Field:

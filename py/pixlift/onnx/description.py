@@ -1,12 +1,12 @@
 """What a model's file says of itself. onnxruntime-web tells only a part of this."""
 
-from collections.abc import Iterator
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pixlift.codecs.protobuf import Field, Read, buffered
+from pixlift.codecs import ort_format
+from pixlift.codecs.protobuf import Field, Read, whole_file
+from pixlift.onnx.external import ExternalTensor, external_tensors
 
 STRINGS = np.dtype(object)
 # By their numbers in onnx.proto, from 1.
@@ -17,21 +17,7 @@ DTYPES = (
 )
 
 # The other numbers in this file are the tags of onnx.proto too.
-_GRAPH, _METADATA, _INPUT, _OUTPUT, _EXTERNAL_DATA, _DATA_LOCATION = 7, 14, 11, 12, 13, 14
-# For each kind of message, the fields that lead to tensors.
-_INSIDE = {
-    "model": {_GRAPH: "graph", 25: "function"},
-    "function": {7: "node"},
-    "graph": {1: "node", 5: "tensor", 15: "sparse tensor"},
-    "sparse tensor": {1: "tensor", 2: "tensor"},
-    "node": {5: "attribute"},
-    "attribute": {5: "tensor", 6: "graph", 10: "tensor", 11: "graph"},
-    "tensor": {},
-}
-# A message with one of these holds its own values, of which there may be millions.
-_VALUES = {"attribute": (7, 8, 9), "tensor": (4, 5, 6, 7, 9, 10, 11)}
-_SHORT_BYTES = 1 << 13
-_MOST_TOP_FIELDS = 100_000
+_GRAPH, _METADATA, _INPUT, _OUTPUT = 7, 14, 11, 12
 
 
 class Tensor(NamedTuple):
@@ -44,7 +30,7 @@ class Tensor(NamedTuple):
 class Description(NamedTuple):
     tensors: dict[str, Tensor]
     metadata: dict[str, str]
-    external: dict[str, int]  # the files that hold weights, and the least size of each
+    external: list[ExternalTensor]
 
 
 def name_of(dtype: np.dtype[Any]) -> str:
@@ -53,22 +39,16 @@ def name_of(dtype: np.dtype[Any]) -> str:
 
 
 def describe(read: Read, size: int) -> Description:
-    """It is empty if the file is damaged, or in onnxruntime's own format: the runtime judges."""
-    model = Field(buffered(read), 0, size)
+    """It is empty if the file is damaged: the runtime judges."""
     try:
-        if next(islice(model.fields(), _MOST_TOP_FIELDS, None), None) is None:
-            values = (
-                field for tag, field in model.get(_GRAPH).fields() if tag in (_INPUT, _OUTPUT)
-            )
-            tensors = {value.get(1).text(): _tensor(value.get(2).get(1)) for value in values}
-            return Description(tensors, _entries(model, _METADATA), _external_files(model))
+        if ort_format.is_ort(read):
+            return Description({}, ort_format.metadata(read, size), [])
+        model = whole_file(read, size)
+        values = (field for tag, field in model.get(_GRAPH).fields() if tag in (_INPUT, _OUTPUT))
+        tensors = {value.get(1).text(): _tensor(value.get(2).get(1)) for value in values}
+        return Description(tensors, model.entries(_METADATA), [*external_tensors(model)])
     except ValueError:
-        pass
-    return Description({}, {}, {})
-
-
-def _entries(message: Field, tag: int) -> dict[str, str]:
-    return {entry.get(1).text(): entry.get(2).text() for entry in message.all(tag)}
+        return Description({}, {}, [])
 
 
 def _tensor(kind: Field) -> Tensor:
@@ -81,30 +61,3 @@ def _length(dimension: Field) -> int | str | None:
     # Some exporters write -1, which reads as a huge number, for a length that is free.
     fixed = (value.number for value in dimension.all(1) if value.number < 1 << 63)
     return next(fixed, dimension.get(2).text() or None)
-
-
-def _external_files(model: Field) -> dict[str, int]:
-    sizes: dict[str, int] = {}
-    for tensor in _external_tensors(model):
-        where = _entries(tensor, _EXTERNAL_DATA)
-        name, end = (
-            where.get("location", ""),
-            sum(int(where.get(key, 0)) for key in ("offset", "length")),
-        )
-        sizes[name] = max(sizes.get(name, 0), end)
-    return sizes
-
-
-def _external_tensors(model: Field) -> Iterator[Field]:
-    pending = [("model", model)]
-    while pending:
-        kind, message = pending.pop()
-        if message.stop - message.start < _SHORT_BYTES and b"location" not in bytes(message):
-            continue
-        for tag, field in message.fields():
-            if tag in _VALUES.get(kind, ()):
-                break
-            if tag in _INSIDE[kind]:
-                pending.append((_INSIDE[kind][tag], field))
-            elif (kind, tag, field.number) == ("tensor", _DATA_LOCATION, 1):
-                yield message

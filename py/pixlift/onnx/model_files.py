@@ -9,12 +9,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+import numpy as np
+
 from pixlift.browser import heap, site
 from pixlift.browser.files import OnBytes, read_file
-from pixlift.browser.runtime import IN_PYODIDE, class_of, is_js
+from pixlift.browser.runtime import IN_PYODIDE, class_of, is_js, js
+from pixlift.codecs.model_versions import why_too_new
 from pixlift.limits import check_limit
 from pixlift.onnx.damage import what_is_wrong
 from pixlift.onnx.description import Description, describe
+from pixlift.onnx.external import ExternalTensor, Slice, least_sizes, length_of, pieces_with
 
 
 class ModelFiles(NamedTuple):
@@ -25,6 +29,7 @@ class ModelFiles(NamedTuple):
     external: dict[str, Any]
     description: Description
     damage: str | None  # for the message, if the runtime refuses it
+    too_new: str | None  # why a site's runtime would refuse it
 
 
 class _Progress:
@@ -54,12 +59,15 @@ class _Progress:
 async def fetch(model: Any, given: Mapping[str, Any], on_progress: OnBytes | None) -> ModelFiles:
     progress = _Progress(on_progress)
     name, content = await _read("model", model, progress.of_model, _check_model_size)
-    description = describe(_reader(content), len(content))
-    wanted = {file: _source_of(file, model, given, name) for file in description.external}
-    progress.done, progress.later = len(content), sum(description.external.values())
+    read, size = _reader(content), len(content)
+    description = describe(read, size)
+    damage, too_new = what_is_wrong(read, size), why_too_new(read, size)
+    sizes = least_sizes(description.external)
+    wanted = {file: _source_of(file, model, given, name) for file in sizes}
+    progress.done, progress.later = len(content), sum(sizes.values())
     progress.of_file(0, 0)
     external = {}
-    for file, least in description.external.items():
+    for file, least in sizes.items():
         progress.later -= least
         on_bytes = partial(progress.of_weights, least)
         shown, external[file] = await _read(f"external_data[{file!r}]", wanted[file], on_bytes)
@@ -71,8 +79,33 @@ async def fetch(model: Any, given: Mapping[str, Any], on_progress: OnBytes | Non
             )
         progress.done += size
         progress.of_file(0, 0)
-    damage = what_is_wrong(_reader(content), len(content))
-    return ModelFiles(name, content, external, description, damage)
+    if moved := [tensor for tensor in description.external if not tensor.may_stay]:
+        content = _with_tensors(content, moved, external)
+    kept = {one.file: external[one.file] for one in description.external if one.may_stay}
+    return ModelFiles(name, content, kept, description, damage, too_new)
+
+
+def _with_tensors(model: Any, tensors: list[ExternalTensor], files: Mapping[str, Any]) -> Any:
+    """A copy of the model that holds the values of these tensors."""
+    pieces = pieces_with(tensors, len(model))
+    size = sum(map(length_of, pieces))
+    check_limit("the model, with the weights of its subgraphs and functions,", (size,), 1)
+
+    def view(piece: bytes | Slice) -> Any:
+        if isinstance(piece, bytes):
+            return heap.to_typed_array(np.frombuffer(piece, np.uint8)) if IN_PYODIDE else piece
+        content = model if piece.file is None else files[piece.file]
+        if IN_PYODIDE:
+            return content.subarray(piece.start, piece.stop)
+        return memoryview(content)[piece.start : piece.stop]
+
+    if not IN_PYODIDE:
+        return b"".join(map(view, pieces))
+    joined, at = js.Uint8Array.new(size), 0
+    for piece in pieces:
+        joined.set(view(piece), at)
+        at += length_of(piece)
+    return joined
 
 
 def _check_model_size(size: int) -> None:

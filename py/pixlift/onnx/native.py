@@ -15,6 +15,7 @@ from pixlift.onnx.description import STRINGS, Tensor, name_of
 from pixlift.onnx.engine import RefusedError, Settings, UnavailableError, as_tensor, usual_threads
 from pixlift.onnx.model_files import ModelFiles
 
+_WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 _NAMES = {"float": "float32", "double": "float64"}
 _LEVELS = {"disabled": "DISABLE_ALL"} | {
     name: f"ENABLE_{name.upper()}" for name in ("basic", "extended", "layout", "all")
@@ -33,6 +34,11 @@ def _runtime(settings: Settings) -> Any:
 
 
 async def start(files: ModelFiles, provider: str, settings: Settings) -> "NativeEngine":
+    if files.too_new and settings.runtime is None:
+        raise OSError(
+            f"browsers cannot load {files.name}: {files.too_new}. "
+            "To run it on the desktop alone, pass runtime=onnxruntime"
+        )
     runtime, provider = _runtime(settings), "cpu" if provider == "wasm" else provider
     known = {name.lower(): name for name in runtime.get_available_providers()}
     if not (full_name := known.get(f"{provider}executionprovider")):
@@ -56,6 +62,8 @@ async def start(files: ModelFiles, provider: str, settings: Settings) -> "Native
 def _session_options(runtime: Any, settings: Settings) -> Any:
     """From their names in JavaScript. As there, one that is not known is ignored."""
     options = runtime.SessionOptions()
+    # Where it looks for weights that it was not handed. By default that is the working directory.
+    options.add_session_config_entry(_WEIGHTS_FOLDER, os.devnull)
     for key, value in settings.options.items():
         name = re.sub("[A-Z]", lambda letter: f"_{letter[0].lower()}", key)
         if key == "freeDimensionOverrides":

@@ -67,8 +67,8 @@ class Session:
         """Load a model from a URL, bytes or a Blob, or on the desktop from a path.
 
         Args:
-            runtime: the onnxruntime-web module. By default it is `globalThis.ort`, or that of a
-                site that was built with `--onnx`.
+            runtime: the onnxruntime-web module. By default it is `globalThis.ort`, or the site's.
+                On the desktop, pass onnxruntime to load a model that is too new for a site.
             providers: in order of preference. Falling back to a later one warns.
             threads: by default one for each core, up to four. A page has more than one only if it
                 is cross-origin isolated. Sessions without `worker` share those of the first.
@@ -151,14 +151,16 @@ async def _first_to_start(files: ModelFiles, providers: list[str], settings: Set
             engine: Engine = await start(files, provider, settings)
         except (UnavailableError, RefusedError) as error:
             failures.append(f"{provider!r}: {error}")
-            refusal = str(error) if isinstance(error, RefusedError) else refusal
+            refusal = error if isinstance(error, RefusedError) else refusal
             continue
         if failures:
             warn(f"{files.name} runs on {engine.provider!r}, and not on {'; or '.join(failures)}")
         return engine
     if refusal is None:
         raise RuntimeError(f"none of the providers can start. {'; '.join(failures)}")
-    raise OSError(f"cannot load {files.name} as an ONNX model: {files.damage or refusal}")
+    too_new = files.too_new if settings.runtime is None else None
+    cause = files.damage or too_new or refusal
+    raise OSError(f"cannot load {files.name} as an ONNX model: {cause}") from refusal
 
 
 def _as_names(name: str, value: Any, example: str) -> list[str]:
