@@ -1,19 +1,31 @@
 import os
 import subprocess
+import tomllib
+from itertools import chain
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from pixlift.cli import fetch
 from pixlift.cli.app import visible_files
-from pixlift.cli.cache import conda_environment
+from pixlift.cli.cache import conda_environment, text_file
 from tests.harness.drivers import run_js
 from tests.harness.server import serving
-from tools.bootstrap import virtual_environment
+from tools.bootstrap import pinned, virtual_environment
 from tools.toolchain import ROOT
 from tools.wheel import INSTALLED, built_wheel
 
 pytestmark = pytest.mark.full
+
+NOT_ON_THE_LOWEST = (
+    # These test the project's own tools.
+    "test_build_script",
+    "test_c_interface",
+    # Pillow is its oracle, and before 12.1 it reads the transparency of some PNGs differently.
+    "test_any_png_decodes_as_in_pillow",
+)
 
 
 @pytest.mark.parametrize("version", ["0.27.7", "0.29.5", fetch.PYODIDE])
@@ -34,31 +46,29 @@ def test_the_module_and_the_js_boundary_in_pyodide(driver, version, tmp_path):
     assert found == version
 
 
-def test_the_oldest_python_and_numpy_give_the_oracles_results():
-    python = conda_environment("oldest", "python=3.11") / "bin/python"
-    tools = virtual_environment(
+def name_of(requirement):
+    return canonicalize_name(Requirement(requirement).name)
+
+
+def lowest_environment():
+    """The `bin` folder of the oldest Python and libraries that pyproject.toml allows."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    allowed = chain(project["dependencies"], *project["optional-dependencies"].values())
+    lowest = {name_of(line): line.replace(">=", "==") for line in allowed}
+    assert all("==" in line for line in lowest.values()), "a dependency has no lowest version"
+    others = [line for line in pinned("build") + pinned("test") if name_of(line) not in lowest]
+    constraints = text_file("\n".join(others))
+    python = conda_environment("oldest", "python" + project["requires-python"].replace(">=", "=="))
+    return virtual_environment(
         "oldest",
-        python,
-        [
-            "werkzeug==3.0.0",
-            "filelock==3.12.0",
-            "pathspec==0.12.0",
-            "numpy==2.0.2",
-            "pytest==9.2.0",
-        ],
+        python / "bin/python",
+        [*lowest.values(), "pytest", "pytest-pyodide", "hypothesis", f"--constraint={constraints}"],
     )
-    code = """
-import pixlift.cli.__main__, pixlift.onnx, pixlift.testing, pixlift.webgl, pixlift.worker.calls
-from pixlift import *
-from tests.conformance import test_crop_and_resize as crops, test_non_max_suppression as boxes
-from tests.conformance import test_from_config as processors, test_resize as resizes, test_warp as warps
-crops.check_tensorflow_cases(lambda *image: True)
-boxes.test_chooses_the_boxes_that_tensorflow_does()
-for recipe in resizes.RECIPES:
-    resizes.test_equals_the_library(*recipe)
-for family in processors.FAMILIES:
-    processors.check_family(family)
-warps.test_equals_opencv('bicubic')
-"""
+
+
+def test_the_desktops_tests_pass_on_the_lowest_versions_that_we_allow():
+    command = [lowest_environment() / "python", "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+    chosen = " and not ".join(["(desktop-numpy or not conformance)", *NOT_ON_THE_LOWEST])
+    command += ["tests/conformance", "tests/desktop", "-k", chosen, "--fuzz-cases=500"]
     environment = os.environ | {"PYTHONPATH": f"{INSTALLED}:{ROOT}"}
-    subprocess.run([tools / "python", "-Werror", "-c", code], env=environment, check=True)
+    subprocess.run(command, cwd=ROOT, env=environment, check=True)

@@ -96,7 +96,11 @@ def weights_everywhere():
     def function(name, constant, **attributes):
         return helper.make_function("local", name, [], ["w"], [constant], opsets(), **attributes)
 
-    weights = [numpy_helper.from_array(np.array(True), "yes"), floats("initializer w")]
+    nodes += [
+        node("ReduceSum", ["x"], ["sum"]),
+        node("Cast", ["sum"], ["yes"], to=TensorProto.BOOL),
+    ]
+    weights = [kept_in("./all.bin", "initializer w")]
     output("initializer")
 
     inner = branch("inner", node("Identity", ["deep"], ["copy"]), weights=[floats("deep")])

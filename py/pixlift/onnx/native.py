@@ -47,7 +47,9 @@ async def start(files: ModelFiles, provider: str, settings: Settings) -> "Native
     if files.external:
         contents = [np.frombuffer(content, np.uint8) for content in files.external.values()]
         sizes = [*map(len, contents)]
-        options.add_external_initializers_from_files_in_memory([*files.external], contents, sizes)
+        # It drops one "./" from these names. Some releases keep that of a name in the model.
+        names = [f"./{name}" for name in files.external]
+        options.add_external_initializers_from_files_in_memory(names, contents, sizes)
     try:
         session = runtime.InferenceSession(
             files.content, options, [full_name], enable_fallback=False
