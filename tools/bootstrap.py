@@ -1,11 +1,22 @@
 """Goes from any Python 3.11 to the pinned Python and tools, and hands over to tools.main."""
 
+import fcntl
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from tools.toolchain import PYTHON, ROOT, cache
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """In place of filelock, which the first environment is there to provide."""
+    with path.open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
 
 
 def virtual_environment(name: str, python: Path, requirements: list[str]) -> Path:
@@ -17,7 +28,7 @@ def virtual_environment(name: str, python: Path, requirements: list[str]) -> Pat
         install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
         subprocess.run([folder / "bin/python", *install, *requirements], check=True)
 
-    folder: Path = cache["cached"](name, " ".join([str(python), *requirements]), make)
+    folder: Path = cache["cached"](name, " ".join([str(python), *requirements]), make, lock=_locked)
     return folder / "bin"
 
 
@@ -29,7 +40,8 @@ def pinned(name: str) -> list[str]:
 
 def main(arguments: list[str]) -> None:
     if arguments[:1] != ["--with-rattler"]:
-        tools = virtual_environment("bootstrap", Path(sys.executable), [cache["RATTLER"]])
+        needed = [cache["RATTLER"], cache["FILELOCK"]]
+        tools = virtual_environment("bootstrap", Path(sys.executable), needed)
         python = str(tools / "python")
         os.execv(python, [python, "-m", "tools.bootstrap", "--with-rattler", *arguments])
     arguments = arguments[1:]

@@ -88,7 +88,7 @@ def main() -> int:
         return _in_browsers(BENCHMARKED, "tests.bench.run", arguments.rest)
     build_wheel()
     if arguments.command == "demo":
-        return _python("-m", "pixlift.cli", "serve", "web", "--onnx", "--isolate", *arguments.rest)
+        return _python("-m", "pixlift.cli", "serve", "web", "--isolate", *arguments.rest)
     return 0
 
 

@@ -1,6 +1,6 @@
 """The pinned Python and C++ compiler, and the command that compiles the kernels.
 
-This runs on any Python from 3.11 with only py-rattler installed.
+This runs on any Python from 3.11 with only py-rattler and filelock installed.
 """
 
 import os

@@ -13,7 +13,8 @@ toolchain = runpy.run_path(str(Path(__file__).with_name("toolchain.py")))
 
 class CompileKernels(BuildHookInterface):  # type: ignore[type-arg]
     def dependencies(self) -> list[str]:
-        return [] if shutil.which("em++") else [toolchain["cache"]["RATTLER"]]
+        cache = toolchain["cache"]
+        return [] if shutil.which("em++") else [cache["RATTLER"], cache["FILELOCK"]]
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self.scratch = tempfile.TemporaryDirectory()

@@ -2,13 +2,16 @@
 import { download } from "./download.js";
 import { importModule, readSite } from "./entries/current.js";
 import { startPyodide } from "./interpreter.js";
+import { addRemoteFiles } from "./remote_files.js";
 import { ROOT, revalidate } from "./site.js";
 
 /** @import { Site } from "./entries/current.js" */
 
+const TOP = new URL("../", ROOT).href;
+
 /** @param {Site} site */
-async function startOnnx({ onnx }) {
-  if (onnx) Object.assign(globalThis, { ort: await importModule(onnx) });
+async function importOrt({ ort }) {
+  if (ort) Object.assign(globalThis, { ort: await importModule(ort) });
 }
 
 /**
@@ -17,9 +20,8 @@ async function startOnnx({ onnx }) {
  * @param {string} scriptUrl
  */
 async function fetchNeighbours({ app }, scriptUrl) {
-  const top = new URL("../", ROOT).href;
-  if (!app || !scriptUrl.startsWith(top)) return undefined;
-  const folder = decodeURIComponent(new URL("./", scriptUrl).href.slice(top.length));
+  if (!app || !scriptUrl.startsWith(TOP)) return undefined;
+  const folder = decodeURIComponent(new URL("./", scriptUrl).href.slice(TOP.length));
   return { folder, archive: await download(app) };
 }
 
@@ -44,7 +46,7 @@ export async function boot({ script, scriptUrl, files, packages }, report) {
     startPyodide(reading),
     reading.then((site) => fetchNeighbours(site, scriptUrl)),
     Promise.all(files.map(([, url]) => download(url))),
-    reading.then(startOnnx),
+    reading.then(importOrt),
   ]);
 
   report({ stage: "packages", fraction: 0.7, message: "Loading packages" });
@@ -66,15 +68,22 @@ export async function boot({ script, scriptUrl, files, packages }, report) {
   gc.freeze();
   gc.enable();
 
+  // The app's folders lie as they do on the desktop, and the script's is the working directory.
+  const { FS, PATH } = pyodide;
+  const home = FS.cwd();
+  const folder = PATH.join(home, neighbours?.folder ?? "");
+  FS.mkdirTree(folder);
+  FS.chdir(folder);
   files.forEach(([path], i) => {
-    const target = pyodide.PATH.join(pyodide.FS.cwd(), path);
-    pyodide.FS.mkdirTree(pyodide.PATH.dirname(target));
-    pyodide.FS.writeFile(target, contents[i]);
+    const target = PATH.join(folder, path);
+    FS.mkdirTree(PATH.dirname(target));
+    FS.writeFile(target, contents[i]);
   });
   if (neighbours) {
     const path = "/tmp/pixlift-app.zip";
-    pyodide.FS.writeFile(path, neighbours.archive);
-    pyodide.pyimport("pixlift.worker.folder").unpack(path, neighbours.folder, script);
+    FS.writeFile(path, neighbours.archive);
+    const sizes = pyodide.pyimport("pixlift.worker.folder").unpack(path, home, script);
+    addRemoteFiles(FS, home, TOP, JSON.parse(sizes));
   }
   report({ stage: "script", fraction: 0.8, message: "Starting the script" });
   return pyodide;

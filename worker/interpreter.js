@@ -12,11 +12,9 @@ const WASM = `${FOLDER}pyodide.asm.wasm`;
 
 async function compile() {
   try {
-    const { ok, status, body } = await fetch(WASM);
-    if (!ok) throw new Error(`HTTP status ${status}`);
-    // Not every static host knows the type that streaming insists on.
-    const typed = new Response(body, { headers: { "Content-Type": "application/wasm" } });
-    return await WebAssembly.compileStreaming(typed);
+    const response = await fetch(WASM); // which `revalidate` has wrapped, to inflate it
+    if (!response.ok) throw new Error(`HTTP status ${response.status}`);
+    return await WebAssembly.compileStreaming(response);
   } catch (error) {
     throw new Error(`cannot load ${WASM}: ${error}`);
   }

@@ -12,6 +12,7 @@ from PIL import Image
 import pixlift
 from pixlift.cli import fetch
 from tests.harness.drivers import run_js
+from tests.harness.folders import write
 from tests.harness.samples import fixture
 from tests.harness.server import serving
 from tests.harness.sites import build_site, plain_host, wait_for
@@ -36,7 +37,7 @@ import extra, js, pixlift, pixlift.onnx
 
 async def report():
     model = None
-    if hasattr(js, "ort"):
+    if hasattr(js, "ort"):  # as --onnx asks
         session = await pixlift.onnx.Session.load("model.onnx")
         try:
             await session.run({})
@@ -44,7 +45,8 @@ async def report():
             model = "pool" if "pixel_values" in str(error) else "identities"
     image = await pixlift.read_image("image.png")
     return dict(
-        script=EDITION, data=int(open("data.txt").read()), package=extra.EDITION,
+        script=EDITION, data=int(open("data.txt").read()), opened=int(open("opened.txt").read()),
+        package=extra.EDITION,
         image=int(image[0, 0, 0]), model=model, pixlift=pixlift.EDITION, worker=js.workerEdition,
         loader=js.loaderEdition, interpreter=js.interpreterEdition,
     )
@@ -79,8 +81,8 @@ class Project:
 
     def edit_app(self, n, model):
         (self.app / "app.py").write_text(f"{SCRIPT}\nEDITION = {n}")
-        (self.app / "data.txt").write_text(str(n))
-        (self.app / "own.txt").write_text(str(n))
+        for name in ("data.txt", "opened.txt", "own.txt"):
+            (self.app / name).write_text(str(n))
         (self.app / "model.onnx").write_bytes(MODELS[model])
         Image.new("L", (1, 1), n).save(self.app / "image.png")
         with ZipFile(self.app / WHEEL, "w") as wheel:
@@ -99,12 +101,16 @@ class Project:
                 file.write(f"\n{variable} = {n};\n")
 
     def build(self, *flags):
-        """Build, and backdate what was written: a browser trusts an old file for longer."""
         build_site(self.app, self.site, "--pyodide", self.pyodide, *flags, pixlift=self.library)
         self.published += DAY
-        for path in self.site.rglob("*"):
-            if path.stat().st_mtime > self.published:
-                os.utime(path, (self.published,) * 2)
+        backdate(self.site, self.published)
+
+
+def backdate(site, date):
+    """What a build has just written. A browser trusts an old file for longer."""
+    for path in site.rglob("*"):
+        if path.stat().st_mtime > date:
+            os.utime(path, (date, date))
 
 
 def visit(driver, url):
@@ -122,7 +128,7 @@ def reload(driver):
 
 def editions(app, runtime, model):
     return (
-        dict.fromkeys(("script", "data", "package", "image"), app)
+        dict.fromkeys(("script", "data", "opened", "package", "image"), app)
         | dict.fromkeys(("pixlift", "client", "worker", "loader", "interpreter"), runtime)
         | {"model": model}
     )
@@ -152,7 +158,8 @@ def test_a_returning_visitor_gets_what_changed_and_downloads_nothing_else(
         reload(driver)
         assert run_js(driver, IN_A_WORKER) == editions(2, 1, "identities")
         sent = {path.removeprefix("/some/where/") for path in host.sent}
-        assert (sent == {"app.py", "data.txt", "model.onnx", "image.png", WHEEL}) == has_cache, sent
+        changed = {"app.py", "data.txt", "opened.txt", "model.onnx", "image.png", WHEEL}
+        assert (sent == {*changed, "pixlift/folder.zip"}) == has_cache, sent
         assert run_js(driver, own) == ("1" if has_cache else "2")  # this is the host's to cache
 
         project.edit_runtime(2)
@@ -180,8 +187,82 @@ def site(tmp_path_factory):
     (app / "model.onnx").write_bytes(MODELS["pool"])
     (app / "app.py").write_text(
         "from pixlift.onnx import Session\nload = Session.load\ndef takes(feed): return True\n"
+        "async def width(): return len((await load('model.onnx')).inputs['pixel_values'][1])\n"
     )
-    return build_site(app, app.with_name("site"), "--onnx")
+    return build_site(app, app.with_name("site"))
+
+
+def test_a_first_visit_downloads_at_most_14_mb_and_a_model_brings_its_runtime(driver, site):
+    def runtimes(host):
+        return {path for path in host.sent if path.endswith(".wasm") or "/ort" in path}
+
+    python = {"/pixlift/gzip/pyodide/pyodide.asm.wasm"}
+    onnx = {
+        "/pixlift/onnx/ort.wasm.bundle.min.mjs",
+        "/pixlift/gzip/onnx/ort-wasm-simd-threaded.wasm",
+    }
+    for start, load in (
+        (
+            'window.python = await PythonWorker.start({ script: "app.py" })',
+            'await python.call("width").finally(() => python.terminate())',
+        ),
+        (
+            """const entry = await import(new URL("pixlift/pyodide/pyodide.mjs", location.href));
+            window.pyodide = await entry.loadPyodide({ packages: ["pixlift"] });
+            pyodide.runPython("import pixlift")""",
+            "await pyodide.runPythonAsync(args[0] + 'await width()')",
+        ),
+    ):
+        with plain_host(site) as host:
+            visit(driver, host.url)
+            run_js(driver, start)
+            assert 10e6 < host.bytes_sent <= 14e6
+            assert runtimes(host) == python
+            assert run_js(driver, f"return {load}", (site / "app.py").read_text()) == 4
+            assert runtimes(host) == python | onnx
+
+
+EVERY_WAY = {
+    "index.html": """<!doctype html><link rel="icon" href="data:,"><link rel="stylesheet" href="a.css">
+        <script src="classic.js"></script><script type="module" src="main.js"></script>""",
+    "a.css": '@import "lib/b.css"; html { z-index: EDITION }',
+    "lib/b.css": "html { order: EDITION }",
+    "classic.js": "var classic = EDITION;",
+    "lib/first.js": 'export { deep } from "./é deep.mjs"; export const first = EDITION;',
+    "lib/é deep.mjs": "export const deep = EDITION;",
+    "lib/computed.js": "export default EDITION;",
+    "lib/aside.js": "postMessage(EDITION);",
+    "lib/unused.js": "EDITION",
+    "main.js": """import { deep, first } from "./lib/first.js";
+        sessionStorage.ran = (sessionStorage.ran ?? "") + EDITION;
+        const { default: computed } = await import("./lib/comp" + "uted.js");
+        const { data } = await new Promise((resolve) => { new Worker("lib/aside.js").onmessage = resolve; });
+        if (document.readyState !== "complete") await new Promise((resolve) => { onload = resolve; });
+        const { zIndex, order } = getComputedStyle(document.documentElement);
+        globalThis.ready = [EDITION, classic, first, deep, computed, data, +zIndex, +order];""",
+}
+
+
+def test_a_reload_gives_the_new_version_of_every_script_and_style(driver, tmp_path):
+    site = tmp_path / "www/some/where"
+
+    def publish(edition):
+        for name, text in EVERY_WAY.items():
+            write(tmp_path / "app" / name, text.replace("EDITION", str(edition)))
+        build_site(tmp_path / "app", site, "--no-onnx")
+        backdate(site, time.time() - (100 - edition) * DAY)
+
+    publish(1)
+    with plain_host(tmp_path / "www") as host:
+        visit(driver, f"{host.url}some/where/")
+        for edition, before in ((2, ""), (3, "localStorage.clear()")):
+            publish(edition)
+            run_js(driver, before)
+            reload(driver)
+            assert run_js(driver, "return ready") == [edition] * 8
+        reload(driver)
+        assert run_js(driver, "return sessionStorage.ran") == "1233"  # and no old script ran
+        assert "/some/where/lib/unused.js" not in host.sent
 
 
 def test_the_entry_stands_for_the_client(driver, site):

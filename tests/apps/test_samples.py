@@ -261,7 +261,7 @@ def server(tmp_path_factory):
     for number, scene in enumerate(SCENES):
         Image.fromarray(scene).save(app / f"scene{number}.png")
     (app / "plain.html").write_text('<!doctype html><img src="sample.jpg"><canvas></canvas>')
-    with hosting(build_site(app, app.with_name("site"), "--onnx")) as hosted:
+    with hosting(build_site(app, app.with_name("site"))) as hosted:
         yield hosted
 
 

@@ -18,7 +18,7 @@ GPU_FIRST = {"providers": ["webgpu", "wasm"]}
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     app = session_app(tmp_path_factory.mktemp("sessions"))
-    return build_site(app, app.with_name("site"), "--webgpu", "--isolate")
+    return build_site(app, app.with_name("site"), "--isolate")
 
 
 def opened(driver, url):

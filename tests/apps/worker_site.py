@@ -15,7 +15,6 @@ from tools.toolchain import ROOT
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     app = shutil.copytree(Path(__file__).with_name("script"), tmp_path_factory.mktemp("w") / "app")
-    (app / "broken.py").write_text("x = 1\ndef oops(:\n")
     (app / "lib").mkdir()
     (app / "lib/helper.py").write_text("NAME = 'helper'\n")
     (app / "labels.txt").write_text("café\n")
@@ -28,7 +27,9 @@ def server(tmp_path_factory):
     shutil.copy(fetch.pyodide_wheel("iniconfig", "2.3.1"), app)
     shutil.copy(FIXTURES / "videos/steps.mp4", app)
     shutil.copy(ROOT / "web/sample.jpg", app)
-    with hosting(build_site(app, app.with_name("site"))) as hosted:
+    site = build_site(app, app.with_name("site"))
+    (site / "broken.py").write_text("x = 1\ndef oops(:\n")  # which a build would refuse
+    with hosting(site) as hosted:
         yield hosted
 
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import sys
 import tarfile
@@ -10,7 +11,7 @@ import zipfile
 
 import pytest
 
-from pixlift.cli import CommandError, fetch, wheels
+from pixlift.cli import CommandError, fetch, fresh, scripts, wheels
 from pixlift.cli.__main__ import main
 from pixlift.cli.runtime import pyodide_files
 from tests.harness.folders import TEMPLATE, build, snapshot, write
@@ -27,22 +28,13 @@ def test_init_overwrites_nothing(app, capsys):
     assert snapshot(app) == before
 
 
-def test_dotfiles_caches_and_earlier_builds_stay_out_of_the_site(app):
-    for name in (
-        ".env",
-        ".git/config",
-        "lib/.key",
-        "__pycache__/a.pyc",
-        "venv/pyvenv.cfg",
-        "lib/é a.py",
-    ):
-        write(app / name)
+def test_earlier_builds_and_loops_stay_out_of_the_site(app):
+    write(app / "lib/é a.py")
     (app / "lib/loop").symlink_to(app)
     assert build(out="app/first") == build(out="app/second") == build(out="app/second") == 0
     site = app / "second"
     found = snapshot(site)
     assert {name for name in found if not name.startswith("pixlift/")} == {*TEMPLATE, "lib/é a.py"}
-    assert not [name for name in found if "/." in name or "onnx" in name]
 
 
 def test_a_rebuild_updates_and_removes_only_its_own_files(app, tmp_path):
@@ -107,10 +99,14 @@ def test_mistakes_are_named(app, tmp_path, capsys):
         (["serve", "empty"], "no .html page"),
         (["build", "app", "--out", "app"], "the app itself"),
         (["build", "app", "--out", "site", "--pyodide", "empty"], "not a Pyodide distribution"),
+        (["build", "app", "--out", "site", "--no-onnx", "--webgpu"], "--webgpu needs"),
         (["serve", "app", "--port", "70000"], "cannot listen"),
     ):
         assert main(arguments) == 1
         assert words in capsys.readouterr().err
+    write(app / "helper.py", "return 1")
+    assert build() == 1
+    assert 'File "helper.py", line 1' in capsys.readouterr().err
     write(app / "pixlift/x.py")
     assert build() == 1
     assert "in the way" in capsys.readouterr().err
@@ -137,19 +133,97 @@ def test_a_source_that_does_not_compile_is_named(tmp_path, capfd):
     assert len(said) < 5000
 
 
-@pytest.mark.parametrize("flags", [[], ["--onnx"]])
-def test_a_site_carries_the_licences_of_what_it_ships(app, tmp_path, flags):
-    assert build(*flags) == 0
-    texts = {path.stem: path.read_text() for path in (tmp_path / "site/pixlift/licenses").iterdir()}
+@pytest.mark.parametrize(
+    ("flags", "runtimes"),
+    [
+        ([], {"onnx", "webgpu", "video"}),
+        (["--no-webgpu", "--no-video", "--heic"], {"onnx", "heic"}),
+        (["--no-onnx"], {"video"}),
+        (["--onnx", "--video"], {"onnx", "webgpu", "video", "ort"}),
+    ],
+)
+def test_a_site_has_its_runtimes_with_their_licences_and_no_large_file(
+    app, tmp_path, flags, runtimes, capsys
+):
+    assert main(["build", "app/app.py", "--out", "site", *flags]) == 0
+    assert "Any static host will do" in capsys.readouterr().out
+    ours = tmp_path / "site/pixlift"
+    roles = json.loads((ours / "site.json").read_bytes())
+    assert roles.keys() & {"onnx", "webgpu", "video", "heic", "ort"} == runtimes
+    assert any(ours.rglob("*asyncify*")) == ("webgpu" in runtimes)
+    assert max(path.stat().st_size for path in ours.rglob("*")) <= 25 * 2**20
+
+    texts = {path.stem: path.read_text() for path in (ours / "licenses").iterdir()}
     expected = {
         "README": "https://github.com/pyodide/pyodide",
         "pixlift": (ROOT / "LICENSE").read_text(),
         "pyodide": "Mozilla Public License Version 2.0",
         "cpython": "PYTHON SOFTWARE FOUNDATION LICENSE VERSION 2",
         "numpy": "NumPy Developers",
-    } | ({"onnxruntime-web": "Microsoft Corporation"} if flags else {})
+    }
+    for role, name, words in (
+        ("onnx", "onnxruntime-web", "Microsoft Corporation"),
+        ("video", "mediabunny", "Mozilla Public License"),
+        ("heic", "libheif", "GNU LESSER GENERAL PUBLIC LICENSE"),
+    ):
+        expected |= {name: words} if role in runtimes else {}
     assert texts.keys() == expected.keys()
     assert [name for name, words in expected.items() if words not in texts[name]] == []
+
+
+def test_a_file_that_some_hosts_refuse_is_named(app, capsys):
+    for name, size in (("fits.bin", 25 * 2**20), ("large.bin", 25 * 2**20 + 1)):
+        (app / name).write_bytes(bytes(size))
+    assert build() == 0
+    out, err = capsys.readouterr()
+    assert ["large.bin has" in err, "fits.bin" in err, "Any static" in out] == [True, False, False]
+
+
+def test_a_script_that_the_site_would_lack_stops_the_build(app, capsys):
+    (app / "app.py").rename(app / "ab_test.py")
+    assert build() == 1
+    assert "starts the script app.py, which the site would not have" in capsys.readouterr().err
+    write(app / "main.js", "// script: 'app.py'\nPythonWorker.start({script: './ab_test.py?1'})")
+    assert build() == 1
+    assert "add the line !ab_test.py" in capsys.readouterr().err
+    write(app / ".pixliftignore", "!ab_test.py")
+    assert build() == 0
+
+
+def test_the_sites_python_says_which_files_have_syntax_errors(app, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(scripts, "_compiles", lambda path: False)  # as on an older Python
+    write(app / "newer.py", "type Pair = tuple[int, int]\nawait t'{Pair}'")
+    write(app / "app.py", "x = 1\ndef oops(:")
+    (app / "wide.py").write_text("x = 1", "utf-16")
+    assert build() == 1
+    error = capsys.readouterr().err.partition("error:")[2]
+    assert re.findall(r'File "(.*)"(, line \d| is not text in UTF-8)', error) == [
+        ("app.py", ", line 2"),
+        ("wide.py", " is not text in UTF-8"),
+    ]
+    assert not (tmp_path / "site").exists()
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "encoding"),
+    [
+        (
+            "<!doctype html><!-- <link> --><title>é <style></title>\r\n",
+            "<LINK href=a.css>",
+            "cp1252",
+        ),
+        ('\ufeff<meta content="<script>"><noscript><link></noscript>', '<base href="/">', "utf-8"),
+        ("\ufeff<p>é", "<script src=a.js></script><style></style>", "utf-16-le"),
+    ],
+)
+def test_a_page_gains_one_tag_before_its_first_script_or_style(tmp_path, before, after, encoding):
+    files = {name: tmp_path / name for name in ("a.js", "sub/page.html")}
+    write(files["a.js"])
+    write(files["sub/page.html"])
+    files["sub/page.html"].write_bytes((before + after).encode(encoding))
+    tag = r'<script src="\.\./pixlift/fresh\.js\?v=\w+"></script>'
+    page = fresh.additions(files)["sub/page.html"].decode(encoding)
+    assert re.split(tag, page) == [before, after]
 
 
 def test_a_sites_pyodide_folder_serves_as_a_distribution(app, tmp_path):

@@ -87,12 +87,12 @@ def test_a_build_that_fails_or_is_killed_in_a_file_is_mended_by_the_next(app, tm
     assert build() == 0
     (app / "model.onnx").write_bytes(bytes(3_000_000))
     write(app / "app.py", "# new")
-    failed = subprocess.run([*BUILD, "app", "--out", "site"], **limited_to(1_000_000))
+    failed = subprocess.run([*BUILD, "app", "--out", "site", "--no-onnx"], **limited_to(1_000_000))
     assert f"cannot write {tmp_path}/site/model.onnx: File too large" in failed.stderr
     assert failed.returncode == 1
     # With the signal's default action, the same limit kills the process where it stands.
     code = """import signal; from pixlift.cli.__main__ import main
-signal.signal(signal.SIGXFSZ, signal.SIG_DFL); main(["build", "app", "--out", "site"])"""
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL); main(["build", "app", "--out", "site", "--no-onnx"])"""
     killed = subprocess.run([sys.executable, "-c", code], **limited_to(1_000_000))
     assert killed.returncode == -signal.SIGXFSZ
     assert 1_000_000 in [path.stat().st_size for path in (tmp_path / "site").rglob("*")]
@@ -116,7 +116,7 @@ def test_builds_into_one_folder_take_turns(app, tmp_path):
     for n in range(3):
         for i in range(100):
             write(tmp_path / f"app{n}/{n}-{i}.html")
-    builds = [subprocess.Popen([*BUILD, f"app{n}", "--out", "site"]) for n in range(3)]
+    builds = [subprocess.Popen([*BUILD, f"app{n}", "--out", "site", "--no-onnx"]) for n in range(3)]
     assert [process.wait() for process in builds] == [0, 0, 0]
     found = snapshot(tmp_path / "site")
     assert len([name for name in found if name.endswith(".html")]) == 100

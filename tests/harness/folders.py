@@ -7,7 +7,8 @@ TEMPLATE = {"index.html", "main.js", "start.js", "style.css", "app.py"}
 
 
 def build(*flags, out="site"):
-    return main(["build", "app", "--out", out, *flags])
+    """Without onnxruntime-web, which is most of a site's bytes, unless a flag brings it back."""
+    return main(["build", "app", "--out", out, "--no-onnx", *flags])
 
 
 def write(path, text="mine"):

@@ -10,18 +10,26 @@
  * @property {string} [classicInterpreter] the pyodide.asm.js that it had before version 314
  * @property {string} [bundle] NumPy and pixlift, for bundle.js
  * @property {string} [onnx] onnxruntime-web
- * @property {string} [webgpu] its build for WebGPU
+ * @property {string} [ort] the same, if a worker is to import it as it starts, as globalThis.ort
+ * @property {string} [webgpu] onnxruntime-web's build for WebGPU
  * @property {string} [video] Mediabunny
  * @property {string} [heic] libheif
- * @property {string} [app] the app's Python files, if it has several. This URL stays the same
+ * @property {string} [app] the app's Python files, and a list of its others. This URL stays the same
  */
+
+/** Why a request failed. `pixlift serve` gives its cause as text. @param {Response} response */
+export async function refusalOf(response) {
+  const hasCause =
+    response.status === 500 && response.headers.get("Content-Type")?.startsWith("text/plain");
+  return `HTTP status ${response.status}${hasCause ? `: ${await response.text()}` : ""}`;
+}
 
 /** @param {string | URL} root the site's pixlift/ folder @returns {Promise<Site>} */
 export async function readSite(root) {
   const url = new URL("site.json", root);
   try {
     const response = await fetch(url, { cache: "no-cache" });
-    if (!response.ok) throw new Error(`HTTP status ${response.status}`);
+    if (!response.ok) throw new Error(await refusalOf(response));
     const site = await response.json();
     for (const role in site) site[role] = new URL(site[role], root).href;
     return site;

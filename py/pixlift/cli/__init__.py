@@ -13,6 +13,10 @@ class CommandError(Exception):
     """A failure that the user can put right. It is printed without a traceback."""
 
 
+class MissingError(CommandError):
+    """Why the site lacks a file that the app seems to have. `serve` gives a 404 for it."""
+
+
 def say(message: str) -> None:
     print(f"pixlift: {message}", file=sys.stderr, flush=True)
 

@@ -2,13 +2,14 @@
 
 import argparse
 import shlex
+import tempfile
 from pathlib import Path
 
 from pixlift._version import __version__
-from pixlift.cli import CommandError, say
+from pixlift.cli import CommandError, report, say
 from pixlift.cli.app import init
 from pixlift.cli.contents import Contents
-from pixlift.cli.extras import EXTRAS
+from pixlift.cli.extras import EXTRAS, GLOBAL_ORT
 from pixlift.cli.isolation import HEADERS
 from pixlift.cli.serve import SiteServer
 from pixlift.cli.site import site_lock, write_site
@@ -19,15 +20,26 @@ def _init(arguments: argparse.Namespace) -> None:
     print(f"Made {arguments.app}. Next: pixlift serve {shlex.quote(str(arguments.app))}")
 
 
-def _contents(arguments: argparse.Namespace) -> Contents:
-    arguments.onnx |= arguments.webgpu
-    extras = [name for name in EXTRAS if getattr(arguments, name)]
-    return Contents(arguments.app, arguments.pyodide, extras)
+def _app_folder(text: str) -> Path:
+    path = Path(text)
+    return path.parent if path.suffix == ".py" and path.is_file() else path
+
+
+def _extras(arguments: argparse.Namespace) -> set[str]:
+    asked = {name: getattr(arguments, name) for name in EXTRAS}  # None where no flag was given
+    extras = {n for n, flag in asked.items() if (EXTRAS[n].by_default if flag is None else flag)}
+    if "onnx" in extras:
+        return extras | {GLOBAL_ORT} if asked["onnx"] or asked["webgpu"] else extras
+    if asked["webgpu"]:
+        raise CommandError("--webgpu needs onnxruntime-web, which --no-onnx leaves out")
+    return extras - {"webgpu"}
 
 
 def _serve(arguments: argparse.Namespace) -> None:
-    contents = _contents(arguments)
+    contents = Contents(arguments.app, arguments.pyodide, _extras(arguments))
     contents.refresh()
+    if contents.unmet:
+        say(f"error: {contents.unmet}")
     with SiteServer(contents.find, arguments.port, HEADERS if arguments.isolate else {}) as server:
         print(f"Serving {arguments.app} at {server.url} (Ctrl+C stops it)", flush=True)
         server.serve_forever()
@@ -36,13 +48,15 @@ def _serve(arguments: argparse.Namespace) -> None:
 def _build(arguments: argparse.Namespace) -> None:
     if arguments.out.resolve() == arguments.app.resolve():
         raise CommandError("--out is the app itself; name another folder")
-    with site_lock(arguments.out):  # over the listing too, as the site may lie inside the app
-        files = _contents(arguments).files(arguments.isolate)
+    # The lock is over the listing too, as the site may lie inside the app.
+    with site_lock(arguments.out), tempfile.TemporaryDirectory() as scratch:
+        contents = Contents(arguments.app, arguments.pyodide, _extras(arguments))
+        files = contents.files(arguments.isolate, Path(scratch))
         write_site(files, arguments.out)
-    megabytes = sum(path.stat().st_size for path in files.values()) / 1e6
-    print(
-        f"Built {arguments.out}: {len(files)} files, {megabytes:.1f} MB. Any static host will do."
-    )
+        has_large_files = report.large_files(files)
+        megabytes = sum(path.stat().st_size for path in files.values()) / 1e6
+    host = "The host must take large files" if has_large_files else "Any static host will do"
+    print(f"Built {arguments.out}: {len(files)} files, {megabytes:.1f} MB. {host}.")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -53,11 +67,14 @@ def _parser() -> argparse.ArgumentParser:
     serve = commands.add_parser("serve", help="serve an app on localhost; reload to see edits")
     build = commands.add_parser("build", help="write an app as a self-contained static site")
     for command, action in ((start, _init), (serve, _serve), (build, _build)):
-        command.add_argument("app", type=Path, metavar="APP", help="the app's folder")
         command.set_defaults(action=action)
+    start.add_argument("app", type=Path, metavar="APP", help="the app's folder")
     serve.add_argument("--port", type=int, default=8000, help="8000 by default; 0 finds a free one")
     build.add_argument("--out", type=Path, required=True, metavar="DIR", help="the site's folder")
     for command in (serve, build):
+        command.add_argument(
+            "app", type=_app_folder, metavar="APP", help="the app's folder, or its app.py"
+        )
         command.add_argument(
             "--pyodide", type=Path, metavar="DIR", help="use this distribution, with its packages"
         )
@@ -65,7 +82,9 @@ def _parser() -> argparse.ArgumentParser:
             "--isolate", action="store_true", help="set the two headers that threads need"
         )
         for name, extra in EXTRAS.items():
-            command.add_argument(f"--{name}", action="store_true", help=extra.help)
+            command.add_argument(
+                f"--{name}", action=argparse.BooleanOptionalAction, help=extra.help
+            )
     return parser
 
 

@@ -2,25 +2,23 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from pixlift.cli import CommandError, Files, say, writing
-from pixlift.cli.app_tests import is_test, uses
-from pixlift.cli.links import follow, is_hidden
+from pixlift.cli import CommandError, Files, links, writing
+from pixlift.cli.ignore import IGNORE_FILE, Patterns
 from pixlift.cli.manifest import MANIFEST, read_manifest
-from pixlift.cli.requirements import REQUIREMENTS
 
-_NODE_MODULES = "node_modules"
-_PAGE_SOURCES = (".html", ".htm", ".js", ".mjs", ".css")
+# An environment may have any name, so it is known by what it holds.
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
 def visible_files(root: Path) -> Files:
     """The files under a folder that is not an app, less dotfiles and caches."""
     files = {}
     for path in sorted(root.iterdir()):
-        if is_hidden(path.name) or path.name == "__pycache__":
+        if path.name.startswith(".") or path.name == "__pycache__":
             continue
         if path.is_file():
             files[path.name] = path
@@ -30,118 +28,129 @@ def visible_files(root: Path) -> Files:
 
 
 class _Entry(NamedTuple):
-    """A file or a folder that is published."""
+    """A file that is published, or a folder that may hold one."""
 
-    path: Path
+    name: str  # its path in the site
     is_folder: bool
     above: tuple[Path, ...] = ()  # the folders on the way to it, resolved, with itself if it is one
     built: frozenset[Path] = frozenset()  # what earlier builds wrote into those
-
-
-def _quiet(note: str) -> None:
-    pass
+    inside: str = ""  # the nearest of those that is left out, but for what a `!` line names in it
 
 
 class App:
-    """What an app publishes: as a list for `build`, and by name for `serve`, under one rule."""
+    """What an app publishes now: as a list for `build`, and by name for `serve`, under one rule."""
 
-    def __init__(self, root: Path) -> None:
-        if not root.is_dir():
-            raise CommandError(f"{root} is not a folder; start an app with: pixlift init {root}")
-        self._root, self._resolved = root, root.resolve()
-        self._top = _Entry(root, True, (self._resolved,))
-        self._names_node_modules: Path | None = None
-        if not any(path.suffix == ".html" for path in self._own_files()):
-            raise CommandError(f"{root} has no .html page; start an app with: pixlift init FOLDER")
-        ours = self._enter(self._top, "pixlift")
-        if ours and (not ours.is_folder or any(self._walk(ours))):
-            raise CommandError(f"{ours.path} is in the way of the site's own pixlift/; rename it")
+    def __init__(self, root: Path, private: Collection[Path] = ()) -> None:
+        """No line can publish the `private` files, under any name."""
+        self.root, self._resolved = root, root.resolve()
+        self._private = set(map(_identity, private)) - {None}
+        self._top = _Entry("", True, (self._resolved,))
+        self._patterns = Patterns(root)
+        # What the walks so far have met that a user might not expect.
+        self.left_out: dict[str, str] = {}  # from a name that a `!` line would publish, to a remark
+        self.notes: list[str] = []
 
-    def files(self) -> Files:
-        """Every file. This says what a user might not expect, and fails on a bad link."""
-        paths = (path for path in self._walk(self._top, note=say) if self._is_public(path, say))
-        return {path.relative_to(self._root).as_posix(): path for path in paths}
-
-    def own_files(self) -> Files:
-        """The files outside node_modules, quietly, and less any bad link."""
-        paths = filter(self._is_public, self._own_files())
-        return {path.relative_to(self._root).as_posix(): path for path in paths}
+    def files(self, *, strict: bool = True) -> Files:
+        """Every file. Unless `strict`, a link to nothing is passed over, and is no error."""
+        return {name: self.root / name for name in self._walk(self._top, strict)}
 
     def find(self, name: str) -> Path | None:
         """The file that `files` would give for this name. Only the way to it is looked at."""
         entry: _Entry | None = self._top
         for part in name.split("/"):
             # Only a listed name: no "..", and no other case, which a host would not find.
-            if not (entry and entry.is_folder and part in os.listdir(entry.path)):
+            if not (entry and entry.is_folder and part in self._list(entry)):
                 return None
             entry = self._enter(entry, part)
-        return entry.path if entry and not entry.is_folder and self._is_public(entry.path) else None
+        return self.root / name if entry and not entry.is_folder else None
 
-    def _is_public(self, file: Path, note: Callable[[str], None] = _quiet) -> bool:
-        if file == self._root / REQUIREMENTS:  # it may hold an index's password
-            return False
-        if not is_test(file.name) or _NODE_MODULES in file.relative_to(self._root).parts:
-            return True
-        if user := next((path for path in self._own_files() if uses(path, file.name)), None):
-            note(f"publishing {file}, which is named like a test, as {user} may use it")
-        return user is not None
+    def _list(self, folder: _Entry) -> list[str]:
+        parts = os.listdir(self.root / folder.name)
+        if IGNORE_FILE in parts and folder.name and not folder.inside:
+            raise CommandError(
+                f"{self.root / folder.name / IGNORE_FILE} would have no effect, as an app has "
+                f"one list; move its lines to {self.root / IGNORE_FILE}"
+            )
+        return parts
 
-    def _enter(
-        self, folder: _Entry, name: str, note: Callable[[str], None] = _quiet
-    ) -> _Entry | None:
-        """The entry of this name, if it is published."""
-        path = folder.path / name
-        if is_hidden(name) or name == "__pycache__" or path in folder.built:
+    def _walk(self, folder: _Entry, strict: bool) -> Iterator[str]:
+        for part in sorted(self._list(folder)):
+            if not strict and not os.path.exists(self.root / folder.name / part):
+                continue
+            if entry := self._enter(folder, part):
+                yield from self._walk(entry, strict) if entry.is_folder else [entry.name]
+
+    def _enter(self, folder: _Entry, part: str) -> _Entry | None:
+        name = f"{folder.name}/{part}" if folder.name else part
+        path, target = self.root / name, folder.above[-1] / part
+        if path in folder.built:
             return None
-        if os.path.exists(path / "pyvenv.cfg"):
+        is_folder = os.path.isdir(path)
+        if _identity(path) in self._private:
+            self.notes.append(f"left out {path}, as requirements may hold an index's password")
             return None
-        if name == _NODE_MODULES and not self._uses_node_modules():
-            note(f"leaving out {path}, which no HTML, JavaScript or CSS of the app names")
+        inside = self._leaves_out(name, is_folder, folder)
+        if inside and not (is_folder and self._patterns.reach_into(inside)):
             return None
-        target = folder.above[-1] / name
-        if path.is_symlink():
-            target = follow(path, self._resolved)
+        if _is_link(path, target):
+            target = links.follow(path)
             if any(outer.is_relative_to(target) for outer in folder.above):
-                note(f"leaving out {path}, a link to {target}, which it lies inside")
+                self.notes.append(f"left out {path}, a link to {target}, which it lies inside")
                 return None
-            if not target.is_relative_to(self._resolved):
-                note(f"publishing {target}, which is outside the app, as {path} is a link to it")
-        if not path.is_dir():
-            return _Entry(path, False) if path.is_file() else None
+            if not any(map(target.is_relative_to, folder.above)):
+                self.notes.append(f"{path} is a link, which publishes {target}, outside the app")
+        if not is_folder:
+            return _Entry(name, False) if path.is_file() else None
         built = folder.built
         if os.path.exists(path / MANIFEST):
             try:
                 built |= {path / file for file in (*read_manifest(path), MANIFEST)}
             except CommandError:
-                note(f"leaving out {path}, a site that another version of pixlift built")
+                self.notes.append(f"left out {path}, a site that another version of pixlift built")
                 return None
-        return _Entry(path, True, (*folder.above, target), built)
+        return _Entry(name, True, (*folder.above, target), built, inside)
 
-    def _walk(self, folder: _Entry, note: Callable[[str], None] = _quiet) -> Iterator[Path]:
-        for name in sorted(os.listdir(folder.path)):
-            if entry := self._enter(folder, name, note):
-                yield from self._walk(entry, note) if entry.is_folder else [entry.path]
+    def _leaves_out(self, name: str, is_folder: bool, folder: _Entry) -> str:
+        """What is left out: this name or a folder above it. It is empty if this is published."""
+        path, remark = self.root / name, ""
+        line = self._patterns.last_match(name, is_folder, folder.inside)
+        if line and line.publishes and not line.is_ours:
+            return ""
+        is_listed = line and not line.publishes
+        if not is_listed and (folder.inside or not (remark := self._remark_against(path, folder))):
+            return folder.inside
+        if not folder.inside:
+            self.left_out[name + "/" * is_folder] = remark
+        return name
 
-    def _own_files(self, folder: _Entry | None = None) -> Iterator[Path]:
-        """The files outside node_modules. A bad link is passed over, so `serve` can do without."""
-        folder = folder or self._top
-        for name in sorted(set(os.listdir(folder.path)) - {_NODE_MODULES}):
-            try:
-                entry = self._enter(folder, name)
-            except CommandError:
-                continue
-            if entry:
-                yield from self._own_files(entry) if entry.is_folder else [entry.path]
+    def _remark_against(self, path: Path, folder: _Entry) -> str:
+        """Why something that no line leaves out needs a `!` line all the same, if it does."""
+        if any(os.path.exists(path / mark) for mark in _ENVIRONMENT_MARKS):
+            return "an environment"
+        if not _is_link(path, folder.above[-1] / path.name):
+            return ""
+        target = links.follow(path)
+        if target.is_dir() and not any(map(target.is_relative_to, folder.above)):
+            return f"a link to {target}, a folder outside the app"
+        for name, place in links.places_passed(path, self._resolved):
+            line = self._patterns.last_match(name, place.is_dir())
+            is_entered = any(outer.is_relative_to(place) for outer in folder.above)
+            if line and not line.publishes and not is_entered:
+                return f"a link that leads to {place}"
+        return ""
 
-    def _uses_node_modules(self) -> bool:
-        def names_it(path: Path) -> bool:
-            is_source = path.suffix in _PAGE_SOURCES and path.is_file()
-            return is_source and _NODE_MODULES.encode() in path.read_bytes()
 
-        # A page may import hundreds of modules, so the file that named it last time is tried first.
-        if not (self._names_node_modules and names_it(self._names_node_modules)):
-            self._names_node_modules = next(filter(names_it, self._own_files()), None)
-        return self._names_node_modules is not None
+def _identity(path: Path) -> tuple[int, int | Path] | None:
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_dev, found.st_ino or path.resolve()  # some network drives number no file
+
+
+def _is_link(path: Path, direct: Path) -> bool:
+    """Whether it is somewhere else than `direct`. Windows's junctions are no symbolic links."""
+    return path.is_symlink() or (path.is_dir() and path.resolve() != direct)
 
 
 def init(app: Path) -> None:

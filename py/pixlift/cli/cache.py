@@ -9,11 +9,12 @@ import hashlib
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 RATTLER = "py-rattler==0.30.0"
+FILELOCK = "filelock==4.7.0"
 NODE = "nodejs==24.16.0"
 
 
@@ -23,26 +24,41 @@ def cache_root() -> Path:
     return Path(os.environ.get("PIXLIFT_CACHE") or user_cache / "pixlift").absolute()
 
 
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    with path.open("w") as file:
-        if sys.platform != "win32":
-            import fcntl
+def _file_lock(path: Path) -> AbstractContextManager[object]:
+    from filelock import FileLock  # only now, as a build installs it after it has loaded this file
 
-            fcntl.flock(file, fcntl.LOCK_EX)
-        yield
+    return FileLock(path)
 
 
-def cached(name: str, recipe: str, make: Callable[[Path], object]) -> Path:
+def cached(
+    name: str,
+    recipe: str,
+    make: Callable[[Path], object],
+    *,
+    is_current: Callable[[Path], bool] = lambda _: True,
+    keep: int | None = None,
+    lock: Callable[[Path], AbstractContextManager[object]] = _file_lock,
+) -> Path:
     """The folder that `make` filled for this `recipe`. An interrupted fill is started again.
 
     The folder is filled where it will stay, as conda and virtual environments cannot be moved.
+
+    Args:
+        is_current: whether a filled folder will still do, where the recipe cannot tell.
+        keep: how many folders of this name stay, the last that were used. It is for what a user's
+            edits make again and again.
     """
     folder = cache_root() / f"{name}-{hashlib.sha256(recipe.encode()).hexdigest()[:12]}"
     folder.parent.mkdir(parents=True, exist_ok=True)
     complete = folder / ".complete"
-    with _locked(folder.with_suffix(".lock")):
-        if not complete.exists():
+    with lock(folder.with_name(f"{name if keep else folder.name}.lock")):
+        if keep:
+            others = set(folder.parent.glob(f"{name}-{'[0-9a-f]' * 12}")) - {folder}
+            for unused in sorted(others, key=os.path.getmtime, reverse=True)[keep - 1 :]:
+                (unused / complete.name).unlink(missing_ok=True)
+                shutil.rmtree(unused, ignore_errors=True)
+        if not (complete.exists() and is_current(folder)):
+            complete.unlink(missing_ok=True)
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
             try:
@@ -52,11 +68,13 @@ def cached(name: str, recipe: str, make: Callable[[Path], object]) -> Path:
                     error.filename = str(folder)
                 raise
             complete.touch()
+        if keep:
+            os.utime(folder)
     return folder
 
 
-def text_file(text: str) -> Path:
-    folder = cached("text", text, lambda folder: (folder / "text").write_bytes(text.encode()))
+def text_file(text: str, name: str = "text", keep: int | None = None) -> Path:
+    folder = cached(name, text, lambda to: (to / "text").write_bytes(text.encode()), keep=keep)
     return folder / "text"
 
 

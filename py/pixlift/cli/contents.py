@@ -1,56 +1,91 @@
 """All that a site holds: as a list for `build`, and by name for `serve`."""
 
+import threading
 from collections.abc import Collection
 from pathlib import Path
 
-from pixlift.cli import Files, modules
+from pixlift.cli import CommandError, Files, MissingError, fresh, modules, report
 from pixlift.cli.app import App
 from pixlift.cli.isolation import HEADERS_FILE, headers_file
-from pixlift.cli.requirements import REQUIREMENTS, local_inputs
+from pixlift.cli.models import check_models
+from pixlift.cli.requirements import Requirements, UnmetError
 from pixlift.cli.runtime import runtime_files
+from pixlift.cli.scripts import check_scripts
 
-_ARCHIVE = f"pixlift/{modules.ARCHIVE}"
 # Every start of Python begins by asking for it.
 _FIRST = "pixlift/site.json"
 
 
 class Contents:
     def __init__(self, root: Path, distribution: Path | None, extras: Collection[str]) -> None:
-        self._app = App(
-            root
-        )  # first, so that a wrong folder is reported before anything is fetched
+        if not root.is_dir():
+            raise CommandError(f"{root} is not a folder; start an app with: pixlift init {root}")
+        # First, so that a wrong folder is reported before anything is fetched.
+        _check_layout(root, App(root).files(strict=False))
         self._root, self._distribution, self._extras = root, distribution, extras
+        self._requirements = Requirements(root)
         self._served: Files = {}
-        self._served_for: list[str] | None = None
+        self._refreshing = threading.Lock()
+        self.unmet: UnmetError | None = None
 
-    def files(self, isolate: bool) -> Files:
-        files = self._app.files()
-        importable = modules.importable(files)
-        if importable:
-            files[_ARCHIVE] = modules.archive(importable)
+    def files(self, isolate: bool, scratch: Path) -> Files:
+        """Check the app, and say what is left out. What a build makes is written in `scratch`."""
+        runtime = runtime_files(self._distribution, self._extras, self._requirements)
+        app = self._app()
+        files = app.files()
+        report.left_out(app)
+        check_scripts(self._root, files, self._distribution)
+        if "onnx" in self._extras:
+            check_models(files)
+        made = {name: make(files) for name, make in modules.ARCHIVES.items()}
+        for number, (name, content) in enumerate((made | fresh.additions(files)).items()):
+            files[name] = scratch / str(number)
+            files[name].write_bytes(content)
         if isolate:
             files[HEADERS_FILE] = headers_file(files.get(HEADERS_FILE))
-        return files | self._runtime(has_modules=len(importable) > 1)
+        return files | runtime
 
-    def find(self, name: str) -> Path | None:
-        """The file of this name, as the app is now."""
-        if name == _ARCHIVE:
-            return modules.archive(modules.importable(self._app.own_files()))
-        if name == _FIRST:
-            self.refresh()
-        return self._served.get(name) or self._app.find(name)
+    def find(self, name: str) -> Path | bytes | None:
+        """The file of this name, or its content, as the app is now."""
+        self.refresh(retry=name == _FIRST)  # for any name, as the requirements say what is private
+        if name == _FIRST and self.unmet:
+            raise CommandError(str(self.unmet))
+        if name in self._served:
+            return self._served[name]
+        app = self._app()
+        if name in modules.ARCHIVES:
+            return modules.ARCHIVES[name](app.files(strict=False))
+        if not (found := app.find(name)) and app.left_out:
+            raise MissingError(
+                f"the site leaves out {', '.join(app.left_out)}. {report.advice(app)}"
+            )
+        return found
 
-    def refresh(self) -> None:
-        """Bring the runtime that `find` gives up to date with the app's requirements."""
-        file = self._requirements()
-        inputs = local_inputs(file, self._root) if file else []
-        if inputs != self._served_for:
-            self._served = self._runtime(has_modules=True)  # a second file may come at any time
-            self._served_for = inputs
+    def refresh(self, retry: bool = True) -> None:
+        """Bring the runtime that `find` gives up to date with the app's requirements.
 
-    def _requirements(self) -> Path | None:
-        file = self._root / REQUIREMENTS
-        return file if file.is_symlink() or file.exists() else None
+        If they cannot be met, `unmet` says why, and the page gets a client that can tell it so.
+        """
+        with self._refreshing:
+            # The cache may have dropped a file since, and the network may be back.
+            is_stale = retry and (self.unmet or not all(map(Path.exists, self._served.values())))
+            if self._served and not is_stale and not self._requirements.have_changed():
+                return
+            self._served = {}  # so that any other failure is met again by the next request
+            try:
+                self._served = runtime_files(self._distribution, self._extras, self._requirements)
+                self.unmet = None
+            except UnmetError as error:
+                self._served, self.unmet = runtime_files(self._distribution, self._extras), error
 
-    def _runtime(self, has_modules: bool) -> Files:
-        return runtime_files(self._distribution, self._extras, self._requirements(), has_modules)
+    def _app(self) -> App:
+        return App(self._root, self._requirements.private())
+
+
+def _check_layout(root: Path, files: Files) -> None:
+    if not any(name.endswith(".html") for name in files):
+        raise CommandError(f"{root} has no .html page; start an app with: pixlift init FOLDER")
+    if any(name.partition("/")[0] == "pixlift" for name in files):
+        raise CommandError(
+            f"{root / 'pixlift'} is in the way of the site's own pixlift/; rename it"
+        )

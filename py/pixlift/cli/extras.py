@@ -1,4 +1,4 @@
-"""The large libraries, which enter a site only when a flag asks for them."""
+"""The large libraries of a site. A visitor downloads one only when the app uses it."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -13,6 +13,7 @@ class Extra(NamedTuple):
     files: tuple[str, ...]  # in the package. The first is its module
     folder: str  # in the site's pixlift/
     help: str
+    by_default: bool = True
 
 
 _ONNX = ("onnxruntime-web", fetch.ONNX_RUNTIME)
@@ -22,34 +23,38 @@ EXTRAS = {
         *_ONNX,
         ("dist/ort.wasm.bundle.min.mjs", "dist/ort-wasm-simd-threaded.wasm"),
         "onnx",
-        "add onnxruntime-web",
+        "onnxruntime-web, which a site has by default. With --onnx, a worker also imports it as it "
+        "starts, as globalThis.ort",
     ),
     "webgpu": Extra(
         *_ONNX,
         ("dist/ort.webgpu.bundle.min.mjs", "dist/ort-wasm-simd-threaded.asyncify.wasm"),
         "onnx",
-        "add its WebGPU runtime too; implies --onnx",
+        "its WebGPU build, which a site has by default. --webgpu implies --onnx",
     ),
     "video": Extra(
         "mediabunny",
         fetch.MEDIABUNNY,
         ("dist/bundles/mediabunny.min.mjs",),
         "video",
-        "add a demuxer, for read_video",
+        "the demuxer for read_video, which a site has by default",
     ),
     "heic": Extra(
         "libheif-js",
         fetch.LIBHEIF,
         ("libheif-wasm/libheif-bundle.mjs",),
         "heic",
-        "add libheif, to read HEIC photos. Weigh its licence, the LGPL, and HEVC's patents",
+        "libheif, to read HEIC photos. Before you add it, weigh its licence and HEVC's patents",
+        by_default=False,
     ),
 }
+# Among a site's extras, this has a worker set globalThis.ort.
+GLOBAL_ORT = "ort"
 
 
 def extra_files(names: Collection[str]) -> Files:
     files: Files = {}
-    for extra in map(EXTRAS.__getitem__, names):
+    for extra in (extra for name, extra in EXTRAS.items() if name in names):
         package = fetch.npm_package(extra.package, extra.version)
         files |= {f"{extra.folder}/{Path(name).name}": package / name for name in extra.files}
     return files

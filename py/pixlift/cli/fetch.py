@@ -72,6 +72,15 @@ def npm_package(name: str, version: str) -> Path:
     return cached(name.rpartition("/")[2], f"{name}@{version}", make) / "package"
 
 
+def python_options(version: str) -> list[str]:
+    """pip's options for that Python's wheels. It would take the ABI from its own, such as 3.14t."""
+    abi = "cp" + "".join(version.split(".")[:2])
+    return [
+        *("--only-binary=:all:", "--implementation=cp", f"--python-version={version}"),
+        *(f"--abi={abi}", "--disable-pip-version-check"),
+    ]
+
+
 def pyodide_wheel(name: str, version: str) -> Path:
     """One wheel that the pinned Pyodide can load, without its dependencies."""
 
@@ -81,8 +90,7 @@ def pyodide_wheel(name: str, version: str) -> Path:
         run(
             f"fetching {name} {version} for Pyodide",
             *(sys.executable, "-m", "pip", "download", f"{name}=={version}", "--no-deps"),
-            *("--only-binary=:all:", f"--platform=pyemscripten_{PYODIDE_ABI}_wasm32"),
-            *(f"--python-version={PYODIDE_PYTHON}", "--disable-pip-version-check"),
+            *(*python_options(PYODIDE_PYTHON), f"--platform=pyemscripten_{PYODIDE_ABI}_wasm32"),
             cwd=folder,
         )
 

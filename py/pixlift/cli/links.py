@@ -1,48 +1,40 @@
-"""Which symbolic links may be followed into a public site."""
+"""Where a symbolic link leads, as it must not publish under its name what the list leaves out."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from pixlift.cli import CommandError
+from pixlift.cli import MissingError
 
-# Hosts and browsers look for these by name.
-_PUBLIC_DOTFILES = (".nojekyll", ".well-known")
-# Where pnpm keeps its packages, and model hubs their downloads. Links into these are usual.
-_STORES = (".pnpm", ".cache")
+# Where package managers and model hubs keep their downloads. Links into these are usual.
+_STORES = (".cache", ".pnpm", "blobs", "node_modules")
 
 
-def is_hidden(name: str) -> bool:
-    return name.startswith(".") and name not in _PUBLIC_DOTFILES
+def follow(link: Path) -> Path:
+    if not os.path.exists(link):
+        raise MissingError(
+            f"{link} is a link to {link.readlink()}, which does not exist; mend or remove the link"
+        )
+    return link.resolve()
 
 
 def _hops(link: Path) -> Iterator[Path]:
-    """Each path on the way from a link to its content, as a dotfile may be a link itself."""
+    """Each path on the way from a link to its content, as a private file may be a link itself."""
     while link.is_symlink():
         link = link.parent.resolve() / link.readlink()
         yield Path(os.path.normpath(link))
     yield link.resolve()
 
 
-def _is_private(path: Path, root: Path) -> bool:
-    # A hidden folder that holds the app itself says nothing about what else it holds.
-    shared = next((folder for folder in (root, *root.parents) if path.is_relative_to(folder)), "")
-    parts = path.parts[len(Path(shared).parts) :]
-    return any(is_hidden(name) and name not in _STORES for name in parts[:-1]) or any(
-        map(is_hidden, parts[-1:])
-    )
+def places_passed(link: Path, app: Path) -> Iterator[tuple[str, Path]]:
+    """Each file and folder that a link leads to or through, with its name for the list.
 
-
-def follow(link: Path, root: Path) -> Path:
-    """Where a link in the resolved folder `root` leads, unless that is nowhere or to a dotfile."""
-    if not os.path.exists(link):
-        raise CommandError(
-            f"{link} is a link to {link.readlink()}, which does not exist; mend or remove the link"
-        )
-    for path in _hops(link):
-        if _is_private(path, root):
-            raise CommandError(
-                f"{link} is a link to {path}, and dotfiles are never published; "
-                "remove the link, or put a copy in its place if the content is public"
-            )
-    return link.resolve()
+    That name starts at the resolved folder `app`, or at the nearest one above that holds both. A
+    hidden folder that holds the app itself says nothing about what else it holds.
+    """
+    for hop in _hops(link):
+        shared = next(filter(hop.is_relative_to, (app, *app.parents)), Path(hop.anchor))
+        way = hop.relative_to(shared)
+        for place in (way, *way.parents):
+            if place.name and (place == way or place.name not in _STORES):
+                yield place.as_posix(), shared / place

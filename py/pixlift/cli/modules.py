@@ -1,44 +1,38 @@
-"""The app's Python files and its packages' data, as one archive, so that they cost one request."""
+"""The app's Python files as one archive, so that they cost one request."""
 
-import zipfile
-from pathlib import Path, PurePosixPath
+import json
+from pathlib import PurePosixPath
 
-from pixlift.cli import Files, say
-from pixlift.cli.cache import cached
-from pixlift.cli.wheels import digest
+from pixlift.cli import Files
+from pixlift.cli.wheels import zipped
 
-# In the site's pixlift/.
-ARCHIVE = "app.zip"
-
-# Every visitor downloads the archive, so a model that lies in a package must not come with it.
+# In the worker's archive. No file of an app lies in pixlift/.
+_INDEX = "pixlift/files.json"
+# A page downloads all of its archive, so a model that lies in a package must not come with it.
 _MOST_DATA_BYTES = 4_000_000
-_NOT_MODULES = {"node_modules", "tests"}
 
 
-def importable(files: Files) -> Files:
-    """The Python files among an app's `files`, and the other files in packages, smallest first."""
-    paths = [p for p in map(PurePosixPath, files) if _NOT_MODULES.isdisjoint(p.parts)]
+def _for_a_worker(files: Files) -> bytes:
+    """The Python files, and the size of each other file, which is fetched when it is opened."""
+    sizes = {name: path.stat().st_size for name, path in files.items() if not name.endswith(".py")}
+    members = {name: path.read_bytes() for name, path in files.items() if name not in sizes}
+    return zipped(members | {_INDEX: json.dumps(sizes).encode()})
+
+
+def _for_a_page(files: Files) -> bytes:
+    """The Python files, and packages' data, smallest first, as `open` cannot wait on a page."""
+    paths = list(map(PurePosixPath, files))
     packages = {p.parent for p in paths if p.name == "__init__.py" and p.parent.name}
     chosen = [str(p) for p in paths if p.suffix == ".py"]
     data = [str(p) for p in paths if p.suffix != ".py" and not packages.isdisjoint(p.parents)]
-    room, too_large = _MOST_DATA_BYTES, list[str]()
+    room = _MOST_DATA_BYTES
     for size, name in sorted((files[name].stat().st_size, name) for name in data):
         room -= size
-        (chosen if room >= 0 else too_large).append(name)
-    if too_large:
-        more = f" and {len(too_large) - 5} more" if len(too_large) > 5 else ""
-        say(
-            f"packages bring at most {_MOST_DATA_BYTES / 1e6:.0f} MB of data, so Python can open "
-            f"{', '.join(too_large[:5])}{more} only if named in `files`"
-        )
-    return {name: files[name] for name in sorted(chosen)}
+        if room >= 0:
+            chosen.append(name)
+    return zipped({name: files[name].read_bytes() for name in sorted(chosen)})
 
 
-def archive(members: Files) -> Path:
-    def make(folder: Path) -> None:
-        with zipfile.ZipFile(folder / ARCHIVE, "w") as zipped:
-            for name, path in members.items():
-                zipped.writestr(zipfile.ZipInfo(name), path.read_bytes(), zipfile.ZIP_DEFLATED)
-
-    recipe = repr({name: digest(path) for name, path in members.items()})
-    return cached("app", recipe, make) / ARCHIVE
+# In the site's pixlift/.
+WORKERS_ARCHIVE = "folder.zip"
+ARCHIVES = {f"pixlift/{WORKERS_ARCHIVE}": _for_a_worker, "pixlift/app.zip": _for_a_page}

@@ -1,62 +1,69 @@
 """The wheels that an app's requirements-browser.txt asks for, with their dependencies."""
 
+import hashlib
 import importlib.util
 import json
 import os
 import re
 import subprocess
 import sys
+import tempfile
+import time
 import zipfile
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from pixlift.cli import CommandError, say
 from pixlift.cli.cache import cached
-from pixlift.cli.fetch import INSTALL_EXTRA
+from pixlift.cli.fetch import INSTALL_EXTRA, python_options
 from pixlift.cli.wheels import digest
 
 REQUIREMENTS = "requirements-browser.txt"
 
 _PIP = Path(__file__).with_name("pip_for_pyodide.py")
-_COMMENT = re.compile(r"(^|\s)#.*")
-# An option, or the name in "name @ URL", and then what may be a path.
-_LINE = re.compile(r"(?:(?P<option>--[a-z-]+|-[a-z])[ =]*|[^@/]+@\s*)?(?P<target>[^;]*)")
-_NESTING = ("-r", "--requirement", "-c", "--constraint")
+# Beside the wheels in the cache: the state of each thing that pip read, as _Inputs.
+_RECORD = "inputs.json"
+_APPS_KEPT = 16
+
+# From "paths" and "variables" to their names, and from each name to its state.
+_Inputs = dict[str, dict[str, str]]
+
+
+class UnmetError(CommandError):
+    """The requirements cannot be met."""
+
+
+def _normalised(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def project_of(wheel: Path) -> str:
     """Its name, as pip and Pyodide's lock file spell it."""
-    return re.sub(r"[_.]+", "-", wheel.name.partition("-")[0]).lower()
+    return _normalised(wheel.name.partition("-")[0])
 
 
-def local_inputs(file: Path, app: Path, outer: tuple[Path, ...] = ()) -> list[str]:
-    """The checksums of a requirements file, and of the files and wheels that it names."""
-    if file.resolve() in outer:
-        raise CommandError(f"{file} includes itself")
-    checksums = [digest(file)]
-    for line in file.read_text("utf-8-sig", errors="replace").splitlines():
-        found = _LINE.match(_COMMENT.sub("", line).strip())
-        if not found or not (target := found["target"].partition(" --")[0].strip("\"' \\")):
-            continue
-        option, target = found["option"], re.sub(r"\[.*\]$", "", target)
-        if target.startswith("file:"):
-            target = url2pathname(urlsplit(target).path)
-        elif not option and not (target.endswith(".whl") or re.search(r"^\.|[/\\]", target)):
-            continue  # a project's name
-        if option in _NESTING and os.path.isfile(file.parent / target):
-            checksums += local_inputs(file.parent / target, app, (*outer, file.resolve()))
-        elif option in ("-e", "--editable") or (not option and os.path.isdir(app / target)):
-            # pip would report success, and save nothing.
-            raise CommandError(
-                f"{file} names {target}, which is no wheel; build one, and name that"
-            )
-        elif os.path.isfile(app / target):
-            checksums.append(digest(app / target))
-        elif option:
-            for folder in filter(os.path.isdir, (app / target, file.parent / target)):
-                checksums += map(digest, sorted(folder.glob("*.whl")))
-    return checksums
+def _path_state(name: str) -> str:
+    """It changes when a file does, or when a folder's wheels come or go."""
+    try:
+        if os.path.isdir(name):
+            return repr(sorted(file for file in os.listdir(name) if file.endswith(".whl")))
+        found = os.stat(name)
+    except OSError:
+        return ""
+    is_file = os.path.isfile(name)  # and not a device, whose times change with each use
+    return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}" if is_file else ""
+
+
+def _variable_state(name: str) -> str:
+    return hashlib.sha256(repr(os.environ.get(name)).encode()).hexdigest()  # it may be a password
+
+
+_STATES = {"paths": _path_state, "variables": _variable_state}
+
+
+def _are_current(inputs: _Inputs) -> bool:
+    return all(
+        _STATES[kind](name) == state for kind in inputs for name, state in inputs[kind].items()
+    )
 
 
 def _markers(info: dict[str, str]) -> dict[str, str]:
@@ -91,48 +98,108 @@ def _stand_in(name: str, version: str) -> str:
     return f"{path.as_uri()}#sha256={digest(path)}"  # a file with --hash wants one for every wheel
 
 
-def resolve(
-    file: Path, info: dict[str, str], provided: dict[str, str], at_hand: list[Path]
-) -> list[Path]:
-    """The wheels for the Pyodide whose lock file has `info`, less the `provided` projects.
+class Requirements:
+    """An app's requirements file, which it may lack. Only pip reads it, and says what it read."""
 
-    `provided` gives their versions. pip may choose from the wheels `at_hand`, as from its index.
-    """
-    markers, abi = _markers(info), info.get("abi_version")
-    platforms = (f"pyemscripten_{abi}", f"pyodide_{abi}", info["platform"])
-    arguments = [
-        *("download", "--requirement", file.name, "--only-binary=:all:", "--implementation=cp"),
-        *(f"--platform={platform}_wasm32" for platform in platforms),
-        *(f"--python-version={info['python']}", "--disable-pip-version-check", "--no-input"),
-        *sorted({f"--find-links={wheel.parent.absolute()}" for wheel in at_hand}),
-        *(_stand_in(name, version) for name, version in provided.items()),
-    ]
+    def __init__(self, app: Path) -> None:
+        self._file = app / REQUIREMENTS
+        self._inputs: _Inputs = {"paths": {}}
 
-    def make(folder: Path) -> None:
+    def have_changed(self) -> bool:
+        """Since `resolve`, whether it failed or not."""
+        return not _are_current(self._inputs)
+
+    def private(self) -> list[Path]:
+        """The file, and those that `resolve` found it to include. Any may hold a password."""
+        read = (Path(name) for name in self._inputs["paths"] if not name.endswith(".whl"))
+        return [self._file, *filter(os.path.isfile, read)]
+
+    def resolve(
+        self, info: dict[str, str], provided: dict[str, str], at_hand: list[Path]
+    ) -> list[Path]:
+        """The wheels for the Pyodide whose lock file has `info`, less the `provided` projects.
+
+        `provided` gives their versions. pip may choose the wheels `at_hand` too.
+        """
+        file = str(self._file.absolute())
+        if not os.path.lexists(file):
+            self._inputs = {"paths": {file: ""}}
+            return []
+        abi = info.get("abi_version")
+        platforms = (f"pyemscripten_{abi}", f"pyodide_{abi}", info["platform"])
+        arguments = [
+            *("download", "--requirement", REQUIREMENTS, "--no-input", "--no-cache-dir"),
+            *python_options(info["python"]),
+            *(f"--platform={platform}_wasm32" for platform in platforms),
+            *sorted({f"--find-links={wheel.parent.absolute()}" for wheel in at_hand}),
+            *(_stand_in(name, version) for name, version in provided.items()),
+        ]
+
+        def make(folder: Path) -> None:
+            status, said = self._run_pip(_markers(info), arguments, folder)
+            if status:
+                own = " and ".join(f"{name} {version}" for name, version in provided.items())
+                raise UnmetError(
+                    f"{self._file} cannot be met. Each package needs a pure-Python or Pyodide "
+                    f"wheel, and must accept the site's {own}. pip says:\n"
+                    + said[max(0, said.find("ERROR")) :].strip()
+                )
+            # For a folder of sources, pip reports success and saves no wheel.
+            saved = set(map(project_of, folder.glob("*.whl")))
+            for name in " ".join(re.findall(r"(?m)^Successfully downloaded (.*)", said)).split():
+                if _normalised(name) not in saved:
+                    raise UnmetError(
+                        f"{self._file} brings {name}, which is no wheel; build one, and name that"
+                    )
+            (folder / _RECORD).write_text(json.dumps(self._inputs))
+
+        def is_current(folder: Path) -> bool:
+            self._inputs = json.loads((folder / _RECORD).read_bytes())
+            return not self.have_changed()
+
+        settings = sorted(item for item in os.environ.items() if item[0].startswith("PIP_"))
+        recipe = repr((str(self._file.parent.resolve()), arguments, settings))
+        folder = cached("resolved", recipe, make, is_current=is_current, keep=_APPS_KEPT)
+        return [
+            wheel for wheel in sorted(folder.glob("*.whl")) if project_of(wheel) not in provided
+        ]
+
+    def _run_pip(self, markers: dict[str, str], arguments: list[str], to: Path) -> tuple[int, str]:
+        """Note what it read, and give its exit status and what it said."""
         if not importlib.util.find_spec("pip"):
             raise CommandError(f"pip is missing; {INSTALL_EXTRA}")
-        say(f"fetching what {file} names (once)")
-        done = subprocess.run(
-            # -P, or the modules beside the script would come before the standard ones.
-            [sys.executable, "-P", _PIP, json.dumps(markers), *arguments, "--dest", folder],
-            cwd=file.parent,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            env=os.environ | {"PYTHONUNBUFFERED": "1"},
-            errors="replace",
-        )
-        if done.returncode:
-            own = " and ".join(f"{name} {version}" for name, version in provided.items())
-            raise CommandError(
-                f"{file} cannot be met. Each package needs a pure-Python or Pyodide wheel, and "
-                f"must accept the site's {own}. pip says:\n"
-                + done.stdout[max(0, done.stdout.find("ERROR")) :].strip()
+        say(f"fetching what {self._file} names (once)")
+        began = time.time_ns()
+        with tempfile.TemporaryDirectory(dir=to) as scratch:
+            record = Path(scratch).resolve().with_name(_RECORD)
+            done = subprocess.run(
+                # -P, or the modules beside the script would come before the standard ones.
+                [
+                    sys.executable,
+                    "-P",
+                    _PIP,
+                    json.dumps(markers),
+                    record,
+                    *arguments,
+                    "--dest",
+                    record.parent,
+                ],
+                cwd=self._file.parent,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                env=os.environ
+                | {
+                    "PYTHONUNBUFFERED": "1",
+                    "PIP_QUIET": "0",
+                    "TMPDIR": str(Path(scratch).resolve()),
+                },
+                errors="replace",
             )
-        if others := [path.name for path in folder.iterdir() if path.suffix != ".whl"]:
-            raise CommandError(f"{file} brings {others[0]}, which is no wheel; name a wheel")
-
-    settings = sorted(item for item in os.environ.items() if item[0].startswith("PIP_"))
-    names = [wheel.name for wheel in at_hand]
-    recipe = repr((local_inputs(file, file.parent), arguments, settings, names))
-    found = sorted(cached("requirements", recipe, make).glob("*.whl"))
-    return [wheel for wheel in found if project_of(wheel) not in provided]
+        if not record.exists():
+            raise CommandError(f"pip did not start:\n{done.stdout.strip()}")
+        read = json.loads(record.read_bytes())
+        self._inputs = {kind: {name: _STATES[kind](name) for name in read[kind]} for kind in read}
+        for name in filter(os.path.isfile, read["paths"]):
+            if began <= os.stat(name).st_mtime_ns <= time.time_ns():
+                self._inputs["paths"][name] = "saved while pip ran"
+        return done.returncode, done.stdout

@@ -1,19 +1,18 @@
 """What goes into a site's pixlift/ folder: the client, the worker, Pyodide and the wheels."""
 
-import hashlib
 import json
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from pixlift._version import __version__
-from pixlift.cli import CommandError, Files, fetch, wheels
+from pixlift.cli import CommandError, Files, fetch, fresh, wheels
 from pixlift.cli.app import visible_files
 from pixlift.cli.cache import text_file
-from pixlift.cli.extras import EXTRAS, extra_files
+from pixlift.cli.extras import EXTRAS, GLOBAL_ORT, extra_files
 from pixlift.cli.licenses import license_files
-from pixlift.cli.modules import ARCHIVE
-from pixlift.cli.requirements import project_of, resolve
+from pixlift.cli.modules import WORKERS_ARCHIVE
+from pixlift.cli.requirements import Requirements, project_of
 
 LOCK = "pyodide-lock.json"
 STDLIB = "python_stdlib.zip"
@@ -33,17 +32,22 @@ _MODULES = {
     "bundle": "pyodide/bundle.bin",  # hosts would unpack a .gz on the way
     **{name: f"{extra.folder}/{Path(extra.files[0]).name}" for name, extra in EXTRAS.items()},
 }
+# Some hosts would refuse this one as it is, at 29 MB.
+_TOO_LARGE = "onnx/ort-wasm-simd-threaded.asyncify.wasm"
+# Many hosts compress no wasm, so worker/site.js fetches these from gzip/. The plain files serve a
+# page that loads a runtime by itself.
+_GZIPPED = ("pyodide/pyodide.asm.wasm", "onnx/ort-wasm-simd-threaded.wasm", _TOO_LARGE)
+_LOCKS_KEPT = 16
 
 
 def runtime_files(
     distribution: Path | None,
     extras: Collection[str] = (),
-    requirements: Path | None = None,
-    has_modules: bool = False,
+    requirements: Requirements | None = None,
 ) -> Files:
     """Every file under pixlift/. `distribution` is a Pyodide folder to use for the pinned one.
 
-    `has_modules` says that a worker needs the app's archive, which the caller adds.
+    With `requirements` the site is an app's, whose archive the caller adds.
 
     A browser may keep a module for as long as it likes, so each has its checksum in its URL.
     The entries, which pages import by name, never change: they find the rest through site.json.
@@ -52,6 +56,8 @@ def runtime_files(
     files = {f"pyodide/{name}": path for name, path in pyodide.items()}
     files[_MODULES["loader"]] = pyodide["pyodide.mjs"]
     files |= extra_files(extras)
+    files |= {f"gzip/{name}": wheels.gzipped(files[name]) for name in _GZIPPED if name in files}
+    files.pop(_TOO_LARGE, None)
     rows = json.loads(pyodide[LOCK].read_bytes())["packages"]
     numpy, ours = (pyodide[rows[name]["file_name"]] for name in ("numpy", "pixlift"))
     if distribution is None:  # another's NumPy may need more, which its Pyodide sorts out
@@ -60,27 +66,25 @@ def runtime_files(
 
     worker = visible_files(Path(__file__).with_name("worker"))
     entries = {name: worker.pop(source) for name, source in _ENTRIES.items()}
+    del worker[fresh.SOURCE]
     entries["current.js"] = worker["entries/current.js"]  # the worker imports it too
-    folder = f"worker-{_version(worker)}/"
+    folder = f"worker-{wheels.version_of(worker)}/"
     files |= {folder + name: path for name, path in worker.items()}
     site = {"worker": folder} | {
-        role: f"{name}?v={_version({name: files[name]})}"
+        role: f"{name}?v={wheels.version_of({name: files[name]})}"
         for role, name in _MODULES.items()
         if name in files
     }
-    if has_modules:
-        site["app"] = ARCHIVE
+    if GLOBAL_ORT in extras:
+        site[GLOBAL_ORT] = site["onnx"]
+    if requirements:
+        site["app"] = WORKERS_ARCHIVE
     # Last, so that a build writes it after all that it names.
     files |= entries | {"site.json": text_file(json.dumps(site, indent=1))}
     return {f"pixlift/{name}": path for name, path in files.items()}
 
 
-def _version(files: Files) -> str:
-    checksums = {name: wheels.digest(path) for name, path in files.items()}
-    return hashlib.sha256(json.dumps(checksums).encode()).hexdigest()[:12]
-
-
-def pyodide_files(distribution: Path | None, requirements: Path | None = None) -> Files:
+def pyodide_files(distribution: Path | None, requirements: Requirements | None = None) -> Files:
     """A Pyodide whose lock file lists pixlift, NumPy, and whatever else is really there.
 
     There pixlift depends on the app's requirements, so they load with it, on a page too.
@@ -108,7 +112,7 @@ def pyodide_files(distribution: Path | None, requirements: Path | None = None) -
     if requirements:
         provided = {name: packages[name]["version"] for name in ("numpy", "pixlift")}
         at_hand = [path for name, path in files.items() if name.endswith(".whl")]
-        for wheel in resolve(requirements, lock["info"], provided, at_hand):
+        for wheel in requirements.resolve(lock["info"], provided, at_hand):
             name, checksum = project_of(wheel), wheels.digest(wheel)
             # The distribution's own row knows of shared libraries, which pip does not.
             if packages.get(name, {}).get("sha256") != checksum:
@@ -122,7 +126,10 @@ def pyodide_files(distribution: Path | None, requirements: Path | None = None) -
     files |= {archive.name: archive for archive in archives}
     for name, wheel in zip(("numpy", "pixlift"), archives[1:], strict=True):
         packages[name] |= {"file_name": wheel.name, "sha256": wheels.digest(wheel)}
-    return files | {LOCK: text_file(json.dumps(lock | {"packages": packages}))}
+    text = json.dumps(lock | {"packages": packages})
+    # Each new set of requirements makes another.
+    is_own = packages["pixlift"]["depends"] != ["numpy"]
+    return files | {LOCK: text_file(text, "lock", _LOCKS_KEPT) if is_own else text_file(text)}
 
 
 def _read_lock(files: Files, distribution: Path | None) -> Any:

@@ -1,5 +1,7 @@
 """A development server that gives what `build` would write, straight from the app's files."""
 
+import hashlib
+import io
 import mimetypes
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -8,12 +10,18 @@ from urllib.parse import quote
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 from wsgiref.types import StartResponse, WSGIEnvironment
 
-from werkzeug.exceptions import Forbidden, HTTPException, MethodNotAllowed, NotFound
+from werkzeug.exceptions import (
+    Forbidden,
+    HTTPException,
+    InternalServerError,
+    MethodNotAllowed,
+    NotFound,
+)
 from werkzeug.utils import redirect, send_file
 from werkzeug.wrappers import Request, Response
 from werkzeug.wsgi import FileWrapper
 
-from pixlift.cli import CommandError, say
+from pixlift.cli import CommandError, MissingError, say
 
 # Browsers refuse these under a wrong type, and some systems' own tables have them wrong.
 _TYPES = {"js": "text/javascript", "mjs": "text/javascript", "wasm": "application/wasm"}
@@ -33,7 +41,7 @@ class SiteServer(ThreadingMixIn, WSGIServer):
     request_queue_size = 128  # a browser opens many connections at once
 
     def __init__(
-        self, find: Callable[[str], Path | None], port: int, headers: Mapping[str, str] = {}
+        self, find: Callable[[str], Path | bytes | None], port: int, headers: Mapping[str, str] = {}
     ) -> None:
         self._find, self._headers = find, headers
         try:
@@ -58,7 +66,10 @@ class SiteServer(ThreadingMixIn, WSGIServer):
             return self._send(request)
         except HTTPException as refusal:
             self.report(request, refusal)
-            return refusal.get_response()
+            response = refusal.get_response()
+            # As text, which the site's scripts pass on to the page: see worker/entries/current.js.
+            response.data, response.mimetype = str(refusal.description), "text/plain"
+            return response
 
     def report(self, request: Request, refusal: HTTPException) -> None:
         say(f"{refusal.code} for {quote(request.path)}: {refusal.description}")
@@ -73,23 +84,29 @@ class SiteServer(ThreadingMixIn, WSGIServer):
         if not name or name.endswith("/"):
             name += "index.html"
         try:
-            if path := self._find(name):
-                return _file_response(name, path, request)
+            if found := self._find(name):
+                return _file_response(name, found, request)
             if self._find(f"{name}/index.html"):
                 return redirect(f"/{quote(name)}/")
-        except (CommandError, OSError) as error:
+        except MissingError as error:
             raise NotFound(str(error)) from None
+        except (CommandError, OSError) as error:
+            raise InternalServerError(str(error)) from None
         raise NotFound("the site has no such file")
 
 
-def _file_response(name: str, path: Path, request: Request) -> Response:
+def _file_response(name: str, file: Path | bytes, request: Request) -> Response:
     """It answers ranges and conditional requests, and has the browser ask again each time."""
     known = _TYPES.get(name.rpartition(".")[2]) or mimetypes.guess_type(name)[0]
     content_type = known or "application/octet-stream"
     # A date in whole seconds would miss a quick second edit, or an older file that is put back.
     request.environ.pop("HTTP_IF_MODIFIED_SINCE", None)
-    response = send_file(path, request.environ, content_type)
+    if isinstance(file, Path):
+        response = send_file(file, request.environ, content_type)
+    else:
+        etag = hashlib.sha256(file).hexdigest()
+        response = send_file(io.BytesIO(file), request.environ, content_type, etag=etag)
     # Werkzeug adds a charset, which would override a page's own, and the name on this disk.
     response.content_type = content_type
-    del response.headers["Content-Disposition"]
+    response.headers.remove("Content-Disposition")
     return response

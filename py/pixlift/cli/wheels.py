@@ -3,11 +3,13 @@
 import gzip
 import hashlib
 import io
+import json
 import re
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from pixlift._version import __version__
@@ -33,10 +35,25 @@ def digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _write_zip(path: Path, members: Iterable[tuple[str, bytes]]) -> None:
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, content in members:
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+def version_of(files: Files) -> str:
+    """A short checksum of these files and their names, for a URL."""
+    checksums = {name: digest(path) for name, path in files.items()}
+    return hashlib.sha256(json.dumps(checksums).encode()).hexdigest()[:12]
+
+
+def zipped(members: dict[str, bytes]) -> bytes:
+    """The same members give the same bytes."""
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, member in members.items():
+            archive.writestr(zipfile.ZipInfo(name), member, zipfile.ZIP_DEFLATED)
+    return content.getvalue()
+
+
+def gzipped(path: Path) -> Path:
+    def make(folder: Path) -> None:
+        (folder / path.name).write_bytes(gzip.compress(path.read_bytes(), mtime=0))
+
+    return cached("gzip", f"{path.name} {digest(path)}", make) / path.name
 
 
 def pixlift_wheel() -> Path:
@@ -57,38 +74,57 @@ def pixlift_wheel() -> Path:
     members[f"{info}/WHEEL"] = b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
     members[f"{info}/RECORD"] = "".join(f"{name},,\n" for name in members).encode()
     name = f"pixlift-{__version__}-py3-none-any.whl"
-    return cached("wheel", repr(members), lambda to: _write_zip(to / name, members.items())) / name
+    return (
+        cached("wheel", repr(members), lambda to: (to / name).write_bytes(zipped(members))) / name
+    )
 
 
 def slim_numpy(wheel: Path) -> Path:
     def make(folder: Path) -> None:
         with zipfile.ZipFile(wheel) as archive:
             kept = [name for name in archive.namelist() if not _NUMPY_BALLAST.search(name)]
-            _write_zip(folder / wheel.name, ((name, archive.read(name)) for name in kept))
+            (folder / wheel.name).write_bytes(zipped({name: archive.read(name) for name in kept}))
 
     return cached("slim", digest(wheel) + _NUMPY_BALLAST.pattern, make) / wheel.name
 
 
+@contextmanager
+def _run_in(pyodide: Files, what: str, script: str, sources: bytes) -> Iterator[Path]:
+    """Have that Pyodide run a script of compiler/ on an archive, and give the folder it ran in."""
+    node, environment = node_tool("node")
+    with tempfile.TemporaryDirectory() as scratch:
+        work = Path(scratch)
+        for name in filter(pyodide.__contains__, _INTERPRETER):
+            shutil.copyfile(pyodide[name], work / name)
+        for name in ("run.mjs", script):
+            shutil.copyfile(_COMPILER / name, work / name)
+        (work / "sources.zip").write_bytes(sources)
+        run(what, node, "run.mjs", script, cwd=work, env=environment)
+        yield work
+
+
 def precompile(archive: Path, pyodide: Files) -> Path:
     """A wheel or zip with bytecode in place of its Python sources, made by that Pyodide."""
-    tools = {name: pyodide[name] for name in _INTERPRETER if name in pyodide}
-    tools |= {name: _COMPILER / name for name in ("run.mjs", "bytecode.py")}
-    inputs = tools | {"sources.zip": archive}
 
     def make(folder: Path) -> None:
-        node, environment = node_tool("node")
-        with tempfile.TemporaryDirectory() as scratch:
-            work = Path(scratch)
-            for name, path in inputs.items():
-                shutil.copyfile(path, work / name)
-            run(f"precompiling {archive.name}", node, "run.mjs", cwd=work, env=environment)
-            with zipfile.ZipFile(work / "compiled.zip") as compiled:
-                members = ((name, compiled.read(name)) for name in compiled.namelist())
-                _write_zip(folder / archive.name, members)
+        what = f"precompiling {archive.name}"
+        with (
+            _run_in(pyodide, what, "bytecode.py", archive.read_bytes()) as work,
+            zipfile.ZipFile(work / "compiled.zip") as compiled,
+        ):
+            members = {name: compiled.read(name) for name in compiled.namelist()}
+        (folder / archive.name).write_bytes(zipped(members))
 
-    deciding = ("sources.zip", "bytecode.py", "pyodide.asm.wasm")
-    recipe = " ".join([archive.name, *(digest(inputs[name]) for name in deciding)])
+    deciding = (archive, _COMPILER / "bytecode.py", pyodide["pyodide.asm.wasm"])
+    recipe = " ".join([archive.name, *map(digest, deciding)])
     return cached("compiled", recipe, make) / archive.name
+
+
+def syntax_errors(sources: Files, pyodide: Files) -> str:
+    """What that Pyodide says of these Python files, as the ends of tracebacks."""
+    archive = zipped({name: path.read_bytes() for name, path in sources.items()})
+    with _run_in(pyodide, f"checking {', '.join(sources)}", "syntax.py", archive) as work:
+        return (work / "errors.txt").read_text("utf-8")
 
 
 def bundle(wheels: Sequence[Path]) -> Path:

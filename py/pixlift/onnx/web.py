@@ -47,10 +47,10 @@ def check_runtime(settings: Settings) -> None:
     ):
         raise TypeError(f"runtime is {type_name(runtime)}; expected the onnxruntime-web module")
     if settings.worker and not site.url_of("onnx"):
-        raise RuntimeError("worker=True needs a site that was built with `pixlift build --onnx`")
+        raise RuntimeError("worker=True needs a site that pixlift built, and without --no-onnx")
     if runtime is None and not (getattr(js, "ort", None) or site.url_of("onnx")):
         raise RuntimeError(
-            "onnxruntime-web is not loaded: build the site with `pixlift build --onnx`, "
+            "onnxruntime-web is not loaded: build the site with pixlift, and without --no-onnx, "
             "or import it in JavaScript and pass it as runtime="
         )
 
@@ -79,7 +79,7 @@ async def start(files: ModelFiles, provider: str, settings: Settings) -> "WebEng
             raise RefusedError(_words_of(error)) from None
         lacks_build = provider == "webgpu" and not (settings.runtime or site.url_of("webgpu"))
         raise UnavailableError(
-            "the site was built without --webgpu" if lacks_build else error.message
+            "the site was built with --no-webgpu" if lacks_build else error.message
         ) from None
     return WebEngine(runtime, session, lock, provider)
 
