@@ -2,7 +2,6 @@
 import { download } from "./download.js";
 import { importModule, readSite } from "./entries/current.js";
 import { startPyodide } from "./interpreter.js";
-import { addRemoteFiles } from "./remote_files.js";
 import { ROOT, revalidate } from "./site.js";
 
 /** @import { Site } from "./entries/current.js" */
@@ -42,10 +41,11 @@ export async function boot({ script, scriptUrl, files, packages }, report) {
   report({ stage: "runtime", fraction: 0.05, message: "Loading Python" });
   revalidate(ROOT, ...packages.filter((entry) => entry.endsWith(".whl")));
   const reading = readOurSite();
-  const [pyodide, neighbours, contents] = await Promise.all([
+  const [pyodide, neighbours, contents, { addRemoteFiles }] = await Promise.all([
     startPyodide(reading),
     reading.then((site) => fetchNeighbours(site, scriptUrl)),
     Promise.all(files.map(([, url]) => download(url))),
+    import("./remote_files.js"), // only now, so that Python's download does not wait for it
     reading.then(importOrt),
   ]);
 

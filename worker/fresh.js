@@ -44,6 +44,7 @@ function keepFresh(version, paths) {
   stop();
   Promise.allSettled(urls.map(renew)).then(() => {
     localStorage.setItem(key, version);
-    location.reload();
+    // Firefox keeps styles in a second cache, which only its own argument for this goes round.
+    Object(location).reload(true);
   });
 }

@@ -107,7 +107,7 @@ def test_every_published_file_opens_by_its_name_and_is_fetched_only_then(driver,
     assert (texts, last) == (["a,b", "a,b", "", "above", "a,b!", "!"], 2_999_999)
     assert "I/O error: 'data/lost'" in lost[0]
     assert "No such file or directory: 'id_rsa'" in private[0]
-    fetched = [path.name for path in map(PurePosixPath, asked) if path.parent.name == "data"]
+    fetched = [path.name for path in map(PurePosixPath, asked) if path.match("é 1/data/*")]
     assert fetched == ["#1 %20?.csv", "empty", "grown", "large.npy", "lost"]
 
 

@@ -216,7 +216,7 @@ def test_a_first_visit_downloads_at_most_14_mb_and_a_model_brings_its_runtime(dr
         with plain_host(site) as host:
             visit(driver, host.url)
             run_js(driver, start)
-            assert 10e6 < host.bytes_sent <= 14e6
+            assert 10e6 < sum(host.sizes) <= 14e6
             assert runtimes(host) == python
             assert run_js(driver, f"return {load}", (site / "app.py").read_text()) == 4
             assert runtimes(host) == python | onnx
@@ -243,7 +243,7 @@ EVERY_WAY = {
 }
 
 
-def test_a_reload_gives_the_new_version_of_every_script_and_style(driver, tmp_path):
+def test_a_reload_gives_the_new_version_of_every_script_and_style(driver, browser_name, tmp_path):
     site = tmp_path / "www/some/where"
 
     def publish(edition):
@@ -262,7 +262,8 @@ def test_a_reload_gives_the_new_version_of_every_script_and_style(driver, tmp_pa
             assert run_js(driver, "return ready") == [edition] * 8
         reload(driver)
         assert run_js(driver, "return sessionStorage.ran") == "1233"  # and no old script ran
-        assert "/some/where/lib/unused.js" not in host.sent
+        if browser_name != "webkit":  # which, while it is driven, has no cache to look in
+            assert "/some/where/lib/unused.js" not in host.sent
 
 
 def test_the_entry_stands_for_the_client(driver, site):

@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import os
 import sys
+import time
 from pathlib import Path
 from unittest import mock
 
@@ -95,6 +96,36 @@ def test_a_test_can_patch_the_app_and_each_load_is_fresh(monkeypatch):
         assert app.names() == ["x", "a", "a", "a", "y", "a"]
     monkeypatch.setattr(app, "NOTE", "z")
     assert (app.names()[4], asyncio.run(load("a/app.py")).NOTE) == ("z", "a")
+
+
+def test_an_edited_module_is_imported_afresh_and_others_stay_shared(monkeypatch):
+    script = make("a")
+    write(Path("a/helper.py"), "from package.inner import NAME")
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    assert asyncio.run(load(script)).names()[:4] == ["a", "a", "a", "a"]
+    for name, module, expected in (("b", "package/inner", "baab"), ("c", "late", "bacb")):
+        write(Path(f"a/{module}.py"), f"NAME = {name!r}")  # of the same size, in the same second
+        assert asyncio.run(load(script)).names()[:4] == [*expected]
+    later = time.time() + 60
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert asyncio.run(load(script)).helper is asyncio.run(load(script)).helper
+
+
+def test_a_decorated_function_runs_in_the_folder():
+    write(Path("solo/note.txt"), "here")
+    app = loaded("""
+import functools
+from pathlib import Path
+def read(name): return Path(name).read_text()
+cached, fixed = functools.cache(read), functools.partial(read, "note.txt")
+def passing(function): return lambda: function()
+@passing
+async def later(): return read("note.txt")
+""")
+    assert [app.cached("note.txt"), app.fixed(), asyncio.run(app.later())] == ["here"] * 3
+    assert app.cached.cache_info().misses == 1
+    app.cached.cache_clear()
+    assert app.cached.cache_info().misses == 0
 
 
 def test_functions_keep_their_kind_and_generators_run_in_the_folder(tmp_path):

@@ -45,8 +45,8 @@ class _PlainHandler(SimpleHTTPRequestHandler):
         if self.path.endswith("?cut"):
             output.write(source.read(os.fstat(source.fileno()).st_size // 2))
         else:
-            self.server.bytes_sent += len(content := source.read())
-            output.write(content)
+            self.server.sizes.append(os.fstat(source.fileno()).st_size)
+            super().copyfile(source, output)
 
     def log_request(self, code="-", size="-"):
         if code == 200:
@@ -60,11 +60,11 @@ def plain_host(folder, types=None):
     """`python -m http.server`, which sends no Cache-Control, with the policy that `hosting` has.
 
     `types` maps suffixes to wrong types, and a URL that ends in ?cut breaks off half way.
-    The server's `sent` lists the paths whose content it sent, and `bytes_sent` counts that.
+    The server's `sent` lists the paths whose content it sent, and `sizes` their bytes.
     """
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_PlainHandler, directory=folder))
     server.url = f"http://localhost:{server.server_port}/"
-    server.types, server.sent, server.bytes_sent = types or {}, [], 0
+    server.types, server.sent, server.sizes = types or {}, [], []
     return running(server)
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
@@ -12,6 +13,8 @@ from pixlift.desktop import files
 
 # An app's files never take the place of these, nor of the tests that lie beside it.
 _SHARED = {*sys.stdlib_module_names, "__main__", "numpy", "pixlift", "conftest", "tests"}
+# The coarsest clock of a file system.
+_TICK_SECONDS = 2
 
 
 def is_shared(name: str) -> bool:
@@ -22,6 +25,14 @@ def _take(names: set[str]) -> dict[str, ModuleType]:
     """Remove these modules, and those inside them, from sys.modules."""
     taken = [name for name in sys.modules if name.partition(".")[0] in names]
     return {name: sys.modules.pop(name) for name in taken}
+
+
+def _changed_at(file: str) -> float:
+    try:
+        found = os.stat(file)
+    except FileNotFoundError:
+        return float("inf")
+    return max(found.st_mtime, found.st_ctime)  # a copy may bring its old date along
 
 
 class Folder:
@@ -35,6 +46,7 @@ class Folder:
         self._own: dict[str, ModuleType] = {}  # while it is not in front
         self._hidden: dict[str, ModuleType] = {}  # others of the same names, while it is
         self._outside = path
+        self._last_load = float("inf")
 
     def _imported(self) -> dict[str, ModuleType]:
         """The modules in sys.modules whose names are also of something here."""
@@ -69,6 +81,29 @@ class Folder:
         # pytest puts each test's folder first, at any time.
         sys.path[:] = [str(self.path), *(entry for entry in sys.path if entry != str(self.path))]
         files.base = self.path
+
+    def forget_if_edited(self) -> None:
+        """If a module of the app was saved since its last load, have them all imported afresh.
+
+        All, as one may hold what it took from another. Otherwise they stay, so that the app and
+        a test that has imported one go on sharing it.
+        """
+        self.come_forward()
+        names = {name for name, module in self._imported().items() if self._holds(name, module)}
+        # The script itself has no spec, and is run afresh in any case.
+        specs = [
+            spec
+            for name, module in list(sys.modules.items())
+            if name.partition(".")[0] in names and (spec := vars(module).get("__spec__"))
+        ]
+        since, self._last_load = self._last_load - _TICK_SECONDS, time.time()
+        edited = [spec for spec in specs if spec.has_location and _changed_at(spec.origin) >= since]
+        if edited:
+            _take(names)
+        for spec in edited:
+            # Bytecode goes by a source's size and whole seconds, so it would miss a quick edit.
+            if spec.cached and spec.cached != spec.origin:
+                Path(spec.cached).unlink(missing_ok=True)
 
     def _step_back(self) -> None:
         if Folder._calls:

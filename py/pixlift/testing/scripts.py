@@ -6,8 +6,8 @@ import importlib
 import inspect
 import os
 import sys
-from collections.abc import AsyncGenerator, Callable, Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Hashable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -22,6 +22,8 @@ _folder_at = functools.cache(Folder)
 
 async def load(script: str | os.PathLike[str]) -> ModuleType:
     """Run an app's script afresh, with any await at its top level, and give it as a module.
+
+    The app's other modules are imported afresh too, if one was edited since the last load.
 
     Imports and relative URLs start from the folder of the app that was last used, and two apps
     never get each other's modules. That folder is also the working directory while the script or
@@ -43,6 +45,7 @@ async def load(script: str | os.PathLike[str]) -> ModuleType:
     code = compile(path.read_bytes(), path, "exec", flags, dont_inherit=True)
     folder = _folder_at(path.parent)
     module = _new_module(path, folder)
+    folder.forget_if_edited()
     importlib.invalidate_caches()
     with _running(folder):
         if not is_shared(path.stem):
@@ -57,6 +60,19 @@ async def load(script: str | os.PathLike[str]) -> ModuleType:
     return module
 
 
+def _is_function(value: object) -> bool:
+    """Whether it is one, or was made of one, as by `functools.cache` or `functools.partial`."""
+    if inspect.isfunction(value) or inspect.ismethod(value) or isinstance(value, functools.partial):
+        return True
+    is_wrapper = "__wrapped__" in getattr(value, "__dict__", ())
+    return (
+        is_wrapper
+        and callable(value)
+        and isinstance(value, Hashable)
+        and not inspect.isclass(value)
+    )
+
+
 def _new_module(path: Path, folder: Folder) -> ModuleType:
     class Script(ModuleType):
         def __getattribute__(self, name: str) -> Any:
@@ -64,7 +80,7 @@ def _new_module(path: Path, folder: Folder) -> ModuleType:
             if name.startswith("__"):
                 return value
             folder.come_forward()
-            return running_here(value) if inspect.isfunction(value) else value
+            return running_here(value) if _is_function(value) else value
 
     running_here = functools.cache(functools.partial(_running_in, folder))
     module = Script(path.stem)
@@ -92,11 +108,12 @@ def _running_in(folder: Folder, function: Callable[..., Any]) -> Callable[..., A
 
     def plain(*arguments: Any, **keywords: Any) -> Any:
         with _running(folder):
-            return function(*arguments, **keywords)
+            result = function(*arguments, **keywords)
+        # A decorator's plain function may hand on what the function under it has yet to run.
+        return _awaited(folder, result) if inspect.iscoroutine(result) else result
 
     async def awaited(*arguments: Any, **keywords: Any) -> Any:
-        with _running(folder):
-            return await function(*arguments, **keywords)
+        return await _awaited(folder, function(*arguments, **keywords))
 
     def items(*arguments: Any, **keywords: Any) -> Generator[Any, Any, Any]:
         generator, sent = function(*arguments, **keywords), None
@@ -126,9 +143,16 @@ def _running_in(folder: Folder, function: Callable[..., Any]) -> Callable[..., A
             with _running(folder):
                 await generator.aclose()
 
-    wrap = functools.wraps(function)
+    wrapper: Callable[..., Any] = awaited if inspect.iscoroutinefunction(function) else plain
     if inspect.isasyncgenfunction(function):
-        return wrap(awaited_items)
-    if inspect.isgeneratorfunction(function):
-        return wrap(items)
-    return wrap(awaited if inspect.iscoroutinefunction(function) else plain)
+        wrapper = awaited_items
+    elif inspect.isgeneratorfunction(function):
+        wrapper = items
+    # Such as cache_clear, which `wraps` would not copy.
+    vars(wrapper).update({n: getattr(function, n, None) for n in dir(function) if n[0] != "_"})
+    return functools.wraps(function)(wrapper)
+
+
+async def _awaited(folder: Folder, coroutine: Coroutine[Any, Any, Any]) -> Any:
+    with closing(coroutine), _running(folder):
+        return await coroutine
