@@ -96,77 +96,22 @@ def test_serve_answers_ranges_and_asks_to_be_asked_again(app, get):
     assert get("clip.mp4", **cached)[2] == content[::-1]
 
 
-PRIVATE = [
-    "id_rsa",
-    "id_ed25519.pub",
-    "deploy_key",
-    "key.pem",
-    "certs/Server.KEY",
-    "store.p12",
-    "credentials.json",
-    "client_secret_1.json",
-    "my-service-account.json",
-    "kaggle.json",
-    "hf_token.txt",
-    "token",
-    "api_keys.py",
-    "secrets.toml",
-    "secrets/a.txt",
-    "prod.env",
-    "PROD.ENV",
-    ".env.local",
-    "pip.conf",
-    "pip.ini",
-    "requirements.txt",
-    "db.sqlite3",
-    "db.sqlite3-wal",
-    "users.db",
-    "dump.sql.gz",
-    "best.pt",
-    "model.pth.tar",
-    "last.ckpt",
-    "model.safetensors",
-    "pytorch_model.bin",
-    "wandb/a.json",
-    "app.py~",
-    "app.py.bak",
-    "#app.py#",
-    "train.ipynb",
-    "tests/helpers.py",
-    "tests/photo.jpg",
-    "Test/a.py",
-    "test_a.py",
-    "pkg/b_test.py",
-    "pkg/.env",
-    "pkg/id_rsa",
-    "conftest.py",
-    "node_modules/a/a.js",
-    "__pycache__/a.pyc",
-    ".git/config",
-    ".well-known/.key",
-    "any/pyvenv.cfg",
-    "any/lib/a.py",
-    "other/conda-meta/history",
-    "other/lib/a.py",
-]
-PUBLIC = [
-    "model.onnx.data",
-    "weights.bin",
-    "mean.npy",
-    "tokenizer.json",
-    "tokens.txt",
-    "ppocr_keys_v1.txt",
-    "keypoints.json",
-    "keys.js",
-    "secret-garden.jpg",
-    "password.js",
-    "latest.py",
-    "env/sky.hdr",
-    "pkg/__init__.py",
-    "pkg/labels.txt",
-    ".nojekyll",
-    ".well-known/security.txt",
-]
+names_in = str.split
+PRIVATE = names_in("""
+    id_rsa id_ed25519.pub deploy_key key.pem certs/Server.KEY store.p12 credentials.json
+    client_secret_1.json my-service-account.json kaggle.json hf_token.txt token api_keys.py
+    secrets.toml secrets/a.txt prod.env PROD.ENV .env.local pip.conf pip.ini requirements.txt
+    db.sqlite3 db.sqlite3-wal users.db dump.sql.gz best.pt model.pth.tar last.ckpt
+    model.safetensors pytorch_model.bin wandb/a.json app.py~ app.py.bak #app.py# train.ipynb
+    tests/helpers.py tests/photo.jpg Test/a.py test_a.py pkg/b_test.py pkg/.env pkg/id_rsa
+    conftest.py node_modules/a/a.js __pycache__/a.pyc .git/config .well-known/.key
+    any/pyvenv.cfg any/lib/a.py other/conda-meta/history other/lib/a.py
+""")
+PUBLIC = names_in("""
+    model.onnx.data weights.bin mean.npy tokenizer.json tokens.txt ppocr_keys_v1.txt
+    keypoints.json keys.js secret-garden.jpg password.js latest.py env/sky.hdr pkg/__init__.py
+    pkg/labels.txt .nojekyll .well-known/security.txt
+""")
 
 
 def test_private_files_are_left_out_and_named(app, check, get, capsys):
@@ -187,6 +132,8 @@ def test_the_apps_own_lines_continue_the_list(app, check):
         *.PSD
         ./Notes.md
         raw/**
+        !raw/**/
+        !raw/**/*.jpg
         !best.pt
         !*.pem
         !tests/data/photo.jpg
@@ -195,32 +142,15 @@ def test_the_apps_own_lines_continue_the_list(app, check):
         !drafts/final.txt
         again.pem
     """
-    published = [
-        "lib/top.txt",
-        "best.pt",
-        "lib/BEST.pt",
-        "a.pem",
-        "tests/data/photo.jpg",
-        "drafts/final.txt",
-        "node_modules/three/build/three.js",
-        "vendor/a.py",
-    ]
-    left_out = [
-        "drafts/a.txt",
-        "top.txt",
-        "a.psd",
-        "notes.md",
-        "raw/a/b.txt",
-        "again.pem",
-        ".venv/a.pem",
-        "tests/a.pem",
-        "tests/data/other.jpg",
-        "tests/best.pt",
-        "node_modules/other/a.js",
-        "node_modules/three/.npmrc",
-        "node_modules/three/test/a.js",
-        "vendor/pyvenv.cfg",
-    ]
+    published = names_in("""
+        lib/top.txt best.pt lib/BEST.pt a.pem tests/data/photo.jpg drafts/final.txt
+        node_modules/three/build/three.js vendor/a.py raw/a/b/c.jpg
+    """)
+    left_out = names_in("""
+        drafts/a.txt top.txt a.psd notes.md raw/a/b/c.txt again.pem .venv/a.pem tests/a.pem
+        tests/data/other.jpg tests/best.pt node_modules/other/a.js node_modules/three/.npmrc
+        node_modules/three/test/a.js vendor/pyvenv.cfg
+    """)
     for name in (*published, *left_out):
         write(app / name)
     write(app / ".pixliftignore", lines)

@@ -37,9 +37,9 @@ def _extras(arguments: argparse.Namespace) -> set[str]:
 
 def _serve(arguments: argparse.Namespace) -> None:
     contents = Contents(arguments.app, arguments.pyodide, _extras(arguments))
-    contents.refresh()
-    if contents.unmet:
-        say(f"error: {contents.unmet}")
+    _, unmet = contents.refresh()
+    if unmet:
+        say(f"error: {unmet}")
     with SiteServer(contents.find, arguments.port, HEADERS if arguments.isolate else {}) as server:
         print(f"Serving {arguments.app} at {server.url} (Ctrl+C stops it)", flush=True)
         server.serve_forever()

@@ -26,7 +26,7 @@ class Contents:
         self._requirements = Requirements(root)
         self._served: Files = {}
         self._refreshing = threading.Lock()
-        self.unmet: UnmetError | None = None
+        self._unmet: UnmetError | None = None
 
     def files(self, isolate: bool, scratch: Path) -> Files:
         """Check the app, and say what is left out. What a build makes is written in `scratch`."""
@@ -47,11 +47,12 @@ class Contents:
 
     def find(self, name: str) -> Path | bytes | None:
         """The file of this name, or its content, as the app is now."""
-        self.refresh(retry=name == _FIRST)  # for any name, as the requirements say what is private
-        if name == _FIRST and self.unmet:
-            raise CommandError(str(self.unmet))
-        if name in self._served:
-            return self._served[name]
+        # For any name, as the requirements say what is private.
+        runtime, unmet = self.refresh(retry=name == _FIRST)
+        if name == _FIRST and unmet:
+            raise unmet
+        if name in runtime:
+            return runtime[name]
         app = self._app()
         if name in modules.ARCHIVES:
             return modules.ARCHIVES[name](app.files(strict=False))
@@ -61,22 +62,26 @@ class Contents:
             )
         return found
 
-    def refresh(self, retry: bool = True) -> None:
-        """Bring the runtime that `find` gives up to date with the app's requirements.
+    def refresh(self, retry: bool = True) -> tuple[Files, UnmetError | None]:
+        """The runtime for the app's requirements as they are now, and why they cannot be met.
 
-        If they cannot be met, `unmet` says why, and the page gets a client that can tell it so.
+        If they cannot, the runtime lacks them, and is there to tell the page so.
         """
         with self._refreshing:
-            # The cache may have dropped a file since, and the network may be back.
-            is_stale = retry and (self.unmet or not all(map(Path.exists, self._served.values())))
-            if self._served and not is_stale and not self._requirements.have_changed():
-                return
-            self._served = {}  # so that any other failure is met again by the next request
-            try:
-                self._served = runtime_files(self._distribution, self._extras, self._requirements)
-                self.unmet = None
-            except UnmetError as error:
-                self._served, self.unmet = runtime_files(self._distribution, self._extras), error
+            # The network may be back, and the cache may have dropped a file.
+            is_stale = retry and (self._unmet or not all(map(Path.exists, self._served.values())))
+            if is_stale or not self._served or self._requirements.have_changed():
+                self._served, self._unmet = {}, None  # so that the next request meets a failure too
+                try:
+                    self._served = runtime_files(
+                        self._distribution, self._extras, self._requirements
+                    )
+                except UnmetError as error:
+                    self._served, self._unmet = (
+                        runtime_files(self._distribution, self._extras),
+                        error,
+                    )
+            return self._served, self._unmet
 
     def _app(self) -> App:
         return App(self._root, self._requirements.private())

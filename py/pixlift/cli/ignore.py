@@ -4,7 +4,7 @@ import codecs
 import re
 import unicodedata
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec, Pattern
@@ -14,6 +14,9 @@ from pixlift.cli import CommandError
 IGNORE_FILE = ".pixliftignore"
 
 _OURS = Path(__file__).with_name("left_out.txt")
+# pathspec's patterns match all that lies under a match too. With this after both a pattern and a
+# path, they match only the whole path.
+_END = "/\0"
 # git takes these lines too, but they match nothing, so the file that was meant would be published.
 _MISTAKES = {
     r"\\[\w.]|\\$": "has a backslash; separate folders with /",
@@ -32,17 +35,25 @@ class Line(NamedTuple):
     text: str  # with no `!`, and no `/` at its start
     pattern: Pattern
     publishes: bool
-    is_path: bool  # with a slash before its end, it is a path. Otherwise it is a name in any folder
     is_ours: bool
 
-    def matches(self, path: PurePosixPath, is_folder: bool) -> bool:
+    def matches(self, name: str, is_folder: bool) -> bool:
         """Whether it matches this file or folder itself, and not merely one that holds it."""
-        end = "/" * is_folder
-        if not self.is_path:
-            return bool(self.pattern.match_file(path.name + end))
-        return bool(self.pattern.match_file(f"{path}{end}")) and not (
-            path.parent.name and self.pattern.match_file(f"{path.parent}/")
-        )
+        is_of_its_kind = is_folder or not self.text.endswith("/")
+        return is_of_its_kind and bool(self.pattern.match_file(name + _END))
+
+
+def _compile(line: str) -> Pattern | None:
+    glob = line.rstrip("/")
+    if "/" not in glob:  # a name, in any folder
+        glob = f"**/{glob}"
+    if glob.endswith("/**"):  # all that is inside a folder, but not the folder
+        glob += "/*"
+    try:
+        (pattern,) = GitIgnoreSpec.from_lines([f"/{glob.lstrip('/')}{_END}"]).patterns
+    except (ValueError, re.error):
+        return None
+    return pattern if pattern.include and line.strip("/") else None
 
 
 @lru_cache(maxsize=4)
@@ -56,15 +67,10 @@ def _parse(text: str, file: Path) -> list[Line]:
         for mistake, advice in _MISTAKES.items():
             if re.search(mistake, line):
                 raise CommandError(f"{place} {advice}")
-        try:
-            (pattern,) = GitIgnoreSpec.from_lines([line]).patterns
-        except (ValueError, re.error):
-            pattern = None
-        if pattern is None or pattern.include is None:
-            raise CommandError(f"{place} is not a pattern of gitignore's")
         bare = line.removeprefix("!")
-        is_path = "/" in bare.rstrip("/")
-        lines.append(Line(bare.lstrip("/"), pattern, bare != line, is_path, file == _OURS))
+        if (pattern := _compile(bare)) is None:
+            raise CommandError(f"{place} is not a pattern of gitignore's")
+        lines.append(Line(bare.lstrip("/"), pattern, bare != line, file == _OURS))
     return lines
 
 
@@ -90,7 +96,7 @@ class Patterns:
         If it lies `inside` a folder that is left out, a `!` line counts only if it spells that
         folder's path. So `!tests/photo.jpg` works, and `!*.pem` takes nothing from an environment.
         """
-        path = PurePosixPath(_folded(name))
+        path = _folded(name)
         return next(
             (
                 line

@@ -18,8 +18,8 @@ def _run(markers: dict[str, str], record: Path) -> None:
     variables: set[str] = set()
 
     def note_path(event: str, arguments: tuple[Any, ...]) -> None:
-        # With no mode it is os.open, whose path may start from another folder.
-        if event in ("os.listdir", "os.scandir") or (event == "open" and arguments[1]):
+        # os.open gives no mode, and its path may start from another folder.
+        if event in ("os.listdir", "os.scandir") or (event == "open" and arguments[1] == "r"):
             is_import = sys._getframe(1).f_code.co_filename.startswith("<frozen importlib")
             if isinstance(arguments[0], str | bytes | os.PathLike) and not is_import:
                 paths.add(os.path.abspath(os.fsdecode(arguments[0])))

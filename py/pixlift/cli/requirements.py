@@ -49,8 +49,8 @@ def _path_state(name: str) -> str:
         found = os.stat(name)
     except OSError:
         return ""
-    is_file = os.path.isfile(name)  # and not a device, whose times change with each use
-    return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}" if is_file else ""
+    # A device has no size either, and its times change with each use.
+    return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}" if found.st_size else "empty"
 
 
 def _variable_state(name: str) -> str:
@@ -200,6 +200,6 @@ class Requirements:
         read = json.loads(record.read_bytes())
         self._inputs = {kind: {name: _STATES[kind](name) for name in read[kind]} for kind in read}
         for name in filter(os.path.isfile, read["paths"]):
-            if began <= os.stat(name).st_mtime_ns <= time.time_ns():
+            if os.path.getsize(name) and began <= os.stat(name).st_mtime_ns <= time.time_ns():
                 self._inputs["paths"][name] = "saved while pip ran"
         return done.returncode, done.stdout
