@@ -71,7 +71,7 @@ function addRemoteFile(FS, path, url, size) {
 export function addRemoteFiles(FS, folder, top, sizes) {
   for (const [name, size] of Object.entries(sizes)) {
     const path = `${folder}/${name}`;
-    const url = top + name.split("/").map(encodeURIComponent).join("/");
+    const url = top + name.replace(/[%#?\\\s]/g, encodeURIComponent); // the browser escapes the rest
     try {
       FS.mkdirTree(path.slice(0, path.lastIndexOf("/")));
       addRemoteFile(FS, path, url, size);

@@ -108,7 +108,8 @@ def test_build_needs_nothing_but_python(command, tmp_path):
     options = {"cwd": tmp_path, "env": bare, "text": True, "check": True, "capture_output": True}
     subprocess.run([command, "init", "app"], **options)
     first, second = (
-        subprocess.run([command, "build", "app", "--out", "site"], **options) for _ in range(2)
+        subprocess.run([command, "build", "app", "--out", "site", "--no-onnx"], **options)
+        for _ in range(2)
     )
     assert re.search("(?s)fetching nodejs.*fetching pyodide.*fetching numpy", first.stderr)
     assert "fetching" not in second.stderr

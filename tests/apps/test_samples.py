@@ -231,7 +231,9 @@ def background(driver):
 APPS = [(a, b) for a, b in itertools.pairwise(SAMPLES) if a.code.startswith("# app.py")]
 TESTS = [s for s in SAMPLES if s.code.startswith("# test_")]
 SNIPPETS = [
-    s for s in SAMPLES if s.language != "sh" and not any(s in group for group in (*APPS, TESTS))
+    s
+    for s in SAMPLES
+    if s.language not in ("sh", "gitignore") and not any(s in group for group in (*APPS, TESTS))
 ]
 
 

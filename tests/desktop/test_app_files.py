@@ -257,7 +257,10 @@ def test_a_link_does_not_publish_what_the_list_leaves_out(app, tmp_path, check):
     private += ("../key.pem", "drafts/a.txt")
     for name in (*private, "../plain"):
         write(app / name)
-    write(app / ".pixliftignore", "/drafts")
+    write(app / ".pixliftignore", "/drafts\n/data/people.csv")
+    for name in ("data/people.csv", "data/a.csv"):
+        write(app / name)
+    (app / "alias").symlink_to("data")
     (tmp_path / "to-dotfile").symlink_to(".env")
     (tmp_path / ".to-file").symlink_to("plain")
     targets = (*private, "../to-dotfile", "../.to-file")
@@ -265,7 +268,13 @@ def test_a_link_does_not_publish_what_the_list_leaves_out(app, tmp_path, check):
         (app / f"link{number}").symlink_to(target)
     for name, target in (("folder", "tests"), ("b.py", "app.py"), ("outer", "../plain")):
         (app / name).symlink_to(target)
-    check("b.py", "outer", but_not=["folder/a.txt", *(f"link{n}" for n in range(len(targets)))])
+    check(
+        "b.py",
+        "outer",
+        "data/a.csv",
+        "alias/a.csv",
+        but_not=["folder/a.txt", "alias/people.csv", *(f"link{n}" for n in range(len(targets)))],
+    )
 
 
 @pytest.mark.parametrize("target", ["../model.onnx", "link"])

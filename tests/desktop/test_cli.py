@@ -179,6 +179,13 @@ def test_a_file_that_some_hosts_refuse_is_named(app, capsys):
     assert ["large.bin has" in err, "fits.bin" in err, "Any static" in out] == [True, False, False]
 
 
+def test_a_model_that_is_too_new_stops_a_site_that_has_the_runtime(app, capsys):
+    (app / "new.onnx").write_bytes(b"\x08\x63\x3a\x00")  # IR version 99, and an empty graph
+    assert build("--onnx") == 1
+    assert "browsers cannot load new.onnx" in capsys.readouterr().err
+    assert build() == 0
+
+
 def test_a_script_that_the_site_would_lack_stops_the_build(app, capsys):
     (app / "app.py").rename(app / "ab_test.py")
     assert build() == 1

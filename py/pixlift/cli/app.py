@@ -127,16 +127,20 @@ class App:
         """Why something that no line leaves out needs a `!` line all the same, if it does."""
         if any(os.path.exists(path / mark) for mark in _ENVIRONMENT_MARKS):
             return "an environment"
-        if not _is_link(path, folder.above[-1] / path.name):
+        real = folder.above[-1] / path.name
+        if _is_link(path, real):
+            target = links.follow(path)
+            if target.is_dir() and not any(map(target.is_relative_to, folder.above)):
+                return f"a link to {target}, a folder outside the app"
+        elif real == self._resolved / folder.name / path.name:
             return ""
-        target = links.follow(path)
-        if target.is_dir() and not any(map(target.is_relative_to, folder.above)):
-            return f"a link to {target}, a folder outside the app"
-        for name, place in links.places_passed(path, self._resolved):
+        # It is a link, or lies in a linked folder, so the list applies to its other names too.
+        for name, place in links.places_passed(real, self._resolved):
             line = self._patterns.last_match(name, place.is_dir())
-            is_entered = any(outer.is_relative_to(place) for outer in folder.above)
-            if line and not line.publishes and not is_entered:
-                return f"a link that leads to {place}"
+            is_out = line and not line.publishes
+            # Not a folder that the way here has been let through already.
+            if is_out and not any(outer.is_relative_to(place) for outer in folder.above):
+                return f"by a link, it leads to {place}"
         return ""
 
 

@@ -26,11 +26,11 @@ class Contents:
         self._requirements = Requirements(root)
         self._served: Files = {}
         self._refreshing = threading.Lock()
-        self._unmet: UnmetError | None = None
+        self._unmet: str | None = None
 
     def files(self, isolate: bool, scratch: Path) -> Files:
         """Check the app, and say what is left out. What a build makes is written in `scratch`."""
-        runtime = runtime_files(self._distribution, self._extras, self._requirements)
+        runtime = self._runtime(self._requirements)
         app = self._app()
         files = app.files()
         report.left_out(app)
@@ -50,7 +50,7 @@ class Contents:
         # For any name, as the requirements say what is private.
         runtime, unmet = self.refresh(retry=name == _FIRST)
         if name == _FIRST and unmet:
-            raise unmet
+            raise CommandError(unmet)
         if name in runtime:
             return runtime[name]
         app = self._app()
@@ -62,7 +62,7 @@ class Contents:
             )
         return found
 
-    def refresh(self, retry: bool = True) -> tuple[Files, UnmetError | None]:
+    def refresh(self, retry: bool = True) -> tuple[Files, str | None]:
         """The runtime for the app's requirements as they are now, and why they cannot be met.
 
         If they cannot, the runtime lacks them, and is there to tell the page so.
@@ -73,15 +73,13 @@ class Contents:
             if is_stale or not self._served or self._requirements.have_changed():
                 self._served, self._unmet = {}, None  # so that the next request meets a failure too
                 try:
-                    self._served = runtime_files(
-                        self._distribution, self._extras, self._requirements
-                    )
+                    self._served = self._runtime(self._requirements)
                 except UnmetError as error:
-                    self._served, self._unmet = (
-                        runtime_files(self._distribution, self._extras),
-                        error,
-                    )
+                    self._served, self._unmet = self._runtime(None), str(error)
             return self._served, self._unmet
+
+    def _runtime(self, requirements: Requirements | None) -> Files:
+        return runtime_files(self._distribution, self._extras, requirements)
 
     def _app(self) -> App:
         return App(self._root, self._requirements.private())

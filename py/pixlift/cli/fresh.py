@@ -6,6 +6,7 @@ of a built site first runs worker/fresh.js, from a URL that changes whenever one
 
 import codecs
 import json
+import os
 import re
 from pathlib import Path
 from urllib.parse import quote
@@ -34,7 +35,7 @@ def additions(files: Files) -> dict[str, bytes]:
     source = Path(__file__).with_name("worker") / SOURCE
     version = version_of(kept | {_SCRIPT: source})
     # Escaped as a browser escapes a path, since its cache goes by the spelling.
-    urls = [quote(name, safe="/!$&'()*+,;=:@[]") for name in kept]
+    urls = [quote(os.fsencode(name), safe="/!$&'()*+,;=:@[]") for name in kept]
     call = f"keepFresh({json.dumps(version)}, {json.dumps(urls)});"
     # In a block, so that it adds no global to the page.
     script = f'"use strict";\n{{\n{source.read_text("utf-8")}\n{call}\n}}\n'

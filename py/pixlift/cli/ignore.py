@@ -28,6 +28,8 @@ _MISTAKES = {
 
 
 def _folded(text: str) -> str:
+    # Where the locale is ASCII, Python gives a file's name with its other bytes undecoded.
+    text = text.encode(errors="surrogateescape").decode(errors="replace")
     return unicodedata.normalize("NFC", text).lower()
 
 
