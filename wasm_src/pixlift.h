@@ -37,6 +37,7 @@ struct Stream {
   uint8_t* rows;
   int32_t blue_first;  // the order is B, G, R
   int32_t no_alpha;    // the fourth byte means nothing
+  int32_t over_white;  // kernels see the pixels laid over white, and so opaque
 };
 
 // The rest of a YUV image, as pixlift.browser.sources.yuv describes it.

@@ -75,6 +75,23 @@ def test_a_box_a_polygon_and_points_are_drawn_where_they_lie():
         assert not dots[nearest > 6].any()
 
 
+@pytest.mark.parametrize("missing", [np.nan, -np.inf])
+def test_what_has_no_place_is_left_out_and_the_rest_keep_their_labels(missing):
+    corners = [[20, 30], [70, 30], [70, 60]]
+    for name, first, second in (
+        ("boxes", [5, 5, missing, 9], BOX),
+        ("polygons", [[5, 5], [9, 70], [missing, 9]], corners),
+        ("points", [missing, 9], [50, 50]),
+    ):
+        expected = annotated(**{name: [second]}, labels=["b"], classes=[2])
+        assert changed(expected).any()
+        assert_same(
+            annotated(**{name: [first, second]}, labels=["a", "b"], classes=[1, 2]), expected
+        )
+    pose = annotated(points=[[[5, missing], *corners]], labels=["a"])
+    assert_same(pose, annotated(points=[corners], labels=["a"]))
+
+
 def test_nothing_to_draw_changes_nothing():
     empty = {"boxes": [], "polygons": [], "points": [], "labels": [], "classes": []}
     far = {"boxes": [[1e6, 1e6, 3e38, 3e38], [-3e38, -3e38, 3e38, 3e38]], "points": [[-1e30, 5]]}
@@ -220,7 +237,9 @@ def test_refusals_say_why_and_leave_the_canvas_alone():
         (TypeError, {"classes": [np.nan]}, r"classes\[0\] is nan"),
         (ValueError, {"polygons": [[1, 2], [3, 4]]}, r"pass \[polygon\]"),
         (ValueError, {"polygons": range(10**30)}, r"polygons\[0\]"),
-        (ValueError, {"points": [[1, np.nan]]}, r"points\[0\] is"),
+        (ValueError, {"boxes": [[0.1, 0.1, 0.6, 0.7], [np.nan] * 4]}, "boxes .* expected pixels"),
+        (ValueError, {"polygons": [[[0.1, 0.1], [0.9, 0], [1, 1]]]}, "polygons .* expected pixels"),
+        (ValueError, {"points": [[0.1, 0.2], [0.5, 0.6]]}, "points .* expected pixels"),
         (ValueError, {"boxes": BOX}, "boxes has shape"),
         (ValueError, {"mask": np.ones((2, 3, 3))}, "mask has shape"),
     ):

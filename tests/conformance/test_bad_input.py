@@ -31,7 +31,7 @@ from tests.harness.rules import (
     text,
     where,
 )
-from tests.harness.samples import fixture, noise, raw_source
+from tests.harness.samples import fixture, noise, over_white, raw_source
 from tests.harness.strange import NOTHING, strange_values
 
 pytestmark = [
@@ -135,7 +135,7 @@ async def read_snapshot(**arguments):
 CONTRACTS = {
     "snapshot": Contract(
         read_snapshot,
-        lambda source, **_: source[..., :3],
+        lambda source, **_: over_white(source),
         source=READING["source"],
         timeout=(1, number(0)),
     ),
@@ -177,8 +177,8 @@ CONTRACTS = {
     "Preprocessor": Contract(
         lambda image, boxes, **options: Preprocessor(**options)(image, boxes).batch,
         arithmetic.preprocess_nearest,
-        image=(IMAGE, rules.image((2, 3), BYTES_OR_FLOATS, (1, 3, 4))),
-        boxes=([[1, 1, 4, 6]], optional(rules.boxes)),
+        image=(IMAGE, rules.image((2, 3), BYTES_OR_FLOATS, (1, 3, 4), as_it_looks=True)),
+        boxes=([[1, 1, 4, 6]], optional(lambda value: rules.not_fractions(rules.boxes(value)))),
         size=((4, 4), optional(rules.size)),
         fit=("stretch", one_of("stretch")),
         center_crop=(3, optional(rules.size_or_side)),
@@ -202,7 +202,7 @@ CONTRACTS = {
     "Prepared": Contract(
         map_back,
         mapped_back,
-        boxes=(BOXES, rules.coordinates(4)),
+        boxes=(BOXES * 4, lambda value: rules.not_fractions(rules.coordinates(4)(value))),
         points=([1, 2], rules.coordinates(2)),
         row=(0, integer(0, 0)),
     ),
@@ -214,7 +214,7 @@ CONTRACTS = {
         like=("pillow", one_of("pillow", "pillow12")),
     ),
     "Hugging Face's values": Contract(
-        lambda **config: from_config(config | {"image_std": 1}),
+        lambda **config: from_config(config | {"image_std": 1}, like="pillow"),
         as_clip,
         also_named="config",
         image_processor_type=("CLIPImageProcessor", no_other),
@@ -360,7 +360,7 @@ async def test_annotating():
         pixlift.annotate,
         None,
         canvas=(js.OffscreenCanvas.new(9, 9), no_other),
-        boxes=(BOXES, optional(rules.boxes)),
+        boxes=(BOXES * 4, optional(rules.coordinates(4))),
         polygons=(None, items),
         points=(None, optional(rules.coordinates(2))),
         labels=(None, items),
@@ -393,7 +393,7 @@ async def test_drawing():
         return shown_on(canvas)
 
     shared = {
-        "image": (IMAGE, rules.image((2, 3), channels=(1, 3, 4))),
+        "image": (IMAGE, rules.image((2, 3), channels=(1, 3, 4), as_it_looks=True)),
         "max_value": (255, optional(number(sys.float_info.min, LARGEST))),
     }
     await Contract(

@@ -4,7 +4,7 @@ import random
 import numpy as np
 import pytest
 
-from pixlift import PixliftWarning, blend, resize
+from pixlift import blend, resize
 from tests.harness.parity import (
     ENGINES,
     ONE_BROWSER,
@@ -14,7 +14,7 @@ from tests.harness.parity import (
     assert_as_on_numpy,
     laid_out,
 )
-from tests.harness.samples import assert_same, noise, stored_cases
+from tests.harness.samples import assert_same, noise, over_white, stored_cases
 from tests.harness.sources import each_source
 
 pytestmark = [pytest.mark.backends("numpy", "wasm"), ONE_BROWSER]
@@ -72,20 +72,19 @@ def test_a_background_of_another_size_covers_the_picture_centred():
 
 def test_shares_are_clipped_and_nan_is_background():
     front = np.full((1, 5), 200, np.uint8)
-    with pytest.warns(PixliftWarning, match="not logits"):
-        found = blend(front, 100, [[-3, 9, np.nan, np.inf, -np.inf]])
-    assert found.tolist() == [[100, 200, 100, 200, 100]]
-    assert blend(front, 100, [[-0.1, 1.1, np.nan, 1, 0]]).tolist() == found.tolist()
+    with pytest.raises(ValueError, match="not logits"):
+        blend(front, 100, [[-3, 9, np.nan, np.inf, -np.inf]])
+    assert blend(front, 100, [[-0.1, 1.1, np.nan, 1, 0]]).tolist() == [[100, 200, 100, 200, 100]]
 
 
-def test_what_is_plainly_in_the_wrong_range_is_warned_of():
-    with pytest.warns(PixliftWarning, match="its most is 1"):
-        assert_blended(blend(FRONT, BACK, LEVELS % 2), FRONT, BACK, LEVELS % 2 / 255)
-    with pytest.warns(PixliftWarning, match=r"background \* 255"):
+def test_what_is_plainly_in_the_wrong_range_is_refused():
+    with pytest.raises(ValueError, match=r"only 0 and 1.*astype\(bool\)"):
+        blend(FRONT, BACK, LEVELS % 2)
+    with pytest.raises(ValueError, match=r"background \* 255"):
         blend(FRONT, BACK / np.float32(255), LEVELS)
-    with pytest.warns(PixliftWarning, match=r"foreground \* 255"):
+    with pytest.raises(ValueError, match=r"foreground \* 255"):
         blend(FRONT / np.float32(255), BACK, LEVELS)
-    with pytest.warns(PixliftWarning, match="background.*0..255"):
+    with pytest.raises(ValueError, match=r"background.*0\.\.255"):
         blend(FRONT, (1.0, 0.5, 0.0), LEVELS)
     assert_same(blend(FRONT, BACK, 0 * LEVELS), BACK)
 
@@ -95,8 +94,8 @@ def test_what_is_plainly_in_the_wrong_range_is_warned_of():
 async def test_either_layer_may_be_a_source():
     other, mask = noise((18, 38, 3), seed=5), noise((18, 38))
     for source, rgba in await each_source():
-        assert_blended(blend(source, other, mask), rgba[..., :3], other, mask / 255)
-        assert_blended(blend((1, 2, 3), source, mask), (1, 2, 3), rgba[..., :3], mask / 255)
+        assert_blended(blend(source, other, mask), over_white(rgba), other, mask / 255)
+        assert_blended(blend((1, 2, 3), source, mask), (1, 2, 3), over_white(rgba), mask / 255)
 
 
 @WASM_PLACES

@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from pixlift import blur
+from pixlift import Preprocessor, blur
 from tests.harness.parity import (
     ENGINES,
     ONE_BROWSER,
@@ -12,7 +12,7 @@ from tests.harness.parity import (
     any_size,
     assert_as_on_numpy,
 )
-from tests.harness.samples import assert_same, digest, noise, stored_cases
+from tests.harness.samples import assert_same, digest, noise, over_white, stored_cases
 from tests.harness.sources import each_source
 
 pytestmark = [pytest.mark.backends("numpy", "wasm"), ONE_BROWSER]
@@ -52,10 +52,10 @@ def test_floats_are_blurred_as_bytes_are_but_for_rounding():
 
 @ENGINES
 @pytest.mark.backends("wasm")
-async def test_a_source_is_blurred_as_its_rgb_is_and_stays_as_it_was():
+async def test_a_source_is_blurred_as_it_looks_and_stays_as_it_was():
     for source, rgba in await each_source():
         for boxes in (None, [[3, 2, 30, 15]], [[0, 0, 20, 12], [9, 5, 38, 18]], []):
-            assert_same(blur(source, 2, boxes=boxes), blur(rgba[..., :3], 2, boxes=boxes))
+            assert_same(blur(source, 2, boxes=boxes), blur(over_white(rgba), 2, boxes=boxes))
 
 
 @WASM_PLACES
@@ -78,3 +78,20 @@ def test_refusals_say_why():
     ):
         with pytest.raises(ValueError, match=message):
             blur(*arguments, boxes=boxes)
+
+
+@pytest.mark.one_backend
+def test_boxes_that_are_fractions_are_refused_wherever_pixels_are_expected():
+    image, face = noise((20, 30, 3)), [0.1, 0.1, 0.6, 0.7]
+    prepare = Preprocessor((8, 8))
+    for call in (
+        lambda boxes: blur(image, 3, boxes=boxes),
+        lambda boxes: prepare(image, boxes),
+        lambda boxes: prepare(image, quads=np.array(boxes)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]),
+        lambda boxes: prepare(image).boxes_to_source(boxes),
+    ):
+        for boxes in ([face], [[0, 0, 1, 1], face], [face, [0] * 4], [[-0.02, 0.5, 0.3, 1.03]]):
+            with pytest.raises(ValueError, match=r"look like fractions.*expected pixels"):
+                call(boxes)
+        for boxes in ([[0, 0, 1, 1]], [[0.5] * 4], [face, [2, 3, 9, 9]], [[0.2, 0.2, 1.6, 1.6]]):
+            call(boxes)

@@ -118,15 +118,15 @@ async def test_noise_is_announced_once_and_does_not_reach_a_png():
     assert pixlift.diagnostics()["canvas_noise"] is False
 
 
-def test_an_image_data_in_another_colour_space_is_taken_as_it_is():
-    pixels = image_data(SMALL)
-    if "chromium" in inside.environment:
-        pixels = js.ImageData.new(pixels.data, 7, 5, colorSpace="display-p3")
-    else:  # these have no such ImageData on Linux
-        js.Object.defineProperty(pixels, "colorSpace", value="display-p3")
-    for read in (from_pixels, lambda source: pixlift.resize(source, (5, 7))):
-        with pytest.warns(PixliftWarning, match="ImageData in display-p3"):
-            assert_same(read(pixels), SMALL[..., :3])
+@pytest.mark.environments("chromium-page")  # the others have no such ImageData on Linux
+def test_an_image_data_in_another_colour_space_is_converted():
+    stored = opaque(noise((5, 7, 4)) // 2 + 64)
+    pixels = js.ImageData.new(image_data(stored).data, 7, 5, colorSpace="display-p3")
+    from_p3 = [[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]]
+    light = (((stored[..., :3] / 255 + 0.055) / 1.055) ** 2.4 @ np.transpose(from_p3)).clip(0)
+    expected = 255 * np.where(light < 0.0031, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+    for found in (from_pixels(pixels), pixlift.resize(pixels, (5, 7))):
+        assert abs(found - expected).max() <= 2
 
 
 @pytest.mark.page

@@ -170,11 +170,14 @@ def test_no_boxes_give_an_empty_batch(boxes):
         assert_same(crop_and_resize(image, boxes, indices, (2, 5)), np.empty((0, 2, 5, 3), "f4"))
 
 
-def test_boxes_in_pixels_get_a_warning_and_tensorflows_result():
+def test_boxes_in_pixels_are_refused_and_a_stray_one_gets_tensorflows_result():
     image = noise((60, 60, 1))
+    for boxes in ([[0, 0, 50, 50]], [[9, 9, 20, 30], [0, 0, 0, 0]]):
+        with pytest.raises(ValueError, match="units look like pixels"):
+            crop_and_resize(image, boxes, crop_size=(2, 2))
     with pytest.warns(PixliftWarning, match="units"):
-        crops = crop_and_resize(image, [[0, 0, 50, 50]], crop_size=(2, 2))
-    assert_crops(crops.ravel(), np.float32([image[0, 0, 0], 0, 0, 0]))
+        crops = crop_and_resize(image, [[0, 0, 50, 50], [0, 0, 1, 1]], crop_size=(2, 2))
+    assert_crops(crops[0].ravel(), np.float32([image[0, 0, 0], 0, 0, 0]))
 
 
 def test_the_far_corner_of_a_4k_float_image():

@@ -5,7 +5,7 @@ import pytest
 
 from pixlift import draw, from_pixels, snapshot
 from tests.harness.js_tools import js, loaded_img, opaque, painted, replaced, shown_on
-from tests.harness.samples import assert_same, noise, with_alpha
+from tests.harness.samples import assert_same, noise, over_white, with_alpha
 from tests.harness.sources import each_source
 from tests.harness.video_tools import colour_space, noisy_frame
 
@@ -23,10 +23,10 @@ def drawn(source, **options):
 
 
 @pytest.mark.backends("numpy", "wasm")
-async def test_each_source_is_drawn_opaque():
+async def test_each_source_is_drawn_over_white():
     for source, rgba in await each_source():
-        assert_same(drawn(source), with_alpha(rgba[..., :3]))
-        assert_same(drawn(source, max_value=85)[..., :3], np.minimum(rgba[..., :3], 85) * 3)
+        assert_same(drawn(source), with_alpha(over_white(rgba)))
+        assert_same(drawn(source, max_value=85)[..., :3], np.minimum(over_white(rgba), 85) * 3)
 
 
 @pytest.mark.environments("chromium-page")
@@ -52,9 +52,9 @@ async def test_what_the_browser_can_draw_is_not_read():
     assert (context.globalAlpha, context.getTransform().e) == (0.5, 2)
 
 
-def test_a_translucent_canvas_lies_over_black_even_on_itself():
+def test_a_translucent_canvas_lies_over_white_even_on_itself():
     rgba = noise((6, 9, 4))
-    expected = with_alpha(rgba[..., :3] * (rgba[..., 3:] / 255))
+    expected = with_alpha(over_white(rgba)).astype(int)
     source, other = painted(rgba), painted(opaque(noise((6, 9, 4), seed=1)))
     for canvas in (other, source):
         draw(source, canvas)

@@ -6,12 +6,12 @@ import zlib
 import numpy as np
 import pytest
 
-from pixlift import PixliftWarning, encode_image, read_image
+from pixlift import encode_image, read_image
 from tests.harness import inside
-from tests.harness.js_tools import image_data, painted, shown_on
+from tests.harness.js_tools import image_data, painted
 from tests.harness.parity import ENGINES
-from tests.harness.samples import assert_same, noise, raw_source
-from tests.harness.sources import each_source
+from tests.harness.samples import assert_same, noise, over_white, raw_source, with_alpha
+from tests.harness.sources import each_source, is_raw
 
 pytestmark = [pytest.mark.one_backend, ENGINES]
 
@@ -62,18 +62,17 @@ async def test_other_dtypes_have_the_white_of_to_pixels():
             assert_same(await read_image(file, channels), image)
     assert (await read_image(await encode_image([[False, True]]), 1)).ravel().tolist() == [0, 255]
     for image, format in (([[300]], "png"), (np.uint16([[300]]), "jpeg"), ([[80.0]], "png")):
-        with pytest.warns(PixliftWarning, match="max_value"):
+        with pytest.raises(ValueError, match="max_value"):
             await encode_image(image, format)
 
 
 @pytest.mark.browser
-async def test_a_source_keeps_its_alpha():
+async def test_raw_data_keeps_its_alpha_and_any_other_source_lies_over_white():
     for source, rgba in await each_source():
         file = await encode_image(source)
-        assert_same(await read_image(file, 4), rgba)
-        assert file[25] == (2 if rgba[..., 3].min() == 255 else 6)  # the colour type
-    canvas = painted(noise((6, 7, 4)))
-    assert error_of(await read_image(await encode_image(canvas), 4), shown_on(canvas)) < 0.5
+        expected = rgba if is_raw(source) else with_alpha(over_white(rgba))
+        assert_same(await read_image(file, 4), expected)
+        assert file[25] == (6 if is_raw(source) else 2)  # the colour type
 
 
 @pytest.mark.environments(

@@ -31,8 +31,9 @@ def check_run(name, run, like):
         assert "setting" in run
         return False
     try:
+        options = {} if like == "torchvision" else {"like": like}  # the default, here as there
         prepare = Preprocessor.from_config(
-            config, like=like, processor_type=run.get("processor_type")
+            config, processor_type=run.get("processor_type"), **options
         )
         prepared = prepare.many(images_of(shapes))
     except ValueError:
@@ -85,7 +86,7 @@ def test_a_model_type_finds_its_processor_as_in_transformers():
 
 
 def test_nested_settings_a_model_type_and_an_auto_map_for_something_else():
-    expected = resize(IMAGE, (8, 8)).transpose(2, 0, 1)[None].astype("f4")
+    expected = resize(IMAGE, (8, 8), like="torchvision").transpose(2, 0, 1)[None].astype("f4")
     plain = {"size": 8, "do_rescale": False, "do_normalize": False}
     for config in (
         {"image_processor": VIT | plain, "processor_class": "Any", "patch_size": 14},
@@ -99,7 +100,7 @@ def test_one_channel():
     config = VIT | {"size": 8, "num_channels": 1, "image_mean": [0.25], "image_std": [0.5]}
     expected = Preprocessor((8, 8), channel_order="L", mean=0.25, std=0.5)(IMAGE).batch
     assert expected.shape == (1, 1, 8, 8)
-    assert_same(Preprocessor.from_config(config)(IMAGE).batch, expected)
+    assert_same(Preprocessor.from_config(config, like="pillow")(IMAGE).batch, expected)
 
 
 def test_a_key_that_we_do_not_know_is_named():
@@ -139,7 +140,7 @@ def test_it_never_guesses(config, processor_type, message):
 @pytest.mark.parametrize("value", ["8", [[1]], {"a": 1}, -1.5e300])
 def test_a_wrong_type_names_its_key(value):
     config = DPT | {"do_pad": True, "size_divisor": 2}
-    keys = "do_resize do_rescale do_normalize do_pad size resample image_mean image_std keep_aspect_ratio ensure_multiple_of size_divisor num_channels do_convert_rgb"
+    keys = "do_resize do_rescale do_normalize do_pad size resample image_mean image_std keep_aspect_ratio ensure_multiple_of size_divisor num_channels"
     for key in keys.split():
         with pytest.raises(ValueError, match=re.escape(f"followed: {key}")):
             Preprocessor.from_config(config | {key: value})

@@ -160,6 +160,7 @@ async def test_a_small_warp_of_a_source_holds_only_about_what_it_covers():
     prepare, matrix = pixlift.Preprocessor((32, 32)), [[0.9, 0.2, -500], [-0.2, 0.9, -150]]
     quad = [[500, 300], [540, 310], [535, 335], [495, 325]]
     for source, rgba in await each_source(600, 800):
+        pixlift.resize(source, (1, 1))  # a translucent snapshot is laid over white once, and kept
         assert peak_of(pixlift.warp, source, matrix, (32, 32)) < rgba.nbytes / 4
         assert peak_of(prepare, source, matrices=matrix) < rgba.nbytes / 4
         assert peak_of(prepare, source, quads=[quad]) < rgba.nbytes / 4

@@ -100,8 +100,10 @@ def test_a_users_kernel_is_not_offered_what_it_was_never_promised():
             pixlift.register_kernel(op, backend, kernel)
 
 
-def test_what_looks_channels_first_is_warned_of():
-    for shape in ((1, 150, 32, 32), (3, 48, 64), (21, 64, 96)):
+def test_what_looks_channels_first_is_refused_if_it_is_a_picture_or_else_warned_of():
+    with pytest.raises(ValueError, match="looks channels-first"):
+        resize(np.zeros((3, 48, 64), "f4"), (2, 2))
+    for shape in ((1, 150, 32, 32), (21, 64, 96)):
         with pytest.warns(PixliftWarning, match="looks channels-first"):
             resize(np.zeros(shape, "f4"), (2, 2))
         with pytest.warns(PixliftWarning, match="looks channels-first"):

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import pixlift
-from pixlift import PixliftWarning, Preprocessor, resize
+from pixlift import Preprocessor, resize
 from pixlift.geometry.like import LIBRARIES
 from tests.harness.js_tools import image_data
-from tests.harness.samples import assert_same, noise, on_numpy, raw_source
+from tests.harness.samples import assert_same, noise, on_numpy, over_white, raw_source
 
 pytestmark = pytest.mark.backends("numpy", "wasm")
 
@@ -86,8 +86,8 @@ def test_normalising_in_bgr_order(dtype):
     assert_same(Preprocessor((3, 4), pad_to_multiple=4, **options)(image).batch, batch)
 
 
-def test_grey_is_repeated_and_alpha_is_dropped():
-    prepare, rgba = Preprocessor((5, 6), method="bicubic"), noise((9, 9, 4))
+def test_grey_is_repeated_and_without_a_background_alpha_is_dropped():
+    prepare, rgba = Preprocessor((5, 6), method="bicubic", background=None), noise((9, 9, 4))
     for boxes in (None, [[-2, 1, 6, 12]]):
         assert_same(prepare(rgba, boxes).batch, prepare(rgba[..., :3].copy(), boxes).batch)
         assert_same(prepare(rgba[..., 0], boxes).batch, prepare(rgba[..., [0, 0, 0]], boxes).batch)
@@ -117,13 +117,13 @@ def check_rows_are_slices(source, rgb):
 def test_each_row_is_its_box_sliced_out():
     rgba = noise((30, 47, 4))
     check_rows_are_slices(IMAGE, IMAGE)
-    check_rows_are_slices(raw_source(rgba), rgba[..., :3])
+    check_rows_are_slices(raw_source(rgba), over_white(rgba))
 
 
 @pytest.mark.browser
 def test_each_row_is_its_box_sliced_out_of_a_source():
     rgba = noise((30, 47, 4), seed=3)
-    check_rows_are_slices(image_data(rgba), rgba[..., :3])
+    check_rows_are_slices(image_data(rgba), over_white(rgba))
 
 
 @pytest.mark.parametrize(
@@ -153,6 +153,8 @@ def test_random_batches_equal_the_numpy_backend():
         dtype = random.choice(["u1", "u1", "u1", "f4"])
         image = noise((*random.integers(1, 70, 2), random.choice([1, 3, 4])), dtype, seed)
         image = image[:, :: random.choice([1, 1, -1]), :: random.choice([1, -1])]
+        if image.shape[2] == 4:  # opaque rows take a way of their own
+            image[random.random(len(image)) < 0.7] = 255
         corners = random.uniform(-9, 75, (4, 2, 2))
         boxes = np.sort(corners, axis=1).reshape(4, 4) if seed % 3 else None
         levels = [
@@ -169,7 +171,7 @@ def test_random_batches_equal_the_numpy_backend():
             method=method,
             like=like,
             channel_order=str(random.choice(["RGB", "BGR"])),
-            background=random.integers(0, 256, 3) if seed % 5 < 2 else None,
+            background=random.integers(0, 256, 3) if seed % 5 < 3 else None,
             layout=str(random.choice(["NCHW", "NHWC"])),
             **levels,
         )
@@ -197,10 +199,10 @@ def test_a_coordinate_that_is_not_finite_spoils_no_other():
 @pytest.mark.parametrize(
     "options", [{}, {"scale": 1, "mean": 127.5, "std": 128}, {"dtype": "uint8"}]
 )
-def test_floats_in_0_to_1_are_warned_of_where_bytes_are_expected(options):
+def test_floats_in_0_to_1_are_refused_where_bytes_are_expected(options):
     fractions, prepare = noise((300, 300, 3), "float32") / 255, Preprocessor((4, 4), **options)
     for image in (fractions, fractions * 2 - 1):
-        with pytest.warns(PixliftWarning, match=r"reach only 1.*image \* 255"):
+        with pytest.raises(ValueError, match=r"reach only 1.*image \* 255"):
             prepare(image)
     Preprocessor((4, 4), scale=1, mean=0.5, std=0.25)(fractions)
     prepare(fractions * 0)

@@ -15,7 +15,7 @@ from pixlift.codecs import png_writer
 from tests.harness import inside
 from tests.harness.js_tools import evaluate, js, js_bytes, replaced
 from tests.harness.png_tools import chunk, file_of, filtered, png_of
-from tests.harness.samples import assert_same, fixture, noise
+from tests.harness.samples import assert_same, fixture, noise, over_white
 
 CASES, RESULTS = fixture("image_files")
 FILES = {case["name"]: bytes.fromhex(case["hex"]) for case in CASES}
@@ -32,6 +32,9 @@ def as_file(content, name):
 
 async def check_webp_with_alpha(name, is_exact):
     expected = PILLOW[name]
+    assert (
+        abs(await read_image(FILES[name]) - over_white(expected).astype(int)).max() <= 1 - is_exact
+    )
     if is_exact:
         assert_same(await read_image(FILES[name], 4), expected)
         return
@@ -47,8 +50,12 @@ async def test_equals_pillow(name):
     if name.endswith("alpha.webp"):
         await check_webp_with_alpha(name, "webkit" not in inside.environment)
         return
-    for channels in (1, 2, 3, 4):
-        assert_same(await read_image(FILES[name], channels), PILLOW[name][..., :channels])
+    assert_same(await read_image(FILES[name], 4), PILLOW[name])
+    assert_same(await read_image(FILES[name], background=None), PILLOW[name][..., :3])
+    for channels in (1, 3):
+        assert_same(
+            await read_image(FILES[name], channels), over_white(PILLOW[name])[..., :channels]
+        )
 
 
 @pytest.mark.browser
@@ -92,6 +99,11 @@ async def test_16_bit_values_are_kept_or_scaled():
         (2, values[..., :3], values | np.uint16([0, 0, 0, 65535])),
     ):
         assert_same(await read_image(png_of(stored, colour_type, 16), 4, dtype="uint16"), rgba)
+    alpha = values[..., 3:] / 65535
+    shown = np.rint(values[..., :3] * alpha + 65535 * (1 - alpha)).astype("u2")
+    assert_same(await read_image(png_of(values, 6, 16), dtype="uint16"), shown)
+    shown = over_white(PILLOW["alpha.png"]).astype("u2")
+    assert_same(await read_image(FILES["alpha.png"], dtype="uint16"), shown)
     for name in ("orientation 6.png", "420.jpg", "palette.png"):
         assert_same(await read_image(FILES[name], 4, dtype=np.uint16), PILLOW[name].astype("u2"))
     with pytest.raises(ValueError, match=r"color_profile.*dtype"):

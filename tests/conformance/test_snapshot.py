@@ -20,7 +20,7 @@ from tests.harness.js_tools import (
     replaced,
     shown_on,
 )
-from tests.harness.samples import assert_same, fixture, noise, on_numpy, raw_source
+from tests.harness.samples import assert_same, fixture, noise, on_numpy, over_white, raw_source
 from tests.harness.video_tools import (
     KR_AND_KB,
     assert_converted,
@@ -68,8 +68,8 @@ async def test_it_owns_its_pixels():
     np.asarray(taken)[...] = 0
     from_pixels(taken, 4)[...] = 0
     assert taken.shape == (6, 20, 3)
-    assert_same(np.asarray(taken), RGBA[..., :3])
-    assert_same(np.asarray(taken, "f4"), RGBA[..., :3].astype("f4"))
+    assert_same(np.asarray(taken), over_white(RGBA))
+    assert_same(np.asarray(taken, "f4"), over_white(RGBA).astype("f4"))
     assert_same(await from_pixels_async(await snapshot(taken), 4), RGBA)
     with pytest.raises(TypeError, match="source is of type ndarray"):
         await snapshot(RGBA)
@@ -252,7 +252,9 @@ async def test_translucent_pixels_are_those_of_a_plain_read():
                 assert_same(
                     from_pixels(await snapshot(source), 4), on_numpy(from_pixels, source, 4)
                 )
-    assert_same(np.asarray(await snapshot(js.OffscreenCanvas.new(3, 2))), np.zeros((2, 3, 3), "u1"))
+    assert_same(
+        np.asarray(await snapshot(js.OffscreenCanvas.new(3, 2))), np.full((2, 3, 3), 255, "u1")
+    )
 
 
 @contextmanager

@@ -3,9 +3,9 @@ import itertools
 import numpy as np
 import pytest
 
-from pixlift import PixliftWarning, draw, to_pixels
+from pixlift import draw, to_pixels
 from tests.harness.js_tools import bytes_of, grow_heap, image_data, js, opaque, shown_on
-from tests.harness.samples import assert_same, noise
+from tests.harness.samples import assert_same, noise, over_white, with_alpha
 
 pytestmark = pytest.mark.browser
 
@@ -40,14 +40,15 @@ def test_bools_integers_and_max_value():
     assert levels([0.49, 0.5, 254.5, 99], "float32", max_value=255) == [0, 1, 255, 99]
 
 
-def test_floats_that_are_plainly_bytes_get_a_warning():
-    with pytest.warns(PixliftWarning, match="max_value=255"):
-        assert levels([0, 80, 255], "float32") == [0, 255, 255]
+def test_floats_that_are_plainly_bytes_are_refused_unless_white_is_named():
+    with pytest.raises(ValueError, match="max_value=255"):
+        levels([0, 80, 255], "float32")
+    assert levels([0, 80, 255], "float32", max_value=1) == [0, 255, 255]
 
 
-def test_a_source_counts_as_rgb():
+def test_a_source_lies_over_white():
     rgba = noise((3, 4, 4))
-    assert_same(bytes_of(to_pixels(image_data(rgba))), opaque(rgba))
+    assert_same(bytes_of(to_pixels(image_data(rgba))), with_alpha(over_white(rgba)))
 
 
 def test_draw_resizes_the_canvas():

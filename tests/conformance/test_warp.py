@@ -4,7 +4,7 @@ import random
 import numpy as np
 import pytest
 
-from pixlift import PixliftWarning, get_backend, warp
+from pixlift import get_backend, warp
 from tests.harness.parity import (
     ENGINES,
     ONE_BROWSER,
@@ -14,8 +14,8 @@ from tests.harness.parity import (
     any_size,
     assert_as_on_numpy,
 )
-from tests.harness.samples import assert_same, digest, noise, stored_cases
-from tests.harness.sources import each_source
+from tests.harness.samples import assert_same, digest, noise, over_white, stored_cases
+from tests.harness.sources import each_source, is_raw
 
 pytestmark = [pytest.mark.backends("numpy", "wasm"), ONE_BROWSER]
 
@@ -119,14 +119,16 @@ def test_random_warps_equal_the_numpy_backend():
 
 @ENGINES
 @pytest.mark.backends("wasm")
-async def test_a_source_is_warped_as_its_rgb_is():
+async def test_a_source_is_warped_as_it_looks_and_raw_data_as_numbers():
     chance = random.Random(1)
     for source, rgba in await each_source():
         for method, border in itertools.product(METHODS, BORDERS):
             corner = shift(chance.uniform(-40, 5), chance.uniform(-20, 5))
             matrix = chance.choice([corner, corner, any_matrix(chance, (18, 38), (7, 9))])
             arguments, options = (matrix, (7, 9), method), {"border": border, "border_value": 9}
-            expected = warp(rgba[..., :3], *arguments, **options)
+            expected = warp(
+                rgba[..., :3] if is_raw(source) else over_white(rgba), *arguments, **options
+            )
             assert_same(warp(source, *arguments, **options), expected)
 
 
@@ -147,5 +149,5 @@ def test_refusals_say_why():
         warp(IMAGE.astype("i4"), STAY, (4, 4))
     with pytest.raises(ValueError, match="out overlaps"):
         warp(IMAGE, STAY, (9, 13), out=IMAGE)
-    with pytest.warns(PixliftWarning, match="looks channels-first"):
+    with pytest.raises(ValueError, match="looks channels-first"):
         warp(np.zeros((3, 32, 32), "f4"), STAY, (2, 2))

@@ -26,7 +26,7 @@ def planes_of(yuva, block=(1, 1), matrix="bt709", full_range=False):
 @pytest.mark.parametrize("matrix", ["smpte170m", "bt709", "bt2020-ncl"])
 def test_colours_all_over_the_cube_follow_the_formula(matrix, full_range):
     levels = np.uint8([*range(0, 256, 5), 1, 16, 128, 235, 254])
-    cube = np.stack(np.meshgrid(np.arange(256, dtype="u1"), levels, levels, 0), -1)
+    cube = np.stack(np.meshgrid(np.arange(256, dtype="u1"), levels, levels, 255), -1)
     yuva = cube.astype("u1").reshape(256, -1, 4)
     taken = Snapshot(planes_of(yuva, (1, 1), matrix, full_range))
     assert_converted(np.asarray(taken), yuva[..., :3], matrix, full_range)

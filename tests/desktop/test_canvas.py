@@ -27,7 +27,7 @@ def test_it_holds_a_copy_of_the_last_image_as_it_would_be_shown():
     assert canvas.pixels.tolist() == [[[level] * 3 for level in (0, 51, 255, 0)]]
     pixlift.draw(RGB * 2.0, canvas, max_value=510)
     assert_same(canvas.pixels, RGB)
-    with pytest.warns(pixlift.PixliftWarning, match="max_value"):
+    with pytest.raises(ValueError, match="max_value"):
         pixlift.draw(RGB * 1.0, canvas)
 
 
@@ -55,11 +55,12 @@ def test_it_is_a_source_for_every_op():
 
 def test_transparency_is_as_on_a_canvas():
     rgba = np.uint8([[(200, 100, 50, 0), (200, 100, 50, 51)]])
-    canvas = Canvas(rgba)
+    canvas, shown = Canvas(rgba), np.uint8([[(255, 255, 255), (244, 224, 214)]])
     assert pixlift.from_pixels(canvas, 4).tolist() == [[[0, 0, 0, 0], [200, 100, 50, 51]]]
+    assert_same(canvas.pixels, shown)
     pixlift.draw(canvas, canvas)
-    assert pixlift.from_pixels(canvas, 4).tolist() == [[[0, 0, 0, 255], [40, 20, 10, 255]]]
-    assert_same(pixlift.from_pixels(Canvas(raw_source(rgba)), 4), with_alpha(rgba[..., :3]))
+    for drawn in (canvas, Canvas(raw_source(rgba))):
+        assert_same(pixlift.from_pixels(drawn, 4), with_alpha(shown))
 
 
 def test_annotations_are_checked_and_kept_until_the_next_draw():

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import pixlift
-from tests.harness.samples import assert_same, noise
+from tests.harness.samples import assert_same, noise, over_white
 
 PHOTO = Image.fromarray(noise((6, 9, 3)))
 AS_IT_IS = pixlift.Preprocessor((6, 9), dtype=np.uint8, layout="NHWC")
@@ -21,8 +21,18 @@ def test_a_preprocessor_takes_the_colours_of_any_mode(mode):
 
 
 @pytest.mark.parametrize("mode", ["P", "CMYK", "YCbCr"])
-def test_an_op_that_takes_the_numbers_warns(mode):
+def test_an_op_that_may_want_the_numbers_asks_and_drawing_takes_the_colours(mode):
     image = PHOTO.convert(mode)
-    with pytest.warns(pixlift.PixliftWarning, match=f"mode {mode}.*convert") as caught:
-        assert_same(pixlift.resize(image, (6, 9), "nearest"), np.asarray(image))
-    assert caught[0].filename == __file__
+    with pytest.raises(TypeError, match=f"mode {mode}.*convert.*asarray"):
+        pixlift.resize(image, (6, 9), "nearest")
+    assert_same(pixlift.testing.Canvas(image).pixels, np.asarray(image.convert("RGB")))
+
+
+def test_every_level_and_alpha_lies_over_white_as_in_pillow():
+    level, alpha = np.indices((256, 256), np.uint8)
+    image = Image.fromarray(rgba := np.dstack([level, level, level, alpha]))
+    expected = np.array(Image.alpha_composite(Image.new("RGBA", image.size, "white"), image))
+    assert_same(over_white(rgba), expected[..., :3])  # which the conformance suite expects
+    prepare = pixlift.Preprocessor(None, dtype=np.uint8, layout="NHWC")
+    for given in (image, image.convert("LA")):
+        assert_same(prepare(given).batch[0], expected[..., :3])

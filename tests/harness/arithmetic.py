@@ -99,6 +99,7 @@ def preprocess_nearest(
 
 
 def to_pixels(image, max_value, **_):
+    need(max_value or image.dtype.kind != "f" or not (image[np.isfinite(image)] > 2).any())
     white = max_value or (255 if image.dtype.kind in "iu" else 1)
     levels = np.nan_to_num(np.atleast_3d(image).astype(float) * 255 / float(white))
     rgba = np.full((*image.shape[:2], 4), 255, np.uint8)

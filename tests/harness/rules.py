@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from tests.harness.samples import over_white
 from tests.harness.strange import INF
 
 FLOAT32_MAX = float(np.finfo(np.float32).max)
@@ -117,6 +118,14 @@ def boxes(value):
     return values
 
 
+def not_fractions(values):
+    """Boxes in pixels, of which one at least is off the first pixel, or all are whole or empty."""
+    rows = values.reshape(-1, 4)
+    telling = rows[(rows[:, :2] != rows[:, 2:]).all(axis=1)]
+    need(not (abs(rows - 0.5) <= 0.6).all() or not (telling % 1).any())
+    return values
+
+
 def per_channel(value):
     """One finite float32, or three. As in any array, a bool is a number."""
     values = np.float64(either(either(number(), flag), array)(value))
@@ -149,11 +158,14 @@ def source(value):
     return np.frombuffer(value["data"], np.uint8).reshape(value["height"], value["width"], 4)
 
 
-def image(ranks, dtypes=None, channels=None):
+def image(ranks, dtypes=None, channels=None, *, as_it_looks=False):
     """An array with some pixels, or a source, which counts as RGB."""
 
     def rule(value):
-        pixels = source(value)[..., :3] if isinstance(value, dict) else array(value)
+        if isinstance(value, dict):
+            pixels = over_white(source(value)) if as_it_looks else source(value)[..., :3]
+        else:
+            pixels = array(value)
         need(pixels.ndim in ranks and 0 not in pixels.shape[-3:])
         need(dtypes is None or pixels.dtype.name in dtypes)
         need(channels is None or pixels.ndim == 2 or pixels.shape[-1] in channels)

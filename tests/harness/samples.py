@@ -48,6 +48,12 @@ def with_alpha(rgb):
     return np.pad(rgb, ((0, 0), (0, 0), (0, 1)), constant_values=255)
 
 
+def over_white(rgba):
+    """The RGB of bytes as they look. No sum ends in a half, as 255 is odd."""
+    alpha = rgba[..., 3:] / 255
+    return np.rint(rgba[..., :3] * alpha + 255 * (1 - alpha)).astype(np.uint8)
+
+
 def raw_source(rgba):
     """The kind of source that the desktop has too."""
     return {"data": rgba.tobytes(), "height": rgba.shape[0], "width": rgba.shape[1]}

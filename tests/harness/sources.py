@@ -11,7 +11,7 @@ from tests.harness.video_tools import assert_converted, noisy_frame
 
 
 async def each_source(height=18, width=38):
-    """Pairs of a source and its RGBA. Both sides are even."""
+    """Pairs of a source and the RGBA that it stores. Both sides are even."""
     rgba = noise((height, width, 4))
     solid = opaque(rgba.copy())
     pairs = [(raw_source(rgba), rgba), (image_data(rgba), rgba), (painted(solid), solid)]
@@ -20,6 +20,11 @@ async def each_source(height=18, width=38):
         frame, yuva = noisy_frame(form, height, width)
         with closing(frame):
             taken = await pixlift.snapshot(frame)
-        assert_converted(np.asarray(taken), yuva[..., :3])
-        pairs.append((taken, np.dstack([taken, yuva[..., 3]])))
+        assert_converted(rgb := pixlift.from_pixels(taken), yuva[..., :3])
+        pairs.append((taken, np.dstack([rgb, yuva[..., 3]])))
     return pairs
+
+
+def is_raw(source):
+    """Whether `resize`, `crop_and_resize` and `warp` take it as numbers."""
+    return isinstance(source, dict) or hasattr(source, "data")

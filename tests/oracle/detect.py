@@ -15,7 +15,7 @@ from tests.oracle.real_photos import copy_photos
 
 name, folder, threshold = sys.argv[1], Path(sys.argv[2]), float(sys.argv[3])
 model = transformers.AutoModelForObjectDetection.from_pretrained(name).eval()
-processor = transformers.AutoImageProcessor.from_pretrained(name, backend="pil")
+processor = transformers.AutoImageProcessor.from_pretrained(name)
 results = {}
 for photo, image in copy_photos(folder):
     batch = processor(image, return_tensors="pt")

@@ -75,7 +75,7 @@ class Array {
       (reach < 0 ? below : above) += std::abs(reach);
     }
     memory_ = static_cast<uint8_t*>(std::malloc(below + above));
-    std::memset(memory_, bits(), below + above);
+    std::memset(memory_, one_in(4) ? 255 : bits(), below + above);  // 255 makes rows opaque
     for (int32_t i = 0; i < 16; ++i) memory_[bits() % (below + above)] = bits();
     view = {memory_ + below, type.kind, type.size, height, width, channels, row, pixel, channel};
   }
@@ -134,7 +134,7 @@ class Input {
 
  private:
   void become_stream() {
-    stream_ = {fetch, this, 0, 0, nullptr, one_in(2), one_in(2)};
+    stream_ = {fetch, this, 0, 0, nullptr, one_in(2), one_in(2), one_in(2)};
     image.stream = &stream_;
     image.view.data = nullptr;
     if (one_in(60)) image.view.width = 20000;  // so that there are several strips
@@ -168,7 +168,7 @@ class Input {
     const pixlift::Image& image = static_cast<Input*>(input)->image;
     const pixlift::Stream& stream = *image.stream;
     if (stream.top < 0 || stream.top + stream.count > image.view.height) std::abort();
-    std::memset(stream.rows, bits(), 4 * stream.count * image.view.width);
+    std::memset(stream.rows, one_in(4) ? 255 : bits(), 4 * stream.count * image.view.width);
     return one_in(50) ? nullptr : input;
   }
 

@@ -78,6 +78,7 @@ int32_t pixlift_prepare(const Image* image, const Job* jobs, const Warp* warps, 
   // No resize mixes channels, so a reversed view of them is read in the order in which it lies.
   Image in_order = *image;
   Levels for_it = *levels;
+  if (in_order.view.channels == 4 && !levels->has_background) in_order.view.channels = 3;
   const bool is_array = !image->stream && !image->planes;
   if (View& view = in_order.view;
       is_array && out->channels == 3 && view.channels == 3 && view.channel_stride < 0) {

@@ -45,6 +45,7 @@ class Streamed final : public MadeRows {
     stream_.rows = out;
     if (stream_.fetch && !stream_.call(stream_.fetch)) stream_.fetch = nullptr;
     if (stream_.blue_first || stream_.no_alpha) put_in_order(stream_, out, count * view.width);
+    if (stream_.over_white) lay_over_white(out, count * view.width);
   }
 
   Stream& stream_;

@@ -43,9 +43,9 @@ class MadeRows : public Rows {
   // Of `shape`, the address and the row stride are not used.
   MadeRows(const View& shape, int32_t group_rows);
 
-  void open(Arena& arena, int32_t depth, Span columns) final;
-  const uint8_t* row(int32_t y) final;
-  int32_t affordable_depth(int32_t wanted, int64_t budget) const final;
+  void open(Arena& arena, int32_t depth, Span columns) override;
+  const uint8_t* row(int32_t y) override;
+  int32_t affordable_depth(int32_t wanted, int64_t budget) const override;
 
  protected:
   // Takes the step's own memory, fills its tables if the arena is not full, and opens its input.
@@ -109,8 +109,11 @@ Rows& image_rows(Arena& arena, const Image& image, int32_t strip_bytes = kStripB
 Rows& packed_rows(Arena& arena, const Image& image);
 
 // Packed rows, laid over a `background` of R, G and B if they have alpha, and with `grey` as one
-// channel. Without a background, alpha is dropped.
+// channel. Rows that have alpha must come with a background.
 Rows& recoloured(Arena& arena, Rows& input, const float* background, bool grey);
+
+// Changes `count` pixels of RGBA where they lie. Their alpha is then 255.
+void lay_over_white(uint8_t* rgba, int32_t count);
 
 // Opens the last step, and unless the arena is then full, copies its rows to `out`.
 void write_rows(Arena& arena, Rows& rows, const View& out);

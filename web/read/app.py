@@ -41,7 +41,7 @@ async def read_line(photo: np.ndarray, quad: np.ndarray) -> str:
 
 async def read(file: object, canvas: object) -> list[dict[str, Any]]:
     """Draw the photo with its lines outlined, and list them."""
-    photo = await pixlift.read_image(file, background=(255, 255, 255))
+    photo = await pixlift.read_image(file)
     lines = [
         {"text": text, "quad": quad.tolist()}
         for quad in await find_lines(photo)

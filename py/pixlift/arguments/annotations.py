@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from pixlift.arguments.arrays import Array, as_boxes
-from pixlift.arguments.geometry import as_points
+from pixlift.arguments.arrays import Array, as_any_boxes
+from pixlift.arguments.geometry import as_any_points, refuse_fractions
 from pixlift.arguments.masks import as_plane, as_weights
 from pixlift.arguments.scalars import describe
 from pixlift.browser.runtime import type_name
@@ -22,13 +22,17 @@ def as_annotations(
     boxes: Any, polygons: Any, points: Any, labels: Any, classes: Any, mask: Any
 ) -> Annotations:
     found = Annotations(
-        None if boxes is None else as_boxes(boxes, "x1, y1, x2, y2").astype(np.float64),
+        None if boxes is None else as_any_boxes(boxes, "x1, y1, x2, y2").astype(np.float64),
         None if polygons is None else [*map(_as_polygon, _each("polygons", polygons))],
         None if points is None else _as_groups(points),
         None,
         None,
         None if mask is None else _as_mask(mask),
     )
+    drawn_boxes, drawn_polygons, groups = found.outlines()
+    refuse_fractions("boxes", drawn_boxes)
+    refuse_fractions("polygons", drawn_polygons)
+    refuse_fractions("points", [np.concatenate(groups)] if groups else [])
     count = len(found.objects())
     return found._replace(
         labels=_for_each_object("labels", labels, count, _as_label),
@@ -62,7 +66,7 @@ def _for_each_object(
 
 
 def _as_polygon(named: tuple[str, Any]) -> Doubles:
-    if (points := as_points(*named)).ndim != 2:
+    if (points := as_any_points(*named)).ndim != 2:
         raise ValueError(
             f"{named[0]} has shape {points.shape}; expected (K, 2). For one polygon, pass [polygon]"
         )
@@ -70,7 +74,7 @@ def _as_polygon(named: tuple[str, Any]) -> Doubles:
 
 
 def _as_groups(value: Any) -> Doubles:
-    if (points := as_points("points", value)).ndim not in (2, 3):
+    if (points := as_any_points("points", value)).ndim not in (2, 3):
         raise ValueError(f"points has shape {points.shape}; expected (N, 2) or (N, K, 2)")
     return points
 

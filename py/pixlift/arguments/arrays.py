@@ -80,13 +80,19 @@ def as_float32(name: str, value: Any) -> NDArray[np.float32]:
         return array.astype(np.float32, order="C")
 
 
-def as_boxes(value: Any, order: str, dtype: DTypeLike = np.float32) -> Array:
-    """Finite (N, 4) boxes. `order` names the columns, for the error message."""
+def as_any_boxes(value: Any, order: str, dtype: DTypeLike = np.float32) -> Array:
+    """(N, 4), finite or not. `order` names the columns, for the error message."""
     boxes = as_float32("boxes", value) if dtype is np.float32 else as_array("boxes", value)
     if boxes.shape == (0,):
         boxes = boxes.reshape(0, 4)
     if boxes.ndim != 2 or boxes.shape[1] != 4:
         raise ValueError(f"boxes has shape {boxes.shape}; expected (N, 4) as {order}")
+    return boxes
+
+
+def as_boxes(value: Any, order: str, dtype: DTypeLike = np.float32) -> Array:
+    """Finite (N, 4) boxes."""
+    boxes = as_any_boxes(value, order, dtype)
     finite = np.isfinite(boxes)
     if np.count_nonzero(finite) != boxes.size:
         row = int(np.argmin(finite.all(axis=1)))

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from pixlift.arguments.arrays import Array
-from pixlift.arguments.images import Image, as_image
-from pixlift.arguments.ranges import warn_if_bytes
+from pixlift.arguments.images import Image, as_stored_image, in_colour
+from pixlift.arguments.ranges import refuse_bytes
 from pixlift.arguments.scalars import as_number
 from pixlift.browser.sources.pixels import Bytes, Source
 from pixlift.limits import check_limit
@@ -16,16 +16,17 @@ _SHAPES = "(H, W), or (H, W, C) with 1, 3 or 4 channels"
 
 
 def as_picture(image: Any, *, batch: bool = False) -> Image:
+    """A source is as it is stored. The functions below lay it over white."""
     if batch:
-        return as_image(image, (2, 3, 4), f"{_SHAPES}, or a batch of the latter")
-    return as_image(image, (2, 3), f"{_SHAPES}; of a batch, pass one image")
+        return as_stored_image(in_colour(image), (2, 3, 4), f"{_SHAPES}, or a batch of the latter")
+    return as_stored_image(in_colour(image), (2, 3), f"{_SHAPES}; of a batch, pass one image")
 
 
 def displayable(image: Image, max_value: Any) -> tuple[Array, float]:
     """The image with a channel axis, and the value of white."""
     if max_value is not None and not 0 < as_number("max_value", max_value) < math.inf:
         raise ValueError(f"max_value is {max_value}; expected a finite number above 0")
-    array = image.read() if isinstance(image, Source) else image
+    array = image.shown().read() if isinstance(image, Source) else image
     if array.ndim == 2:
         array = array[..., None]
     if array.shape[-1] not in (1, 3, 4):
@@ -34,14 +35,14 @@ def displayable(image: Image, max_value: Any) -> tuple[Array, float]:
     if max_value is not None:
         return array, float(max_value)
     if array.dtype.kind == "f":
-        warn_if_bytes(array)
+        refuse_bytes(array)
     return array, 255.0 if array.dtype.kind in "iu" else 1.0
 
 
 def rgba_strips(image: Image, max_value: Any) -> Iterator[tuple[int, Bytes]]:
-    """What `draw` shows, each strip with its top row. A source is opaque there."""
+    """What `draw` shows, each strip with its top row. A source lies over white there."""
     if isinstance(image, Source) and max_value is None:
-        return image.opaque_strips()
+        return image.shown().opaque_strips()
     array, white = displayable(image, max_value)
     strips: Iterator[tuple[int, Bytes]] = dispatch("_ToRgba", image=array, white=white)
     return strips

@@ -48,6 +48,18 @@ def in_colour(value: Any) -> Any:
 
 
 def as_image(value: Any, ranks: tuple[int, ...], expected: str) -> Image:
+    """As `as_stored_image`, but a source is as it looks, which is over white."""
+    image = as_stored_image(value, ranks, expected)
+    return image.shown() if isinstance(image, Source) else image
+
+
+def as_image_to_sample(value: Any, ranks: tuple[int, ...], expected: str) -> Image:
+    """As `as_image`, but an ImageData and raw data are numbers, as an array is."""
+    image = as_stored_image(value, ranks, expected)
+    return image.shown() if isinstance(image, Source) and not image.is_raw else image
+
+
+def as_stored_image(value: Any, ranks: tuple[int, ...], expected: str) -> Image:
     """A Source, or an array that has one of these ranks and some pixels."""
     if not isinstance(value, np.ndarray):
         try:
@@ -59,9 +71,9 @@ def as_image(value: Any, ranks: tuple[int, ...], expected: str) -> Image:
         if not is_array_like(value):
             raise TypeError(f"image is {type_name(value)}; expected an array, {ACCEPTED}")
         if mode := _coded_mode(value):
-            warn(
-                f"image is a Pillow image in mode {mode}, and its numbers are taken as they are, "
-                'not as colours. For its colours, pass image.convert("RGB")'
+            raise TypeError(
+                f"image is a Pillow image in mode {mode}, whose numbers are not RGB. For its "
+                'colours, pass image.convert("RGBA"), and for its numbers, np.asarray(image)'
             )
     image = as_array("image", value)
     if image.ndim not in ranks:
@@ -80,18 +92,25 @@ def wrong_dtype(dtype: np.dtype[Any], expected: str) -> str:
     return f"image has dtype {dtype}; expected {expected}. Cast it to {advice}"
 
 
-def warn_if_channels_first(shape: tuple[int, ...]) -> None:
-    """Its last two axes look like a picture's, and the one before them does not."""
+def check_channels_last(shape: tuple[int, ...]) -> None:
+    """Its last two axes look like a picture's, and the one before them does not.
+
+    If that one is as long as a picture's channels, there is no doubt. Otherwise it may be a map of
+    features whose channels do come last.
+    """
     if len(shape) < 3:
         return
     first, (short, long) = shape[-3], sorted(shape[-2:])
     if short >= _PLAINLY_A_SIDE and (
         short == long != first or (3 * first <= short and long <= 4 * short)
     ):
-        warn(
-            f"image has shape {shape}, which looks channels-first, and is read as having "
-            f"{shape[-1]} channels. If it is channels-first, pass np.moveaxis(image, -3, -1)"
+        problem = (
+            f"image has shape {shape}, which looks channels-first, but channels come last, so it "
+            f"has {shape[-1]}. If it is channels-first, pass np.moveaxis(image, -3, -1)"
         )
+        if first in (1, 3, 4):
+            raise ValueError(problem)
+        warn(problem)
 
 
 def with_channels(image: Image) -> Image:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from pixlift.arguments.arrays import Array, as_array, as_float32
-from pixlift.registry import warn
 
 # Probabilities that have been resized can overshoot, but not this far.
 _PLAINLY_OUTSIDE = 0.5
@@ -30,9 +29,9 @@ def as_weights(value: Any) -> tuple[Array, int]:
         return mask.astype(np.uint8), 1  # not a view: in Pillow's masks, True is the byte 255
     if mask.dtype == np.uint8:
         if mask.max() == 1:
-            warn(
-                "mask is uint8, so 255 is all of a pixel, but its most is 1. "
-                "For a mask of 0 and 1, pass mask.astype(bool)"
+            raise ValueError(
+                "mask is uint8, so 255 is all of a pixel, but it has only 0 and 1. For a mask of "
+                "0 and 1, pass mask.astype(bool), and for one that is so faint, mask / 255"
             )
         return mask, 255
     if mask.dtype.kind != "f":
@@ -43,8 +42,8 @@ def as_weights(value: Any) -> tuple[Array, int]:
     mask = as_float32("mask", mask)
     least, most = np.fmin.reduce(mask, axis=None), np.fmax.reduce(mask, axis=None)  # without NaN
     if least < -_PLAINLY_OUTSIDE or most > 1 + _PLAINLY_OUTSIDE:
-        warn(
-            "mask is float, so it should lie in 0..1, but it has values far outside that and they "
-            "are clipped. Pass probabilities, and not logits or 0..255"
+        raise ValueError(
+            f"mask is float, so it should lie in 0..1, but it goes from {least:.3g} to {most:.3g}. "
+            "Pass probabilities, and not logits or 0..255; or else mask.clip(0, 1)"
         )
     return mask, 1

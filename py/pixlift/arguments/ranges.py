@@ -3,7 +3,6 @@
 import math
 
 from pixlift.arguments.arrays import Array
-from pixlift.registry import warn
 
 # Resizing a picture in 0..1 can overshoot, but not this far.
 _PLAINLY_BYTES = 2.0
@@ -17,17 +16,26 @@ def has_byte_values(image: Array) -> bool:
     return bool((sample[sample > _PLAINLY_BYTES] < math.inf).any())
 
 
-def warn_if_bytes(image: Array) -> None:
+def refuse_bytes(image: Array) -> None:
     if has_byte_values(image):
-        warn(
-            "image is float, so white is 1, but it has values far above that and they are "
-            "clipped. For values in 0..255, such as crops, pass max_value=255"
+        raise ValueError(
+            "image is float, so white is 1, but it has values far above that. For values in "
+            "0..255, such as crops, pass max_value=255, and to clip them, max_value=1"
         )
 
 
-def warn_if_fractions(image: Array) -> None:
+def refuse_dark_floats(image: Array) -> None:
     if not has_byte_values(image) and 0 < (most := image.max()) <= _PLAINLY_BYTES:
-        warn(
-            f"image's values reach only {most:.3g}, and they are taken as 0..255, so the batch is "
-            "all but black. For floats in 0..1, pass image * 255"
+        raise ValueError(
+            f"image's values reach only {most:.3g}, and they count as 0..255, so the batch would "
+            "be all but black. For floats in 0..1, pass image * 255, and for so dark a one, uint8"
+        )
+
+
+def refuse_fractional_alpha(rgba: Array) -> None:
+    alpha = rgba[..., 3:]
+    if not has_byte_values(alpha) and 0 < (most := alpha.max()) <= _PLAINLY_BYTES:
+        raise ValueError(
+            f"image's alpha reaches only {most:.3g}, and it counts as 0..255, so the batch would "
+            "be all background. Pass floats in 0..255, or leave alpha out with image[..., :3]"
         )

@@ -118,6 +118,14 @@ def still_of(video: Any, height: int, width: int) -> Any:
     return context
 
 
+def canvas_of(pixels: Any) -> Any:
+    """A new canvas that shows an ImageData, whose colours the browser converts to sRGB."""
+    check_canvas_size("source", pixels.height, pixels.width)
+    context = _new_context(pixels.height, pixels.width)
+    context.putImageData(pixels, 0, 0)
+    return context.canvas
+
+
 def scratch_showing(
     drawable: Any, size: tuple[int, int], tile: tuple[int, int], token: object
 ) -> Any:

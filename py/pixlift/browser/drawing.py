@@ -77,9 +77,9 @@ def put_image_data(pixels: Any, canvas: Any) -> None:
 
 
 def draw_directly(drawable: Any, height: int, width: int, canvas: Any) -> None:
-    """The browser draws it, over black."""
+    """The browser draws it, over white."""
     with plain_context(canvas, (height, width)) as context:
-        context.fillStyle = "black"
+        context.fillStyle = "white"
         if drawable == canvas:
             context.globalCompositeOperation = "destination-over"
         context.fillRect(0, 0, width, height)

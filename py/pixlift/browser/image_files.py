@@ -97,7 +97,8 @@ class BrowserFile(ImageFile):
             ):
                 return found
         rgba = decode.drawn(bitmap).read(4)
-        if not dispatch("_IsOpaque", rgba=rgba):
+        # Over a background, that rounding is lost in the next.
+        if not (self.has_background or dispatch("_IsOpaque", rgba=rgba)):
             warn(
                 f"{self.name} has transparency, and this browser rounds the colours there. "
                 "A PNG with color_profile=False is exact"

@@ -10,6 +10,7 @@ from pixlift.codecs.formats import naming
 from pixlift.codecs.headers import Header, TruncatedError
 from pixlift.codecs.png import GREY, PngHeader
 from pixlift.codecs.png_pixels import Array, Unfilter
+from pixlift.codecs.transparency import deep_over_white, laid_over
 from pixlift.geometry.turns import Turn
 from pixlift.limits import check_limit
 from pixlift.registry import warn
@@ -28,10 +29,25 @@ def undecodable(name: str, kind: str | None, decoder: str) -> OSError:
 
 
 class ImageFile(ABC):
+    has_background = False  # in the read that is under way
+
     def __init__(self, name: str, header: Header) -> None:
         self.name, self.header, self.turn = name, header, Turn.of_exif(header.orientation)
 
-    async def read(self, channels: int, dtype: np.dtype[Any], *, color_profile: bool) -> Array:
+    async def read(
+        self, channels: int, dtype: np.dtype[Any], *, color_profile: bool, background: Array | None
+    ) -> Array:
+        """`background` goes under any transparency. Under 16-bit values, white does."""
+        header, self.has_background = self.header, background is not None
+        if background is None or not header.may_have_alpha:
+            return await self._stored(channels, dtype, color_profile=color_profile)
+        if dtype == np.uint16 and isinstance(header, PngHeader) and header.depth == 16:
+            return deep_over_white(await self._stored(4, dtype, color_profile=False), channels)
+        rgba = await self._stored(4, np.dtype(np.uint8), color_profile=color_profile)
+        self._check_size(rgba.shape[:2], channels, dtype)
+        return laid_over(rgba, background, channels).astype(dtype, copy=False)
+
+    async def _stored(self, channels: int, dtype: np.dtype[Any], *, color_profile: bool) -> Array:
         if self.header.size:
             self._check_size(self.header.size, channels, dtype)
         pixels = await self._upright(channels, dtype, color_profile=color_profile)

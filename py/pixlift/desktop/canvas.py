@@ -10,6 +10,8 @@ from pixlift.arguments.arrays import Array
 from pixlift.arguments.drawing import as_picture, rgba_strips
 from pixlift.arguments.scalars import as_integer
 from pixlift.browser.runtime import type_name
+from pixlift.browser.sources.pixels import CanvasStandIn
+from pixlift.codecs.transparency import laid_over
 from pixlift.geometry.annotations import Annotations
 from pixlift.limits import LONGEST_SIDE, check_limit
 from pixlift.registry import warn
@@ -17,7 +19,7 @@ from pixlift.registry import warn
 _MEMBERS = ("data", "width", "height")
 
 
-class Canvas(Mapping[str, Any]):
+class Canvas(Mapping[str, Any], CanvasStandIn):
     """A canvas for `draw` and `annotate`, and a source for any op.
 
     As in a browser, it starts clear, 150 high and 300 wide, and setting a side clears it.
@@ -26,7 +28,7 @@ class Canvas(Mapping[str, Any]):
         image: what to draw on it first.
 
     Attributes:
-        pixels: the last image drawn, as uint8 (H, W, 3), or None.
+        pixels: the last image drawn, over white, as uint8 (H, W, 3), or None.
         annotations: an item for each call of `annotate` since then, with its arguments as
             attributes. They are not painted.
     """
@@ -99,10 +101,8 @@ def draw_on(canvas: Canvas, image: Any, max_value: float | None) -> None:
     rgba = np.empty((*picture.shape[:2], 4), np.uint8)
     for top, strip in strips:
         rgba[top : top + len(strip)] = strip
-    if isinstance(image, Canvas) and max_value is None:  # a browser draws one over black
-        rgba[..., :3] = np.rint(rgba[..., :3] * (image._rgba[..., 3:] / np.float32(255)))
     rgba[rgba[..., 3] == 0] = 0  # a canvas keeps no colour where it is clear
-    canvas._rgba, canvas.pixels, canvas.annotations = rgba, rgba[..., :3].copy(), []
+    canvas._rgba, canvas.pixels, canvas.annotations = rgba, laid_over(rgba), []
 
 
 def record(canvas: Canvas, annotations: Annotations) -> None:

@@ -27,17 +27,34 @@ class Annotations(NamedTuple):
     mask: NDArray[Any] | None
 
     def outlines(self) -> list[list[Doubles]]:
-        """The (K, 2) points of each box, each polygon and each group of points."""
+        """The (K, 2) points of each box, each polygon and each group of points.
+
+        A point that is not finite has no place, so it is left out. So is every other point of its
+        box or polygon, which would have the wrong shape without it.
+        """
         boxes, points = (
             np.empty((0, 4)) if one is None else one for one in (self.boxes, self.points)
         )
         boxes = boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
-        return [list(boxes), self.polygons or [], [group.reshape(-1, 2) for group in points]]
+        groups = [group.reshape(-1, 2) for group in points]
+        return [
+            [*map(_whole_or_empty, boxes)],
+            [*map(_whole_or_empty, self.polygons or [])],
+            [group[_has_place(group)] for group in groups],
+        ]
 
     def objects(self) -> list[Doubles]:
         """The outlines that the labels and the classes belong to."""
         given = zip((self.boxes, self.polygons, self.points), self.outlines(), strict=True)
         return next((outlines for kind, outlines in given if kind is not None), [])
+
+
+def _has_place(points: Doubles) -> Any:
+    return (abs(points) <= np.finfo(np.float32).max).all(axis=1)
+
+
+def _whole_or_empty(outline: Doubles) -> Doubles:
+    return outline if _has_place(outline).all() else outline[:0]
 
 
 @cache

@@ -55,6 +55,9 @@ def _each(value: float) -> NDArray[np.float32]:
     return np.full(3, value, np.float32)
 
 
+WHITE = _each(255)
+
+
 class Levels(NamedTuple):
     """A pixel value v becomes `(v * scale - offset - mean) / std / divisor`, a step at a time.
 
@@ -68,6 +71,6 @@ class Levels(NamedTuple):
     std: NDArray[np.float32] = _each(1)
     divisor: NDArray[np.float32] = _each(1)
     pad: NDArray[np.float32] = _each(0)  # the pixel value of whatever is outside the image
-    background: NDArray[np.float32] | None = None  # R, G and B under transparency
+    background: NDArray[np.float32] | None = WHITE  # R, G and B under transparency
     pads_with_zero: bool = False  # round the resized image, the batch holds 0 and not `pad`
     reverse: bool = False  # the batch is BGR

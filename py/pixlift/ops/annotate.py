@@ -18,6 +18,8 @@ def annotate(
 ) -> None:
     """Draw over what a canvas holds. Coordinates are x first, in the canvas's pixels.
 
+    A point that is NaN or infinite is left out, and so is a box or a polygon that has one.
+
     Args:
         boxes: (N, 4) as x1, y1, x2, y2.
         polygons: N arrays of (K, 2), such as quads.

@@ -7,14 +7,14 @@ import numpy as np
 from pixlift.arguments.arrays import Array, as_array, is_array_like
 from pixlift.arguments.colours import as_pixel
 from pixlift.arguments.geometry import check_sides
-from pixlift.arguments.images import as_image, warn_if_channels_first
+from pixlift.arguments.images import as_image, check_channels_last
 from pixlift.arguments.masks import as_weights
 from pixlift.arguments.ranges import has_byte_values
 from pixlift.arguments.resizing import check_dtype
 from pixlift.browser.sources.pixels import Snapshot
 from pixlift.geometry.stretches import stretched
 from pixlift.limits import check_limit
-from pixlift.registry import dispatch, warn
+from pixlift.registry import dispatch
 
 
 def blend(foreground: Any, background: Any, mask: Any) -> Array:
@@ -40,8 +40,8 @@ def blend(foreground: Any, background: Any, mask: Any) -> Array:
         check_limit("mask, in these colours,", first.shape, 1)
     (height, width, channels), dtype = np.atleast_3d(first).shape, first.dtype
     if np.uint8 in (dtype, back.dtype if back.ndim > 1 else dtype):
-        _warn_if_fractions("foreground", front)
-        _warn_if_fractions("background", back)
+        _refuse_dark_floats("foreground", front)
+        _refuse_dark_floats("background", back)
     result = np.empty(first.shape, dtype)
     dispatch(
         "_Blend",
@@ -73,15 +73,15 @@ def _as_layer(name: str, value: Any) -> Array:
     except (TypeError, ValueError) as error:
         raise type(error)(f"{name}: {error}") from None
     check_sides(name, image.shape[:2])
-    warn_if_channels_first(image.shape)
+    check_channels_last(image.shape)
     return np.asarray(image)
 
 
-def _warn_if_fractions(name: str, layer: Array) -> None:
+def _refuse_dark_floats(name: str, layer: Array) -> None:
     if layer.dtype.kind == "f" and not has_byte_values(np.atleast_3d(layer)) and layer.max() > 0:
-        warn(
-            f"{name}'s floats are blended with uint8, so they are taken as 0..255, and it is all "
-            f"but black. For floats in 0..1, pass {name} * 255"
+        raise ValueError(
+            f"{name}'s floats are blended with uint8, so they count as 0..255, and it would be "
+            f"all but black. For floats in 0..1, pass {name} * 255, and for so dark a one, uint8"
         )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from pixlift.arguments.arrays import Array
 from pixlift.arguments.geometry import as_pixel_boxes, check_sides
-from pixlift.arguments.images import as_image, warn_if_channels_first
+from pixlift.arguments.images import as_image, check_channels_last
 from pixlift.arguments.resizing import check_dtype
 from pixlift.arguments.scalars import as_number_within
 from pixlift.geometry.blurs import Box
@@ -21,7 +21,8 @@ def blur(image: Any, sigma: float, *, boxes: Any = None) -> Array:
         image: uint8 (H, W) or (H, W, C), or a source. Or float32, to soften a mask.
         sigma: the standard deviation, in pixels.
         boxes: (N, 4) as x1, y1, x2, y2 in pixels. Each is blurred alone, as if it were the whole
-            image, and the rest is unchanged. Where they overlap, the later one shows.
+            image, and the rest is unchanged. Where they overlap, the later one shows. Boxes that
+            look like fractions of the image are a ValueError.
 
     Returns:
         A new array of the image's shape and dtype.
@@ -33,7 +34,7 @@ def blur(image: Any, sigma: float, *, boxes: Any = None) -> Array:
     image = as_image(image, (2, 3), "one image: (H, W) or (H, W, C)")
     check_dtype(image.dtype)
     check_sides("image", image.shape[:2])
-    warn_if_channels_first(image.shape)
+    check_channels_last(image.shape)
     places = [np.s_[:, :]] if boxes is None else [*map(_place_of, as_pixel_boxes(boxes))]
     original = np.asarray(image)
     if original.dtype.kind == "f" and not np.isfinite(original).all():

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixlift.arguments.arrays import Array, as_array, as_boxes
-from pixlift.arguments.images import as_image, warn_if_channels_first, wrong_dtype
+from pixlift.arguments.images import as_image_to_sample, check_channels_last, wrong_dtype
 from pixlift.arguments.outputs import check_out, deliver
 from pixlift.arguments.scalars import as_choice, as_number, as_size
 from pixlift.limits import check_limit
@@ -57,10 +57,12 @@ def crop_and_resize(
     method = as_choice("method", method, ("bilinear", "nearest"))
     is_half_pixel = as_choice("sampling", sampling, _SAMPLINGS) == "half_pixel"
     fill = ctypes.c_float(as_number("extrapolation_value", extrapolation_value)).value
-    image = as_image(image, (3, 4), "(N, H, W, C) or (H, W, C); for grey, pass image[..., None]")
+    image = as_image_to_sample(
+        image, (3, 4), "(N, H, W, C) or (H, W, C); for grey, pass image[..., None]"
+    )
     if image.dtype not in _DTYPES:
         raise TypeError(wrong_dtype(image.dtype, "uint8, uint16, a signed integer or a float"))
-    warn_if_channels_first(image.shape)
+    check_channels_last(image.shape)
     if image.ndim == 3 and isinstance(image, np.ndarray):
         image = image[None]
     boxes = as_boxes(boxes, "y1, x1, y2, x2")
@@ -71,11 +73,7 @@ def crop_and_resize(
     if not len(boxes):
         return deliver(np.empty(shape, np.float32), out)
     if np.count_nonzero(boxes > _PLAINLY_PIXELS):
-        warn(
-            f"boxes reach {boxes.max():g}, so their units look like pixels. They should be "
-            "normalised to 0..1: divide y by "
-            + ("height and x by width" if is_half_pixel else "height - 1 and x by width - 1")
-        )
+        _check_units(boxes, is_half_pixel)
     crops = dispatch(
         "_AnyCrop" if is_half_pixel else "CropAndResize",  # a user's kernel would ignore `sampling`
         image=image,
@@ -88,6 +86,19 @@ def crop_and_resize(
         out=target,
     )
     return deliver(crops, out)
+
+
+def _check_units(boxes: NDArray[np.float32], is_half_pixel: bool) -> None:
+    """One stray box among others, or one that surrounds the image, may be meant as it is."""
+    problem = (
+        f"boxes reach {boxes.max():g}, so their units look like pixels. They should be "
+        "normalised to 0..1: divide y by "
+        + ("height and x by width" if is_half_pixel else "height - 1 and x by width - 1")
+    )
+    reaches = boxes.max(axis=1)
+    if boxes.min() >= 0 and reaches[reaches > 0].min() > _PLAINLY_PIXELS:
+        raise ValueError(problem)
+    warn(problem)
 
 
 def _as_indices(value: Any, count: int, batch: int) -> NDArray[np.int32]:

@@ -18,7 +18,7 @@ def draw(image: Any, canvas: Any, *, max_value: float | None = None) -> None:
     """Draw an image on a canvas or an OffscreenCanvas, which is resized to fit.
 
     The arguments are those of `to_pixels`. Crops are floats in 0..255: pass `max_value=255`.
-    A source goes to the canvas without becoming an array, and is opaque there.
+    A source goes to the canvas without becoming an array, and lies over white there.
     """
     if not IN_PYODIDE:
         from pixlift.desktop.canvas import as_canvas, draw_on

@@ -10,7 +10,7 @@ from pixlift.arguments.scalars import as_choice, as_integer
 from pixlift.browser.runtime import IN_PYODIDE
 from pixlift.browser.sources.capture import capture
 from pixlift.browser.sources.pixels import Bytes, Source
-from pixlift.registry import dispatch, warn
+from pixlift.registry import dispatch
 
 _LONGEST_SIDES = {"png": (1 << 31) - 1, "jpeg": 65500, "webp": 16383}
 _USUAL_QUALITY = 90
@@ -22,7 +22,8 @@ async def encode_image(
     """Encode an image. A PNG comes back from `read_image` with the same bytes, alpha included.
 
     Args:
-        image: (H, W), or (H, W, C) with 1, 3 or 4 channels, or a source, which keeps its alpha.
+        image: (H, W), or (H, W, C) with 1, 3 or 4 channels, or a source. An array, an ImageData
+            and raw data keep their alpha, and any other source lies over white.
         format: "png", "jpeg" or "webp". A JPEG has transparency laid over white.
         quality: 1 to 100, for JPEG and WebP. By default it is 90.
         max_value: the value of white, as for `to_pixels`. Without it, uint16 makes a 16-bit PNG.
@@ -46,13 +47,13 @@ async def encode_image(
             f"image is {height}×{width}, and a side of a {format} is {longest} at most"
         )
     if isinstance(image, Source):
-        image = await capture(image, _with_any_alpha)
+        image = await capture(image, _with_any_alpha if image.is_raw else _as_it_looks)
     array, white = displayable(image, max_value)
     is_plain = max_value is None and array.dtype in (np.uint8, np.uint16)
     if format == "png" and is_plain:
         return png_writer.encode(array)
     if max_value is None and array.dtype.kind in "iu" and array.dtype != np.uint8:
-        _warn_if_clipped(array)
+        _check_bytes(array)
     strips = dispatch("_ToRgba", image=array, white=white)
     if format != "png":
         return await encode(strips, (height, width), format, quality)
@@ -62,6 +63,10 @@ async def encode_image(
     return png_writer.encode(pixels)
 
 
+def _as_it_looks(source: Source) -> Bytes:
+    return source.shown().read()
+
+
 def _with_any_alpha(source: Source) -> Bytes:
     rgba = source.read(4)
     if dispatch("_IsOpaque", rgba=rgba):
@@ -69,9 +74,9 @@ def _with_any_alpha(source: Source) -> Bytes:
     return rgba
 
 
-def _warn_if_clipped(image: Array) -> None:
+def _check_bytes(image: Array) -> None:
     if image.min() < 0 or image.max() > 255:
-        warn(
-            f"image is {image.dtype} with values outside 0..255, which are clipped. "
-            "Pass max_value, or to keep them, make a PNG of uint16"
+        raise ValueError(
+            f"image is {image.dtype} with values outside 0..255, which would be clipped. "
+            "Pass the value of white as max_value, or to keep them, make a PNG of uint16"
         )

@@ -41,7 +41,10 @@ def from_pixels(
     display_size: bool = False,
     out: Array | None = None,
 ) -> Array:
-    """Read the pixels that a source shows now.
+    """Read the pixels that a source has now, as it stores them.
+
+    With three channels, a transparent pixel gives whatever colour lies in it. For the picture as it
+    looks, use `np.asarray(await snapshot(source))`, or pass the source itself to an op.
 
     Args:
         source: an ImageData, {data, width, height}, OffscreenCanvas, canvas, img, video,

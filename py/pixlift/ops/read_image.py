@@ -1,4 +1,4 @@
-"""read_image: the pixels that an image file stores."""
+"""read_image: an image file's pixels."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -9,9 +9,7 @@ from pixlift.arguments.arrays import Array
 from pixlift.arguments.colours import as_colour
 from pixlift.arguments.scalars import as_dtype, as_flag, as_integer
 from pixlift.browser.runtime import IN_PYODIDE
-from pixlift.geometry.batches import Levels, Row
-from pixlift.geometry.plans import COPY, Axis, Job
-from pixlift.registry import dispatch
+from pixlift.geometry.batches import WHITE
 
 if TYPE_CHECKING:
     from pixlift.codecs.reading import ImageFile
@@ -22,19 +20,20 @@ async def read_image(
     num_channels: int = 3,
     *,
     color_profile: bool = False,
-    background: Any = None,
+    background: Any = "auto",
     dtype: DTypeLike = np.uint8,
 ) -> Array:
-    """Decode an image file to its stored pixels, turned upright.
+    """Decode an image file to its pixels, turned upright.
 
-    For PNG, JPEG and WebP these are the bytes of Pillow's
+    For PNG, JPEG and WebP the stored numbers are the bytes of Pillow's
     `ImageOps.exif_transpose(image).convert("RGBA")`.
 
     Args:
         file: a Blob, a File, bytes or a URL. On the desktop: bytes, a path or a URL.
         num_channels: how many of R, G, B, A to keep.
         color_profile: convert to sRGB by the file's ICC profile or gamma, as an img does.
-        background: the R, G and B to lay transparency over. Alpha is then 255.
+        background: the R, G and B to lay transparency over. Alpha is then 255. None gives the
+            stored numbers, those of erased pixels too. "auto" is white, but None for four channels.
         dtype: uint8, or uint16 to keep a 16-bit PNG's values. Other files' values stay 0..255.
 
     Returns:
@@ -43,14 +42,16 @@ async def read_image(
     channels = as_integer("num_channels", num_channels, 1, 4)
     color_profile = as_flag("color_profile", color_profile)
     dtype = as_dtype(dtype, ("uint8", "uint16"))
-    under = None if background is None else as_colour("background", background)
-    if dtype == np.uint16 and (color_profile or under is not None):
+    is_auto = isinstance(background, str) and background == "auto"
+    if is_auto:
+        under = WHITE if channels < 4 else None
+    else:
+        under = None if background is None else as_colour("background", background)
+    if dtype == np.uint16 and (color_profile or not (is_auto or under is None)):
         name = "color_profile=True" if color_profile else "background"
         raise ValueError(f"{name} is for 8-bit colours, so it cannot go with dtype=uint16")
     image = await _open(file)
-    if under is None or not image.header.may_have_alpha:
-        return await image.read(channels, dtype, color_profile=color_profile)
-    return _laid_over(await image.read(4, dtype, color_profile=color_profile), under, channels)
+    return await image.read(channels, dtype, color_profile=color_profile, background=under)
 
 
 async def _open(file: Any) -> "ImageFile":
@@ -62,12 +63,3 @@ async def _open(file: Any) -> "ImageFile":
     from pixlift.desktop.image_files import PillowFile
 
     return PillowFile.of(file)
-
-
-def _laid_over(rgba: Array, background: Array, channels: int) -> Array:
-    height, width = rgba.shape[:2]
-    result = np.full((height, width, max(channels, 3)), 255, np.uint8)
-    job = Job(COPY, Axis(height, height, range(height)), Axis(width, width, range(width)))
-    rows, levels = [Row((0, 0), job, (0, 0))], Levels(background=background)
-    dispatch("_Prepare", image=rgba, rows=rows, levels=levels, out=result[None, ..., :3])
-    return np.ascontiguousarray(result[..., :channels])

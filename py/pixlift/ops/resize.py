@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pixlift.arguments.arrays import Array
-from pixlift.arguments.images import as_image, warn_if_channels_first
+from pixlift.arguments.images import as_image_to_sample, check_channels_last
 from pixlift.arguments.outputs import check_out, deliver
 from pixlift.arguments.resizing import (
     check_channels,
@@ -52,12 +52,12 @@ def resize(
     size = as_size("size", size)
     check_method(method, like)
     check_sampling(sampling, like)
-    image = as_image(image, (2, 3, 4), "(H, W), (H, W, C) or (N, H, W, C)")
+    image = as_image_to_sample(image, (2, 3, 4), "(H, W), (H, W, C) or (N, H, W, C)")
     batch, channels = image.shape[:-3], image.shape[2:][-1:]
     if method not in NEAREST_METHODS:
         check_dtype(image.dtype)
         check_channels(math.prod(channels), image.dtype, like)
-    warn_if_channels_first(image.shape)
+    check_channels_last(image.shape)
     images = image
     if isinstance(image, np.ndarray):
         images = image[None, ..., None] if image.ndim == 2 else image if batch else image[None]

@@ -13,8 +13,8 @@ async def snapshot(source: Any, *, timeout: float = 10.0) -> Snapshot:
     """Take the pixels that a source shows now, as a source that owns them.
 
     Any op takes the result, any number of times, and it needs no closing. It has `shape`, and
-    `np.asarray` gives its RGB. A video frame is kept as its YUV planes, of which each op converts
-    only what it uses.
+    `np.asarray` gives its RGB, over white. A video frame is kept as its YUV planes, of which each
+    op converts only what it uses.
 
     Args:
         source: as for `from_pixels`.

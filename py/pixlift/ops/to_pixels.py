@@ -11,7 +11,7 @@ def to_pixels(image: Any, *, max_value: float | None = None) -> Any:
     """Make an ImageData that owns its bytes.
 
     Args:
-        image: (H, W), or (H, W, C) with 1, 3 or 4 channels, or a source.
+        image: (H, W), or (H, W, C) with 1, 3 or 4 channels, or a source, which lies over white.
         max_value: the value of white. By default it is 1 for floats and bool, and 255 for
             integers. Values are clipped, and NaN is 0.
     """

@@ -7,7 +7,7 @@ import numpy as np
 from pixlift.arguments.arrays import Array
 from pixlift.arguments.colours import as_pixel
 from pixlift.arguments.geometry import as_matrices, check_sides
-from pixlift.arguments.images import as_image, warn_if_channels_first, with_channels
+from pixlift.arguments.images import as_image_to_sample, check_channels_last, with_channels
 from pixlift.arguments.outputs import check_out, deliver
 from pixlift.arguments.resizing import check_dtype
 from pixlift.arguments.scalars import as_choice, as_flag, as_size
@@ -50,7 +50,7 @@ def warp(
     size = as_size("size", size)
     as_choice("method", method, METHODS)
     as_choice("border", border, BORDERS)
-    image = as_image(image, (2, 3), "one image: (H, W) or (H, W, C)")
+    image = as_image_to_sample(image, (2, 3), "one image: (H, W) or (H, W, C)")
     if method != "nearest":
         check_dtype(image.dtype)
     matrices, inverses, is_stack = as_matrices("matrix", matrix)
@@ -62,7 +62,7 @@ def warp(
     check_limit("size, for each matrix,", (stack[0] or 1, *stack[1:]), fill.itemsize)
     check_sides("image", old)
     check_sides("size", size)
-    warn_if_channels_first(image.shape)
+    check_channels_last(image.shape)
     shape = (*stack[:is_stack], *size, *image.shape[2:])
     result = check_out(out, shape, fill.dtype, image)
     if result is None:

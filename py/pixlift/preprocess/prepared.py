@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixlift.arguments.arrays import Array, as_array
+from pixlift.arguments.geometry import refuse_fractions
 from pixlift.arguments.scalars import as_flag, as_integer
 from pixlift.geometry.batches import Row
 from pixlift.geometry.plans import Size
@@ -51,6 +52,7 @@ class Prepared:
         From a warped row, each box bounds its four corners. `clip` holds the result to the image.
         """
         row, given = self._number(row), _as_coordinates("boxes", boxes, 4)
+        refuse_fractions("boxes", given.reshape(-1, 4))
         if not self._rows[row].warp:
             return self._mapped(given, row, clip)
         corners = self._mapped(given[..., [[0, 1], [2, 1], [2, 3], [0, 3]]], row, clip)

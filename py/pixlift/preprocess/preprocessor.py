@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from pixlift.arguments.arrays import Array
-from pixlift.arguments.images import Image, as_image, in_colour
-from pixlift.arguments.ranges import warn_if_fractions
+from pixlift.arguments.images import Image, as_stored_image, in_colour
+from pixlift.arguments.ranges import refuse_dark_floats, refuse_fractional_alpha
 from pixlift.arguments.resizing import check_dtype, check_job, check_method
 from pixlift.arguments.scalars import as_choice, as_dtype
 from pixlift.browser.runtime import class_of, is_js, type_name
@@ -43,7 +43,8 @@ class Preprocessor:
         align: "center" or "top_left", within all padding. By default a letterbox is centred, and
             other padding is at the bottom and the right.
         pad_value: the pixel value, 0 to 255, of whatever is outside the image.
-        background: the R, G and B under transparency. By default alpha is dropped.
+        background: the R, G and B under transparency. None drops alpha, so that the model gets
+            the stored colours, those of erased pixels too.
         method, like: as for `resize`. With "torchvision", sizes, crops and `scale` round as in its
             Resize, CenterCrop and ToDtype too.
         scale, mean, std: a pixel value v becomes (v * scale - mean) / std.
@@ -80,7 +81,7 @@ class Preprocessor:
         shrink: bool = True,
         resize_to_multiple: int | None = None,
         pad_rows: bool = False,
-        background: Any = None,
+        background: Any = (255, 255, 255),
     ) -> None:
         check_method(method, like)
         sizing = as_fit(
@@ -118,16 +119,23 @@ class Preprocessor:
 
     @classmethod
     def from_config(
-        cls, config: Mapping[str, Any], *, processor_type: str | None = None, like: str = "pillow"
+        cls,
+        config: Mapping[str, Any],
+        *,
+        processor_type: str | None = None,
+        like: str = "torchvision",
     ) -> Self:
         """The preprocessing that a Hugging Face or timm model's config describes.
+
+        Transparency is laid over white, whatever the config says.
 
         Args:
             config: a parsed preprocessor_config.json or processor_config.json, or timm's config.
             processor_type: for a file that does not say: a class such as "ViTImageProcessor", or a
                 model_type such as "swinv2".
             like: "torchvision" for transformers' default processor, and "pillow" for its PIL one.
-                "pillow12" gives what that gives with Pillow 12 installed.
+                "pillow12" gives what that gives with Pillow 12 installed. timm resizes with Pillow
+                even for "torchvision".
         """
         from pixlift.preprocess.configs import read_config  # its tables are large
 
@@ -221,7 +229,7 @@ class Preprocessor:
         return Prepared(batch, canvas, sizes, rows)
 
     def _checked(self, value: Any) -> Image:
-        image = as_image(in_colour(value), (2, 3), _SHAPES)
+        image = as_stored_image(in_colour(value), (2, 3), _SHAPES)
         if isinstance(image, Source):
             return image
         check_dtype(image.dtype)
@@ -230,7 +238,9 @@ class Preprocessor:
         channels = 3 if self._recipe.levels.background is None else 4
         image = image[..., None] if image.ndim == 2 else image[..., :channels]
         if image.dtype.kind == "f" and self._expects_bytes():
-            warn_if_fractions(image)
+            refuse_dark_floats(image[..., :3])
+        if image.dtype.kind == "f" and image.shape[2] == 4:
+            refuse_fractional_alpha(image)
         return image
 
     def _expects_bytes(self) -> bool:

@@ -5,7 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pixlift.arguments.geometry import as_matrices, as_pixel_boxes, as_points, check_sides
+from pixlift.arguments.geometry import (
+    as_matrices,
+    as_pixel_boxes,
+    as_points,
+    check_sides,
+    refuse_fractions,
+)
 from pixlift.arguments.images import Image
 from pixlift.arguments.scalars import as_number_within
 from pixlift.geometry.plans import NEAREST_METHODS, Size
@@ -40,6 +46,7 @@ def of_quads(value: Any, turn_tall: Any, image: Image) -> list[Region]:
         raise ValueError(
             f"quads has shape {quads.shape}; expected (B, 4, 2), clockwise from the top left"
         )
+    refuse_fractions("quads", quads)
     check_sides("image", image.shape[:2])
     sizes = straight_sizes(quads)
     if turn_tall is not None:

@@ -18,7 +18,7 @@ def kernel(backend: object, *, image: Any, out: NDArray[Any], **_: object) -> ND
         for top, bottom in row_strips(image.height, 4 * image.width):
             stored = np.empty((bottom - top, image.width, 4), np.uint8)
             fetch(top, bottom - top, stored.ctypes.data)
-            alpha = 255 if image.order.no_alpha else stored[..., 3]
+            alpha = stored[..., 3] if image.may_have_alpha else 255
             _fill(out[top:bottom], [*np.moveaxis(image.order.rgb_of(stored), 2, 0), alpha])
     else:
         _fill(out, np.moveaxis(image.frame if isinstance(image, HeldPixels) else image, 2, 0))

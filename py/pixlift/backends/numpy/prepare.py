@@ -17,7 +17,9 @@ def kernel(
     """Fill `out`, a (B, h, w, 3 or 1) view, from an image of 1 or 3 channels, or 4 to lay over."""
     channels = out.shape[3]
     if is_ours := isinstance(image, Source):
-        image = image.read(3 if levels.background is None else 4)
+        image = image.read(4 if levels.background is not None and image.may_have_alpha else 3)
+    if image.shape[2] == 4 and (levels.background is None or image[..., 3].min() == 255):
+        image = image[..., :3]
     if image.shape[2] > channels:
         result = image[..., :channels] if is_ours else np.empty_like(image[..., :channels])
         image = _recoloured(image, levels.background, result)

@@ -33,7 +33,7 @@ class Stream(ctypes.Structure):
         ("fetch", ctypes.py_object),
         *_integers("top count"),
         ("rows", c_void_p),
-        *_integers("blue_first no_alpha"),
+        *_integers("blue_first no_alpha over_white"),
     )
 
 

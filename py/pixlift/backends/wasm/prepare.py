@@ -7,6 +7,7 @@ from pixlift.backends.wasm.buffers import Array, address, require_pixels, target
 from pixlift.backends.wasm.library import Levels as LevelsInC
 from pixlift.backends.wasm.library import library
 from pixlift.backends.wasm.rows import as_image, for_passes, run
+from pixlift.browser.sources.pixels import Source
 from pixlift.geometry.batches import Levels, Row
 from pixlift.limits import LONGEST_SIDE
 
@@ -39,9 +40,8 @@ def kernel(
     image = for_passes(image, _passes(rows, warps, height))
     warps_at = None if warps is None else address(warps)
     arguments = (address(numbers), warps_at, len(rows), terms, target_view(out), out.strides[0])
-    return (
-        out if run(library().prepare, image, *arguments, alpha=has_background) else NotImplemented
-    )
+    alpha = has_background and isinstance(image, Source) and image.may_have_alpha
+    return out if run(library().prepare, image, *arguments, alpha=alpha) else NotImplemented
 
 
 def _warps(rows: list[Row]) -> Array | None:

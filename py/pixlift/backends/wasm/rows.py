@@ -23,7 +23,7 @@ def as_image(value: Any) -> Array | Source:
 def for_passes(image: Array | Source, passes: float) -> Array | Source:
     """The image, in a form that suits reading its rows so many times over."""
     if passes > 1 and isinstance(image, StreamedPixels):
-        return HeldPixels(image.read(4))
+        return HeldPixels(image.read(4)[..., : 4 if image.may_have_alpha else 3])
     return image
 
 
@@ -53,9 +53,8 @@ def _run_streamed(
     function: Any, source: StreamedPixels, channels: int, arguments: tuple[Any, ...]
 ) -> bool:
     lib, fetch = library(), source.fetcher()
-    stream = Stream(
-        lib.call_python, blue_first=source.order.blue_first, no_alpha=source.order.no_alpha
-    )
+    stream = Stream(lib.call_python)
+    stream.blue_first, stream.no_alpha, stream.over_white = source.order
     # It returns None, which is immortal, so the C++ has no reference to let go of.
     stream.fetch = lambda: fetch(stream.top, stream.count, stream.rows)
     shape = View(None, ord("u"), 1, source.height, source.width, channels)

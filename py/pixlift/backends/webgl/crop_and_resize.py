@@ -10,6 +10,7 @@ from pixlift.backends.webgl.backend import Backend, unless_the_gpu_fails
 from pixlift.browser.gl.context import Context
 from pixlift.browser.gl.textures import Texture
 from pixlift.browser.sources.pixels import Source
+from pixlift.browser.sources.streamed import DrawnPixels
 from pixlift.geometry.boxes import Samples, samples
 from pixlift.limits import MOST_BYTES
 
@@ -33,7 +34,9 @@ vec4 entry(float index) {
 
 vec4 pixel(float x, float y) {
   vec4 texel = texture2D(image, vec2(x, y));
-  return BYTES ? floor(255.0 * texel + 0.5) : texel;
+  if (BYTES) texel = floor(255.0 * texel + 0.5);
+  if (OVER_WHITE) texel = 255.0 - floor(((255.0 - texel) * texel.a + 127.5) / 255.0);
+  return texel;
 }
 
 void main() {
@@ -75,7 +78,12 @@ def kernel(
         height, width, channels = image.shape[-3:]
         ys = samples(boxes[:, 0::2], height, crop_size[0], method, sampling)
         xs = samples(boxes[:, 1::2], width, crop_size[1], method, sampling)
-        flags = {"BYTES": image.dtype == np.uint8, "BILINEAR": method == "bilinear"}
+        flags = {
+            "BYTES": image.dtype == np.uint8,
+            "BILINEAR": method == "bilinear",
+            # A canvas is uploaded as it is, with its alpha.
+            "OVER_WHITE": isinstance(image, DrawnPixels) and image.order.over_white,
+        }
         shader = "".join(f"#define {n} {str(on).lower()}\n" for n, on in flags.items()) + _SHADER
         crops = np.empty((len(boxes), *crop_size, channels), np.float32)
 

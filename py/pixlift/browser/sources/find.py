@@ -9,15 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.browser.canvas import check_canvas_size
+from pixlift.browser.canvas import canvas_of, check_canvas_size
 from pixlift.browser.heap import bytes_of_member
 from pixlift.browser.runtime import brief, class_of, has, is_js, js, type_name
 from pixlift.browser.sources.ahead import held_for
-from pixlift.browser.sources.pixels import HeldPixels, Snapshot, Source, pixels_of
+from pixlift.browser.sources.pixels import CanvasStandIn, HeldPixels, Snapshot, Source, pixels_of
 from pixlift.browser.sources.streamed import DrawnPixels, HalfFloatPixels, TypedPixels
 from pixlift.browser.sources.video import has_frame
 from pixlift.limits import check_limit
-from pixlift.registry import warn
 
 ACCEPTED = (
     "an ImageData, {data, width, height}, an OffscreenCanvas, a canvas, an img, a video, "
@@ -121,7 +120,9 @@ def _python_pixels(data: Any, height: int, width: int) -> Source:
         raise TypeError(f"source's data has items of format {view.format!r}; {expected}")
     _check_length(view.nbytes, height, width)
     flat = np.frombuffer(view if view.c_contiguous else view.tobytes(), np.uint8)
-    return HeldPixels(flat.reshape(height, width, 4), is_borrowed=True)
+    pixels = HeldPixels(flat.reshape(height, width, 4), is_borrowed=True)
+    pixels.is_raw = True
+    return pixels
 
 
 def _raw_pixels(data: Any, height: Any, width: Any) -> Source:
@@ -137,11 +138,6 @@ def _raw_pixels(data: Any, height: Any, width: Any) -> Source:
 
 def _image_data_pixels(pixels: Any) -> Source:
     height, width = pixels.height, pixels.width
-    if (space := getattr(pixels, "colorSpace", "srgb")) != "srgb":
-        warn(
-            f"source is an ImageData in {space}, and its values are taken as they are. For sRGB, "
-            "pass its canvas, or call getImageData with {colorSpace: 'srgb'}"
-        )
     if getattr(pixels, "pixelFormat", None) == "rgba-float16":
         halves = bytes_of_member(pixels, "data")
         _check_length(halves.length // 2, height, width)
@@ -163,13 +159,18 @@ def find_source(value: Any, *, display_size: bool = False) -> Source | None:
                     raise ValueError(f"source is displayed at {height}×{width}, with no pixels")
             return held_for(value) or DrawnPixels(value, kind, height, width)
         if kind == "ImageData":
-            return _image_data_pixels(value)
+            pixels = _image_data_pixels(value)
+            if getattr(value, "colorSpace", "srgb") == "srgb":
+                return pixels
+            return DrawnPixels(canvas_of(value), "OffscreenCanvas", pixels.height, pixels.width)
         if kind != "Symbol" and (data := getattr(value, "data", None)) is not None:
             return _raw_pixels(data, getattr(value, "height", None), getattr(value, "width", None))
     elif isinstance(value, Snapshot):
         return pixels_of(value)
     elif isinstance(value, Mapping) and "data" in value:
-        return _raw_pixels(value["data"], value.get("height"), value.get("width"))
+        pixels = _raw_pixels(value["data"], value.get("height"), value.get("width"))
+        pixels.is_raw = not isinstance(value, CanvasStandIn)
+        return pixels
     return None
 
 

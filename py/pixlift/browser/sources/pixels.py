@@ -1,12 +1,15 @@
 """A source that has been checked, and the forms in which a kernel can get its pixels."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from pixlift.codecs.transparency import laid_over
 from pixlift.geometry.strips import row_strips
 from pixlift.geometry.turns import Turn
 from pixlift.registry import dispatch
@@ -17,14 +20,35 @@ Fetcher = Callable[[int, int, int], None]
 
 
 class Source(ABC):
-    """Pixels of R, G, B and A. As an array, a source is (height, width, 3)."""
+    """Pixels of R, G, B and A. As an array, a source is (height, width, 3).
+
+    Reading one gives the numbers that it stores, those of erased pixels too. What is meant for a
+    model or a screen is read from `shown()`.
+    """
 
     dtype = np.dtype(np.uint8)
     ndim = 3
+    alpha: Bytes | None = None  # where that is a plane of its own
+    is_raw = False  # it is an ImageData or raw data, which some ops take as they take an array
 
     def __init__(self, height: int, width: int) -> None:
         self.height, self.width = height, width
         self.shape = (height, width, 3)
+
+    @property
+    def may_have_alpha(self) -> bool:
+        return self.alpha is not None
+
+    def shown(self) -> "Source":
+        """The picture as it looks, which is over white."""
+        return (self._over_white if self.may_have_alpha else None) or self
+
+    @cached_property
+    def _over_white(self) -> "Source | None":
+        """None if it is opaque. It is kept, as a snapshot may be used many times."""
+        if self.alpha is None or self.alpha.min() == 255:
+            return None
+        return HeldPixels(laid_over(self.read(4)))
 
     def read(
         self, channels: int = 3, dtype: DTypeLike = np.uint8, out: NDArray[Any] | None = None
@@ -65,17 +89,28 @@ class HeldPixels(Source):
         super().__init__(*frame.shape[:2])
         self.frame, self.is_borrowed = frame, is_borrowed
 
+    @property
+    def may_have_alpha(self) -> bool:
+        return bool(self.frame.shape[2] == 4)
+
+    @cached_property
+    def _over_white(self) -> Source | None:
+        return None if dispatch("_IsOpaque", rgba=self.frame) else HeldPixels(laid_over(self.frame))
+
     def rgb_rows(self, top: int, bottom: int) -> Bytes:
         return self.frame[top:bottom, :, :3]
 
 
 class Order(NamedTuple):
-    """How the four bytes of a pixel differ from RGBA."""
+    """How the four bytes of a pixel differ from the RGBA that is to be read."""
 
     blue_first: bool = False
     no_alpha: bool = False
+    over_white: bool = False  # they have yet to be laid over it
 
     def rgb_of(self, stored: Bytes) -> Bytes:
+        if self.over_white and not dispatch("_IsOpaque", rgba=stored):
+            stored = laid_over(stored)
         return stored[..., 2::-1] if self.blue_first else stored[..., :3]
 
 
@@ -86,6 +121,16 @@ class StreamedPixels(Source):
     """Four bytes to a pixel, which lie in JavaScript until they are asked for."""
 
     order = RGBA
+
+    @property
+    def may_have_alpha(self) -> bool:
+        return not (self.order.no_alpha or self.order.over_white)
+
+    def shown(self) -> Source:
+        """Each strip is laid over white as it arrives."""
+        shown = copy.copy(self)
+        shown.order = self.order._replace(over_white=not self.order.no_alpha)
+        return shown
 
     @abstractmethod
     def fetcher(self) -> Fetcher:
@@ -112,8 +157,15 @@ class StreamedPixels(Source):
         return super().read(channels, dtype, out)
 
 
+class CanvasStandIn:
+    """A mapping of this class counts as a canvas, and not as raw data."""
+
+
 class Snapshot:
-    """A source that owns its pixels. `shape` is (height, width, 3), and `np.asarray` gives RGB."""
+    """A source that owns its pixels.
+
+    `shape` is (height, width, 3), and `np.asarray` gives its RGB as it looks, which is over white.
+    """
 
     def __init__(self, pixels: Source) -> None:
         self._pixels, self.shape = pixels, pixels.shape
@@ -121,7 +173,7 @@ class Snapshot:
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("a snapshot cannot be made an array without a copy")
-        return np.asarray(self._pixels, dtype)
+        return np.asarray(self._pixels.shown(), dtype)
 
     def __repr__(self) -> str:
         return f"<pixlift snapshot of shape {self.shape}>"

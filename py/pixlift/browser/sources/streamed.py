@@ -30,6 +30,8 @@ def _move(values: Bytes, address: int) -> None:
 class TypedPixels(StreamedPixels):
     """Bytes in a typed array."""
 
+    is_raw = True
+
     def __init__(self, data: Any, height: int, width: int, order: Order = RGBA) -> None:
         super().__init__(height, width)
         self.data, self.order = data, order
@@ -51,6 +53,8 @@ def _byte_of_half() -> Bytes:
 
 class HalfFloatPixels(StreamedPixels):
     """A float16 ImageData, in which 1 is white."""
+
+    is_raw = True
 
     def __init__(self, data: Any, height: int, width: int) -> None:
         super().__init__(height, width)

@@ -21,7 +21,7 @@ class Family(NamedTuple):
 
 COMMON: Settings = {
     **dict.fromkeys(("do_resize", "do_rescale", "do_normalize", "default_to_square"), True),
-    **dict.fromkeys(("do_center_crop", "do_pad", "do_convert_rgb"), False),
+    **dict.fromkeys(("do_center_crop", "do_pad"), False),
     **dict.fromkeys(("size", "crop_size", "pad_size", "num_channels"), None),
     "resample": 3,
     "rescale_factor": 1 / 255,
@@ -34,7 +34,6 @@ _OPENAI: Settings = {
     "image_std": (0.26862954, 0.26130258, 0.27577711),
 }
 _BILINEAR: Settings = {"resample": 2}
-_RGB: Settings = {"do_convert_rgb": True}
 
 
 def _square(side: int) -> Settings:
@@ -46,7 +45,7 @@ def _edge(side: int, crop: int | None = None) -> Settings:
     return {"size": {"shortest_edge": side}, "default_to_square": False} | cropping
 
 
-_CLIP = _edge(224, 224) | _OPENAI | _RGB
+_CLIP = _edge(224, 224) | _OPENAI
 _MOBILENET = _edge(256, 224) | _BILINEAR
 _DETECTOR = (
     _edge(800) | IMAGENET | _BILINEAR | {"size": {"shortest_edge": 800, "longest_edge": 1333}}
@@ -68,17 +67,15 @@ _MASKFORMER = Family(
     padding="always",
     harmless=f"{_NO_CROP} size_divisibility _max_size",
 )
-_TIPS = Family(_square(448) | _BILINEAR | _RGB | {"do_normalize": False}, has_pil=False)
+_TIPS = Family(_square(448) | _BILINEAR | {"do_normalize": False}, has_pil=False)
 
 # By their classes' names, less "ImageProcessor".
 FAMILIES = {
     "Beit": Family(_square(224) | {"crop_size": 224}, "data2vec-vision", harmless=_NO_PAD),
     "Bit": Family(_CLIP, "dinov2 focalnet hiera pixio"),
-    "Blip": Family(_square(384) | _OPENAI | _RGB, "blip-2 instructblip"),
+    "Blip": Family(_square(384) | _OPENAI, "blip-2 instructblip"),
     "Chameleon": Family(
-        _edge(512, 512)
-        | _RGB
-        | {"resample": 1, "rescale_factor": 0.0078, "image_mean": 1, "image_std": 1}
+        _edge(512, 512) | {"resample": 1, "rescale_factor": 0.0078, "image_mean": 1, "image_std": 1}
     ),
     "ChineseCLIP": Family(_CLIP),
     "CLIP": Family(
@@ -123,7 +120,7 @@ FAMILIES = {
         "codebook_rescale_factor",
     ),
     "Gemma3": Family(
-        _square(224) | _BILINEAR | _RGB,
+        _square(224) | _BILINEAR,
         "shieldgemma2 t5gemma2 t5gemma2_encoder",
         harmless=f"{_NEITHER} pan_and_scan_min_crop_size pan_and_scan_max_num_crops "
         "pan_and_scan_min_ratio_to_activate",
@@ -136,7 +133,7 @@ FAMILIES = {
         harmless=_NEITHER,
     ),
     "GotOcr2": Family(
-        _square(384) | _OPENAI | _RGB,
+        _square(384) | _OPENAI,
         "aya_vision internvl qianfan_ocr",
         harmless=f"{_NEITHER} {_PATCHES}",
         lacking="crop_to_patches",
@@ -160,17 +157,16 @@ FAMILIES = {
         harmless=f"{_NO_PAD} do_normalize do_flip_channels",
     ),
     "OneFormer": Family(
-        _DETECTOR | _RGB,
+        _DETECTOR,
         padding="always",
         harmless=f"{_NEITHER} repo_path class_info_file metadata num_text max_size _max_size",
     ),
     "Ovis2": Family(
-        _square(384) | _OPENAI | _RGB, harmless=f"{_NO_PAD} {_PATCHES}", lacking="crop_to_patches"
+        _square(384) | _OPENAI, harmless=f"{_NO_PAD} {_PATCHES}", lacking="crop_to_patches"
     ),
-    "OwlViT": Family(_square(768) | _OPENAI | _RGB | {"crop_size": 768, "rescale": True}),
+    "OwlViT": Family(_square(768) | _OPENAI | {"crop_size": 768, "rescale": True}),
     "PI0": Family(
-        _RGB
-        | {
+        {
             "size": {"max_height": 224, "max_width": 224},
             "default_to_square": False,
             "do_pad": True,
@@ -182,7 +178,7 @@ FAMILIES = {
     "PoolFormer": Family(_edge(224, 224) | IMAGENET | {"crop_pct": 0.9}, sizing="poolformer"),
     "PPChart2Table": Family(_square(1024) | _OPENAI),
     "PromptDepthAnything": Family(
-        _DPT, "", "dpt", "centred", f"pad_size {_NO_CROP} prompt_scale_to_meter", "do_convert_rgb"
+        _DPT, "", "dpt", "centred", f"pad_size {_NO_CROP} prompt_scale_to_meter"
     ),
     "Pvt": Family(_square(224) | IMAGENET, "pvt_v2"),
     "RfDetr": _DETR._replace(has_pil=False, floats="not antialiased"),
@@ -190,18 +186,13 @@ FAMILIES = {
         _DETECTOR | _square(640) | {"do_normalize": False}, "deimv2 rt_detr_v2", harmless=_NO_CROP
     ),
     "Sam": Family(
-        IMAGENET
-        | _BILINEAR
-        | _RGB
-        | {"size": {"longest_edge": 1024}, "do_pad": True, "pad_size": 1024},
+        IMAGENET | _BILINEAR | {"size": {"longest_edge": 1024}, "do_pad": True, "pad_size": 1024},
         "sam_hq",
         "sam",
     ),
-    "Sam2": Family(
-        _square(1024) | IMAGENET | _BILINEAR | _RGB, "edgetam sam2_video", has_pil=False
-    ),
+    "Sam2": Family(_square(1024) | IMAGENET | _BILINEAR, "edgetam sam2_video", has_pil=False),
     "Sam3": Family(
-        _square(1008) | _BILINEAR | _RGB,
+        _square(1008) | _BILINEAR,
         "sam3_lite_text sam3_tracker sam3_tracker_video sam3_video",
         has_pil=False,
     ),
@@ -212,17 +203,15 @@ FAMILIES = {
         has_pil=False,
     ),
     "Segformer": Family(_square(512) | IMAGENET | _BILINEAR, "upernet", harmless=_NEITHER),
-    "SegGpt": Family(_square(448) | IMAGENET, harmless=f"{_NEITHER} do_convert_rgb"),
-    "Siglip": Family(
-        _square(224) | _RGB | {"default_to_square": False}, "colpali gemma3n paligemma"
-    ),
+    "SegGpt": Family(_square(448) | IMAGENET, harmless=_NEITHER),
+    "Siglip": Family(_square(224) | {"default_to_square": False}, "colpali gemma3n paligemma"),
     "SuperPoint": Family(
         _BILINEAR | {"size": (480, 640), "default_to_square": False},
         harmless=f"{_NEITHER} do_normalize",
         lacking="do_grayscale",
     ),
     "TextNet": Family(
-        _edge(640) | IMAGENET | _BILINEAR | _RGB | {"crop_size": 224, "size_divisor": 32},
+        _edge(640) | IMAGENET | _BILINEAR | {"crop_size": 224, "size_divisor": 32},
         sizing="textnet",
         harmless=_NO_PAD,
     ),
@@ -248,11 +237,11 @@ Pixtral Qwen2VL SLANeXt Siglip2 SmolVLM Step3p7 SuperGlue Swin2SR Tvp UVDoc Ultr
 VideoLlama3 VideoLlava VideoMAE Vilt VitMatte VitPose Vivit ZoeDepth
 """
 
-# In any family, these change no pixel_values.
+# In any family, these change no pixel_values. We always convert to RGB, over white.
 HARMLESS = """
 image_processor_type feature_extractor_type processor_class _processor_class auto_map model_type
 transformers_version _valid_processor_keys _valid_kwargs_names _name_or_path return_tensors device
 data_format input_data_format disable_grouping image_seq_length model_input_names format
 do_convert_annotations return_segmentation_masks annotations masks_path do_reduce_labels
-reduce_labels ignore_index num_labels mask_size mask_pad_size
+reduce_labels ignore_index num_labels mask_size mask_pad_size do_convert_rgb
 """

@@ -152,6 +152,4 @@ def _levels(config: Settings, channels: int, *, fused: bool, like: str) -> Level
         levels = levels._replace(scale=1.0, mean=levels.mean * factor, std=levels.std * factor)
     if _is_on(config, "include_top"):
         levels = levels._replace(divisor=values_of("image_std", as_divisors))
-    if _is_on(config, "do_convert_rgb"):
-        levels = levels._replace(background=np.full(3, 255, np.float32))
     return levels
