@@ -13,6 +13,7 @@ from pixlift import PixliftWarning, read_image
 from pixlift.browser.gl.bitmaps import read_bitmap
 from pixlift.codecs import png_writer
 from tests.harness import inside
+from tests.harness.hostile_images import claiming
 from tests.harness.js_tools import evaluate, js, js_bytes, replaced
 from tests.harness.png_tools import chunk, file_of, filtered, png_of
 from tests.harness.samples import assert_same, fixture, noise, over_white
@@ -241,16 +242,6 @@ async def test_a_bitmap_that_is_wider_than_any_texture():
         bitmap.close()
 
 
-def huge_png():
-    header = b"IHDR" + struct.pack(">II", 20_000, 20_000) + FILES["rgb.png"][24:29]
-    return (
-        FILES["rgb.png"][:12]
-        + header
-        + struct.pack(">I", zlib.crc32(header))
-        + FILES["rgb.png"][33:]
-    )
-
-
 @pytest.mark.parametrize(
     ("content", "error", "cause"),
     [
@@ -262,11 +253,11 @@ def huge_png():
         (FILES["rgb.png"][:80] + b"?" + FILES["rgb.png"][81:], OSError, "damaged"),
         (b"II*\0" + bytes(100), OSError, "TIFF"),
         (b"<html>", OSError, "it is an HTML page"),
-        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic" + bytes(99), OSError, "it is HEIC"),
-        (b"\0\0\0\x18ftypmif1\0\0\0\0mif1avif" + bytes(99), OSError, "it is AVIF"),
+        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic" + bytes(99), OSError, "damaged"),
+        (claiming(20_000)["PNG"], ValueError, "1 GiB"),
         (b"%PDF-1.7", OSError, "it is PDF"),
         (b"plain words", OSError, "not in a format"),
-        (huge_png(), ValueError, "1 GiB"),
+        (FILES["rgb.png"][:33] + FILES["rgb.png"][8:], OSError, "two headers"),
     ],
     ids=range(13),
 )

@@ -18,8 +18,8 @@ from pixlift.codecs import png_pixels
 from pixlift.codecs.formats import naming, read_header
 from pixlift.codecs.headers import edited
 from pixlift.codecs.png import PngHeader
+from tests.harness.hostile_images import FILES
 from tests.harness.png_tools import chunk
-from tests.harness.samples import fixture
 
 MOST_GROWTH, MOST_SECONDS, MOST_PIXELS = 200 << 20, 5, 1 << 20
 
@@ -79,13 +79,9 @@ def with_a_damaged_chunk(data, chance):
 
 
 def main(cases, seed):
-    files, chance = (
-        [bytes.fromhex(case["hex"]) for case in fixture("image_files")[0]],
-        random.Random(seed),
-    )
-    by_format = [
-        [f for f in files if f.startswith(start)] for start in (b"\x89P", b"\xff", b"RIFF")
-    ]
+    endings = (".png", ".jpg", ".webp", (".heic", ".avif"), (".gif", ".bmp", ".ico"))
+    by_format = [[file for name, file in FILES.items() if name.endswith(one)] for one in endings]
+    chance = random.Random(seed)
     cap()
     outcomes = Counter()
     for _ in range(cases):

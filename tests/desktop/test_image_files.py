@@ -13,8 +13,9 @@ from PIL import Image, ImageOps
 
 import pixlift
 from tests.desktop.fuzz_files import damaged
+from tests.harness.hostile_images import FILES
 from tests.harness.png_tools import chunk, png_of
-from tests.harness.samples import FIXTURES, assert_same, fixture, noise
+from tests.harness.samples import FIXTURES, assert_same, noise
 from tests.harness.server import serving
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -82,13 +83,9 @@ def test_colours_that_we_cannot_convert_are_refused():
         read(hdr, color_profile=True)
 
 
-@pytest.mark.filterwarnings("ignore:.*16-bit grey")
+@pytest.mark.filterwarnings("ignore:Image was not the expected size")  # of an ICO
 def test_a_damaged_file_is_read_or_refused_with_its_cause():
-    files = [bytes.fromhex(case["hex"]) for case in fixture("image_files")[0]]
-    files = [file for file in files if not file.startswith(b"\x89P")] + [
-        saved("GIF"),
-        saved("BMP"),
-    ] * 5
+    files = [file for name, file in FILES.items() if not name.endswith(".png")]
     chance, refusals = random.Random(0), []
 
     async def read_all():

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageCms, ImageOps
 
 from pixlift.codecs import png_pixels
 from pixlift.codecs.formats import read_header
@@ -88,8 +88,57 @@ files = [
     frame + b"\xff\xe1\0\0" * 200_000,
     frame + b"\xff\xda\0\x08\1\1\0\1\x3f\0" * 50_000,
     b"RIFF" + (4 + 8 * 200_000).to_bytes(4, "little") + b"WEBP" + b"EXIF\0\0\0\0" * 200_000,
+    b"GIF89a" + bytes(7) + b"!\xfe\1a\0" * 200_000,
+    b"\0\0\1\0" + b"\xff" * 2_000_000,
+    b"\0\0\0\x10ftypheic" + bytes(4) + b"\0\0\0\x0cmeta\0\0\0\0" * 100_000,
 ]
 cap()
 print(*map(parse, files))
 """
-    assert capped("-c", script) == ["read"] * 4 + ["truncated"] * 3 + ["read"]
+    assert capped("-c", script) == ["read"] * 4 + ["truncated"] * 2 + [
+        "read",
+        "damaged",
+        "truncated",
+        "truncated",
+        "damaged",
+    ]
+
+
+def test_each_refusal_takes_under_a_second_and_next_to_no_memory():
+    script = """
+import asyncio, signal
+import PIL.Image, pixlift
+from tests.desktop.fuzz_files import cap
+from tests.harness.hostile_images import claiming, too_large, with_many_scans
+cap()
+for file in (*too_large().values(), *claiming(16_000).values(), *with_many_scans()):
+    signal.setitimer(signal.ITIMER_VIRTUAL, 1)
+    try:
+        asyncio.run(pixlift.read_image(file))
+    except (OSError, ValueError) as error:
+        print(str(error).split()[-1])
+"""
+    assert capped("-c", script) == ["limit"] * 15 + ["truncated"] * 9 + ["scans"] * 3
+
+
+def test_a_large_jpeg_takes_under_three_times_its_result(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    photo = Image.fromarray(noise((30, 40, 3))).resize((4000, 3000))
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    photo.save(file := io.BytesIO(), "JPEG", exif=exif, icc_profile=profile)
+    (tmp_path / "whole.jpg").write_bytes(file.getvalue())
+    (tmp_path / "trailer.jpg").write_bytes(file.getvalue()[:-2] + b"SEFT")
+    script = """
+import asyncio, re, sys
+import PIL.ImageCms, PIL.JpegImagePlugin, pixlift
+def peak():
+    return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+before = peak()
+for path in sys.argv[1:]:
+    size = asyncio.run(pixlift.read_image(path, color_profile="whole" in path)).nbytes
+    print((peak() - before) / size)
+"""
+    times = [*map(float, capped("-c", script, *tmp_path.iterdir()))]
+    assert len(times) == 2
+    assert 1 < max(times) < 3

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import pixlift
-from tests.harness.samples import assert_same, noise, raw_source, with_alpha
+from tests.harness.samples import assert_same, noise, over_white, raw_source, with_alpha
 
 
 @pytest.fixture
@@ -37,10 +37,10 @@ def test_an_image_a_batch_that_wraps_and_an_empty_batch(displayed):
     assert displayed[2] == {"text/plain": "<uint8 pixels of shape (0, 300, 400, 4)>"}
 
 
-def test_a_source_is_shown_as_its_rgb(displayed):
+def test_a_source_is_shown_over_white(displayed):
     rgba = noise((5, 7, 4))
     pixlift.show(raw_source(rgba))
-    assert_same(picture(displayed[0]), with_alpha(rgba[..., :3]))
+    assert_same(picture(displayed[0]), with_alpha(over_white(rgba)))
 
 
 def test_outside_a_notebook_it_points_to_draw():

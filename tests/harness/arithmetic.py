@@ -19,6 +19,8 @@ def crop_and_resize(image, boxes, box_indices, crop_size, method, extrapolation_
         box_indices = np.zeros(len(boxes), int)
     need(len(box_indices) == len(boxes))
     need(all(type(i) is int and 0 <= i < len(images) for i in box_indices.tolist()))
+    reaches = [box.max() for box in boxes if box.any()]
+    need(not reaches or boxes.min() < 0 or min(reaches) <= 2)  # or else they are in pixels
     need_room(len(boxes) or 1, *crop_size, images.shape[3])
     crops = np.empty((len(boxes), *crop_size, images.shape[3]), "f4")
     for crop, box, index in zip(crops, boxes, box_indices, strict=True):

@@ -29,6 +29,7 @@ NAMES = (
     "blurs",
     "processors",
     "image_files",
+    "other_images",
     "onnx_graphs",
     "sessions",
     "model_versions",

@@ -146,6 +146,10 @@ class OpenFile:
         is_blob = class_of(content) != "Uint8Array"
         return cls(name, content if is_blob else js.Blob.new(js.Array.of(content)))
 
+    async def content(self) -> Any:
+        """All of it, as a Uint8Array."""
+        return await _content(self.name, self.blob)
+
     async def read(self, start: int, stop: int) -> bytes:
         part = await _content(self.name, self.blob.slice(start, stop))
         return heap.from_typed_array(part).tobytes()

@@ -5,10 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from pixlift.browser import canvas, decode
+from pixlift.browser import canvas, decode, heic, site
 from pixlift.browser.files import OpenFile
 from pixlift.browser.sources.pixels import Bytes, HeldPixels, Source
-from pixlift.codecs import png_pixels
+from pixlift.codecs import png_pixels, png_writer
 from pixlift.codecs.formats import inspect_file, naming
 from pixlift.codecs.headers import Edit, Header, edited
 from pixlift.codecs.png import PngHeader
@@ -26,7 +26,7 @@ def _unfilter(filtered: Array, above: Array, pixel_bytes: int) -> Array:
 class BrowserFile(ImageFile):
     def __init__(self, file: OpenFile, header: Header, head: bytes) -> None:
         """`head` is at least as much of the file as has edits."""
-        super().__init__(file.name, header)
+        super().__init__(file.name, header, file.size)
         self.file, self.head = file, head
 
     @classmethod
@@ -46,6 +46,8 @@ class BrowserFile(ImageFile):
             pixels = await decode.read_svg(
                 self.name, self.file.blob, lambda found: found.read(channels)
             )
+        elif header.format == "HEIC":
+            pixels = await self._heic(channels, color_profile=color_profile)
         else:
             pixels = await self._whole_picture(channels, color_profile=color_profile)
         if isinstance(header, PngHeader):
@@ -77,11 +79,28 @@ class BrowserFile(ImageFile):
                 png_pixels.check_rows(header)
 
     async def _whole_picture(self, channels: int, *, color_profile: bool) -> Bytes:
-        pictures = []
-        for edits in [[ending] for ending in self.header.endings] or [[]]:
-            with closing(await self._bitmap(*edits, color_profile=color_profile)) as bitmap:
-                pictures.append(await self._pixels_of(bitmap, channels))
-        return self._whole(pictures)
+        async def picture_with(ending: list[Edit]) -> Bytes:
+            with closing(await self._bitmap(*ending, color_profile=color_profile)) as bitmap:
+                return await self._pixels_of(bitmap, channels)
+
+        return await self._whole(picture_with)
+
+    async def _heic(self, channels: int, *, color_profile: bool) -> Bytes:
+        if not (url := site.url_of("heic")):
+            with suppress(OSError):  # Safari has a decoder
+                return await self._whole_picture(channels, color_profile=color_profile)
+            raise OSError(
+                f"cannot decode {self.name}: it is HEIC, which this browser did not read. "
+                "To read it in any browser, add --heic to `pixlift build` or `pixlift serve`"
+            )
+        content = await self.file.content()
+        if not (color_profile and self.header.profile):
+            return await heic.decode(self.name, content, url, channels)
+        # A browser converts only the colours of a file, so it gets the picture as a PNG.
+        rgba = await heic.decode(self.name, content, url, 4)
+        tagged = await self.of(png_writer.encode(rgba[..., :3], self.header.profile))
+        rgba[..., :3] = await tagged.read(3, rgba.dtype, color_profile=True, background=None)
+        return np.ascontiguousarray(rgba[..., :channels])
 
     async def _pixels_of(self, bitmap: Any, channels: int) -> Bytes:
         def upright(pixels: Source) -> Bytes:

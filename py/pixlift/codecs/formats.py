@@ -4,8 +4,9 @@ import re
 import struct
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
-from pixlift.codecs import jpeg, png, webp
+from pixlift.codecs import bmp, gif, heif, jpeg, png, webp
 from pixlift.codecs.headers import Header, TruncatedError
 
 _USUAL_HEAD, _SNIFFED = 256 << 10, 4 << 10
@@ -30,10 +31,17 @@ _SIGNATURES = {
     "SVG": rb"(?:\xef\xbb\xbf)?\s*(?=<).*?<svg[\s>]",
     "a Git LFS pointer": rb"version https://git-lfs",
 }
-_READERS: dict[str | None, Callable[[bytes], Header]] = {
+# Only these reach a decoder, as we can tell their sizes first. An img tells an SVG's.
+_READERS: dict[str, Callable[[bytes], Header]] = {
     "PNG": png.read_header,
     "JPEG": jpeg.read_header,
     "WebP": webp.read_header,
+    "GIF": gif.read_header,
+    "BMP": bmp.read_header,
+    "ICO": bmp.read_icon_header,
+    "AVIF": partial(heif.read_header, kind="AVIF"),
+    "HEIC": partial(heif.read_header, kind="HEIC"),
+    "SVG": lambda _: Header("SVG"),
 }
 
 
@@ -49,15 +57,16 @@ def naming(name: str) -> Iterator[None]:
 
 
 def read_header(name: str, data: bytes) -> Header:
-    """Raises OSError for a file that is plainly unreadable. Most formats get only their name."""
+    """Raises OSError for a file that is plainly unreadable, or in a format that we do not read."""
     if not data:
         raise OSError(f"cannot decode {name}: it is empty")
     matches = (n for n, start in _SIGNATURES.items() if re.match(start, data[:_SNIFFED], re.DOTALL))
     kind = next(matches, None)
-    if kind == "TIFF":  # Safari does, but by rules of its own
-        raise OSError(f"cannot decode {name}: it is TIFF, which browsers do not read; use PNG")
+    if kind not in _READERS:
+        found = f"it is {kind}" if kind else "it is not in a format that pixlift knows"
+        raise OSError(f"cannot decode {name}: {found}; expected one of {', '.join(_READERS)}")
     with naming(name):
-        return _READERS[kind](data) if kind in _READERS else Header(kind)
+        return _READERS[kind](data)
 
 
 async def inspect_file(

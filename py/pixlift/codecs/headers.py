@@ -32,11 +32,16 @@ class Edit(NamedTuple):
 
 @dataclass
 class Header:
-    format: str | None = None
+    format: str
+    # Of the largest picture that a decoder may make of it. Only an SVG has none.
     size: tuple[int, int] | None = None
+    # No file that has all of its pixels is shorter, however well they compress.
+    least_bytes: int = 0
+    scans: int = 1  # a decoder goes over the whole picture once for each
     may_have_alpha: bool = True
     exif: bytes = b""
     xmp: bytes = b""
+    profile: bytes = b""  # the ICC profile, where our decoder passes over it
     # These hide what a browser would apply, and Pillow would not.
     edits: list[Edit] = field(default_factory=list)
     # The same for what says what the colours are, or None if we do not know all that does.

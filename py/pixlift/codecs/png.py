@@ -18,6 +18,7 @@ _COLOUR_CHUNKS = (b"iCCP", b"sRGB", b"gAMA", b"cHRM", b"cICP")
 # Without the last three, an animation is its default image, as in Pillow.
 _HIDDEN_CHUNKS = (b"eXIf", b"acTL", b"fcTL", b"fdAT")
 _MOST_TEXT = 1 << 20
+_MOST_DEFLATION = 1032  # bytes that one byte can stand for
 
 
 @dataclass
@@ -56,7 +57,12 @@ def _first_chunk(data: bytes) -> PngHeader:
     if not (data.startswith(SIGNATURE) and kind == b"IHDR" and is_known and width and height):
         raise ValueError("its header is not a PNG's")
     return PngHeader(
-        "PNG", (height, width), depth=depth, colour_type=colour_type, is_interlaced=bool(interlace)
+        "PNG",
+        (height, width),
+        least_bytes=height * width * depth // 8 // _MOST_DEFLATION,
+        depth=depth,
+        colour_type=colour_type,
+        is_interlaced=bool(interlace),
     )
 
 
@@ -68,6 +74,8 @@ def read_header(data: bytes) -> PngHeader:
         has_end = kind == b"IEND" and hide.stop <= len(data)
         if kind == b"IDAT":
             header.stream.append(body)
+        elif kind == b"IHDR" and hide.start > len(SIGNATURE):
+            raise ValueError("it has two headers")
         elif kind == b"PLTE":
             header.palette = bytes(body)
         elif kind == b"tRNS" and header.colour_type in (GREY, RGB, PALETTE):

@@ -13,8 +13,8 @@ _FILTER_UP = 2
 _EFFORT = 3  # above this, zlib takes twice as long for a few percent
 
 
-def encode(pixels: NDArray[np.uint8 | np.uint16]) -> bytes:
-    """Of (H, W, C) with 1, 3 or 4 channels."""
+def encode(pixels: NDArray[np.uint8 | np.uint16], profile: bytes = b"") -> bytes:
+    """Of (H, W, C) with 1, 3 or 4 channels, in the colours of any ICC `profile`."""
     height, width, channels = pixels.shape
     big_endian, deflater, stream = pixels.dtype.newbyteorder(">"), zlib.compressobj(_EFFORT), []
     step = max(_STRIP_BYTES // pixels[0].nbytes, 1)
@@ -27,6 +27,7 @@ def encode(pixels: NDArray[np.uint8 | np.uint16]) -> bytes:
     colour_type = {1: GREY, 3: RGB, 4: RGBA}[channels]
     chunks = (
         b"IHDR" + struct.pack(">II5B", width, height, 8 * pixels.itemsize, colour_type, 0, 0, 0),
+        *([b"iCCPprofile\0\0" + zlib.compress(profile)] if profile else []),
         b"".join([b"IDAT", *stream, deflater.flush()]),
         b"IEND",
     )

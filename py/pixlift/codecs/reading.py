@@ -1,13 +1,16 @@
 """The part of reading an image file that is the same whoever decodes it."""
 
+import zlib
 from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import numpy as np
 
 from pixlift.codecs import png_pixels
 from pixlift.codecs.formats import naming
-from pixlift.codecs.headers import Header, TruncatedError
+from pixlift.codecs.headers import Edit, Header, TruncatedError
+from pixlift.codecs.jpeg import MOST_SCANS
 from pixlift.codecs.png import GREY, PngHeader
 from pixlift.codecs.png_pixels import Array, Unfilter
 from pixlift.codecs.transparency import deep_over_white, laid_over
@@ -15,52 +18,55 @@ from pixlift.geometry.turns import Turn
 from pixlift.limits import check_limit
 from pixlift.registry import warn
 
-EVERY_BROWSERS = ("PNG", "JPEG", "WebP", "GIF", "BMP", "ICO")
 
-
-def undecodable(name: str, kind: str | None, decoder: str) -> OSError:
-    if kind is None:
-        why = f"it is not in a format that {decoder} reads"
-    elif kind in EVERY_BROWSERS:
-        why = f"it is a damaged {kind}, or one too large or of too rare a kind for {decoder}"
-    else:
-        why = f"it is {kind}, which {decoder} did not read; expected a PNG, a JPEG or a WebP"
-    return OSError(f"cannot decode {name}: {why}")
+def undecodable(name: str, kind: str, decoder: str) -> OSError:
+    return OSError(
+        f"cannot decode {name}: it is a damaged {kind}, "
+        f"or one too large or of too rare a kind for {decoder}"
+    )
 
 
 class ImageFile(ABC):
     has_background = False  # in the read that is under way
 
-    def __init__(self, name: str, header: Header) -> None:
+    def __init__(self, name: str, header: Header, length: int) -> None:
         self.name, self.header, self.turn = name, header, Turn.of_exif(header.orientation)
+        self._length = length
 
     async def read(
         self, channels: int, dtype: np.dtype[Any], *, color_profile: bool, background: Array | None
     ) -> Array:
         """`background` goes under any transparency. Under 16-bit values, white does."""
         header, self.has_background = self.header, background is not None
+        self._check_limits(channels, dtype)
         if background is None or not header.may_have_alpha:
             return await self._stored(channels, dtype, color_profile=color_profile)
         if dtype == np.uint16 and isinstance(header, PngHeader) and header.depth == 16:
+            self._check_limits(4, dtype)
             return deep_over_white(await self._stored(4, dtype, color_profile=False), channels)
         rgba = await self._stored(4, np.dtype(np.uint8), color_profile=color_profile)
-        self._check_size(rgba.shape[:2], channels, dtype)
         return laid_over(rgba, background, channels).astype(dtype, copy=False)
 
     async def _stored(self, channels: int, dtype: np.dtype[Any], *, color_profile: bool) -> Array:
-        if self.header.size:
-            self._check_size(self.header.size, channels, dtype)
         pixels = await self._upright(channels, dtype, color_profile=color_profile)
-        self._check_size(pixels.shape[:2], channels, dtype)
+        check_limit(self.name, pixels.shape, dtype.itemsize)
         return pixels.astype(dtype, copy=False)
 
     @abstractmethod
     async def _upright(self, channels: int, dtype: np.dtype[Any], *, color_profile: bool) -> Array:
         """The pixels, as `dtype` or as bytes."""
 
-    def _check_size(self, size: tuple[int, ...], channels: int, dtype: np.dtype[Any]) -> None:
-        check_limit(self.name, (*size, 4), 1)
-        check_limit(self.name, (*size, channels), dtype.itemsize)
+    def _check_limits(self, channels: int, dtype: np.dtype[Any]) -> None:
+        """From the header alone, so that a small file cannot keep a decoder at work for nothing."""
+        header = self.header
+        if header.size:
+            check_limit(self.name, (*header.size, 4), 1)
+            check_limit(self.name, (*header.size, channels), dtype.itemsize)
+        if header.scans > MOST_SCANS:
+            raise ValueError(f"{self.name} is a JPEG that is over the limit of {MOST_SCANS} scans")
+        with naming(self.name):
+            if self._length < header.least_bytes:
+                raise TruncatedError
 
     def _our_png(
         self, header: PngHeader, channels: int, dtype: np.dtype[Any], unfilter: Unfilter
@@ -77,9 +83,13 @@ class ImageFile(ABC):
                 "For its values, pass dtype=np.uint16"
             )
 
-    def _whole(self, pictures: list[Array]) -> Array:
+    async def _whole(self, decode: Callable[[list[Edit]], Awaitable[Array]]) -> Array:
         """The picture, if it is the same with each of the header's endings."""
+        endings = self.header.endings
+        # Checksums, so that only one picture is held at a time.
+        checksums = [zlib.crc32((await decode([ending])).data) for ending in endings[1:]]
+        picture = await decode(endings[:1])
         with naming(self.name):
-            if not all(np.array_equal(pictures[0], other) for other in pictures[1:]):
+            if any(checksum != zlib.crc32(picture.data) for checksum in checksums):
                 raise TruncatedError
-        return pictures[0]
+        return picture

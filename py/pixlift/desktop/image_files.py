@@ -3,6 +3,7 @@
 import io
 import struct
 import zlib
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,14 +12,16 @@ from pixlift.arguments.arrays import Array
 from pixlift.codecs.formats import read_header
 from pixlift.codecs.headers import Edit, edited
 from pixlift.codecs.png import PngHeader
-from pixlift.codecs.reading import EVERY_BROWSERS, ImageFile, undecodable
+from pixlift.codecs.reading import ImageFile, undecodable
 from pixlift.desktop import profiles
 from pixlift.desktop.extra import library
 from pixlift.desktop.files import open_file
+from pixlift.geometry.strips import row_strips
+from pixlift.geometry.turns import Turn
 from pixlift.limits import check_limit
+from pixlift.registry import dispatch
 
-# Pillow reads many more, which would pass an app's tests and then fail for its visitors.
-_FORMATS = (*EVERY_BROWSERS, "AVIF")
+_ORIENTATION = 0x0112
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 _DAMAGE = (OSError, SyntaxError, ValueError, RuntimeError, EOFError, LookupError, struct.error)
 
@@ -41,7 +44,7 @@ def _unfilter(filtered: Array, above: Array, pixel_bytes: int) -> Array:
 
 class PillowFile(ImageFile):
     def __init__(self, name: str, data: bytes) -> None:
-        super().__init__(name, read_header(name, data))
+        super().__init__(name, read_header(name, data), len(data))
         self._data = data
 
     @classmethod
@@ -56,9 +59,7 @@ class PillowFile(ImageFile):
     async def _upright(self, channels: int, dtype: np.dtype[Any], *, color_profile: bool) -> Array:
         header = self.header
         if not isinstance(header, PngHeader):
-            endings = [[ending] for ending in header.endings] or [[]]
-            stored = self._whole([self._rgba(end, color_profile=color_profile) for end in endings])
-            return self.turn.upright(stored)[..., :channels].copy()
+            return await self._whole(partial(self._picture, channels, color_profile=color_profile))
         # Pillow has no 16-bit colour, and lets rows be missing. So it only undoes the filters.
         if color_profile and header.profile_edits:
             rgba = self._our_png(header, 4, dtype, _unfilter)
@@ -68,31 +69,50 @@ class PillowFile(ImageFile):
         self._warn_if_scaled(header, dtype)
         return pixels
 
-    def _rgba(self, ending: list[Edit], *, color_profile: bool) -> Array:
+    async def _picture(self, channels: int, ending: list[Edit], *, color_profile: bool) -> Array:
+        """It is converted in strips, so that only Pillow's image and the result are held whole."""
+        image, turn = self._decoded(ending), self.turn
+        if self.header.format == "AVIF":  # whose turn Pillow gives as EXIF
+            turn = Turn.of_exif(image.getexif().get(_ORIENTATION, 1))
+        profile = image.info.get("icc_profile") if color_profile else None
+        in_srgb = profiles.converter(image.mode, profile) if profile else None
+        width, height = image.size
+        upright = np.empty((*turn.size(height, width), channels), np.uint8)
+        for top, bottom in row_strips(height, width):
+            # `crop` has a lower size limit than ours.
+            strip = image.resize((width, bottom - top), _pillow().NEAREST, (0, top, width, bottom))
+            rgba = np.array(strip.convert("RGBA"))
+            if in_srgb:
+                rgba[..., :3] = in_srgb(strip)
+            dispatch("_Copy", image=rgba, out=turn.stored(upright)[top:bottom])
+        return upright
+
+    def _decoded(self, ending: list[Edit]) -> Any:
         pillow, kind = _pillow(), self.header.format
         if kind == "SVG":
             raise OSError(f"cannot decode {self.name}: it is SVG, which only a page can draw")
-        if kind not in _FORMATS:
-            raise undecodable(self.name, kind, "pixlift")
         head, rest = edited(self._data, [*self.header.edits, *ending])
-        pillow.init()
-        if kind.upper() not in pillow.OPEN:  # AVIF, before Pillow 11.3
-            raise undecodable(self.name, kind, "this Pillow")
-        # Image.open has a lower size limit than ours, and warns of a JPEG's other pictures.
-        jpeg = _pillow("JpegImagePlugin").JpegImageFile
-        start = jpeg if kind == "JPEG" else pillow.OPEN[kind.upper()][0]
+        content = io.BytesIO(b"".join([head, memoryview(self._data)[rest:]]))
+        start = self._opener()
         try:
-            image = start(io.BytesIO(head + self._data[rest:]))
+            image = start(content)
         except (*_DAMAGE, pillow.DecompressionBombError) as error:
             raise undecodable(self.name, kind, "Pillow") from error
         check_limit(self.name, (image.height, image.width, 4), 1)
         try:
             image.load()
-            if kind == "AVIF":  # whose turn Pillow gives as EXIF
-                _pillow("ImageOps").exif_transpose(image, in_place=True)
         except _DAMAGE as error:
             raise undecodable(self.name, kind, "Pillow") from error
-        rgba = np.array(image.convert("RGBA"))
-        if color_profile and (profile := image.info.get("icc_profile")):
-            rgba[..., :3] = profiles.in_srgb(image, profile)
-        return rgba
+        return image
+
+    def _opener(self) -> Any:
+        """Image.open has a lower size limit than ours, and warns of a JPEG's other pictures."""
+        pillow, kind = _pillow(), self.header.format
+        if kind == "HEIC":  # which libheif turns upright
+            return library("pillow_heif", "reading HEIC").HeifImageFile
+        if kind == "JPEG":
+            return _pillow("JpegImagePlugin").JpegImageFile
+        pillow.init()
+        if kind.upper() not in pillow.OPEN:  # AVIF, before Pillow 11.3
+            raise OSError(f"cannot decode {self.name}: it is {kind}, which this Pillow lacks")
+        return pillow.OPEN[kind.upper()][0]

@@ -3,6 +3,7 @@
 import io
 import struct
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -26,15 +27,18 @@ _SRGB_LIGHT = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) /
 _MOST_PROFILE = 1 << 24
 
 
-def in_srgb(image: Any, profile: bytes) -> Array:
-    """A Pillow image's RGB. A profile that is damaged, or is for other channels, is passed over."""
+def converter(mode: str, profile: bytes) -> Callable[[Any], Array]:
+    """From a Pillow image of this mode to its RGB in sRGB.
+
+    A profile that is damaged, or is for other channels, is passed over.
+    """
     cms = library("PIL.ImageCms", "color_profile")
     with suppress(OSError, cms.PyCMSError):
         source = cms.ImageCmsProfile(io.BytesIO(profile))
-        is_rgb = source.profile.xcolor_space == "RGB " and image.mode != "CMYK"
-        stored = image.convert("RGB") if is_rgb else image
-        image = cms.profileToProfile(stored, source, cms.createProfile("sRGB"), outputMode="RGB")
-    return np.asarray(image.convert("RGB"))
+        mode = "RGB" if source.profile.xcolor_space == "RGB " and mode != "CMYK" else mode
+        transform = cms.buildTransform(source, cms.createProfile("sRGB"), mode, "RGB")
+        return lambda image: np.asarray(transform.apply(image.convert(mode)))
+    return lambda image: np.asarray(image.convert("RGB"))
 
 
 def png_in_srgb(name: str, header: PngHeader, rgb: Array) -> Array:
@@ -47,7 +51,8 @@ def png_in_srgb(name: str, header: PngHeader, rgb: Array) -> Array:
         image = library("PIL.Image", "read_image").fromarray(rgb[..., 0] if is_grey else rgb)
         with suppress(zlib.error):
             deflated = chunks[b"iCCP"].partition(b"\0")[2][1:]
-            return in_srgb(image, zlib.decompressobj().decompress(deflated, _MOST_PROFILE))
+            profile = zlib.decompressobj().decompress(deflated, _MOST_PROFILE)
+            return converter(image.mode, profile)(image)
     if b"cICP" in chunks:
         raise OSError(
             f"cannot decode {name}: its cICP chunk names colours other than sRGB and Display P3, "
