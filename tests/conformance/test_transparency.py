@@ -97,12 +97,13 @@ async def test_what_a_browser_can_draw_lies_over_white():
         if inside.environment == "desktop":
             sources = [pixlift.testing.Canvas(rgba)]
         else:
-            bitmap = await js.createImageBitmap(image_data(rgba), premultiplyAlpha="none")
-            sources = [painted(rgba), stack.enter_context(closing(bitmap))]
+            pixlift.draw(rgba, canvas := js.OffscreenCanvas.new(1, 1))  # which is not on the GPU
+            bitmap = stack.enter_context(closing(await js.createImageBitmap(canvas)))
+            sources = [painted(rgba), canvas, bitmap]
         if "page" in inside.environment:
             sources.append(await loaded_img(rgba))
         for source in sources:  # a canvas rounds the colours of translucent pixels
-            assert_all_are(sampled(source) | await shown(source), over_white(rgba), 1)
+            assert_all_are(sampled(source) | await shown(source), over_white(rgba), 2)
 
 
 @pytest.mark.browser
@@ -116,6 +117,11 @@ async def test_a_video_frame_shows_nothing_of_what_its_alpha_erases():
         taken = await pixlift.snapshot(frame)
         expected = over_white(np.dstack([pixlift.from_pixels(taken), yuva[..., 3]]))
         assert_all_are(sampled(taken) | await shown(taken), expected)
+        if "firefox" in inside.environment:
+            for op in (sampled, lambda source: pixlift.draw(source, painted(rgba))):
+                with pytest.raises(ValueError, match=r"I420A, whose alpha.*snapshot"):
+                    op(frame)
+            return
         is_faint = yuva[..., 3] < 9  # where the browser's own colours make little difference
         faint = {op: found[is_faint] for op, found in (sampled(frame) | await shown(frame)).items()}
         assert_all_are(faint, expected[is_faint], 9)

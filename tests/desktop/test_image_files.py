@@ -6,6 +6,7 @@ import random
 import re
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -83,7 +84,6 @@ def test_colours_that_we_cannot_convert_are_refused():
         read(hdr, color_profile=True)
 
 
-@pytest.mark.filterwarnings("ignore:Image was not the expected size")  # of an ICO
 def test_a_damaged_file_is_read_or_refused_with_its_cause():
     files = [file for name, file in FILES.items() if not name.endswith(".png")]
     chance, refusals = random.Random(0), []
@@ -95,7 +95,9 @@ def test_a_damaged_file_is_read_or_refused_with_its_cause():
             except (OSError, ValueError) as error:
                 refusals.append(str(error))
 
-    asyncio.run(read_all())
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Image was not the expected size")  # Pillow's, of an ICO
+        asyncio.run(read_all())
     assert 100 < len(refusals) < 550
     assert [
         text for text in refusals if not re.match("cannot decode file: it is|file needs", text)

@@ -36,11 +36,9 @@ def files():
         "rgb.bmp": saved(photo, "BMP"),
         "one bit.bmp": saved(photo.convert("1"), "BMP"),
         "pngs.ico": saved(small.convert("RGB"), "ICO", sizes=[(8, 8), (16, 16)]),
-        "bitmaps.ico": saved(
-            small.convert("RGB").convert("RGBA"),
-            "ICO",
-            sizes=[(8, 8), (16, 16)],
-            bitmap_format="bmp",
+        # Pillow pads the rows of its mask rightly only at such a width.
+        "bitmap.ico": saved(
+            photo.crop((0, 0, 32, 32)), "ICO", sizes=[(32, 32)], bitmap_format="bmp"
         ),
     }.items()
 

@@ -5,9 +5,9 @@ A canvas that is too large, or that has lost its memory, raises nothing: it read
 
 import time
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import lru_cache
-from typing import Any
+from contextlib import closing, suppress
+from functools import cache, lru_cache
+from typing import Any, Literal
 
 import numpy as np
 
@@ -102,8 +102,38 @@ def try_to_draw(context: Any, drawable: Any, *place: int) -> bool:
     return time.monotonic() - start < _SUSPECT_SECONDS or class_of(drawable) not in VIDEOS
 
 
+@cache
+def erased_video() -> Literal["laid over", "copied", "opaque"]:
+    """What `drawImage` does with a video whose alpha is 0.
+
+    WebKitGTK copies it, and so clears the canvas. Firefox takes a frame in I420A for opaque.
+    """
+    if not has("VideoFrame"):
+        return "laid over"
+    planes, context = js.Uint8Array.new(10), _new_context(2, 2)
+    context.fillStyle = "white"
+    context.fillRect(0, 0, 2, 2)
+    with closing(
+        js.VideoFrame.new(planes, format="I420A", codedWidth=2, codedHeight=2, timestamp=0)
+    ) as frame:
+        context.drawImage(frame, 0, 0)
+    red, _, _, alpha = context.getImageData(0, 0, 1, 1).data
+    return "copied" if alpha < 128 else "opaque" if red < 128 else "laid over"
+
+
+def check_alpha_plane(drawable: Any) -> None:
+    """Refuse a frame whose erased pixels would show if it were drawn."""
+    form = str(drawable.format) if class_of(drawable) == "VideoFrame" else ""
+    if form[4:5] == "A" and erased_video() == "opaque":
+        raise ValueError(
+            f"source is a VideoFrame in {form}, whose alpha this browser drops when it draws one. "
+            "`await snapshot(frame)` reads I420A without drawing it"
+        )
+
+
 def _paint(context: Any, drawable: Any, *place: int) -> None:
     """`drawImage` on an empty canvas, until it has drawn."""
+    check_alpha_plane(drawable)
     for _ in range(_PAINT_TRIES):
         if try_to_draw(context, drawable, *place) or not _is_empty(context):
             return

@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 from pixlift.browser import heap
 from pixlift.browser.canvas import (
     CANVASES,
+    VIDEOS,
+    check_alpha_plane,
     check_canvas_size,
+    erased_video,
     read_failure,
     resize,
     still_of,
@@ -78,6 +81,7 @@ def put_image_data(pixels: Any, canvas: Any) -> None:
 
 def draw_directly(drawable: Any, height: int, width: int, canvas: Any) -> None:
     """The browser draws it, over white."""
+    check_alpha_plane(drawable)
     with plain_context(canvas, (height, width)) as context:
         context.fillStyle = "white"
         if drawable == canvas:
@@ -89,3 +93,6 @@ def draw_directly(drawable: Any, height: int, width: int, canvas: Any) -> None:
                 context.drawImage(still_of(drawable, height, width).canvas, 0, 0)
         except JsException as error:
             raise read_failure(error) from None
+        if class_of(drawable) in VIDEOS and erased_video() == "copied":
+            context.globalCompositeOperation = "destination-over"
+            context.fillRect(0, 0, width, height)

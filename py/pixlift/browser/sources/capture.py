@@ -140,9 +140,12 @@ def _reads_back_frames() -> bool:
 
 @cache
 def _darkens_translucent_frames() -> bool:
-    """Chromium does, when it draws them. In Firefox, a bitmap of a canvas is a slow copy."""
+    """Chromium does, when it draws those of a canvas that is not on the GPU.
+
+    In Firefox, which does not, a bitmap of a canvas is a slow copy.
+    """
     canvas = new_canvas("reading a canvas")
-    context = canvas.getContext("2d")
+    context = canvas.getContext("2d", willReadFrequently=True)
     context.fillStyle = "#ffffff80"
     context.fillRect(0, 0, 1, 1)
     with closing(js.VideoFrame.new(canvas, timestamp=0)) as frame:
