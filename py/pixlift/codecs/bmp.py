@@ -10,7 +10,7 @@ _OLDEST_HEADER = 12
 _RUNS, _OTHER_FILES = (1, 2), (4, 5)
 # A run is 255 pixels in two bytes. A file may also skip pixels, of which we allow so many.
 _MOST_PIXELS_IN_A_BYTE, _MOST_SKIPPED = 128, 1 << 22
-_ENTRY = struct.Struct("<BB4xHII")
+_ENTRY = struct.Struct("<BB4xH4xI")
 
 
 class _Entry(NamedTuple):
@@ -19,7 +19,6 @@ class _Entry(NamedTuple):
     width: int
     height: int
     depth: int
-    length: int
     start: int
 
     def rank(self) -> tuple[int, int]:
@@ -60,5 +59,5 @@ def read_icon_header(data: bytes) -> Header:
     else:
         picture = _bitmap(data, best.start, has_mask=True)
     directory = Edit(4, 6 + _ENTRY.size, b"\1\0" + data[place : place + _ENTRY.size])
-    least = best.start + max(best.length, picture.least_bytes)
+    least = best.start + picture.least_bytes
     return Header("ICO", picture.size, least_bytes=least, edits=[directory])

@@ -99,7 +99,7 @@ def read_header(data: bytes, kind: str) -> Header:
         ]
         sizes += _canvas_sizes(file, meta)
         for colours in _inside(meta, b"iprp", b"ipco", b"colr"):
-            if colours[20:24] == b"RGB ":  # a later one is of a map of gain or of depth
+            if bytes(colours[20:24]) == b"RGB ":  # the picture's comes before any gain map's
                 header.profile = header.profile or bytes(colours[4:])
     sizes += [
         struct.unpack(">H2xH2x", one[-8:]) for one in _inside(file, b"moov", b"trak", b"tkhd")
