@@ -58,7 +58,7 @@ export class PythonError extends Error {
 /** Marks a video to be streamed to Python's `frames()`, instead of sent as one snapshot. */
 export function live(video: HTMLVideoElement | MediaStream): object;
 
-/** A Python script that runs in a Web Worker. */
+/** A Python script that runs in a Web Worker. It ends when its page is left, and Back reloads that. */
 export class PythonWorker {
   private constructor();
   static start(options: StartOptions): Promise<PythonWorker>;
@@ -68,8 +68,8 @@ export class PythonWorker {
    */
   call<Result = unknown>(name: string, args?: unknown[], options?: CallOptions): Promise<Result>;
   /**
-   * Calls a generator, plain or async, and gives its items. Python makes each only when the loop asks
-   * for it. Leaving the loop, or the signal, closes the generator.
+   * Calls a generator, plain or async, and gives its items. The arguments are taken now, and Python
+   * makes each item only when the loop asks for it. Leaving the loop, or the signal, closes it.
    */
   stream<Item = unknown>(
     name: string,

@@ -2,6 +2,7 @@
 import { Backlog } from "./backlog.js";
 import { Canvases } from "./canvases.js";
 import { Items } from "./items.js";
+import { endWithPage } from "./lifetime.js";
 import { Parcel } from "./parcel.js";
 import { Spares } from "./spares.js";
 import { classOf, decode } from "./values.js";
@@ -70,6 +71,9 @@ export class PythonWorker {
     canvases: new Canvases((canvasId) => this.#worker.postMessage({ type: "release", canvasId })),
     spares: new Spares(),
   };
+  /** A stream that the page has dropped would hold its arguments for ever. */
+  #dropped = new FinalizationRegistry((id) => this.#worker.postMessage({ type: "cancel", id }));
+  #onDeath = endWithPage(() => this.#die(new Error("the Python worker ended with its page")));
 
   constructor() {
     this.#worker.onmessage = ({ data }) => this.#receive(data);
@@ -116,7 +120,7 @@ export class PythonWorker {
    * @param {unknown[]} [args]
    * @param {Api.CallOptions} [options]
    */
-  async call(name, args = [], options = {}) {
+  call(name, args = [], options = {}) {
     return this.#call(++this.#lastId, name, args, options);
   }
 
@@ -126,16 +130,15 @@ export class PythonWorker {
    * @param {Api.CallOptions} [options]
    * @returns {AsyncGenerator<any, void>}
    */
-  async *stream(name, args = [], options = {}) {
+  stream(name, args = [], options = {}) {
     const [id, items] = [++this.#lastId, new Items()];
     this.#streams.set(id, items);
-    try {
-      yield* items.read(this.#call(id, name, args, options), (wanted) =>
-        this.#worker.postMessage({ type: "more", id, wanted }),
-      );
-    } finally {
-      this.#streams.delete(id);
-    }
+    const call = this.#call(id, name, args, options).finally(() => this.#streams.delete(id));
+    const more = (/** @type {boolean} */ wanted) =>
+      this.#worker.postMessage({ type: "more", id, wanted });
+    const generator = items.read(call, more);
+    this.#dropped.register(generator, id);
+    return generator;
   }
 
   terminate() {
@@ -148,7 +151,7 @@ export class PythonWorker {
    * @param {unknown[]} args
    * @param {Api.CallOptions} options
    */
-  #call(id, name, args, { transfer = [], signal }) {
+  async #call(id, name, args, { transfer = [], signal }) {
     if (typeof name !== "string") throw new TypeError("name must be a Python function's name");
     if (!Array.isArray(args)) throw new TypeError("args must be an array of arguments");
     const parcel = new Parcel(id, transfer, this.#shared);
@@ -261,6 +264,7 @@ export class PythonWorker {
   #die(reason) {
     this.#death ??= reason;
     this.#worker.terminate();
+    this.#onDeath();
     for (const id of this.#pending.keys()) this.#take(id)?.reject(this.#death);
   }
 }

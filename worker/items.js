@@ -7,6 +7,8 @@ export class Items {
   #wake = () => {};
   /** @type {Step | undefined} */
   #last;
+  /** Python's first item is a stand-in, which says that the generator is ready to be asked. */
+  #ready = this.#next();
 
   /** @param {Step} step */
   put(step) {
@@ -17,7 +19,7 @@ export class Items {
    * @param {Promise<unknown>} call settles once Python has closed the generator
    * @param {(wanted: boolean) => void} more asks for the next item, or for no more
    */
-  async *read(call, more) {
+  read(call, more) {
     call
       .then(
         () => ({ done: true }),
@@ -27,20 +29,33 @@ export class Items {
         this.#last = step;
         this.put(step);
       });
+    const items = this.#items(call, more);
+    items.next(); // into its `try`, so that a `return` before the first item closes Python's too
+    return items;
+  }
+
+  /** @returns {Promise<Step>} */
+  #next() {
+    return new Promise((resolve) => {
+      this.#wake = resolve;
+      if (this.#last) resolve(this.#last);
+    });
+  }
+
+  /** @param {Promise<unknown>} call @param {(wanted: boolean) => void} more */
+  async *#items(call, more) {
     try {
+      yield;
+      await this.#ready;
       for (;;) {
-        /** @type {Step} */
-        const step =
-          this.#last ??
-          (await new Promise((resolve) => {
-            this.#wake = resolve;
-          }));
+        more(true);
+        const step = await this.#next();
         if ("error" in step) throw step.error;
         if (step.done) return;
         yield step.value;
-        more(true);
       }
     } finally {
+      await this.#ready;
       if (!this.#last) {
         more(false);
         // So that the generator's `finally` has run. What that raised is thrown, and an abort is not.

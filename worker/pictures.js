@@ -4,6 +4,7 @@ import { currentFrame } from "./video.js";
 
 /** @typedef {ImageBitmap | VideoFrame} Picture */
 
+const MOST_PIXELS_DRAWN = 1024 * 1024;
 const CLOSED = "it has been closed or transferred";
 const NO_PIXELS = "it has no size, or is too large, or has been transferred";
 const FOREIGN =
@@ -39,9 +40,32 @@ export function bytesOf(source) {
   return 4 * width * height;
 }
 
+/**
+ * An img at its natural size, as Python on a page reads it. Every browser draws an SVG that lacks a
+ * width or a height properly, and none makes a true bitmap of it. Nothing tells an SVG from a photo,
+ * so an img is drawn unless it is large, and its bitmap has the right size.
+ * @param {HTMLImageElement} img
+ */
+async function takeImg(img) {
+  const { naturalWidth: width, naturalHeight: height, src } = img;
+  if (width * height > MOST_PIXELS_DRAWN) {
+    const bitmap = await createImageBitmap(img).catch(() => undefined);
+    if (bitmap?.width === width && bitmap.height === height) return bitmap;
+    bitmap?.close();
+    if (img.src !== src) throw new DOMException("its src changed as it was read", "NoFrameError");
+  }
+  const canvas = Object.assign(document.createElement("canvas"), { width, height });
+  canvas.getContext("2d", { willReadFrequently: true })?.drawImage(img, 0, 0, width, height);
+  // Chromium draws a damaged file without a word. This refuses that, and takes any SVG.
+  (await createImageBitmap(img, { resizeWidth: 1, resizeHeight: 1 })).close();
+  return createImageBitmap(canvas);
+}
+
 /** @param {any} source @returns {Promise<Picture> | Picture} */
 function take(source) {
   switch (classOf(source)) {
+    case "HTMLImageElement":
+      return takeImg(source);
     case "HTMLVideoElement":
       return currentFrame(source);
     case "VideoFrame":

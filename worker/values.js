@@ -50,12 +50,13 @@ export function viewOf(data) {
 }
 
 /** @param {object} array what is taken for `{data, shape, dtype}` */
-function warnOfOtherKeys(array) {
-  const dropped = Object.keys(array).filter((key) => !["data", "shape", "dtype"].includes(key));
-  if (!dropped.length) return;
-  console.warn(
-    `pixlift: an argument with data and shape arrives as an ndarray, without ${JSON.stringify(dropped)}. ` +
-      "To keep them, put the array under a key of its own, as in { image: { data, shape }, label }",
+function refuseOtherKeys(array) {
+  const others = Object.keys(array).filter((key) => !["data", "shape", "dtype"].includes(key));
+  if (!others.length) return;
+  throw unsendable(
+    `an object with data, shape and ${JSON.stringify(others)}`,
+    "it would arrive as an ndarray, which has no other keys. Put the array under a key of its " +
+      "own, as in { image: { data, shape }, label }",
   );
 }
 
@@ -106,14 +107,16 @@ export function encode(value, attach, parents = []) {
   if (parents.includes(value)) throw new TypeError("an argument contains itself");
   const inner = (/** @type {unknown} */ item) => encode(item, attach, [...parents, value]);
   const kind = classOf(value);
-  if (kind === "Array") return Array.from(value, inner);
+  // The browser's own lists, such as a FileList, a NodeList or an HTMLCollection, count as arrays.
+  const isList = /^Array$|List$|Collection$/.test(kind) && Symbol.iterator in value;
+  if (isList) return Array.from(value, inner);
   if (kind === "Map") return { $: "map", items: Array.from(value, inner) };
   if (kind === "Set") return { $: "set", items: Array.from(value, inner) };
   if (kind === "ArrayBuffer") return inner(viewOf(value));
   if (kind === "Date" || kind === "URL") return value.toJSON();
   if (ArrayBuffer.isView(value)) return { ...describeArray(value), at: attach.bytes(value) };
   if (ArrayBuffer.isView(value.data) && Array.isArray(value.shape)) {
-    warnOfOtherKeys(value);
+    refuseOtherKeys(value);
     return { ...describeArray(value.data, value.shape, value.dtype), at: attach.bytes(value.data) };
   }
   const node = type === "object" ? attach.other(value) : undefined;

@@ -26,6 +26,43 @@ def test_items_are_made_as_they_are_asked_for(js, name):
 
 
 @KINDS
+def test_arguments_are_taken_at_the_call_and_no_item_is_made_before_the_loop(js, name):
+    found = js(
+        """const canvas = painted("black");
+        const streams = ["#010000", "#020000", "#030000"].map((colour) =>
+          python.stream(args[0], [painted(colour, canvas), 1]));
+        painted("black", canvas);
+        const early = await python.call("taken_notes"), seen = [];
+        for (const stream of streams.reverse()) for await (const { data } of stream) seen.push(data[0]);
+        await python.call("taken_notes");
+        return [early, seen];""",
+        name,
+    )
+    assert found == [[], [3, 2, 1]]
+
+
+def test_a_stream_that_is_never_read_lets_its_arguments_go(js, browser_name):
+    ways = ["return", "abort", *["drop"] * (browser_name == "chromium")]  # only it has gc()
+    found = js(
+        """const found = [];
+        for (const how of args[0]) {
+          const stop = new AbortController();
+          let stream = python.stream("keep_and_count", [painted("red")], stop);
+          const read = () => failure(python.call("read_kept"));
+          const before = await read();
+          if (how === "return") await stream.return();
+          if (how === "abort") stop.abort();
+          stream = null;
+          while (!(await read()).message) await sleep(20).then(() => globalThis.gc?.());
+          found.push([before.unexpected, (await read()).message.includes("closed")]);
+        }
+        return found;""",
+        ways,
+    )
+    assert found == [[[16, 32, 3, 255, 0, 0], True]] * len(ways)
+
+
+@KINDS
 def test_leaving_the_loop_or_the_signal_closes_the_generator(js, name):
     found = js(
         """const found = [];

@@ -182,8 +182,37 @@ def test_a_broken_video_is_the_error_that_it_is_on_a_page(js):
     assert (failed["name"], failed["message"][:19]) == ("BrokenSourceError", "the video is broken")
 
 
-def test_blobs_arrive_as_they_are(js):
-    assert js("return python.call('text_of', [new File(['héllo'], 'a.txt')])") == "héllo"
+def test_files_and_the_browsers_own_lists_arrive_as_they_were_at_the_call(js):
+    texts, *colours = js("""
+        const [input, chosen] = [document.createElement("input"), new DataTransfer()];
+        for (const text of ["héllo", "again"]) chosen.items.add(new File([text], "a.txt"));
+        Object.assign(input, { type: "file", files: chosen.files });
+        const texts = python.call("texts_of", [input.files]), holder = document.createElement("p");
+        input.value = "";
+        holder.append(painted("#010203"), painted("#040506"));
+        return Promise.all([texts, ...[holder.children, holder.querySelectorAll("canvas")].map(
+          (list) => python.call("colours_of", [list]))])""")
+    assert texts == ["héllo", "again"]
+    assert colours == [[[1, 2, 3], [4, 5, 6]]] * 2
+
+
+@pytest.mark.parametrize("size", ["", 'width="100%" height="100%"', 'height="20"', 'width="2400"'])
+def test_an_svg_with_no_size_of_its_own_arrives_as_the_img_shows_it(js, size):
+    (height, width), shape, runs = js(
+        """const urlOf = (colour) => URL.createObjectURL(new Blob([
+          `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 40 10" ${args[0]}>
+           <rect width="40" height="10" fill="blue"/><rect width="20" height="10" fill="${colour}"/></svg>`,
+        ], { type: "image/svg+xml" }));
+        const img = Object.assign(new Image(), { src: urlOf("red") });
+        await img.decode();
+        const natural = [img.naturalHeight, img.naturalWidth];
+        const call = python.call("runs_of", [img]);
+        if (img.naturalWidth < 2400) img.src = urlOf("lime");
+        return [natural, ...await call]""",
+        size,
+    )
+    assert shape == [height, width, 3]
+    assert runs == [[[255, 0, 0], width // 2], [[0, 0, 255], width // 2]] * height
 
 
 @pytest.mark.parametrize("given", ["canvas", "canvas.transferControlToOffscreen()"])
@@ -433,26 +462,38 @@ def test_a_video_file_is_sent_as_its_current_frame_or_not_at_all(js):
     assert "it is seeking" in during.get("message", "") or during["unexpected"] == after
 
 
+def test_nothing_is_lost_from_a_result(js):
+    found = js("""
+        const spell = (_, value) =>
+          value?.[Symbol.toStringTag] === "Map" ? { map: [...value] } : ArrayBuffer.isView(value) ? String(value) : value;
+        return JSON.parse(JSON.stringify(await python.call("awkward"), (key, value) =>
+          Number.isNaN(value) ? "NaN" : spell(key, value)))""")
+    assert found == {
+        "keys": {"map": [[1, "a"], ["1", "b"]]},
+        "bool": {"map": [[True, "a"], ["true", "b"]]},
+        "distinct": {"1": "a", "2": "b"},
+        "masked": {"data": "NaN,2", "shape": [2], "dtype": "float32"},
+        "unmasked": {"data": "1,2", "shape": [2], "dtype": "uint8"},
+        "mean": "NaN",
+        "words": [None, "b"],
+        "fields": {
+            "x": {"data": "1,3", "shape": [2], "dtype": "uint8"},
+            "y": {"data": "2,NaN", "shape": [2], "dtype": "float32"},
+        },
+        "row": {"x": 1, "y": 2},
+        "twice": [[1], [1]],
+    }
+
+
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        ("'lossy', ['keys']", "1 and '1' are one key in JavaScript"),
-        ("'lossy', ['bool']", "True and 'true' are one key in JavaScript"),
         ("'lossy', ['enum']", "are one key in JavaScript"),
-        ("'lossy', ['mask']", "masked array's mask"),
-        ("'lossy', ['fields']", "field names ('x', 'y')"),
-        ("'echo', [new Map([[1, 'a'], [true, 'b']])]", "1 and True are one key in Python"),
-        ("'echo', [new Set([null, undefined])]", "None and None are one key in Python"),
-        ("'echo', [{ data: new Uint8Array(1), shape: [1], label: 'cat' }]", 'without ["label"]'),
-        ("'lossy', ['nothing']", None),
-        ("'echo', [{ data: new Uint8Array(1), shape: [1], dtype: 'bool' }]", None),
+        ("'lossy', ['mask']", "a masked array of uint8, which has no NaN"),
+        ("'echo', [new Map([[1, 'a'], [true, 'b']])]", "1 and True, which are one key in Python"),
+        ("'echo', [new Set([null, undefined])]", "None and None, which are one key in Python"),
+        ("'echo', [{ data: new Uint8Array(1), shape: [1], label: 'cat' }]", 'shape and ["label"]'),
     ],
 )
-def test_what_cannot_cross_is_warned_of(js, call, words):
-    warnings = js(f"""
-        const {{ warn }} = console, warnings = [];
-        console.warn = (text) => warnings.push(text);
-        await python.call("note_warnings");
-        try {{ await python.call({call}); }} finally {{ console.warn = warn; }}
-        return [...warnings, ...await python.call("take_events")]""")
-    assert [words in warning for warning in warnings] == ([True] if words else [])
+def test_what_would_lose_a_part_is_refused(js, call, words):
+    assert words in js(f"return failure(python.call({call}))")["message"]

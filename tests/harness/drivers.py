@@ -27,10 +27,10 @@ _FIREFOX_PREFERENCES = {
     "privacy.reduceTimerPrecision": False,
 }
 _WEBKIT_FLAGS = (
-    *("--automation", "--autoplay-policy=allow-without-sound"),
+    "--autoplay-policy=allow-without-sound",
     *("--enable-media-stream=true", "--enable-mock-capture-devices=true"),
     "--features=-MockCaptureDevicesPrompt,-GetUserMediaRequiresFocus",
-    # Each wasm memory reserves 4 GB, of which there are few, and a page kept for Back holds its own.
+    # Python on a page, unlike a worker, keeps its 4 GB of addresses while that page is kept for Back.
     "--enable-page-cache=false",
 )
 _WEBKIT_VARIABLES = {
@@ -58,29 +58,31 @@ def _firefox():
     return webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver")))
 
 
-def _webkit(top_tier):
+def _webkit(flags, variables):
     options = webdriver.WebKitGTKOptions()
     options.binary_location = find_mini_browser()
-    for flag in _WEBKIT_FLAGS:
+    for flag in ("--automation", *flags):
         options.add_argument(flag)
-    environment = os.environ | _WEBKIT_VARIABLES | {"JSC_useOMGJIT": str(int(top_tier))}
+    environment = os.environ | variables
     return webdriver.WebKitGTK(
         options, webdriver.WebKitGTKService(shutil.which("WebKitWebDriver"), env=environment)
     )
 
 
-def start_browser(name, flags=SOFTWARE_WEBGL, *, top_tier=False):
+def start_browser(name, flags=SOFTWARE_WEBGL, *, top_tier=False, own_settings=False):
     """A Selenium driver.
 
     Args:
         flags: for Chromium.
         top_tier: whether WebKit uses its optimizing wasm compiler, as the others always do. That
             adds seconds to each start of Python, so it is for the tests of the kernels.
+        own_settings: whether WebKit is left as users have it, with none of our flags or variables.
     """
+    variables = _WEBKIT_VARIABLES | {"JSC_useOMGJIT": str(int(top_tier))}
     driver = {
         "chromium": lambda: _chromium(flags),
         "firefox": _firefox,
-        "webkit": lambda: _webkit(top_tier),
+        "webkit": lambda: _webkit((), {}) if own_settings else _webkit(_WEBKIT_FLAGS, variables),
     }[name]()
     driver.command_executor.client_config.timeout = 600
     driver.set_script_timeout(120)

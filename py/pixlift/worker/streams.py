@@ -2,13 +2,17 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
+from itertools import chain
 from typing import Any
 
 from pixlift.worker.values import encode, new_extras
 
 
 async def pour(name: str, items: Any, offer: Callable[[Any, Any], Awaitable[bool]]) -> None:
-    """`offer` sends an item, and tells whether another is wanted."""
+    """`offer` sends an item, and tells whether another is wanted.
+
+    The first that it sends is None, so that no item is made until the page asks for one.
+    """
 
     async def wants_more(item: Any) -> bool:
         extras = new_extras()
@@ -18,13 +22,15 @@ async def pour(name: str, items: Any, offer: Callable[[Any, Any], Awaitable[bool
         if isinstance(items, AsyncIterator):
             if hasattr(items, "aclose"):
                 closing.push_async_callback(items.aclose)
+            if not await wants_more(None):
+                return
             async for item in items:
                 if not await wants_more(item):
                     return
         elif isinstance(items, Iterator):
             if hasattr(items, "close"):
                 closing.callback(items.close)
-            for item in items:
+            for item in chain([None], items):
                 if not await wants_more(item):
                     return
         else:

@@ -8,7 +8,7 @@ import dataclasses
 import enum
 import json
 import math
-from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping
+from collections.abc import AsyncGenerator, Generator, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,21 +18,20 @@ from pixlift.browser import heap
 from pixlift.browser.runtime import brief, is_js, js, js_text
 from pixlift.browser.sources.feeds import PageFeed
 from pixlift.limits import check_limit
-from pixlift.registry import warn
 
 _SAFE_INTEGER = 2**53 - 1
 
 
-def _warn_of_merging(
+def _refuse_merging(
     keys: Iterable[Any], identities: Iterable[Any], where: str, language: str
 ) -> None:
     """Each language tells apart some keys that the other takes for one."""
     seen: dict[Any, Any] = {}
     for key, identity in zip(keys, identities, strict=True):
         if identity in seen:
-            warn(
-                f"{where} loses an entry: {brief(seen[identity])} and {brief(key)} are one key in "
-                f"{language}. Use keys of one type"
+            raise ValueError(
+                f"{where} has both {brief(seen[identity])} and {brief(key)}, which are one key in "
+                f"{language}; use keys of one type"
             )
         seen[identity] = key
 
@@ -54,10 +53,10 @@ def decode(text: str, attachments: Any) -> Any:
                 return int(node["text"])
             case "map":
                 keys = [key for key, _ in node["items"]]
-                _warn_of_merging(keys, keys, "an argument", "Python")
+                _refuse_merging(keys, keys, "an argument", "Python")
                 return dict(node["items"])
             case "set":
-                _warn_of_merging(node["items"], node["items"], "an argument", "Python")
+                _refuse_merging(node["items"], node["items"], "an argument", "Python")
                 return set(node["items"])
         return node
 
@@ -75,8 +74,20 @@ def _attach_bytes(array: Array, extras: Any) -> int:
     return int(extras.attachments.push(data)) - 1
 
 
-def _property_name(key: str | int) -> str:
-    return key if isinstance(key, str) else json.dumps(key)
+def _fit_an_object(keys: list[Any]) -> bool:
+    """Whether each key can be a property's name, and no two would be the same name."""
+    if not all(isinstance(key, str | int) for key in keys):
+        return False
+    return len({key if isinstance(key, str) else json.dumps(key) for key in keys}) == len(keys)
+
+
+def _masked_as_nan(array: Any) -> Any:
+    if array.dtype.kind != "f":
+        raise ValueError(
+            f"the result holds a masked array of {array.dtype}, which has no NaN to put where it "
+            "is masked; return its filled(value), or its astype(float)"
+        )
+    return np.where(array.mask, np.nan, array.data)
 
 
 def _map_key(node: Any) -> Any:
@@ -97,6 +108,8 @@ class _Encoder:
             return self.node(value.value)
         if isinstance(value, np.dtype):
             return value.name
+        if isinstance(value, np.ndarray | np.void) and value.dtype.names:
+            value = {name: value[name] for name in value.dtype.names}
         if isinstance(value, np.generic):
             value = value.item()
         if isinstance(value, float) and not math.isfinite(value):
@@ -131,15 +144,16 @@ class _Encoder:
             value = {name: getattr(value, name) for name in names if not name.startswith("_")}
         if isinstance(value, Mapping):
             items = [[self.node(part) for part in item] for item in value.items()]
-            is_record = all(isinstance(key, str | int) for key, _ in items)
-            identify: Callable[[Any], Any] = _property_name if is_record else _map_key
-            _warn_of_merging(value, (identify(key) for key, _ in items), "the result", "JavaScript")
-            return {"$": "record" if is_record else "map", "items": items}
+            keys = [key for key, _ in items]
+            if _fit_an_object(keys):
+                return {"$": "record", "items": items}
+            _refuse_merging(value, map(_map_key, keys), "the result", "JavaScript")
+            return {"$": "map", "items": items}
         if isinstance(value, list | tuple | range):
             return [self.node(item) for item in value]
         if isinstance(value, set | frozenset):
             items = [self.node(item) for item in value]
-            _warn_of_merging(value, map(_map_key, items), "the result", "JavaScript")
+            _refuse_merging(value, map(_map_key, items), "the result", "JavaScript")
             return {"$": "set", "items": items}
         if type(value).__name__ == "JsNull":
             return None
@@ -153,13 +167,11 @@ class _Encoder:
         )
 
     def _array(self, array: Array) -> Any:
-        is_numeric = array.dtype.kind in "buif" and array.itemsize <= 8
-        if array.dtype.names:
-            warn(f"the result loses the field names {array.dtype.names}. Return a dict of arrays")
-        if not is_numeric:
+        if array.dtype.kind not in "buif" or array.itemsize > 8:
             return self.node(array.tolist())  # in which what is masked is None
         if np.any(getattr(array, "mask", False)):
-            warn("the result loses a masked array's mask. Return its filled(), or its mask too")
+            # Indexing turns np.ma.masked, which is an array with no axes, into a number.
+            return self.node(_masked_as_nan(array)[()])
         check_limit("the result", array.shape, array.itemsize)
         at = _attach_bytes(array, self._extras)
         return {"$": "array", "at": at, "dtype": array.dtype.name, "shape": array.shape}

@@ -6,7 +6,6 @@ import enum
 import gc
 import os
 import time
-import warnings
 import zlib
 
 import js
@@ -46,8 +45,20 @@ def read_kept():
     return colour_of(kept[0])
 
 
-async def text_of(blob):
-    return await blob.text()
+def colours_of(sources):
+    return [pixlift.from_pixels(source)[0, 0].tolist() for source in sources]
+
+
+def runs_of(source):
+    """Its shape, and the colour and the length of each run of equal pixels."""
+    pixels = pixlift.from_pixels(source)
+    flat = pixels.reshape(-1, 3)
+    runs = np.split(flat, np.flatnonzero(np.diff(flat, axis=0).any(axis=1)) + 1)
+    return pixels.shape, [(run[0].tolist(), len(run)) for run in runs]
+
+
+async def texts_of(files):
+    return [await file.text() for file in files]
 
 
 def paint(canvas, level):
@@ -251,22 +262,28 @@ def fail_obscurely(method):
     raise type("ObscureError", (Exception,), {method: methods[method]})("the cause")
 
 
-def lossy(kind):
+def awkward():
     shared = [1]
+    table = np.array([(1, 2), (3, 4)], [("x", "u1"), ("y", "f4")])
     return {
         "keys": {1: "a", "1": "b"},
-        "bool": [{True: "a", "true": "b"}],
+        "bool": {True: "a", "true": "b"},
+        "distinct": {1: "a", "2": "b"},
+        "masked": np.ma.masked_array(np.float32([1, 2]), [True, False]),
+        "unmasked": np.ma.masked_array(np.uint8([1, 2])),
+        "mean": np.ma.masked_array([1], [True]).mean(),
+        "words": np.ma.masked_array(["a", "b"], [True, False]),
+        "fields": np.ma.masked_array(table, [(False, False), (False, True)]),
+        "row": table[0],
+        "twice": [shared, shared],
+    }
+
+
+def lossy(kind):
+    return {
         "enum": {enum.Enum("Size", {"HALF": 0.5}).HALF: "a", 0.5: "b"},
-        "mask": np.ma.masked_array([1, 2], [True, False]),
-        "fields": np.zeros(1, [("x", int), ("y", int)]),
-        "nothing": [shared, shared, {1: 1, "1": 1, 0.5: 1, (1,): 1}, np.ma.masked_array([1, 2])],
+        "mask": np.ma.masked_array(np.uint8([1, 2]), [True, False]),
     }[kind]
-
-
-def note_warnings():
-    warnings.simplefilter("ignore")
-    warnings.simplefilter("always", pixlift.PixliftWarning)
-    warnings.showwarning = lambda message, *_: events.append(str(message))
 
 
 notes = []
@@ -294,6 +311,11 @@ async def each_async(picture, count):
                 yield item
         finally:
             await asyncio.sleep(0.005)
+
+
+def keep_and_count(picture):
+    kept[:] = [picture]
+    return iter(range(3))
 
 
 def spoilt(how):
