@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from pixlift.cli.app import init
-from tests.apps.pages import Host, out_of_view, screen, wait_for_canvas, wait_for_text
+from tests.apps.pages import Host, out_of_view, screen, text_of, wait_for_canvas, wait_for_text
 from tests.harness.drivers import run_js
 from tests.harness.sites import build_site, hosting, wait_for
 
@@ -19,6 +19,7 @@ def server(tmp_path_factory):
     app = tmp_path_factory.mktemp("template") / "app"
     init(app)
     with hosting(build_site(app, app.with_name("site"))) as hosted:
+        hosted.folder = app.with_name("site")
         yield hosted
 
 
@@ -41,12 +42,16 @@ def choose_file(driver, name, content):
 
 
 def plain_png(colour, size=(30, 400)):
-    Image.new("RGB", size, colour).save(saved := io.BytesIO(), "png")
+    Image.new("RGBA", size, colour).save(saved := io.BytesIO(), "png")
     return saved.getvalue()
 
 
 def wait_for_plain_crops(driver, colour):
     wait_for_canvas(driver, "#crops", np.full((160, 3 * 160, 3), colour), 0)
+
+
+def seconds_shown(driver):
+    return int(text_of(driver, "status").split()[-2])
 
 
 def test_a_failure_hides_the_old_crops(driver, host):
@@ -58,6 +63,8 @@ def test_a_failure_hides_the_old_crops(driver, host):
     choose_file(driver, "green.png", plain_png((0, 200, 0)))
     wait_for_plain_crops(driver, (0, 200, 0))
     assert driver.find_element("id", "crops").is_displayed()
+    choose_file(driver, "erased.png", plain_png((0, 200, 0, 0)))
+    wait_for_plain_crops(driver, (255, 255, 255))
 
 
 @pytest.mark.one_browser
@@ -72,7 +79,10 @@ async def crop(picture, canvas):
 """
     host.put("app.py", host.read("app.py").decode() + slow)
     driver.get(host.url)
-    wait_for_text(driver, "status", "Running crop() in app.py")
+    wait_for_text(driver, "status", "Running crop() in app.py, for ")
+    first = seconds_shown(driver)
+    wait_for(driver, f"!document.getElementById('status').textContent.includes(' {first} s')")
+    assert 3 <= first < seconds_shown(driver)
     choose_file(driver, "green.png", plain_png((0, 200, 0)))
     wait_for_text(driver, "status", "cropped (3, 160, 160, 3)")
     wait_for_plain_crops(driver, (0, 200, 0))
@@ -93,6 +103,21 @@ def test_a_mistake_in_the_app_is_shown(driver, host, name, code, words):
     host.put(name, code)
     driver.get(host.url)
     wait_for_text(driver, "status", words)
+
+
+@pytest.mark.one_browser
+def test_an_error_while_python_loads_is_still_shown_once_it_has(driver, host):
+    script = host.read("main.js").decode()
+    host.put("main.js", script.replace("let latest", "misspelt();\nlet latest"))
+    driver.get(host.url)
+    wait_for_text(driver, "status", "Python is ready")
+    assert "misspelt" in driver.find_element("id", "status").text
+
+
+def test_a_page_that_is_opened_from_disk_asks_for_a_server(driver, server):
+    driver.get((server.folder / "index.html").as_uri())
+    assert "needs a web server" in driver.find_element("id", "status").text
+    assert "Loading" not in driver.find_element("id", "status").text
 
 
 @pytest.mark.full

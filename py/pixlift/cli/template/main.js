@@ -6,9 +6,29 @@ const crops = /** @type {HTMLCanvasElement} */ (document.getElementById("crops")
 const status = /** @type {HTMLElement} */ (document.getElementById("status"));
 const context = /** @type {CanvasRenderingContext2D} */ (picture.getContext("2d"));
 
+/**
+ * Says what is running and, after some seconds, for how long. Any other status ends that.
+ * @param {string} message
+ */
+function reportRunning(message) {
+  if (status.textContent?.startsWith(`${message}, for`)) return;
+  const clock = Object.assign(document.createElement("span"), { ariaHidden: "true" });
+  const since = Date.now();
+  status.replaceChildren(message, clock);
+  const timer = setInterval(() => {
+    const seconds = Math.round((Date.now() - since) / 1000);
+    if (!clock.isConnected) clearInterval(timer);
+    else if (seconds >= 3) clock.textContent = `, for ${seconds} s`;
+  }, 1000);
+}
+
+reportRunning("Loading Python");
 const starting = PythonWorker.start({
   script: "app.py",
-  onProgress: ({ message }) => status.replaceChildren(message),
+  onProgress({ stage, message }) {
+    if (stage === "ready") status.textContent = message;
+    else reportRunning(message);
+  },
 });
 
 let latest = new AbortController();
@@ -30,7 +50,7 @@ async function crop(file) {
       bitmap.close();
     }
     signal.throwIfAborted();
-    status.textContent = "Running crop() in app.py";
+    reportRunning("Running crop() in app.py");
     crops.hidden = false;
     // Python gets a snapshot of `picture`. It can draw on `crops`, which is transferred.
     status.textContent = await python.call("crop", [picture, crops], { transfer: [crops], signal });
