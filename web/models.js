@@ -1,5 +1,5 @@
 // What the pages with a model share: they run it on the photo that was chosen last.
-import { byId, report, showError } from "./page.js";
+import { byId, report, reportRunning, showError } from "./page.js";
 import { choosePhotos, markChosen } from "./photos.js";
 
 /** @import { PythonWorker } from "./pixlift/client.js" */
@@ -7,12 +7,15 @@ import { choosePhotos, markChosen } from "./photos.js";
 class MissingModel extends Error {}
 
 /**
- * Rejects unless all these files are beside the page. `runOnPhotos` then shows the page's #setup.
+ * Rejects if the host says that any of these files is not beside the page. Any other failure is left
+ * for the download to name.
  * @param {string[]} files
  */
 export async function requireModel(files) {
-  const answers = await Promise.all(files.map((file) => fetch(file, { method: "HEAD" })));
-  const missing = files.filter((_, i) => !answers[i].ok);
+  const ask = (/** @type {string} */ file) =>
+    fetch(file, { method: "HEAD", cache: "no-cache" }).catch(() => undefined);
+  const answers = await Promise.all(files.map(ask));
+  const missing = files.filter((_, i) => answers[i]?.status === 404);
   if (missing.length) throw new MissingModel(missing.join(", "));
 }
 
@@ -30,6 +33,7 @@ function fail(error) {
 
 /**
  * Shows each photo in #stage, and runs on it. A later photo empties the stage and aborts `signal`.
+ * A start that failed is tried again for the next photo, for #retry, and when the network is back.
  * @param {object} page
  * @param {import("./photos.js").Sample} page.sample
  * @param {() => Promise<PythonWorker>} page.start starts Python and loads the model
@@ -38,10 +42,26 @@ function fail(error) {
  *   shows the results. It may return a status, in place of the file's name
  */
 export function runOnPhotos({ sample, start, clear, run }) {
-  const starting = start();
-  starting.then(() => report("Choose a photo"), fail);
+  /** @type {Promise<PythonWorker> | undefined} unless the last start failed */
+  let starting;
   let latest = new AbortController();
-  choosePhotos(sample, async (loading) => {
+
+  function startAnew() {
+    byId("retry").hidden = byId("setup").hidden = true;
+    reportRunning("Loading Python");
+    const attempt = start();
+    attempt.then(
+      () => report("Choose a photo"),
+      (error) => {
+        starting = undefined;
+        byId("retry").hidden = false;
+        fail(error);
+      },
+    );
+    return attempt;
+  }
+
+  const chooseAgain = choosePhotos(sample, async (loading) => {
     latest.abort();
     latest = new AbortController();
     const { signal } = latest;
@@ -49,15 +69,17 @@ export function runOnPhotos({ sample, start, clear, run }) {
     clear();
     markChosen();
     byId("stage").replaceChildren();
+    starting ??= startAnew();
+    const attempt = starting;
     try {
       const { file, img, button } = await loading;
       signal.throwIfAborted();
       markChosen(button);
       byId("stage").style.setProperty("--aspect", String(img.naturalWidth / img.naturalHeight));
       byId("stage").replaceChildren(img);
-      const python = await starting;
+      const python = await attempt;
       signal.throwIfAborted();
-      report("Running the model");
+      reportRunning("Running the model");
       const status = await run(python, file, signal);
       signal.throwIfAborted();
       report(status || file.name);
@@ -65,4 +87,6 @@ export function runOnPhotos({ sample, start, clear, run }) {
       if (!signal.aborted) fail(error);
     }
   });
+  byId("retry").onclick = chooseAgain;
+  addEventListener("online", () => starting || chooseAgain());
 }

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.actions.pointer_input import PointerInput
+from werkzeug.wrappers import Response
 
 from tests.harness import arithmetic
 from tests.harness.drivers import run_js
@@ -41,7 +42,7 @@ class Host:
 
     def __init__(self, server, monkeypatch, folder):
         self.url, self._files = server.site_url, server.site_files
-        self._patch, self._folder = monkeypatch, folder
+        self._server, self._patch, self._folder = server, monkeypatch, folder
         monkeypatch.setattr(server, "missing", [])
 
     def read(self, name):
@@ -66,6 +67,17 @@ class Host:
         for name in self.find(ending):
             self.put(name, self.read(name)[:100])
 
+    @contextmanager
+    def failing(self, name, status):
+        respond = self._server.respond
+
+        def fail(request):
+            return Response(status=status) if request.path.endswith(name) else respond(request)
+
+        with self._patch.context() as patch:
+            patch.setattr(self._server, "respond", fail)
+            yield
+
     def run_first(self, name, script):
         self.put(name, f"{{ {script} }}\n{self.read(name).decode()}")
 
@@ -78,7 +90,8 @@ def hosting_web(folder):
     """web/, without any model that a developer has exported into it."""
     app = folder / "web"
     shutil.copytree(ROOT / "web", app, ignore=shutil.ignore_patterns("*.onnx", "*.json"))
-    with hosting(build_site(app, folder / "site", "--onnx")) as hosted:
+    with hosting(build_site(app, folder / "site")) as hosted:
+        hosted.folder = folder / "site"
         yield hosted
 
 

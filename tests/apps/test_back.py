@@ -34,7 +34,7 @@ def server(tmp_path_factory):
         (app / name).write_text(text)
     names, graphs = fixture("onnx_graphs")
     (app / "model.onnx").write_bytes(graphs[str(names.index("mean colour"))].tobytes())
-    with hosting(build_site(app, app.with_name("site"), "--onnx")) as hosted:
+    with hosting(build_site(app, app.with_name("site"))) as hosted:
         yield hosted
 
 

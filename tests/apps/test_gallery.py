@@ -40,6 +40,13 @@ def test_the_keyboard_reaches_every_page_from_the_front_page(driver, host, galle
     assert reached == [host.url + page for page in [*SCRIPTS, *EXAMPLES]]
 
 
+def test_a_page_that_is_opened_from_disk_asks_for_a_server(driver, gallery):
+    for page in ["", *SCRIPTS, *EXAMPLES]:
+        driver.get((gallery.folder / page / "index.html").as_uri())
+        assert "needs a web server" in driver.find_element("id", "error").text
+        assert "Loading" not in driver.find_element("tag name", "body").text
+
+
 def test_the_front_page_fits_a_phone(driver, host):
     with screen(driver, host.url, 320, 568):
         assert out_of_view(driver, "header a, h1, .app:first-of-type") == []

@@ -5,10 +5,12 @@ import os
 import shutil
 import subprocess
 import sys
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 from tests.apps.pages import wait_for_text
 from tests.harness.drivers import run_js
@@ -19,6 +21,8 @@ from tools.toolchain import ROOT
 pytestmark = pytest.mark.model
 
 CONFIGS = ["preprocessor_config.json", "labels.json"]
+PRICES = {"Milk": "1.29", "Bread": "2.49", "Eggs": "3.10", "Tea": "4.75", "Total": "11.63"}
+TURNS = (2, -2, 92, 180, -90)
 INPUT_DIGEST = """
 
 async def input_digest(file):
@@ -48,7 +52,7 @@ def site_with(tmp_path_factory, page, fill):
     fill(app / page)
     (app / page / "checked.py").write_text((app / page / "app.py").read_text() + INPUT_DIGEST)
     desktop = json.loads((app / page / "desktop.json").read_bytes())
-    return build_site(app, app.with_name("site"), "--onnx"), desktop
+    return build_site(app, app.with_name("site")), desktop
 
 
 def exported(model, oracle, *options):
@@ -71,10 +75,25 @@ def detector(tmp_path_factory):
     return site_with(tmp_path_factory, "detect", fill)
 
 
+def receipt():
+    image, font = Image.new("RGB", (900, 340), "white"), ImageFont.load_default(26)
+    for row, (item, price) in enumerate(PRICES.items()):
+        ImageDraw.Draw(image).text((40, 60 + 36 * row), item, "black", font)
+        ImageDraw.Draw(image).text((860, 60 + 36 * row), price, "black", font, anchor="ra")
+    return image
+
+
 @pytest.fixture(scope="module")
 def reader(tmp_path_factory):
     def fill(folder):
         on_the_desktop("-m", "tests.oracle.read", "web/page.jpg", folder)
+        for degrees in TURNS:
+            for name, image in (
+                ("receipt", receipt()),
+                ("page", Image.open(ROOT / "web/page.jpg")),
+            ):
+                turned = image.rotate(degrees, Image.BICUBIC, expand=True, fillcolor="grey")
+                turned.save(folder / f"{name}{degrees}.png")
 
     return site_with(tmp_path_factory, "read", fill)
 
@@ -139,7 +158,7 @@ def test_the_same_input_and_the_same_objects_as_pytorch(driver, detector):
             assert boxes < 0.01
 
 
-def test_the_same_text_as_rapidocr_on_a_tilted_page(driver, reader):
+def test_the_same_text_as_rapidocr_whichever_way_a_page_lies(driver, reader):
     site, desktop = reader
     assert [len(expected["lines"]) for expected in desktop.values()] == [12, 12, 12]
     with hosting(site) as host:
@@ -152,3 +171,9 @@ def test_the_same_text_as_rapidocr_on_a_tilted_page(driver, reader):
             worst = abs(np.subtract([line["quad"] for line in found], expected["quads"])).max()
             print(f"{photo}: the same {len(found)} lines; corners within {worst:.1f} pixels")
             assert worst < 8  # the two detectors see different sizes
+        for degrees in TURNS:
+            found = call(driver, "read", f"page{degrees}.png", draws=True)
+            assert [line["text"] for line in found] == desktop["turned0.png"]["lines"]
+            found = call(driver, "read", f"receipt{degrees}.png", draws=True)
+            rows = groupby(found, lambda line: line["row"])
+            assert [tuple(line["text"] for line in row) for _, row in rows] == [*PRICES.items()]

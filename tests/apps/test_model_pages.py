@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image
 from selenium.webdriver import Keys
 
 from tests.apps.pages import (
@@ -13,52 +13,28 @@ from tests.apps.pages import (
     drop,
     out_of_view,
     picture_on,
+    press,
     screen,
     text_of,
     wait_for_canvas,
     wait_for_text,
 )
+from tests.apps.printed import THICKNESS, half_length, printed, rectangle, stand_in
 from tests.harness.drivers import run_js
-from tests.harness.samples import fixture
+from tests.harness.sites import wait_for
 from tools.toolchain import ROOT
 
 pytestmark = pytest.mark.full
 
 CANVAS = "#stage canvas"
 MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
+LABELS = ["<b>red</b>", "green", "blue"]
 DETR_CONFIG = {
     "image_processor_type": "DetrImageProcessor",
     "size": {"shortest_edge": 200, "longest_edge": 333},
 }
-# How the stand-in recogniser's characters look.
-INKS = {"<": "red", "b": "lime", "é": "blue", " ": "black"}
-# Text, the centre of its bar, and its tilt in degrees clockwise.
-LINES = [("<b é", (330, 130), -14), ("éb<", (800, 330), 97), ("bbé<<", (350, 420), 20)]
-CELL, THICKNESS = 24, 20
-
-
-def rectangle(centre, degrees, left, right, half_height):
-    """The corners of a turned rectangle, whose ends are measured from `centre`."""
-    corners = np.array([left, right, right, left]) + 1j * half_height * np.array([-1, -1, 1, 1])
-    turned = corners * np.exp(1j * np.radians(degrees))
-    return np.c_[turned.real, turned.imag] + centre
-
-
-def half_length(text):
-    return CELL * (2 * len(text) + 1) / 2
-
-
-def printed(lines):
-    """A white page with a grey bar for each line, and a coloured cell in it for each character."""
-    page = Image.new("RGB", (960, 640), "white")
-    pen = ImageDraw.Draw(page)
-    for text, centre, degrees in lines:
-        start = -half_length(text)
-        cells = [(start + CELL * (2 * i + 1), CELL, INKS[c]) for i, c in enumerate(text)]
-        for left, length, ink in [(start, -2 * start, "grey"), *cells]:
-            corners = rectangle(centre, degrees, left, left + length, THICKNESS / 2)
-            pen.polygon(corners.ravel().tolist(), ink)
-    return page
+LINES = [("<b é", (330, 130), -14), ("éb<", (800, 280), 97), ("bbé<<", (350, 420), 20)]
+SAME_ROW = [("<b", (150, 100), 2), ("é", (800, 123), 2), ("bb", (150, 136), 2)]
 
 
 def png(image):
@@ -67,14 +43,13 @@ def png(image):
 
 
 def add_models(host):
-    names, graphs = fixture("onnx_graphs")
     for file, graph in (
         ("detect/model.onnx", "DETR"),
         ("read/det.onnx", "text detector"),
         ("read/rec.onnx", "text recogniser"),
     ):
-        host.put(file, graphs[str(names.index(graph))].tobytes())
-    host.put("detect/labels.json", '["<b>red</b>", "green", "blue"]')
+        host.put(file, stand_in(graph))
+    host.put("detect/labels.json", json.dumps(LABELS))
     host.put("detect/preprocessor_config.json", json.dumps(DETR_CONFIG))
     host.put("read/alphabet.txt", "<\r\nb\r\né\r\n")
     host.put("page.jpg", png(printed([*LINES, ("", (620, 560), 0)])))  # the last bar has no text
@@ -117,25 +92,35 @@ def test_a_page_shows_its_python_and_says_how_to_get_its_model(driver, host, pag
         assert out_of_view(driver, "#missing") == []
 
 
+def objects_in(photo):
+    """What the page lists. The stand-in adds each channel's mean to these logits."""
+    logits = np.array([[9, 0, 0, 0], [0, 0, 6, 0], [0, 1, 0, 0]])
+    odds = np.exp(logits + np.r_[(photo.mean((0, 1)) / 255 - MEAN) / STD, 0])
+    found = zip(odds.max(axis=1) / odds.sum(axis=1), odds.argmax(axis=1), strict=True)
+    return [f"{LABELS[i]}: {chance:.1%}" for chance, i in sorted(found)[::-1] if chance > 0.7]
+
+
 def test_the_detector_lists_and_draws_what_the_model_finds(driver, host):
     add_models(host)
-    odds = np.exp([[9, 0, 0, 0], [0, 0, 6, 0]] + np.r_[(PHOTO.mean((0, 1)) / 255 - MEAN) / STD, 0])
-    chances = odds / odds.sum(axis=1, keepdims=True)
     # As fractions. The second overhangs, and is clipped.
     boxes = np.array([[0.15, 0.2, 0.45, 0.6], [0.5, 0.5, 1, 0.9]])
     quads = boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]] * PHOTO.shape[1::-1]
     with screen(driver, f"{host.url}detect/", 360, 640):
         wait_for_text(driver, "status", "Objects in sample.jpg: 2")
-        assert items_of(driver, "#objects li") == [
-            f"<b>red</b>: {chances[0, 0]:.1%}",
-            f"blue: {chances[1, 2]:.1%}",
-        ]
+        assert items_of(driver, "#objects li") == objects_in(PHOTO)
         assert_outlined(driver, PHOTO, quads)
         assert out_of_view(driver, "#status, #stage canvas, #objects") == []
 
         drop(driver, "notes.txt", b"no image")
         wait_for_text(driver, "error", "notes.txt is not an image")
         assert items_of(driver, f"#objects li, {CANVAS}") == []
+
+        # What alpha has erased is white, for the model and on the screen.
+        erased = Image.new("RGBA", (60, 40), (255, 0, 0, 0))
+        drop(driver, "erased.png", png(erased))
+        wait_for_text(driver, "status", "Objects in erased.png")
+        assert items_of(driver, "#objects li") == objects_in(np.full((1, 1, 3), 255))
+        assert picture_on(driver, CANVAS)[-1, 0].tolist() == [255, 255, 255]
 
         driver.find_element("id", "use-sample").send_keys(Keys.ENTER)
         wait_for_text(driver, "status", "Objects in sample.jpg: 2")
@@ -156,15 +141,41 @@ def test_the_reader_reads_and_outlines_tilted_and_upright_lines(driver, host):
         assert_outlined(driver, np.array(Image.open(io.BytesIO(host.read("page.jpg")))), quads)
         assert out_of_view(driver, "#status, #stage canvas, #lines") == []
 
-        drop(driver, "clear.png", png(Image.new("RGBA", (50, 70))))
+        drop(driver, "rows.png", png(printed(SAME_ROW)))
+        wait_for_text(driver, "status", "Lines in rows.png: 3")
+        assert items_of(driver, "#lines li") == ["<b\té", "bb"]
+
+        erased = printed(LINES)
+        erased.putalpha(0)
+        drop(driver, "clear.png", png(erased))
         wait_for_text(driver, "status", "Lines in clear.png: 0")
-        wait_for_canvas(driver, CANVAS, np.full((70, 50, 3), 255), 0)
+        wait_for_canvas(driver, CANVAS, np.full((640, 960, 3), 255), 0)
         assert items_of(driver, "#lines li") == []
 
 
 @pytest.mark.one_browser
-def test_the_reader_refuses_another_models_alphabet(driver, host):
+def test_a_model_that_did_not_load_is_named_and_tried_again(driver, host):
     add_models(host)
     host.put("read/alphabet.txt", "a\nb\nc\nd")
-    driver.get(f"{host.url}read/")
+    with host.failing("read/det.onnx", 503):
+        driver.get(f"{host.url}read/")
+        wait_for_text(driver, "error", "503")
+        assert "det.onnx" in text_of(driver, "error")
+        assert not driver.find_element("id", "setup").is_displayed()
+    press(driver, "retry")
+    # The models now load and run, as it takes that to tell that the alphabet is another's.
     wait_for_text(driver, "error", "alphabet.txt has 4 lines; rec.onnx needs 3")
+    assert not driver.find_element("id", "retry").is_displayed()
+
+
+@pytest.mark.one_browser
+def test_the_network_coming_back_tries_again_with_the_photo_that_was_chosen(driver, host):
+    driver.get(f"{host.url}detect/")
+    wait_for_text(driver, "status", "Needs a model")
+    drop(driver, "mine.png", png(Image.new("RGB", (60, 40))))
+    wait_for(driver, "document.querySelector('#stage img')?.alt === 'mine.png'")
+    wait_for_text(driver, "status", "Needs a model")
+    add_models(host)
+    run_js(driver, "dispatchEvent(new Event('online'))")
+    wait_for_text(driver, "status", "Objects in mine.png")
+    assert not driver.find_element("id", "setup").is_displayed()

@@ -2,6 +2,8 @@
 
 import base64
 import io
+import math
+import time
 
 import numpy as np
 import pytest
@@ -20,7 +22,6 @@ from tests.apps.pages import (
     start_camera,
     text_of,
     type_keys,
-    wait_for_canvas,
     wait_for_new_pictures,
     wait_for_text,
 )
@@ -41,8 +42,10 @@ KEEP_DOWNLOADS = """HTMLAnchorElement.prototype.click = function () {
 def scanner(driver, gallery):
     """The page with its sample. Tests that follow one another share its Python."""
     if driver.current_url == f"{gallery.site_url}scan/":
-        run_js(driver, "document.querySelector('#stage img')?.classList.add('old')")
-        press(driver, "use-sample")
+        for _ in range(2):  # choosing the sample while it is shown resets its corners
+            run_js(driver, "document.querySelector('#stage img')?.classList.add('old')")
+            press(driver, "use-sample")
+            wait_for(driver, "!!document.querySelector('#stage img:not(.old)')")
     else:
         driver.get(f"{gallery.site_url}scan/")
         run_js(driver, KEEP_STREAMS + KEEP_DOWNLOADS)
@@ -51,11 +54,9 @@ def scanner(driver, gallery):
     return driver
 
 
-def straightened(photo, corners):
-    """The quad at those fractions of the photo, as large as its longer sides."""
-    quad = corners * photo.size
-    top, right, bottom, left = np.linalg.norm(quad - np.roll(quad, -1, axis=0), axis=1)
-    width, height = int(max(top, bottom)), int(max(left, right))
+def straightened(photo, corners, size):
+    """The quad at those fractions of the photo. test_gallery_python.py checks a page's size."""
+    quad, (width, height) = corners * photo.size, size
     equations = []
     for (u, v), (x, y) in zip(
         [(0, 0), (width, 0), (width, height), (0, height)], quad, strict=True
@@ -69,13 +70,19 @@ def straightened(photo, corners):
 def wait_for_preview(driver, photo, corners):
     small = photo.copy()
     small.thumbnail((1000, 1000), Image.BILINEAR, reducing_gap=None)
-    wait_for_canvas(driver, "#page", straightened(small, corners), 1)
+    deadline = time.monotonic() + 60
+    while True:
+        shown = picture_on(driver, "#page")
+        error = abs(shown - straightened(small, corners, shown.shape[1::-1])).mean()
+        if error <= 1:
+            return
+        assert time.monotonic() < deadline, f"the preview is {error} from the page"
+        time.sleep(0.1)
 
 
 def assert_is_page(saved, photo, corners, mean_error=1):
-    expected = straightened(photo, corners)
-    assert saved.size == expected.shape[1::-1]
-    assert abs(np.asarray(saved) - expected).mean() < mean_error
+    assert saved.width + 1 > math.dist(*corners[:2] * photo.size)
+    assert abs(np.asarray(saved) - straightened(photo, corners, saved.size)).mean() < mean_error
 
 
 def corners_of(driver):
@@ -176,12 +183,17 @@ def test_a_file_that_is_no_image_and_one_that_is_transparent(scanner):
     drop(scanner, "<b>notes</b>.png", b"no image")
     wait_for_text(scanner, "error", "<b>notes</b>.png is not an image")
     assert scanner.find_element("id", "save-png").is_enabled()
-    drop_image(scanner, Image.new("RGBA", (52, 32), (0, 0, 0, 0)), "clear.png")
+    drop_image(scanner, Image.new("RGBA", (52, 32), (200, 0, 0, 0)), "clear.png")
     assert_is_page(save(scanner, "png")[1], Image.new("RGB", (52, 32), "white"), FIRST_CORNERS)
+    shown = scanner.find_element("css selector", "#stage img").screenshot_as_png
+    shown = Image.open(io.BytesIO(shown)).convert("RGB")
+    assert shown.getpixel((shown.width // 2, shown.height // 2)) == (255, 255, 255)
     assert text_of(scanner, "error") == ""
 
 
-def test_the_camera_is_followed_frozen_and_saved(scanner):
+def test_the_camera_is_followed_frozen_and_saved_and_each_picture_keeps_its_corners(scanner):
+    corner(scanner, "Top left").send_keys(Keys.ARROW_RIGHT * 3)
+    on_sample = corners_of(scanner)
     start_camera(scanner)
     wait_for_new_pictures(scanner, "#page")
     press(scanner, "freeze")
@@ -201,21 +213,29 @@ def test_the_camera_is_followed_frozen_and_saved(scanner):
     assert_is_page(save(scanner, "png")[1], still, corners_of(scanner), 3)
     press(scanner, "freeze")
     wait_for_new_pictures(scanner, "#page")
-    press(scanner, "use-sample")
-    wait_for(scanner, "!streams[0].active")
-    wait_for_preview(scanner, SAMPLE, corners_of(scanner))
-    assert not scanner.find_element("id", "freeze").is_displayed()
+    on_camera = corners_of(scanner)
+    for button in ("use-camera", "use-sample"):
+        assert (corners_of(scanner) == on_camera).all()
+        press(scanner, button)
+        wait_for(scanner, "!streams.at(-1).active")
+        assert (corners_of(scanner) == on_sample).all()
+        wait_for_preview(scanner, SAMPLE, on_sample)
+        assert not scanner.find_element("id", "freeze").is_displayed()
+        if button == "use-camera":
+            start_camera(scanner)
 
 
 @pytest.mark.one_browser
-def test_a_failure_says_what_failed(driver, host):
+def test_a_failure_or_an_endless_loop_is_named(driver, host):
     fussy = """
 plain = preview
-def preview(corners, canvas):
+def preview(corners, canvas, turns):
+    while corners[0][0] < 0.215:
+        pass
     if corners[0][0] > 0.225:
         raise ValueError("<b>too far</b>")
-    return plain(corners, canvas)
-def save(corners, kind):
+    return plain(corners, canvas, turns)
+def save(corners, kind, turns):
     raise MemoryError("no room")
 """
     host.put("scan/app.py", host.read("scan/app.py").decode() + fussy)
@@ -229,7 +249,9 @@ def save(corners, kind):
     assert text_of(driver, "error") == ""
     press(driver, "save-png")
     wait_for_text(driver, "error", "page.png was not saved")
-    assert "no room" in text_of(driver, "error")
+    assert "MemoryError: no room" in text_of(driver, "error")
+    corner(driver, "Top left").send_keys(Keys.ARROW_LEFT)
+    wait_for_text(driver, "status", "Running preview() in app.py, for ")
 
     host.lose("scan/app.py")
     driver.refresh()

@@ -1,7 +1,7 @@
 // Crops again whenever the source, a box or a setting changes.
 import { coalesce } from "../coalesce.js";
 import { showPython } from "../code.js";
-import { byId, messageOf, report, showError } from "../page.js";
+import { byId, messageOf, report, reportIfSlow, reportRunning, showError } from "../page.js";
 import { COFFEE } from "../photos.js";
 import { Sources } from "../sources.js";
 import { BoxEditor } from "./boxes.js";
@@ -26,7 +26,9 @@ const places = { worker: { canvases: new Canvases() }, page: { canvases: new Can
 const settings = /** @type {HTMLFormElement} */ (byId("settings"));
 const refresh = coalesce(async () => {
   const status = await cropOnce();
-  report(sources.isWaitingForCamera ? "Waiting for the camera" : status);
+  if (sources.isWaitingForCamera) report("Waiting for the camera");
+  else if (status === places[setting("place").value].progress) reportRunning(status);
+  else report(status);
 });
 const editor = new BoxEditor(FIRST_BOXES, refresh);
 const sources = new Sources(COFFEE, refresh);
@@ -69,7 +71,8 @@ async function cropOnce() {
   }
   try {
     const [edges, targets] = [boxes.map((box) => box.edges), canvases.of(boxes)];
-    showCrops(targets, await crop(sources.shown, edges, targets, backend, method));
+    const cropping = crop(sources.shown, edges, targets, backend, method);
+    showCrops(targets, await reportIfSlow("Running crop() in demo.py", cropping));
     if (byId("error").textContent === cropError) showError();
     return boxes.length ? `${method} on ${backend}, ${WHERE[name]}` : "Add a box to crop";
   } catch (error) {

@@ -1,6 +1,6 @@
 import { showPython } from "../code.js";
 import { requireModel, runOnPhotos } from "../models.js";
-import { byId, report } from "../page.js";
+import { byId, onProgress } from "../page.js";
 import { COFFEE } from "../photos.js";
 import { PythonWorker } from "../pixlift/client.js";
 
@@ -11,11 +11,7 @@ const canvas = Object.assign(document.createElement("canvas"), { ariaHidden: "tr
 async function start() {
   const files = ["preprocessor_config.json", "labels.json"];
   await requireModel(["model.onnx", ...files]);
-  return PythonWorker.start({
-    script: "app.py",
-    files,
-    onProgress: ({ stage, message }) => report(stage === "script" ? "Loading the model" : message),
-  });
+  return PythonWorker.start({ script: "app.py", files, onProgress });
 }
 
 /** @param {Found} found */

@@ -16,19 +16,33 @@ for_detector = pixlift.Preprocessor(1280, fit="longest_edge", resize_to_multiple
 for_recogniser = pixlift.Preprocessor(48, fit="height", longest_edge=3200, **PADDLE)
 
 
-async def find_lines(photo: np.ndarray) -> np.ndarray:
-    """The four corners of each line of text, from the top down."""
-    prepared = for_detector(photo)
+async def find_lines(photo: np.ndarray, turns: int = 0) -> np.ndarray:
+    """The corners of each line of text, clockwise. Each is x + yj, which is easy to turn."""
+    turned = np.rot90(photo, turns)
+    prepared = for_detector(turned)
     (output,) = (await detector.run({"x": prepared.batch})).values()
     chances = output[0, 0]
     regions = pixlift.find_regions(chances > 0.3, values=chances, min_area=16, grow=1.6)
-    quads = prepared.points_to_source(regions.quads[regions.means > 0.5])
-    return quads[np.argsort(quads[:, 0, 1])]
+    quads = prepared.points_to_source(regions.quads[regions.means > 0.5]) @ np.array([1, 1j])
+    return (quads - centre_of(turned)) * 1j**turns + centre_of(photo)
 
 
-async def read_line(photo: np.ndarray, quad: np.ndarray) -> str:
-    """Straighten one line and read it. A doubtful reading gives no text."""
-    batch = for_recogniser(photo, quads=[quad], turn_tall=1.5).batch
+def centre_of(image: np.ndarray) -> complex:
+    return complex(image.shape[1], image.shape[0]) / 2
+
+
+def sides_of(quads: np.ndarray) -> np.ndarray:
+    return np.roll(quads, -1, axis=-1) - quads
+
+
+def facing(quad: np.ndarray, way: complex) -> np.ndarray:
+    """The same corners, from the start of the side that runs most nearly that way."""
+    return np.roll(quad, -abs(np.angle(sides_of(quad) / way)).argmin())
+
+
+async def read_line(photo: np.ndarray, quad: np.ndarray) -> tuple[str, float]:
+    """Straighten one line, and give its text and how sure that is."""
+    batch = for_recogniser(photo, quads=[np.c_[quad.real, quad.imag]]).batch
     ((steps,),) = (await recogniser.run({"x": batch})).values()
     if steps.shape[1] != len(alphabet):
         raise ValueError(
@@ -36,17 +50,65 @@ async def read_line(photo: np.ndarray, quad: np.ndarray) -> str:
         )
     best = steps.argmax(axis=1)
     text = "".join(alphabet[i] for i, _ in groupby(best)).strip()
-    return text if text and steps.max(axis=1)[best > 0].mean() > 0.5 else ""
+    return text, steps.max(axis=1)[best > 0].mean() if text else 0.0
+
+
+async def surer_way(photo: np.ndarray, quads: Any, way: complex) -> complex:
+    """That way, or its opposite if these lines are clearly read better in that."""
+    lead = 0.0
+    for quad in quads:
+        lead += (await read_line(photo, facing(quad, way)))[1]
+        lead -= (await read_line(photo, facing(quad, -way)))[1]
+    return -way if lead < -0.02 * len(quads) else way
+
+
+async def way_of_text(photo: np.ndarray, quads: np.ndarray) -> complex:
+    """The direction in which the page is read, as a number of length 1."""
+    # Squaring a side makes opposite ones agree, and those at right angles cancel.
+    weights = abs(sides := sides_of(quads)).max(axis=1, keepdims=True)
+    way = np.exp(0.5j * np.angle((weights * sides**2).sum()))
+    return await surer_way(photo, quads[np.argsort(-weights[:, 0])[:4]], way)
+
+
+def rows_of(quads: list[np.ndarray], way: complex) -> list[list[int]]:
+    """Which lines lie side by side, from the top down and from left to right."""
+    centres, heights = np.mean(quads, axis=1), abs(sides_of(np.array(quads))).min(axis=1)
+    # Short lines tell the tilt only to a degree or so. Of those near it, take the one that puts the
+    # most lines level with another.
+    nudges = np.linspace(-2, 2, 41)
+    tried = centres / (way * np.exp(1j * np.radians(nudges)))[:, None]
+    gaps = np.diff(np.sort(tried.imag)) / np.median(heights)
+    centres = tried[np.argmax(np.exp(-((4 * gaps) ** 2)).sum(axis=1) - 0.1 * nudges**2)]
+    rows: list[list[int]] = []
+    for i in np.argsort(centres.imag):
+        if rows and (centres[i] - centres[rows[-1]].mean()).imag < min(heights[[i, *rows[-1]]]) / 2:
+            rows[-1].append(i)
+        else:
+            rows.append([i])
+    return [sorted(row, key=lambda i: centres[i].real) for row in rows]
 
 
 async def read(file: object, canvas: object) -> list[dict[str, Any]]:
-    """Draw the photo with its lines outlined, and list them."""
+    """Draw the photo with its lines outlined, and list them in the order they are read."""
     photo = await pixlift.read_image(file)
-    lines = [
-        {"text": text, "quad": quad.tolist()}
-        for quad in await find_lines(photo)
-        if (text := await read_line(photo, quad))
-    ]
     pixlift.draw(photo, canvas)
+    found = await find_lines(photo)
+    way = await way_of_text(photo, found)
+    if turns := round(np.angle(way, deg=True) / 90):  # the detector does best on upright text
+        found = await find_lines(photo, turns)
+    texts, quads = [], []
+    for quad in found:
+        width, height = abs(sides_of(quad := facing(quad, way)))[:2]
+        if height > 2 * width:  # it runs across the other lines
+            quad = facing(quad, await surer_way(photo, [quad], way * 1j))
+        text, sureness = await read_line(photo, quad)
+        if sureness > 0.5:
+            texts.append(text)
+            quads.append(quad)
+    lines = [
+        {"text": texts[i], "quad": np.c_[quads[i].real, quads[i].imag].tolist(), "row": number}
+        for number, row in enumerate(rows_of(quads, way) if quads else [])
+        for i in row
+    ]
     pixlift.annotate(canvas, polygons=[line["quad"] for line in lines])
     return lines

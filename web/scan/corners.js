@@ -9,9 +9,16 @@ const FINE_KEY_STEP = 0.001;
 /** @param {number} fraction */
 const inside = (fraction) => Math.min(Math.max(fraction, 0), 1);
 
+/**
+ * Where the page lies in one picture. The editor changes it in place.
+ * @typedef {object} Outline
+ * @property {number[][]} corners x and y as fractions of the picture, in the order of NAMES
+ * @property {number} turns how many quarters the page is turned clockwise
+ */
+
 export class CornerEditor {
-  /** @type {number[][]} x and y as fractions of the picture, in the order of NAMES */
-  corners = [];
+  /** @type {Outline} */
+  outline = { corners: [], turns: 0 };
   #controls = NAMES.map((name, corner) => this.#make(name, corner));
   #onChange;
 
@@ -20,21 +27,21 @@ export class CornerEditor {
     this.#onChange = onChange;
   }
 
-  /** @param {number[][]} corners */
-  place(corners) {
-    this.corners = corners;
+  /** @param {Outline} outline */
+  edit(outline) {
+    this.outline = outline;
+    const { corners } = outline;
     corners.forEach(([x, y], corner) => {
       Object.assign(this.#controls[corner].style, { left: `${x * 100}%`, top: `${y * 100}%` });
     });
-    const outline = `M${corners.join(" ")}Z`;
-    byId("outline").setAttribute("d", outline);
-    byId("shade").setAttribute("d", `M0,0H1V1H0Z${outline}`);
+    const path = `M${corners.join(" ")}Z`;
+    byId("outline").setAttribute("d", path);
+    byId("shade").setAttribute("d", `M0,0H1V1H0Z${path}`);
     byId("corners").hidden = false;
   }
 
-  /** Turns the page a quarter clockwise, by making its bottom left corner its top left. */
   turn() {
-    this.place(this.corners.map((_, corner) => this.corners[(corner + 3) % 4]));
+    this.outline.turns++;
     this.#onChange();
   }
 
@@ -48,10 +55,10 @@ export class CornerEditor {
       const shift = arrowShift(event.key, event.shiftKey ? FINE_KEY_STEP : KEY_STEP);
       if (!shift) return;
       event.preventDefault();
-      this.#move(corner, this.corners[corner], shift);
+      this.#move(corner, this.outline.corners[corner], shift);
     };
     control.onpointerdown = (press) => {
-      const start = this.corners[corner];
+      const start = this.outline.corners[corner];
       if (!press.button) followPointer(control, press, (shift) => this.#move(corner, start, shift));
     };
     byId("corners").append(control);
@@ -60,7 +67,8 @@ export class CornerEditor {
 
   /** @param {number} corner @param {number[]} start @param {import("../dragging.js").Shift} shift */
   #move(corner, [x, y], { across, down }) {
-    this.place(this.corners.with(corner, [x + across, y + down].map(inside)));
+    this.outline.corners = this.outline.corners.with(corner, [x + across, y + down].map(inside));
+    this.edit(this.outline);
     this.#onChange();
   }
 }

@@ -1,7 +1,15 @@
 // Straightens the page again whenever the picture or a corner changes, and saves it.
 import { coalesce } from "../coalesce.js";
 import { showPython } from "../code.js";
-import { byId, messageOf, report, showError } from "../page.js";
+import {
+  byId,
+  messageOf,
+  onProgress,
+  report,
+  reportIfSlow,
+  reportRunning,
+  showError,
+} from "../page.js";
 import { PRINTED_PAGE } from "../photos.js";
 import { PythonWorker } from "../pixlift/client.js";
 import { Sources } from "../sources.js";
@@ -28,6 +36,10 @@ let python;
 let picture;
 let isTaken = false; // whether Python has what the picture shows now
 let previewError = "";
+/** @type {WeakMap<object, import("./corners.js").Outline>} by what `subject` has been */
+const outlines = new WeakMap();
+/** @type {object | undefined} the sample, the camera or a photo's img. The first two get new elements */
+let subject;
 
 /** @param {boolean} isFound */
 function showPage(isFound) {
@@ -42,10 +54,12 @@ async function preview(python) {
   try {
     if (!isTaken) {
       isTaken = true;
-      await python.call("take", [previewed]);
+      await reportIfSlow("Running take() in app.py", python.call("take", [previewed]));
     }
     const canvas = byId("page");
-    const isFound = await python.call("preview", [editor.corners, canvas], { transfer: [canvas] });
+    const { corners, turns } = editor.outline;
+    const drawing = python.call("preview", [corners, canvas, turns], { transfer: [canvas] });
+    const isFound = await reportIfSlow("Running preview() in app.py", drawing);
     showPage(Boolean(isFound) && previewed === picture);
     if (byId("error").textContent === previewError) showError();
     return isFound ? "Ready to save" : "These corners enclose no page";
@@ -64,10 +78,22 @@ const refresh = coalesce(async () => {
   report(sources.isWaitingForCamera ? "Waiting for the camera" : status);
 });
 
+/** Each picture keeps its corners while another is shown. Choosing the sample twice resets its own. */
+function findOutline() {
+  const before = subject;
+  if (picture instanceof HTMLVideoElement) subject = REAR_CAMERA;
+  else subject = sources.showsSample ? PRINTED_PAGE : picture;
+  const first = { corners: sources.showsSample ? SAMPLE_CORNERS : FIRST_CORNERS, turns: 0 };
+  if (!subject) return first;
+  const outline = (subject !== before && outlines.get(subject)) || first;
+  outlines.set(subject, outline);
+  return outline;
+}
+
 function followSource() {
   if (picture !== sources.shown) {
     picture = sources.shown;
-    editor.place(sources.showsSample ? SAMPLE_CORNERS : FIRST_CORNERS);
+    editor.edit(findOutline());
     showPage(false);
     byId("freeze").hidden = !(picture instanceof HTMLVideoElement);
     byId("freeze").setAttribute("aria-pressed", "false");
@@ -88,9 +114,10 @@ async function toggleFreeze() {
 /** @param {string} kind @param {string} name */
 async function save(kind, name) {
   showError();
-  report("Saving");
+  reportRunning("Saving");
   try {
-    const bytes = /** @type {BlobPart} */ (await python?.call("save", [editor.corners, kind]));
+    const { corners, turns } = editor.outline;
+    const bytes = /** @type {BlobPart} */ (await python?.call("save", [corners, kind, turns]));
     const href = URL.createObjectURL(new Blob([bytes], { type: `image/${kind}` }));
     Object.assign(document.createElement("a"), { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000); // Safari asks first, and fetches it then
@@ -110,7 +137,6 @@ for (const [kind, name] of Object.entries(FILE_NAMES)) {
 }
 showPython("app.py");
 try {
-  const onProgress = (/** @type {{ message: string }} */ { message }) => report(message);
   python = await PythonWorker.start({ script: "app.py", onProgress });
   refresh();
 } catch (error) {

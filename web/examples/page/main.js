@@ -1,10 +1,10 @@
+import { report, reportRunning } from "../../page.js";
 // Pyodide's loadPyodide({ packages: ["pixlift"] }), which also rejects if a download fails.
 import { loadPython } from "../../python.js";
 
-const status = /** @type {HTMLElement} */ (document.getElementById("status"));
-
+reportRunning("Loading Python");
 const pyodide = await loadPython();
-status.textContent = "Running Python";
+reportRunning("Running Python");
 await pyodide.runPythonAsync(`
 from js import document
 import pixlift
@@ -13,4 +13,4 @@ pixels = await pixlift.from_pixels_async(document.querySelector("img"))
 crops = pixlift.crop_and_resize(pixels, [[0.03, 0.27, 0.7, 0.72]], crop_size=(224, 224))
 pixlift.draw(crops[0], document.querySelector("canvas"), max_value=255)
 `);
-status.textContent = "Python cropped the photo, on the page";
+report("Python cropped the photo, on the page");
