@@ -34,7 +34,10 @@ export interface StartOptions {
   script: string | URL;
   /** Names from the site's Pyodide distribution, or URLs of wheels. */
   packages?: string[];
-  /** Files for Python's working directory: a list of paths, or a map from path to URL. */
+  /**
+   * Files to fetch while Python starts: a list of paths, or a map from path to URL. The app's own
+   * files open by name without this.
+   */
   files?: string[] | Record<string, string | URL>;
   onProgress?: (progress: Progress) => void;
   /** Abandons the start. */
