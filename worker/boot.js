@@ -82,8 +82,8 @@ export async function boot({ script, scriptUrl, files, packages }, report) {
   if (neighbours) {
     const path = "/tmp/pixlift-app.zip";
     FS.writeFile(path, neighbours.archive);
-    const sizes = pyodide.pyimport("pixlift.worker.folder").unpack(path, home, script);
-    addRemoteFiles(FS, home, TOP, JSON.parse(sizes));
+    const index = pyodide.pyimport("pixlift.worker.folder").unpack(path, home, script);
+    addRemoteFiles(FS, home, TOP, JSON.parse(index));
   }
   report({ stage: "script", fraction: 0.8, message: "Starting the script" });
   return pyodide;

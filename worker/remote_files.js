@@ -8,7 +8,6 @@ function downloadNow(url) {
   const request = new XMLHttpRequest();
   request.open("GET", url, false);
   request.responseType = "arraybuffer";
-  request.setRequestHeader("Cache-Control", "max-age=0"); // ask the host whether it has changed
   request.send();
   if (request.status !== 200) throw new Error(`HTTP status ${request.status}`);
   const content = new Uint8Array(request.response);
@@ -66,12 +65,14 @@ function addRemoteFile(FS, path, url, size) {
  * @param {any} FS Emscripten's
  * @param {string} folder where the app lies in it
  * @param {string} top the app's URL
- * @param {Record<string, number>} sizes by each file's path in the app
+ * @param {Record<string, { size: number, version: string }>} index by each file's path in the app
  */
-export function addRemoteFiles(FS, folder, top, sizes) {
-  for (const [name, size] of Object.entries(sizes)) {
+export function addRemoteFiles(FS, folder, top, index) {
+  for (const [name, { size, version }] of Object.entries(index)) {
     const path = `${folder}/${name}`;
-    const url = top + name.replace(/[%#?\\\s]/g, encodeURIComponent); // the browser escapes the rest
+    const escaped = name.replace(/[%#?\\\s]/g, encodeURIComponent); // the browser escapes the rest
+    // This request has no `cache` option, and WebKit ignores max-age=0, so the URL has a version.
+    const url = `${top}${escaped}?v=${version}`;
     try {
       FS.mkdirTree(path.slice(0, path.lastIndexOf("/")));
       addRemoteFile(FS, path, url, size);

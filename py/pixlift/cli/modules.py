@@ -1,10 +1,11 @@
 """The app's Python files as one archive, so that they cost one request."""
 
 import json
-from pathlib import PurePosixPath
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
 
 from pixlift.cli import Files
-from pixlift.cli.wheels import zipped
+from pixlift.cli.wheels import digest, zipped
 
 # In the worker's archive. No file of an app lies in pixlift/.
 _INDEX = "pixlift/files.json"
@@ -12,11 +13,23 @@ _INDEX = "pixlift/files.json"
 _MOST_DATA_BYTES = 4_000_000
 
 
+@lru_cache(maxsize=100_000)
+def _version(path: Path, state: tuple[int, ...]) -> str:
+    """`serve` reads a file again only when its `state` has changed."""
+    return digest(path)[:12]
+
+
+def _index_entry(path: Path) -> dict[str, int | str]:
+    found = path.stat()
+    state = found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+    return {"size": found.st_size, "version": _version(path, state)}
+
+
 def _for_a_worker(files: Files) -> bytes:
-    """The Python files, and the size of each other file, which is fetched when it is opened."""
-    sizes = {name: path.stat().st_size for name, path in files.items() if not name.endswith(".py")}
-    members = {name: path.read_bytes() for name, path in files.items() if name not in sizes}
-    return zipped(members | {_INDEX: json.dumps(sizes).encode()})
+    """The Python files, and an index of the others, which are fetched when they are opened."""
+    index = {name: _index_entry(path) for name, path in files.items() if not name.endswith(".py")}
+    members = {name: path.read_bytes() for name, path in files.items() if name not in index}
+    return zipped(members | {_INDEX: json.dumps(index).encode()})
 
 
 def _for_a_page(files: Files) -> bytes:

@@ -170,29 +170,16 @@ class Requirements:
             raise CommandError(f"pip is missing; {INSTALL_EXTRA}")
         say(f"fetching what {self._file} names (once)")
         began = time.time_ns()
-        with tempfile.TemporaryDirectory(dir=to) as scratch:
-            record = Path(scratch).resolve().with_name(_RECORD)
+        record = to.resolve() / _RECORD
+        # -P, or the modules beside the script would come before the standard ones.
+        pip = [sys.executable, "-P", str(_PIP), json.dumps(markers), str(record)]
+        with tempfile.TemporaryDirectory(dir=record.parent) as scratch:
             done = subprocess.run(
-                # -P, or the modules beside the script would come before the standard ones.
-                [
-                    sys.executable,
-                    "-P",
-                    _PIP,
-                    json.dumps(markers),
-                    record,
-                    *arguments,
-                    "--dest",
-                    record.parent,
-                ],
+                [*pip, *arguments, f"--dest={record.parent}"],
                 cwd=self._file.parent,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                env=os.environ
-                | {
-                    "PYTHONUNBUFFERED": "1",
-                    "PIP_QUIET": "0",
-                    "TMPDIR": str(Path(scratch).resolve()),
-                },
+                env=os.environ | {"PYTHONUNBUFFERED": "1", "PIP_QUIET": "0", "TMPDIR": scratch},
                 errors="replace",
             )
         if not record.exists():

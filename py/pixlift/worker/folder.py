@@ -24,7 +24,7 @@ def unpack(archive: str, top: str, script: str) -> str:
     The working directory is first on sys.path, so what would hide another module is left out.
 
     Returns:
-        The sizes of the app's other files, by their names, as JSON.
+        The index of the app's other files, as JSON.
     """
     here = Path.cwd()
     with zipfile.ZipFile(archive) as zipped:
@@ -45,6 +45,6 @@ def unpack(archive: str, top: str, script: str) -> str:
                 continue
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(zipped.read(name))
-        sizes = zipped.read(_INDEX).decode()
+        index = zipped.read(_INDEX).decode()
     os.remove(archive)
-    return sizes
+    return index
