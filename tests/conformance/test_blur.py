@@ -90,7 +90,7 @@ def test_boxes_that_are_fractions_are_refused_wherever_pixels_are_expected():
         lambda boxes: prepare(image, quads=np.array(boxes)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]),
         lambda boxes: prepare(image).boxes_to_source(boxes),
     ):
-        for boxes in ([face], [[0, 0, 1, 1], face], [face, [0] * 4], [[-0.02, 0.5, 0.3, 1.03]]):
+        for boxes in ([face], [[0, 0, 1, 1], face], [face, [-1] * 4], [[-0.02, 0.5, 0.3, 1.03]]):
             with pytest.raises(ValueError, match=r"look like fractions.*expected pixels"):
                 call(boxes)
         for boxes in ([[0, 0, 1, 1]], [[0.5] * 4], [face, [2, 3, 9, 9]], [[0.2, 0.2, 1.6, 1.6]]):

@@ -119,10 +119,10 @@ def boxes(value):
 
 
 def not_fractions(values):
-    """Boxes in pixels, of which one at least is off the first pixel, or all are whole or empty."""
+    """Of the boxes that have an area, one at least is off the first pixel, or all are whole."""
     rows = values.reshape(-1, 4)
     telling = rows[(rows[:, :2] != rows[:, 2:]).all(axis=1)]
-    need(not (abs(rows - 0.5) <= 0.6).all() or not (telling % 1).any())
+    need(not (abs(telling - 0.5) <= 0.6).all() or not (telling % 1).any())
     return values
 
 

@@ -59,10 +59,11 @@ def refuse_fractions(name: str, shapes: Iterable[Array]) -> None:
     has_fractions = False
     for shape in shapes:
         points = shape.reshape(-1, 2).astype(np.float64)
-        if ((points < _LEAST_FRACTION) | (points > _MOST_FRACTION)).any():
+        if not (points.size and (points.min(axis=0) < points.max(axis=0)).all()):
+            continue
+        if points.min() < _LEAST_FRACTION or points.max() > _MOST_FRACTION:
             return
-        if points.size and (np.ptp(points, axis=0) > 0).all() and (points % 1).any():
-            has_fractions = True
+        has_fractions = has_fractions or bool((points % 1).any())
     if has_fractions:
         raise ValueError(
             f"{name} lie within 0..1, so they look like fractions of the picture; expected pixels. "
