@@ -28,6 +28,12 @@ function drawn(source, width, height) {
 const thumbnail = (source) =>
   new Uint32Array(drawn(source, 8, 8).getImageData(0, 0, 8, 8).data.buffer);
 
+/** How far apart two thumbnails are. @param {Uint32Array} one @param {Uint32Array} other */
+function distance(one, other) {
+  const [a, b] = [new Uint8Array(one.buffer), new Uint8Array(other.buffer)];
+  return a.reduce((sum, value, i) => sum + Math.abs(value - b[i]), 0);
+}
+
 /** @param {HTMLVideoElement} video */
 function drawsSomething(video) {
   try {
@@ -82,7 +88,7 @@ export async function currentFrame(video) {
 const unrotated = new WeakMap();
 
 /**
- * Only Chromium's frames carry a file's rotation. Elsewhere, planes are worth a comparison with what
+ * Only Chromium's frames carry their rotation. Elsewhere, planes are worth a comparison with what
  * the video draws, which tells nothing of a picture that is the same upside down.
  * @param {VideoFrame} frame
  * @param {HTMLVideoElement} video
@@ -90,7 +96,12 @@ const unrotated = new WeakMap();
 function isUpright(frame, video) {
   if (frame.displayWidth !== video.videoWidth || frame.displayHeight !== video.videoHeight)
     return false;
-  if (Reflect.has(frame, "rotation") || video.srcObject) return true;
+  if (Reflect.has(frame, "rotation")) return true;
+  // A phone may be turned at any moment, and its size stays as it was.
+  if (video.srcObject) {
+    const [stored, shown] = [thumbnail(frame), thumbnail(video)];
+    return distance(stored, shown) <= distance(stored.reverse(), shown);
+  }
   if (unrotated.get(video) === video.currentSrc) return true;
   if (!/^(I4|NV)/.test(frame.format ?? "")) return false;
   const [stored, shown] = [thumbnail(frame), thumbnail(video)];
@@ -125,21 +136,18 @@ export class Feed {
   #readers = new Map();
   /** @type {unknown} why a stream did not play */
   #refusal;
-  #owned;
+  /** @type {MediaStream | undefined} one that we play ourselves, while any loop reads it */
+  #stream;
 
   /** @param {HTMLVideoElement | MediaStream} source */
   constructor(source) {
-    this.#owned = "getVideoTracks" in source;
     if (!("getVideoTracks" in source)) {
       this.video = source;
       return;
     }
     if (!source.getVideoTracks().length) throw new TypeError("the MediaStream has no video track");
     this.video = document.createElement("video");
-    Object.assign(this.video, { muted: true, playsInline: true, srcObject: source });
-    this.video.play().catch((error) => {
-      this.#refusal = error;
-    });
+    this.#stream = source;
   }
 
   /** Throws if the video has failed. @param {boolean} hasBegun whether it has given a frame */
@@ -161,14 +169,29 @@ export class Feed {
 
   /** The reader for one loop. @param {unknown} [loop] */
   open(loop = Symbol()) {
-    const reader = this.#readers.get(loop) ?? new Reader(this, () => this.#readers.delete(loop));
+    if (this.#stream && !this.#readers.size) this.#play(this.#stream);
+    const reader = this.#readers.get(loop) ?? new Reader(this, () => this.#leave(loop));
     this.#readers.set(loop, reader);
     return reader;
   }
 
+  /** @param {MediaStream} stream */
+  #play(stream) {
+    Object.assign(this.video, { muted: true, playsInline: true, srcObject: stream });
+    this.#refusal = undefined;
+    this.video.play().catch((error) => {
+      if (error.name !== "AbortError") this.#refusal = error; // which only our own stop causes
+    });
+  }
+
+  /** @param {unknown} loop */
+  #leave(loop) {
+    this.#readers.delete(loop);
+    if (this.#stream && !this.#readers.size) this.video.srcObject = null;
+  }
+
   close() {
     for (const reader of this.#readers.values()) reader.close();
-    if (this.#owned) this.video.srcObject = null;
   }
 }
 

@@ -105,6 +105,55 @@ async def test_a_video_file_ends_and_a_blocking_consumer_still_lets_it_play(feed
     assert len(set(times)) >= 2
 
 
+@BOTH
+@pytest.mark.environments("chromium-page")
+async def test_a_camera_whose_frames_lie_upside_down_without_saying_so(feed):
+    as_on_an_iphone = """class extends original {
+      constructor(source, options) {
+        if (!(source instanceof HTMLVideoElement && globalThis.isTurned)) return new original(source, options);
+        new original(source).close();
+        const context = new OffscreenCanvas(source.videoWidth, source.videoHeight).getContext("2d");
+        context.rotate(Math.PI);
+        context.drawImage(source, -source.videoWidth, -source.videoHeight);
+        return new original(context.canvas, { timestamp: 0 });
+      }
+    }"""
+    picture = np.full((16, 32, 4), 255, np.uint8)
+    picture[:8, :16, :3] = 0
+    canvas = painted(picture, element=True)
+    stream, turns = stream_of(canvas), [False, True, True, False]
+    restore = evaluate("""((saved) => (delete VideoFrame.prototype.rotation,
+      () => Object.defineProperty(VideoFrame.prototype, "rotation", saved)
+    ))(Object.getOwnPropertyDescriptor(VideoFrame.prototype, "rotation"))""")
+    try:
+        with replaced("globalThis", "VideoFrame", as_on_an_iphone):
+            async with aclosing(frames_of(feed, stream)) as each:
+                for js.isTurned in turns:
+                    canvas.getContext("2d").drawImage(canvas, 0, 0)
+                    grey = from_pixels(await anext(each))[..., 1]
+                    assert (grey[4, 4] < 20, grey[12, 28] > 235) == (True, True)
+    finally:
+        restore()
+        stop(stream)
+
+
+@BOTH
+async def test_a_stream_plays_only_while_a_loop_reads_it(feed):
+    stream = await js.navigator.mediaDevices.getUserMedia(video=True)
+    noting = "function () { played.push(this); return original.call(this); }"
+    with (
+        replaced("globalThis", "played", "[]"),
+        replaced("HTMLMediaElement.prototype", "play", noting),
+    ):
+        async with feed_of(feed, stream) as given:
+            async with aclosing(frames(given)) as each:
+                await asyncio.sleep(0.05)
+                assert js.played.length == 0
+                await anext(each)
+            assert (js.played.length, bool(js.played[0].srcObject)) == (1, False)
+    stop(stream)
+
+
 async def test_what_is_no_video():
     with pytest.raises(TypeError, match="expected a video or a MediaStream"):
         frames(js.Image.new())

@@ -8,6 +8,8 @@ Python. A page's Python cannot count on that file, so there are two, and one sui
 """
 
 import asyncio
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol
 
 from pixlift.browser.canvas import read_failure
@@ -89,8 +91,6 @@ class VideoFeed:
 
     @classmethod
     def of_stream(cls, stream: Any) -> "VideoFeed":
-        if not stream.getVideoTracks().length:
-            raise ValueError("video_or_stream is a MediaStream with no video track")
         video = require("document", "playing a MediaStream").createElement("video")
         video.muted, video.playsInline, video.srcObject = True, True, stream
         playing = asyncio.ensure_future(settled(video, "play"))
@@ -150,14 +150,17 @@ class VideoFeed:
             self._video.srcObject = None
 
 
-def open_feed(value: Any) -> Feed:
+def feed_opener(value: Any) -> Callable[[], Feed]:
+    """It checks `value` now, and nothing plays until the result is called."""
     if isinstance(value, PageFeed):
-        return value.open()
+        return value.open
     kind = class_of(value) if is_js(value) else None
     if kind == "HTMLVideoElement":
-        return VideoFeed(value)
+        return partial(VideoFeed, value)
     if kind in ("MediaStream", "CanvasCaptureMediaStream"):
-        return VideoFeed.of_stream(value)
+        if not value.getVideoTracks().length:
+            raise ValueError("video_or_stream is a MediaStream with no video track")
+        return partial(VideoFeed.of_stream, value)
     raise TypeError(
         f"video_or_stream is {type_name(value)}; expected a video or a MediaStream. "
         "To stream a video to a worker, pass live(video): a bare video arrives as one snapshot"

@@ -4,6 +4,9 @@ from contextlib import closing
 from functools import cache
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from pixlift.browser import heap
 from pixlift.browser.canvas import still_of
 from pixlift.browser.runtime import JsException, has, js
@@ -16,15 +19,15 @@ def _covers(frame: Any, seconds: float) -> bool:
     return bool(0 <= round(seconds * 1e6) - frame.timestamp < (frame.duration or 0))
 
 
-def _thumbnail(source: Any) -> list[int]:
-    """A few of its pixels."""
+def _thumbnail(source: Any) -> NDArray[np.int_]:
+    """A few of its pixels, as (64, 4)."""
     pixels = still_of(source, 8, 8).getImageData(0, 0, 8, 8)
-    return list(heap.from_typed_array(pixels.data, "uint32"))
+    return heap.from_typed_array(pixels.data).reshape(-1, 4).astype(int)
 
 
 def _draws_something(video: Any) -> bool:
     try:
-        return any(_thumbnail(video))
+        return bool(_thumbnail(video).any())
     except JsException:
         return False
 
@@ -58,19 +61,24 @@ def _unrotated() -> Any:
 
 
 def _is_upright(frame: Any, video: Any) -> bool:
-    """Only Chromium's frames carry a file's rotation.
+    """Only Chromium's frames carry their rotation.
 
     Elsewhere, planes are worth a comparison with what the video draws, which tells nothing of a
     picture that is the same upside down.
     """
     if (frame.displayWidth, frame.displayHeight) != (video.videoWidth, video.videoHeight):
         return False
-    if hasattr(frame, "rotation") or video.srcObject or _unrotated().get(video) == video.currentSrc:
+    if hasattr(frame, "rotation"):
+        return True
+    if video.srcObject:  # a phone may be turned at any moment, and its size stays as it was
+        stored, shown = _thumbnail(frame), _thumbnail(video)
+        return bool(abs(stored - shown).sum() <= abs(stored[::-1] - shown).sum())
+    if _unrotated().get(video) == video.currentSrc:
         return True
     if not str(frame.format).startswith(("I4", "NV")):
         return False
     stored, shown = _thumbnail(frame), _thumbnail(video)
-    if stored != shown or stored == shown[::-1]:
+    if (stored != shown).any() or (stored == shown[::-1]).all():
         return False
     _unrotated().set(video, video.currentSrc)
     return True
