@@ -98,6 +98,17 @@ struct Levels {
   int32_t has_background, pads_with_zero, reverse;
 };
 
+// As in pixlift.codecs.video.recolouring. Any values are safe.
+constexpr int32_t kRecolourPlaces = 4096;
+struct Recolouring {
+  const float* to_places;  // [3][4]
+  const float* light;      // [kRecolourPlaces]
+  const float* luminance;  // [3]
+  const float* gain;       // [kRecolourPlaces]
+  const float* gamut;      // [3][3]
+  const uint8_t* bytes;    // [kRecolourPlaces]
+};
+
 }  // namespace pixlift
 
 // Copies uint8 to `out`, which has the image's height and width, and any strides that do not make
@@ -116,6 +127,12 @@ PIXLIFT_API int32_t pixlift_widen(const pixlift::Image* image, int32_t channels,
 // floats of `item_size` 4 or 8.
 PIXLIFT_API void pixlift_quantize(const void* values, int32_t item_size, int32_t count,
                                   double white, uint8_t* out);
+
+// From planes of uint8 or of uint16, with any strides, to out[height][width][3]. `chroma` has two
+// channels, and a sample for every pixel of `luma` once its row and column are shifted.
+PIXLIFT_API void pixlift_recolour(const pixlift::View* luma, const pixlift::View* chroma,
+                                  int32_t shift_down, int32_t shift_across,
+                                  const pixlift::Recolouring* how, uint8_t* out);
 
 // Undoes PNG's filters, from filtered[count][1 + length] to out[count][length]. `above` is the row
 // before the first. Any filter and any `pixel_bytes` are safe.

@@ -4,26 +4,38 @@ import { Spares } from "./spares.js";
 
 const spares = new Spares();
 
+/** @param {VideoFrame} frame */
+const isRgb = ({ format }) => /^(RGB|BGR)/.test(format ?? "");
+
 /** What decides, beside its bytes, how a frame is read. @param {VideoFrame} frame */
 function traitsOf(frame) {
   const { format, displayWidth, displayHeight, rotation, flip, colorSpace } = Object(frame);
-  // pixlift reads a frame that names no matrix as BT.601, and a copy would be given BT.709.
-  const [matrix, fullRange] = [colorSpace.matrix ?? "smpte170m", Boolean(colorSpace.fullRange)];
-  const space = { ...colorSpace.toJSON(), matrix, fullRange };
+  // pixlift reads planes that name no matrix as BT.601, and a copy would be given BT.709.
+  const matrix = colorSpace.matrix ?? (isRgb(frame) ? "rgb" : "smpte170m");
+  const space = { ...colorSpace.toJSON(), matrix, fullRange: Boolean(colorSpace.fullRange) };
   return { format, displayWidth, displayHeight, rotation, flip, colorSpace: space };
+}
+
+/** @param {Uint8Array} rgba */
+function isOpaque(rgba) {
+  let alphas = 255;
+  for (let at = 3; at < rgba.length; at += 4) alphas &= rgba[at];
+  return alphas === 255;
 }
 
 /** @param {VideoFrame} frame */
 const timesOf = ({ timestamp, duration }) => ({ timestamp, duration: duration ?? undefined });
 
 /** @param {VideoFrame} frame */
-async function copyPlanes(frame) {
+async function copyBytes(frame) {
   const traits = traitsOf(frame);
   const { width: codedWidth, height: codedHeight } = Object(frame.visibleRect);
   // WebKit scrambles the chroma of such a frame, which no camera gives.
   if (traits.format === "NV12" && (codedWidth % 2 || codedHeight % 2)) return frame;
   const planes = spares.take(frame.allocationSize());
   const layout = await frame.copyTo(planes);
+  // A copy would not know whether its colours are premultiplied. No decoder's buffer is like this.
+  if (/^(RGB|BGR)A/.test(traits.format) && !isOpaque(planes)) return frame;
   const copy = new VideoFrame(planes, {
     ...traits,
     ...timesOf(frame),
@@ -56,9 +68,12 @@ async function copyDrawn(frame) {
  * @param {VideoFrame} frame
  */
 export async function unpooled(frame) {
-  // RGB has been converted or drawn, and a copy would not know whether it is premultiplied.
-  if (/^(RGB|BGR)/.test(frame.format ?? "")) return frame;
-  const copy = await (frame.format ? copyPlanes(frame) : copyDrawn(frame)).catch(() => frame);
+  const { matrix, primaries, transfer } = Object(frame.colorSpace);
+  // Drawing it would map its tones in the browser's way.
+  if (!frame.format && (transfer === "hlg" || transfer === "pq")) return frame;
+  // Where WebCodecs has no name for the matrix of its planes, only the browser knows it.
+  const hasBytes = isRgb(frame) || (frame.format && (matrix || !primaries));
+  const copy = await (hasBytes ? copyBytes(frame) : copyDrawn(frame)).catch(() => frame);
   if (copy !== frame) frame.close();
   return copy;
 }

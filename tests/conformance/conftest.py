@@ -1,13 +1,15 @@
 """Runs each test in this folder once for each environment and backend.
 
 The tests are ordinary pytest functions, plain or async, that take parameters but no fixtures. For
-a browser, the call is sent to a Pyodide that has the same files.
+a browser, the call is sent to a Pyodide that has the same files. A parameter that is a
+`functools.partial` is called first, on the desktop, and the test gets its result.
 
 Without --full, a test runs only on the targets in USUAL. One that can run on none of those in a
 browser still runs on the first that it can.
 """
 
 import asyncio
+from functools import partial
 
 import pytest
 
@@ -77,7 +79,11 @@ def sessions():
 def target(request, sessions):
     """A function that runs the test where it belongs, and fails it if it leaks a proxy."""
     (name, backend), node = request.param, request.node
-    arguments = {key: value for key, value in node.callspec.params.items() if key != "target"}
+    arguments = {
+        key: value() if isinstance(value, partial) else value
+        for key, value in node.callspec.params.items()
+        if key != "target"
+    }
     options = (arguments, backend, bool(node.get_closest_marker("may_decline")))
     if name == "desktop":
         return lambda: asyncio.run(inside.call(node.function, *options))

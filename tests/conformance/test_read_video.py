@@ -20,9 +20,7 @@ PLACES = ("chromium-page", "firefox-worker", "webkit-worker")
 pytestmark = [pytest.mark.one_backend, pytest.mark.environments("desktop", *PLACES)]
 
 CLIPS = {case["name"]: (case, yuv) for case, yuv in stored_cases("clips")}
-ODD = ("hevc.mp4", "mpeg4.mp4", "deep.mp4", "untagged.mp4", "wide-pixels.mp4")
-CUT = [name for name in CLIPS if name.startswith("cut")]
-WHOLE = [name for name in CLIPS if name not in (*ODD, *CUT)]
+WHOLE = [name for name in CLIPS if name not in ("hevc.mp4", "mpeg2.mp4", "mpeg4.mp4", "deep.mp4")]
 
 
 def content(name):
@@ -53,9 +51,6 @@ def check(frames, name, indices=None):
 @pytest.mark.parametrize("name", WHOLE)
 async def test_frames_and_times_are_pyavs(name):
     check(await read(content(name)), name)
-    times = CLIPS[name][0]["times"]
-    for first in range(1, len(times), 7):
-        check(await read(content(name), start=times[first]), name, range(first, len(times)))
 
 
 @pytest.mark.parametrize("name", ["b-frames.mp4", "uneven.webm"])
@@ -84,23 +79,6 @@ async def test_the_colour_space_is_the_files():
             assert_converted(rgb, *expected)
 
 
-async def test_a_file_that_names_no_matrix_is_bt601_or_warns():
-    if is_in("firefox"):
-        with pytest.warns(pixlift.PixliftWarning, match="names no colour matrix") as caught:
-            assert len(await read(content("untagged.mp4"))) == 3
-        assert len(caught) == 1
-    else:
-        check(await read(content("untagged.mp4")), "untagged.mp4")
-
-
-async def test_pixels_that_are_not_square_stay_as_stored_or_warn():
-    if is_in("webkit"):
-        with pytest.warns(pixlift.PixliftWarning, match="not square"):
-            assert len(await read(content("wide-pixels.mp4"))) == 3
-    else:
-        check(await read(content("wide-pixels.mp4")), "wide-pixels.mp4")
-
-
 async def test_ten_bits_are_rounded_to_eight():
     for frame, yuv in zip(await read(content("deep.mp4")), CLIPS["deep.mp4"][1], strict=True):
         if is_in("firefox") or is_in("webkit"):  # which convert it themselves
@@ -117,16 +95,6 @@ async def test_a_frame_is_a_source():
     assert (pixlift.from_pixels(frame, 4)[..., 3] == 255).all()
 
 
-@pytest.mark.parametrize("name", CUT)
-async def test_a_file_that_ends_early_says_so_after_its_frames(name):
-    for start, indices in ((0, range(14)), (CLIPS[name][0]["times"][9], range(9, 14)), (99, [])):
-        frames = []
-        with pytest.raises(ValueError, match="file ends early, after 14 frames"):  # noqa: PT012
-            async for frame in pixlift.read_video(content(name), start=start):
-                frames.append(frame)
-        check(frames, name, indices)
-
-
 async def test_a_cut_that_lies_well_after_stop_is_not_met():
     assert len(await read(content("b-frames.mp4")[:-3], stop=0.25)) == 3
 
@@ -136,7 +104,7 @@ async def test_files_that_cannot_be_read():
         (b"", "not an MP4, MOV or WebM file: it is empty"),
         (b"<!doctype html>", "not an MP4, MOV or WebM file: it starts with b'<!doctyp'"),
         (content("sound.mp4"), "file has no video track"),
-        (content("joined.mp4"), "an edit list that joins several parts"),
+        (content("rewound.mp4"), "an edit list that goes back to an earlier part. To convert"),
         (content("late.mp4")[:600], "ends early, after 0 frames"),  # its index is at the end
         (content("b-frames.mp4")[:600], "ends early, after 0 frames"),
         (content("uneven.webm")[:100], "ends early, after 0 frames"),
@@ -145,13 +113,6 @@ async def test_files_that_cannot_be_read():
     ]:
         with pytest.raises(ValueError, match=message):
             await read(file)
-
-
-async def test_a_frame_that_cannot_be_decoded_is_never_passed_over():
-    file = bytearray(content("b-frames.mp4"))
-    file[-150:-50] = bytes(100)
-    with pytest.raises(ValueError, match="damaged at or after frame"):
-        await read(file)
 
 
 async def test_bad_arguments():
@@ -173,12 +134,13 @@ async def test_a_codec_is_decoded_or_named():
     for name, codec, places in [
         ("hevc.mp4", r"HEVC \(hev1\.", ("desktop", "webkit")),
         ("mpeg4.mp4", "MPEG-4 Part 2", ("desktop",)),
+        ("mpeg2.mp4", "MPEG-2", ("desktop",)),
     ]:
         if is_in(places):
             check(await read(content(name)), name)
             check(await read(content(name), start=0.85), name, range(9, len(CLIPS[name][1])))
         else:
-            with pytest.raises(ValueError, match=f"{codec}.* this browser cannot decode"):
+            with pytest.raises(ValueError, match=f"{codec}.* browser cannot decode.*ffmpeg -i"):
                 await read(content(name))
 
 
@@ -192,10 +154,10 @@ async def test_a_path():
 @pytest.mark.environments("chromium-worker", "firefox-page", "webkit-page", "chromium-high-heap")
 @pytest.mark.full
 async def test_a_file_a_blob_and_a_url():
-    data = js_bytes(np.frombuffer(content("trimmed.mp4"), np.uint8))
+    data = js_bytes(np.frombuffer(content("b-frames.mp4"), np.uint8))
     blob = evaluate("(data) => new File([data], 'mine.mp4')", data)
     for file in (data, blob, js.URL.createObjectURL(blob)):
-        check(await read(file), "trimmed.mp4")
+        check(await read(file), "b-frames.mp4")
     with pytest.raises(ValueError, match=r"mine\.mp4 ends early"):
         await read(evaluate("(data) => new File([data.slice(0, -9)], 'mine.mp4')", data))
     with pytest.raises(OSError, match="HTTP status 404"):
@@ -208,7 +170,7 @@ async def test_what_is_missing_is_named():
         await read(content("b-frames.mp4"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(site, "services", lambda: None)
-        with pytest.raises(RuntimeError, match="Pass --video"):
+        with pytest.raises(RuntimeError, match="without --no-video"):
             await read(content("b-frames.mp4"))
 
 

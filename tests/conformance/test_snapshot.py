@@ -170,23 +170,17 @@ async def test_frames_of_four_bytes_are_copied(form):
 
 
 @pytest.mark.browser
-@pytest.mark.parametrize(
-    ("options", "reason"),
-    [
-        ("displayWidth: 50, displayHeight: 18", "scaled for display"),
-        (colour_space("bt2020-ncl", transfer="pq"), "HDR"),
-    ],
-)
-async def test_a_frame_that_we_do_not_convert_is_drawn_and_counted(options, reason):
-    with closing(noisy_frame(options=options)[0]) as frame, read_as(reason):
+async def test_a_frame_that_we_do_not_convert_is_drawn_and_counted():
+    frame, _ = noisy_frame(options="displayWidth: 50, displayHeight: 18")
+    with closing(frame), read_as("scaled for display"):
         assert_same(np.asarray(await snapshot(frame)), from_pixels(frame))
 
 
 @IN_CHROMIUM
-async def test_deeper_samples_and_other_colour_spaces_are_drawn():
-    deep = noise((18 * 38 * 3 // 2,), "uint16") >> 6
-    with closing(frame_of(deep, "I420P10", 18, 38)) as frame, read_as("format I420P10"):
-        assert_same(np.asarray(await snapshot(frame)), from_pixels(frame))
+async def test_deeper_samples_are_rounded_and_other_colour_spaces_are_drawn():
+    deep = noise((3, 18, 38), "uint16") % 1020
+    with closing(frame_of(deep.ravel().view("u1"), "I444P10", 18, 38)) as frame, read_as("planes"):
+        assert_converted(np.asarray(await snapshot(frame)), np.dstack((deep + 2) // 4))
     canvas = js.OffscreenCanvas.new(20, 6)
     canvas.getContext("2d", colorSpace="display-p3").putImageData(image_data(OPAQUE), 0, 0)
     with read_as("not sRGB"):

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import aclosing, closing, contextmanager, suppress
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,11 +10,13 @@ import pytest
 import pixlift
 from tests.harness import inside
 from tests.harness.js_tools import evaluate, replaced, until
-from tests.harness.samples import assert_same, fixture
+from tests.harness.samples import FIXTURES, assert_same, fixture
 from tests.harness.video_tools import (
     assert_converted,
     feed_of,
+    frame_of,
     loaded_video,
+    made,
     new_video,
     noisy_frame,
     rgb_by_formula,
@@ -64,6 +67,55 @@ async def test_a_clips_first_frame(number):
             aclosing(pixlift.frames(given)) as frames,
         ):
             assert_same(pixlift.from_pixels(await anext(frames)), rgb)
+
+
+async def every_read_of(content):
+    """The first frame, in each way that a video element can be read."""
+    video, canvas = await loaded_video(content), evaluate("new OffscreenCanvas(1, 1)")
+    found = [np.asarray(await pixlift.snapshot(video)), pixlift.from_pixels(video)]
+    pixlift.draw(video, canvas)
+    found.append(pixlift.from_pixels(canvas))
+    async with feed_of("javascript", video) as given, aclosing(pixlift.frames(given)) as frames:
+        frame = await anext(frames)
+        with closing(await unpooled(frame.clone())) as copy:  # as when a worker's call waits
+            found += [pixlift.from_pixels(frame), await pixlift.from_pixels_async(copy)]
+    return np.array(found, int)
+
+
+async def unpooled(frame):
+    return await (await evaluate("import(new URL('/worker/unpool.js', location.href))")).unpooled(
+        frame
+    )
+
+
+@pytest.mark.environments("chromium-page")  # the others do not say that a video is HDR
+@pytest.mark.parametrize(
+    ("content", "rgb"),
+    [
+        (partial(made, "hdr_clip", [rgb] * 2, transfer), rgb)
+        for transfer, rgb in [("hlg", (255, 255, 255)), ("hlg", (200, 30, 30)), ("pq", (128,) * 3)]
+    ],
+)
+async def test_hdr_is_converted_however_it_is_read(content, rgb):
+    found = await every_read_of(content)
+    assert (found.shape[1:], found[:, :12].max() <= 6) == ((96, 64, 3), True)
+    found = found[:, 24:]
+    assert found.min() >= 235 if rgb[1] == 255 else np.abs(found - rgb).max() <= 6
+
+
+async def test_a_video_that_is_coded_as_rgb():
+    content = (FIXTURES / "odd_clips/rgb-coded.webm").read_bytes()
+    assert np.abs((await every_read_of(content))[:, 56, 8] - (200, 30, 30)).max() <= 2
+
+
+@pytest.mark.environments("chromium-page")
+async def test_a_decoders_buffer_is_given_back_even_if_it_is_called_rgba():
+    for alpha, is_copied in ((255, True), (128, False)):
+        pixels = np.full((4, 6, 4), (10, 20, 30, alpha), np.uint8)
+        frame = frame_of(pixels.ravel(), "RGBA", 4, 6)
+        with closing(await unpooled(frame)) as kept:
+            assert (kept != frame, not frame.codedWidth) == (is_copied, is_copied)
+            assert np.abs(pixlift.from_pixels(kept, 4).astype(int) - pixels).max() <= 1
 
 
 @contextmanager

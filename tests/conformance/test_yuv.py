@@ -7,10 +7,18 @@ import pytest
 
 import pixlift
 from pixlift.browser.sources.pixels import Snapshot
-from pixlift.browser.sources.yuv import Blocks, YuvPixels, colours_of
+from pixlift.browser.sources.video_labels import MATRICES
+from pixlift.browser.sources.yuv import Blocks, Planes, YuvPixels, colours_of, pixels_of_planes
+from pixlift.codecs.video.colour import BT2020, HLG, PQ, Colour
 from pixlift.geometry.turns import Turn
 from tests.harness.samples import assert_same, noise, on_numpy
-from tests.harness.video_tools import BLOCKS, assert_converted, noisy_planes
+from tests.harness.video_tools import (
+    BLOCKS,
+    assert_converted,
+    hdr_signal,
+    noisy_planes,
+    planes_from_rgb,
+)
 
 pytestmark = pytest.mark.backends("numpy", "wasm")
 
@@ -18,7 +26,7 @@ pytestmark = pytest.mark.backends("numpy", "wasm")
 def planes_of(yuva, block=(1, 1), matrix="bt709", full_range=False):
     chroma = yuva[:: block[0], :: block[1], 1:3].copy()
     blocks = Blocks(block[0] - 1), Blocks(block[1] - 1)
-    colours = colours_of(matrix, full_range)
+    colours = colours_of(MATRICES[matrix], full_range)
     return YuvPixels(yuva[..., :1].copy(), chroma, yuva[..., 3:].copy(), blocks, colours)
 
 
@@ -63,4 +71,32 @@ def test_an_op_that_converts_only_a_part_gives_what_it_would_of_the_whole(degree
     for boxes, method in itertools.product([shares, *shares[:, None]], ("bilinear", "nearest")):
         assert_same(
             *(pixlift.crop_and_resize(i, boxes, None, (8, 11), method) for i in (taken, rgb))
+        )
+
+
+@pytest.mark.parametrize(("transfer", "code"), [("hlg", HLG), ("pq", PQ)])
+def test_hdr_gives_back_the_sdr_that_was_mapped_into_it(transfer, code):
+    def converted(sdr):
+        samples = np.dstack(planes_from_rgb(hdr_signal(sdr, transfer), 9, False, 10))
+        planes = Planes(samples[..., :1], samples[..., 1:], None, (0, 0), 10)
+        return np.asarray(pixels_of_planes(planes, Colour(BT2020, code, BT2020), Turn()))
+
+    # One step of a 10-bit sample moves a vivid colour's channel by more, if that is darker still.
+    levels = np.arange(40, 201, 10)
+    cube = np.stack(np.meshgrid(levels, levels, levels), -1).reshape(len(levels), -1, 3)
+    for sdr in (cube, cube // 5, 0 * cube):
+        assert np.abs(converted(sdr) - sdr).max() <= 6
+    greys = converted(np.arange(256, 480, 16.0).repeat(3).reshape(1, -1, 3) - 1)[0, :, 0]
+    assert (greys[0] >= 235, greys[-1], np.diff(greys.astype(int)).min()) == (True, 255, 0)
+
+
+@pytest.mark.parametrize("bits", [8, 10])
+def test_hdr_is_the_same_on_every_backend_in_every_shape(bits):
+    dtype = np.uint8 if bits == 8 else np.uint16
+    for (height, width), shifts in itertools.product([(1, 1), (3, 63), (4, 130)], [(0, 1), (1, 1)]):
+        luma = noise((height, width, 1), dtype) >> (8 * dtype().itemsize - bits)
+        chroma = luma[:: 1 << shifts[0], :: 1 << shifts[1]][::-1].repeat(2, 2) ^ dtype([5, 77])
+        how = Planes(luma, chroma, None, shifts, bits), Colour(BT2020, HLG, BT2020), Turn()
+        assert_same(
+            np.asarray(pixels_of_planes(*how)), np.asarray(on_numpy(pixels_of_planes, *how))
         )

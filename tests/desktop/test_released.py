@@ -43,7 +43,7 @@ SIGNATURES = {
     "Prepared.masks_to_source": lambda self, masks, row=0, *, method="bilinear", fill=0, argmax=False: ...,
     "Preprocessor": lambda size, *, fit="stretch", longest_edge=None, center_crop=None, pad_to_multiple=None, pad_value=0, method="bilinear", like="pillow", scale=1 / 255, mean=0.0, std=1.0, channel_order="RGB", layout="NCHW", dtype=np.float32: ...,
     "Preprocessor.__call__": lambda self, image, boxes=None: ...,
-    "Preprocessor.from_config": lambda config, *, processor_type=None, like="pillow": ...,
+    "Preprocessor.from_config": lambda config, *, processor_type=None, like="torchvision": ...,
     "onnx.Session.load": lambda model, *, runtime=None, providers=("wasm",), threads=None, worker=False, external_data=None, on_progress=None, options=None: ...,
     "onnx.Session.run": lambda self, inputs, outputs=None: ...,
     "onnx.Session.close": lambda self: ...,

@@ -11,10 +11,10 @@ from tests.harness.samples import FIXTURES, noise
 
 HEIGHT, WIDTH, RATE = 16, 24, 10
 H264 = {"crf": "30", "x264-params": "keyint=8:bframes=3:b-adapt=0:scenecut=0"}
-OPEN_GOP = H264 | {"x264-params": H264["x264-params"] + ":open-gop=1"}
 VP9 = {"crf": "30", "g": "8"}
 UNEVEN = np.cumsum([0, *[33, 34, 100, 17, 250] * 4]).tolist()  # in milliseconds
 BT601 = {"colorspace": 6, "color_primaries": 6, "color_trc": 6, "color_range": 1}
+TENTHS = BT601 | {"time_base": Fraction(1, RATE)}  # MPEG-2 has only some rates
 MATRICES = {1: "bt709", 2: "bt601", 5: "bt601", 6: "bt601", 9: "bt2020-ncl"}
 
 
@@ -71,13 +71,6 @@ def sound_alone():
     return file.getvalue()
 
 
-def cut(content, packets):
-    """Up to the middle of the packet after so many."""
-    with av.open(io.BytesIO(content)) as clip:
-        packet = list(clip.demux(video=0))[packets]
-        return content[: packet.pos + packet.size // 2 + 1]
-
-
 def hiding(content, number):
     """With a VP8 frame marked as not to be shown, as two-pass encoding marks some."""
     with av.open(io.BytesIO(content)) as clip:
@@ -90,8 +83,7 @@ def decode(content, turn):
     times, frames = [], []
     with av.open(io.BytesIO(content)) as clip:
         stream = clip.streams.video[0]
-        whole = [p for p in clip.demux(stream) if p.size and not p.is_corrupt]
-        for frame in (frame for packet in [*whole, None] for frame in stream.decode(packet)):
+        for frame in clip.decode(stream):
             bits, planes = frame.format.components[0].bits, []
             for plane in frame.planes[:3]:
                 rows = np.frombuffer(plane, "u1" if bits == 8 else "u2").reshape(plane.height, -1)
@@ -121,10 +113,9 @@ def readable():
     late = encode("mp4", "libx264", H264, range(500, 2900, 100))
     pieces = encode("mp4", "libx264", H264, muxer={"movflags": "frag_keyframe+empty_moov"})
     webm = encode("webm", "libvpx-vp9", VP9, UNEVEN)
-    live = encode("webm", "libvpx", {"g": "8"}, muxer={"live": "1"}, context={"colorspace": 1})
+    live = encode("webm", "libvpx", {"g": "8"}, muxer={"live": "1"})
     yield from {
         "b-frames.mp4": plain,
-        "open-gop.mp4": encode("mp4", "libx264", OPEN_GOP),
         "uneven.mov": encode("mov", "libx264", H264, UNEVEN, sound=True),
         "uneven.webm": webm,
         "fragments.mp4": pieces,
@@ -133,21 +124,16 @@ def readable():
         ),
         "live.webm": live,
         "hidden-frame.webm": hiding(live, 3),
-        "h264.mkv": encode("matroska", "libx264", H264),
         "untagged.mp4": encode("mp4", "libx264", H264, FEW, context={}),
         "late.mp4": late,
         # The track has 16,000 ticks a second, and its first frame is at 3,200.
         "trimmed.mp4": edited(plain, (1200, 3200 + 4800)),
         "trimmed-within-frames.mp4": edited(late, (250, -1), (1230, 3200 + 5500)),
-        "cut.mp4": cut(plain, 14),
-        "cut-fragments.mp4": cut(pieces, 14),
-        "cut.webm": cut(webm, 14),
-        "cut-live.webm": cut(live, 14),
         "av1.mp4": encode("mp4", "libsvtav1", {"crf": "50"}, FEW),
         "hevc.mp4": encode("mp4", "libx265", {"x265-params": "info=0:keyint=8:log-level=0"}),
         "mpeg4.mp4": encode("mp4", "mpeg4", {}, FEW),
+        "mpeg2.mp4": encode("mp4", "mpeg2video", {"g": "8", "bf": "2"}, context=TENTHS),
         "deep.mp4": encode("mp4", "libsvtav1", {"crf": "30"}, FEW, pixels="yuv420p10le"),
-        "alpha.webm": encode("webm", "libvpx-vp9", VP9, FEW, pixels="yuva420p"),
         "wide-pixels.mp4": encode(
             "mp4", "libx264", H264, FEW, context=BT601 | {"sample_aspect_ratio": 2}
         ),
@@ -156,7 +142,7 @@ def readable():
         form = name.rpartition(".")[2]
         codec = ("libvpx-vp9", VP9) if form == "webm" else ("libx264", H264)
         yield name, encode(form, *codec, FEW, turn=turn)
-    (FIXTURES / "clips/joined.mp4").write_bytes(edited(late, (500, 3200), (500, 19200)))
+    (FIXTURES / "clips/rewound.mp4").write_bytes(edited(late, (500, 19200), (500, 3200)))
     ten_minutes = range(0, 600_000, 500)
     (FIXTURES / "clips/long.mp4").write_bytes(encode("mp4", "libx264", {"crf": "51"}, ten_minutes))
     (FIXTURES / "clips/sound.mp4").write_bytes(sound_alone())

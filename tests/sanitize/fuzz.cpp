@@ -247,6 +247,19 @@ void unfilter() {
                    Buffer<uint8_t>(count * length));
 }
 
+void recolour() {
+  const Type type = one_in(2) ? kBytes : Type{'u', 2};
+  const int32_t height = side(), width = side(), down = between(0, 1), across = between(0, 1);
+  const Array luma(type, height, width, 1, 0);
+  const Array chroma(type, ((height - 1) >> down) + 1, ((width - 1) >> across) + 1, 2, 0);
+  const Buffer<float> to_places(12), luminance(3), gamut(9);
+  const Buffer<float> light(pixlift::kRecolourPlaces), gain(pixlift::kRecolourPlaces);
+  const Buffer<uint8_t> bytes(pixlift::kRecolourPlaces);
+  const pixlift::Recolouring how{to_places, light, luminance, gain, gamut, bytes};
+  pixlift_recolour(&luma.view, &chroma.view, down, across, &how,
+                   Buffer<uint8_t>(3 * height * width));
+}
+
 struct Recipe {
   const char *arithmetic, *down, *across;
   bool takes_floats, gives_floats;
@@ -469,7 +482,7 @@ int main(int argc, char** argv) {
   constexpr void (*kCases[])() = {
       crop,   crop,    copy,    copy,    quantize<float>, quantize<double>, resize,
       resize, resize,  prepare, prepare, suppress,        unfilter,         warp,
-      warp,   stretch, blend,   blur,    find_regions};
+      warp,   stretch, blend,   blur,    find_regions,    recolour};
   for (int32_t i = 0; i < cases; ++i) kCases[i % std::size(kCases)]();
   std::printf("%d cases\n", cases);
 }

@@ -1,140 +1,193 @@
-"""A video file's frames on the desktop, from PyAV."""
+"""A video file's packets and frames on the desktop, from PyAV."""
 
 import asyncio
 import io
-import math
 import re
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack
-from typing import Any
+from collections import deque
+from functools import partial
+from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pixlift.browser.sources.pixels import Bytes, FileFrame, HeldPixels, Source
-from pixlift.browser.sources.yuv import Blocks, YuvPixels, colours_of, narrowed
-from pixlift.codecs.containers import Container
+from pixlift.browser.sources.pixels import HeldPixels, Source
+from pixlift.browser.sources.yuv import Planes, pixels_of_planes
+from pixlift.codecs.video.bitstream import Kind, Setup
+from pixlift.codecs.video.colour import Colour
+from pixlift.codecs.video.container import Container
+from pixlift.codecs.video.decoding import Received
+from pixlift.codecs.video.errors import DamageError, UnsupportedError
+from pixlift.codecs.video.reader import Reader
+from pixlift.codecs.video.timeline import BITSTREAMS, Demuxed
 from pixlift.desktop.extra import library
 from pixlift.desktop.files import open_file
 from pixlift.geometry.turns import Turn
-from pixlift.limits import check_limit
+from pixlift.limits import MOST_BYTES, check_limit
 
-# WebCodecs' names for FFmpeg's numbers. 2 is "unspecified".
-_MATRICES = {1: "bt709", 2: None, 5: "bt470bg", 6: "smpte170m", 9: "bt2020-ncl"}
 _FULL_RANGE = 2
-_PLANAR = re.compile(r"yuv[aj]?(420|422|444)p(?:(\d+)le)?")
-_SHIFTS = {"420": (1, 1), "422": (0, 1), "444": (0, 0)}
+_PLANAR = re.compile(r"(?:yuv[aj]?(420|422|444)p|gray)(?:(\d+)le)?")
+_SHIFTS = {"420": (1, 1), "422": (0, 1), "444": (0, 0), None: (1, 1)}
+_LIMIT = {"max_pixels": str(MOST_BYTES // 4)}
+# Packets and times as the file stores them.
+_AS_STORED = {"ignore_editlist": "1", "fflags": "+noparse+nofillin"}
+_ALPHA_ID = (1).to_bytes(8)
 
 
-class _UnreadableError(Exception):
-    """Its arguments are a kind and a detail, for `Container.failure`."""
+class _Tail:
+    """A file from `start` on, with a position of its own."""
+
+    def __init__(self, file: BinaryIO, start: int) -> None:
+        self._file, self._start, self._at = file, start, 0
+
+    def read(self, size: int = -1) -> bytes:
+        self._file.seek(self._start + self._at)
+        self._at += len(data := self._file.read(size))
+        return data
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        end = self._file.seek(0, io.SEEK_END) - self._start
+        self._at = max(min((0, self._at, end)[whence] + offset, end), 0)
+        return self._at
+
+    def tell(self) -> int:
+        return self._at
 
 
-def _samples(plane: Any, bits: int) -> Bytes:
+def _samples(plane: Any, bits: int) -> NDArray[Any]:
     stored = np.frombuffer(plane, np.uint8 if bits == 8 else "<u2")
-    rows = stored.reshape(plane.height, -1)[:, : plane.width]
-    return rows.copy() if bits == 8 else narrowed(rows, bits)
+    return stored.reshape(plane.height, -1)[:, : plane.width, None].copy()
 
 
-def _pixels(frame: Any, turn: Turn) -> Source:
-    check_limit("a frame", (frame.height, frame.width, 4), 1)
-    planar = _PLANAR.fullmatch(frame.format.name)
-    if not planar or frame.colorspace not in _MATRICES:
-        return HeldPixels(turn.upright(frame.to_ndarray(format="rgb24")).copy())
-    y, u, v = (_samples(plane, int(planar[2] or 8)) for plane in frame.planes[:3])
-    down, across = map(Blocks, _SHIFTS[planar[1]])
-    colours = colours_of(_MATRICES[frame.colorspace], frame.color_range == _FULL_RANGE)
-    chroma = np.stack([u, v]).transpose(1, 2, 0)
-    return YuvPixels(y[..., None], chroma, None, (down, across), colours).turned(turn)
-
-
-def _turn(frame: Any) -> Turn:
-    matrix = frame.side_data.get("DISPLAYMATRIX")
-    return Turn() if matrix is None else Turn.of_matrix(np.frombuffer(matrix, np.int32).tolist())
-
-
-class VideoFile(ExitStack):
-    async def open(self, file: Any, start: float, stop: float, every: int) -> None:
-        self._av = library("av", "read_video")
-        name, self._file = open_file("file", file)
-        self.enter_context(self._file)
-        self._container = await Container.of(name, self._file.seek(0, io.SEEK_END), self._read)
-        self._index, self._has_run_out = 0, False
-        self._frames = self._wanted(start, stop, every)
-        self.callback(self._frames.close)
-
-    async def next(self) -> FileFrame | None:
-        await asyncio.sleep(0)  # so that other tasks run, and this one can be cancelled
-        try:
-            frame = next(self._frames, None)
-        except _UnreadableError as error:
-            kind, detail = error.args
-            raise await self._container.failure(kind, detail, self._index) from None
-        except self._av.FFmpegError as error:
-            raise await self._container.failure("damaged", error.strerror, self._index) from None
-        if frame or not self._has_run_out:
-            return frame
-        if early := await self._container.early_end(self._index):
-            raise early
+def _planes(frame: Any) -> Planes | None:
+    if not (planar := _PLANAR.fullmatch(frame.format.name)):
         return None
+    bits = int(planar[2] or 8)
+    luma, *others = (_samples(plane, bits) for plane in frame.planes)
+    if not others:  # grey
+        others = [np.full_like(luma[::2, ::2], 1 << bits - 1)] * 2
+    chroma = np.stack(others[:2])[..., 0].transpose(1, 2, 0)
+    return Planes(luma, chroma, others[2] if others[2:] else None, _SHIFTS[planar[1]], bits)
 
-    async def _read(self, start: int, stop: int) -> bytes:
-        self._file.seek(start)
-        return self._file.read(stop - start)
 
-    def _wanted(self, start: float, stop: float, every: int) -> Generator[FileFrame, None, None]:
-        self._file.seek(0)
-        form = "mp4" if self._container.is_mp4 else "matroska"
-        with self._av.open(self._file, "r", form, metadata_errors="replace") as demuxer:
-            stream, turn, count = self._stream(demuxer), None, 0
-            for packet in self._packets(demuxer, stream, start):
-                for frame in stream.decode(packet):
-                    if frame.pts is None:
-                        raise _UnreadableError("damaged", "a frame has no time")
-                    if frame.time >= stop:
-                        return
-                    if frame.time >= start:
-                        if frame.is_corrupt:
-                            raise _UnreadableError("damaged", "the decoder reports errors")
-                        turn = turn or _turn(frame)
-                        if count % every == 0:
-                            yield FileFrame(_pixels(frame, turn), self._index, frame.time)
-                        self._index, count = self._index + 1, count + 1
+class _DesktopHost:
+    name = "PyAV"
 
-    def _stream(self, demuxer: Any) -> Any:
-        cover = self._av.stream.Disposition.attached_pic
-        stream = next((s for s in demuxer.streams.video if not s.disposition & cover), None)
-        if stream is None:
-            raise _UnreadableError("no video", "")
-        if stream.codec_context is None:
-            raise _UnreadableError("codec", "a codec that PyAV cannot decode")
-        stream.thread_type = "AUTO"
-        return stream
+    def __init__(self, av: Any, file: BinaryIO, container: Container) -> None:
+        self._av = av
+        try:
+            self._input = av.open(
+                _Tail(file, container.start),
+                "r",
+                container.demuxer,
+                options=_AS_STORED | _LIMIT,
+                metadata_errors="replace",
+            )
+        except av.FFmpegError as error:
+            raise DamageError(error.strerror) from None
+        cover = av.stream.Disposition.attached_pic
+        self._stream = next(
+            (s for s in self._input.streams.video if not s.disposition & cover), None
+        )
+        if self._stream is None:
+            self.close()
+            raise DamageError("its video track is unreadable")
+        for other in self._input.streams:
+            if other is not self._stream:
+                other.discard = av.stream.Discard.all
+        self._packets = self._input.demux(self._stream)
+        self._decoder = self._stream.codec_context
+        self._unsent: deque[Any] = deque()  # None flushes
+        self._frames: deque[Any] = deque()
+        self._turn: Turn | None = None
 
-    def _packets(self, demuxer: Any, stream: Any, start: float) -> Iterator[Any]:
-        """From the last key frame before `start` on, and then None. It counts earlier frames."""
-        held: list[Any] | None = []
-        first_key, is_vp8 = math.inf, stream.codec_context.name == "vp8"
-        for packet in demuxer.demux(stream):
-            if packet.is_corrupt:
-                self._has_run_out = True
-                yield None
-                raise _UnreadableError("damaged", "a packet is incomplete")
-            if not packet.size:
-                continue
-            time = float((packet.pts or 0) * stream.time_base)
-            if packet.is_keyframe:
-                first_key = min(first_key, time)
-            # VP8 alone has packets that show no frame.
-            is_hidden = packet.is_discard or (is_vp8 and not memoryview(packet)[0] & 16)
-            self._index += max(first_key, 0) <= time < start and not is_hidden
-            if held is None:
-                yield packet
-                continue
-            if packet.is_keyframe and time <= start:
-                held.clear()
-            held.append(packet)
-            if time >= start:
-                yield from held
-                held = None
-        self._has_run_out = True
-        yield None
+    async def demux(self) -> Demuxed | None:
+        try:
+            packet = next((each for each in self._packets if each.size), None)
+        except self._av.FFmpegError:
+            return None
+        if packet is None or packet.is_corrupt:
+            return None
+        additional = bytes(packet.get_sidedata("matroska_block_additional"))
+        alpha = additional[8:] if additional.startswith(_ALPHA_ID) else b""
+        tick = -1 if packet.pts is None else packet.pts  # FFmpeg drops Matroska's negative times
+        return Demuxed(tick, packet.is_keyframe, bytes(packet), alpha)
+
+    async def start(self, setup: Setup, kind: Kind) -> None:
+        decoder, codec = self._decoder, setup.description.codec
+        if decoder is None:
+            raise UnsupportedError(f"has video in {codec}, which {self.name} cannot decode")
+        self._setup, self._is_flushed = setup, False
+        if decoder.is_open:
+            decoder.flush_buffers()
+            return
+        decoder.thread_type, decoder.options = "AUTO", dict(_LIMIT)
+        if codec in BITSTREAMS:
+            decoder.extradata = setup.config or None
+            if kind != Kind.RECOVERY:  # as in Chromium. It would otherwise paint over damage
+                decoder.options["err_detect"] = "explode"
+
+    def send(self, data: bytes, stamp: int, *, is_key: bool) -> None:
+        packet = self._av.Packet(len(data))
+        packet.update(data)
+        packet.pts, packet.is_keyframe = stamp, is_key
+        self._unsent.append(packet)
+
+    def flush(self) -> None:
+        self._unsent.append(None)
+
+    async def receive(self, unwanted: int | None) -> Received | None:
+        await asyncio.sleep(0)  # so that other tasks run, and this one can be cancelled
+        while self._unsent and not self._frames:
+            packet = self._unsent.popleft()
+            self._is_flushed = packet is None
+            try:
+                self._frames += self._decoder.decode(packet)
+            except self._av.FFmpegError as error:
+                raise DamageError(f"the decoder failed ({error.strerror})") from None
+        if not self._frames:
+            return None if self._is_flushed else Received(1)
+        self._frame = self._frames.popleft()
+        if self._frame.is_corrupt:
+            raise DamageError("the decoder reports errors")
+        return Received(0, self._frame.pts)
+
+    def picture(self) -> Source:
+        frame, colour = self._frame, self._setup.colour
+        check_limit("a frame", (frame.height, frame.width, 4), 1)
+        if self._turn is None:
+            matrix = frame.side_data.get("DISPLAYMATRIX")
+            self._turn = (
+                Turn.of_matrix(np.frombuffer(matrix, np.int32).tolist()) if matrix else Turn()
+            )
+        if self._setup.description.codec not in BITSTREAMS:
+            is_grey = (
+                len(frame.planes) == 1 and not frame.color_range
+            )  # which FFmpeg takes for full
+            is_full = frame.color_range == _FULL_RANGE or is_grey
+            named = Colour(frame.color_primaries, frame.color_trc, frame.colorspace, is_full)
+            colour = named.over(colour)
+        if planes := _planes(frame):
+            return pixels_of_planes(planes, colour, self._turn)
+        has_alpha = any(component.is_alpha for component in frame.format.components)
+        stored = frame.to_ndarray(format="rgba" if has_alpha else "rgb24")
+        return HeldPixels(self._turn.upright(stored).copy())
+
+    def close(self) -> None:
+        self._input.close()
+
+
+async def _read(file: BinaryIO, start: int, stop: int) -> bytes:
+    file.seek(start)
+    return file.read(stop - start)
+
+
+async def open_video(file: Any) -> Reader[Source]:
+    av = library("av", "read_video")
+    name, opened = open_file("file", file)
+
+    async def open_host(container: Container) -> _DesktopHost:
+        return _DesktopHost(av, opened, container)
+
+    reader = Reader[Source](name, opened.seek(0, io.SEEK_END), partial(_read, opened), open_host)
+    reader.enter_context(opened)
+    return reader

@@ -28,7 +28,7 @@ def draw(image: Any, canvas: Any, *, max_value: float | None = None) -> None:
     require_canvas(canvas)
     image = as_picture(image)
     if isinstance(image, DrawnPixels) and max_value is None:
-        draw_directly(image.drawable, image.height, image.width, canvas)
+        draw_directly(image.picture, image.height, image.width, canvas)
         return
     strips = rgba_strips(image, max_value)
     put_image_data(fill_image_data(spare_image_data(*image.shape[:2]), strips), canvas)

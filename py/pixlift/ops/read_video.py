@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import AsyncGenerator
-from contextlib import closing
 from typing import Any
 
 from pixlift.arguments.scalars import as_integer, as_number_within
 from pixlift.browser.runtime import IN_PYODIDE
 from pixlift.browser.sources.pixels import FileFrame
+from pixlift.browser.sources.yuv import with_alpha
 
 
 def read_video(
@@ -17,9 +17,9 @@ def read_video(
 
     Each has `time`, the second at which a player shows it, and `index`, its place among all the
     frames that a player shows, from 0. Neither depends on `start` or `every`. A file that ends
-    early is a ValueError, after the frames that it has.
+    early or is damaged is a ValueError, after the frames before that. HDR is converted to SDR.
 
-    A site needs the flag `--video` for this, and the desktop needs the `desktop` extra.
+    The desktop needs the `desktop` extra for this.
 
     Args:
         file: a Blob, a File, bytes or a URL. On the desktop, also a path.
@@ -35,13 +35,14 @@ def read_video(
 async def _iterate(
     file: Any, start: float, stop: float, every: int
 ) -> AsyncGenerator[FileFrame, None]:
-    if IN_PYODIDE:
-        from pixlift.browser.sources.video_files import VideoFile
-    else:
-        from pixlift.desktop.video_files import VideoFile  # type: ignore[assignment]
+    from pixlift.codecs.video.decoding import Selection
 
-    # Closing takes no await, so it also happens when a loop that was left is collected.
-    with closing(VideoFile()) as video:
-        await video.open(file, start, stop, every)
-        while frame := await video.next():
-            yield frame
+    if IN_PYODIDE:
+        from pixlift.browser.sources.video_files import open_video
+    else:
+        from pixlift.desktop.video_files import open_video
+
+    with await open_video(file) as reader:
+        async for packet, pixels, alpha in reader.frames(Selection(start, stop, every)):
+            whole = with_alpha(pixels, alpha) if alpha else pixels
+            yield FileFrame(whole, packet.index, packet.time or 0.0)

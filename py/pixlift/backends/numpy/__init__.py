@@ -12,6 +12,7 @@ KERNELS = {
     "_FindRegions": "find_regions",
     "_IsOpaque": "is_opaque",
     "_Prepare": "prepare",
+    "_Recolour": "recolour",
     "_Stretch": "stretch",
     "_ToRgba": "to_rgba",
     "_Unfilter": "unfilter",

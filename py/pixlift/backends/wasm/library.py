@@ -80,6 +80,12 @@ class Levels(ctypes.Structure):
     )
 
 
+class Recolouring(ctypes.Structure):
+    _fields_ = tuple(
+        (name, c_void_p) for name in ("to_places", "light", "luminance", "gain", "gamut", "bytes")
+    )
+
+
 _INT, _ADDRESS, _IMAGE, _VIEW = c_int32, c_void_p, POINTER(Image), POINTER(View)
 _SCRATCH = (_ADDRESS, _INT)
 # The result, then the arguments.
@@ -88,6 +94,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "is_opaque": (_INT, _ADDRESS, _INT),
     "widen": (_INT, _IMAGE, _INT, _INT, _ADDRESS, *_SCRATCH),
     "quantize": (None, _ADDRESS, _INT, _INT, c_double, _ADDRESS),
+    "recolour": (None, _VIEW, _VIEW, _INT, _INT, POINTER(Recolouring), _ADDRESS),
     "unfilter": (None, _ADDRESS, _ADDRESS, _INT, _INT, _INT, _ADDRESS),
     "crop": (_INT, _IMAGE, _INT, _ADDRESS, _ADDRESS, *[_INT] * 5, c_float, _ADDRESS, *_SCRATCH),
     "number_of": (_INT, c_char_p),

@@ -3,13 +3,14 @@
 import ctypes
 import itertools
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
 from pixlift.browser import canvas, heap
 from pixlift.browser.runtime import JsException, js
+from pixlift.browser.sources.hdr import in_sdr
 from pixlift.browser.sources.pixels import RGBA, Bytes, Fetcher, Order, StreamedPixels
 from pixlift.geometry.strips import row_strips
 
@@ -84,9 +85,14 @@ class DrawnPixels(StreamedPixels):
     def is_tiled(self) -> bool:
         return max(self.height, self.width) > canvas.SAFE_SIDE
 
+    @cached_property
+    def picture(self) -> Any:
+        """What to draw in place of `drawable`."""
+        return in_sdr(self.drawable, self.height, self.width) if self.is_video else self.drawable
+
     def context(self, top: int = 0, left: int = 0) -> Any:
         """A 2D context that shows these pixels, or if they are tiled, the tile with this corner."""
-        context = canvas.scratch_showing(self.drawable, self.shape[:2], (top, left), self._token)
+        context = canvas.scratch_showing(self.picture, self.shape[:2], (top, left), self._token)
         is_padded = self.kind == "VideoFrame" and self.drawable.format in ("RGBX", "BGRX")
         if is_padded and context.getImageData(0, 0, 1, 1).data[3] < _NEARLY_OPAQUE:
             raise ValueError(

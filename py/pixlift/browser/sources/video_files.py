@@ -1,110 +1,170 @@
-"""A video file's frames in a browser, from worker/clip.js."""
+"""A video file's packets and frames in a browser, from worker/demuxer.js and worker/decoder.js."""
 
 import json
-from functools import lru_cache
+from collections import deque
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pixlift.browser import heap, site
 from pixlift.browser.files import OpenFile
-from pixlift.browser.runtime import js_object, require
-from pixlift.browser.sources.capture import owned
-from pixlift.browser.sources.pixels import FileFrame, HeldPixels, Source
+from pixlift.browser.runtime import JsException, js_object, require, settled, to_js
+from pixlift.browser.sources.pixels import Source
 from pixlift.browser.sources.streamed import DrawnPixels, TypedPixels
-from pixlift.browser.sources.video_frames import PACKED, planar_pixels
-from pixlift.browser.sources.yuv import colours_of, narrowed
-from pixlift.codecs.containers import Container
+from pixlift.browser.sources.video_frames import PACKED, planes_of
+from pixlift.browser.sources.video_labels import MATRICES, SRGB
+from pixlift.browser.sources.yuv import pixels_of_planes, pixels_of_rgb
+from pixlift.codecs.video.bitstream import Kind, Setup
+from pixlift.codecs.video.colour import BT601, Colour
+from pixlift.codecs.video.container import Container
+from pixlift.codecs.video.decoding import Received
+from pixlift.codecs.video.errors import DamageError, UnsupportedError
+from pixlift.codecs.video.reader import Reader
+from pixlift.codecs.video.timeline import Demuxed
 from pixlift.geometry.turns import Turn
 from pixlift.limits import check_limit
-from pixlift.registry import warn
 
-_CAVEATS = {
-    "guessed": "names no colour matrix, and this browser converts it by a guess of its own, so "
-    "colours may be tens of levels from those elsewhere. Encode it with its colour space named",
-    "scaled": "has pixels that are not square, and this browser scales them, so frames have "
-    "another size than elsewhere",
-}
+_MATRIX_NAMES = {code: name for name, code in MATRICES.items()}
+# Decoders read VP8 as this whatever they are told, as its frames have no room for a label.
+_VP8_LABEL = Colour(matrix=BT601)
 
 
 class _Layout(NamedTuple):
-    """worker/clip.js says what these are."""
+    """worker/decoder.js says what these are."""
 
     format: str | None
-    bits: int
     height: int
     width: int
-    size: int
+    length: int
     matrix: str | None
+    transfer: str | None
     full_range: bool
-    caveat: str | None
-    turn: Turn
 
 
 @lru_cache(maxsize=8)
 def _layout(text: str) -> _Layout:
-    *fields, display_matrix = json.loads(text)
-    layout = _Layout._make([*fields, Turn.of_matrix(display_matrix)])
+    layout = _Layout(*json.loads(text))
     check_limit("a frame", (layout.height, layout.width, 4), 1)
     return layout
 
 
-def _pixels(content: Any, layout: _Layout) -> Source:
-    size = layout.height, layout.width
-    stored: Source
-    if layout.format is None:
-        stored = DrawnPixels(content, "VideoFrame", *size)
-    elif layout.format in PACKED:
-        stored = TypedPixels(content, *size, PACKED[layout.format]._replace(no_alpha=True))
-        if layout.turn == Turn():
-            return owned(stored)
-    else:
-        planes = np.empty(layout.size, np.uint8)
-        heap.copy_from_js(planes, content.buffer, 0)
-        if layout.bits > 8:
-            planes = narrowed(planes.view(np.uint16), layout.bits)
-        colours = colours_of(layout.matrix, layout.full_range)
-        return planar_pixels(planes, layout.format, size, colours).turned(layout.turn)
-    return HeldPixels(stored.read_turned(layout.turn, 3))
+def _js_bytes(data: bytes) -> Any:
+    return heap.to_typed_array(np.frombuffer(data, np.uint8))
 
 
-class VideoFile:
-    _clip: Any = None
-    _has_warned = False
+class _BrowserHost:
+    name = "this browser"
+    _decoder: Any = None
 
-    async def open(self, file: Any, start: float, stop: float, every: int) -> None:
-        if not (library_url := site.url_of("video")):
-            raise RuntimeError(
-                "read_video needs a demuxer, which this site lacks. "
-                "Pass --video to `pixlift serve` or `pixlift build`"
+    def __init__(self, demuxer: Any, decoders: Any) -> None:
+        self._demuxer, self._decoders = demuxer, decoders
+        self._packets: deque[Demuxed] = deque()
+
+    async def demux(self) -> Demuxed | None:
+        if not self._packets:
+            batch = await self._ask("read")
+            data, at = heap.from_typed_array(batch.data), 0
+            for tick, is_key, length, alpha_length in json.loads(batch.table):
+                start, at = at, at + length + alpha_length
+                packet, alpha = data[start : start + length], data[start + length : at]
+                self._packets.append(Demuxed(tick, is_key, packet.tobytes(), alpha.tobytes()))
+        return self._packets.popleft() if self._packets else None
+
+    async def _ask(self, method: str) -> Any:
+        try:
+            return await settled(self._demuxer, method)
+        except JsException as error:
+            raise DamageError(error.message) from None
+
+    async def start(self, setup: Setup, kind: Kind) -> None:
+        track = await self._ask("describe")
+        self._turn, self._colour = Turn.of_matrix(list(track.matrix)), setup.colour
+        self._codec = codec = setup.description.codec
+        self._label = label = _VP8_LABEL if codec == "VP8" else setup.colour.for_decoder()
+        config = {
+            "codec": track.codec,
+            "codedHeight": setup.size[0],
+            "codedWidth": setup.size[1],
+            "colorSpace": {
+                "primaries": "bt709",
+                "transfer": SRGB,
+                "matrix": _MATRIX_NAMES[label.matrix],
+                "fullRange": label.full_range,
+            },
+        }
+        if setup.config:
+            config["description"] = _js_bytes(setup.config)
+        self._close_decoder()
+        if not (track.codec and await self._decoders.canDecode(js_object(config))):
+            details = f" ({track.codec})" if track.codec else ""
+            raise UnsupportedError(
+                f"has video in {codec}{details}, which {self.name} cannot decode"
             )
-        require("VideoDecoder", "read_video, on a page from HTTPS or localhost,")
-        opened = await OpenFile.of("file", file, lambda size: None)  # it stays out of the heap
-        self._container = await Container.of(opened.name, opened.size, opened.read)
-        library = await site.import_module(library_url)
-        module = await site.import_module(f"{site.url_of('worker')}clip.js")
-        wanted = js_object({"start": start, "stop": stop, "every": float(min(every, 1 << 52))})
-        edit = self._container.edit
-        self._clip = module.Clip.new(
-            library, opened.blob, wanted, edit and js_object(edit._asdict())
-        )
+        self._decoder = self._decoders.Decoder.new(js_object(config))
 
-    async def next(self) -> FileFrame | None:
-        step = await self._clip.next()
-        if text := step.layout:
-            layout = _layout(text)
-            if layout.caveat and not self._has_warned:
-                self._has_warned = True
-                warn(f"{self._container.name} {_CAVEATS[layout.caveat]}")
-            return FileFrame(_pixels(step.content, layout), step.index, float(step.time))
-        if step.end == "stop":
-            return None
-        if step.end != "file":
-            raise await self._container.failure(step.end, step.detail, step.index)
-        if error := await self._container.early_end(step.index):
-            raise error
+    def send(self, data: bytes, stamp: int, *, is_key: bool) -> None:
+        self._decoder.send(_js_bytes(data), float(stamp), is_key)
+
+    def flush(self) -> None:
+        self._decoder.flush()
+
+    async def receive(self, unwanted: int | None) -> Received | None:
+        self._step = step = await self._decoder.receive(float(unwanted or 0))
+        if (room := step.room) >= 0:
+            return Received(room, int(step.stamp) or None)
+        if step.failure:
+            raise DamageError(step.failure)
         return None
 
+    def picture(self) -> Source:
+        layout, content, colour = _layout(self._step.layout), self._step.content, self._colour
+        size, label = (layout.height, layout.width), self._label
+        if layout.matrix not in (None, "rgb"):  # it is, or was made from, planes of this kind
+            label = Colour(matrix=MATRICES[layout.matrix], full_range=layout.full_range)
+        # A decoder may narrow or widen the range, as that of macOS does, and then says so.
+        # WebKitGTK makes up the labels of some codecs, and our transfer is then not in them.
+        has_read_label = self._codec in ("H.264", "HEVC") or layout.transfer == SRGB
+        if has_read_label and label.full_range != self._label.full_range:
+            colour = colour._replace(full_range=label.full_range)
+        if layout.format is None:
+            rgb = DrawnPixels(content, "VideoFrame", *size).read()
+        elif layout.format in PACKED:
+            pixels = TypedPixels(content, *size, PACKED[layout.format])
+            rgb = pixels.order.rgb_of(pixels.fetch_all())
+        else:
+            planes = planes_of(content, layout.length, layout.format, size)
+            return pixels_of_planes(planes, colour, self._turn)
+        return pixels_of_rgb(rgb, colour, label, self._turn)
+
+    def _close_decoder(self) -> None:
+        if self._decoder:
+            self._decoder.close()
+
     def close(self) -> None:
-        if self._clip:
-            self._clip.close()
+        self._close_decoder()
+        self._demuxer.close()
+        # A generator that was left still refers to us, until the event loop has finalised it.
+        self._demuxer = self._decoders = self._decoder = self._step = None
+
+
+async def _open_host(library_url: str, file: OpenFile, container: Container) -> _BrowserHost:
+    library = await site.import_module(library_url)
+    demuxers = await site.import_module(f"{site.url_of('worker')}demuxer.js")
+    decoders = await site.import_module(f"{site.url_of('worker')}decoder.js")
+    needless = to_js([float(at) for at in container.needless_boxes])
+    demuxer = demuxers.Demuxer.new(library, file.blob, float(container.start), needless)
+    return _BrowserHost(demuxer, decoders)
+
+
+async def open_video(file: Any) -> Reader[Source]:
+    if not (library_url := site.url_of("video")):
+        raise RuntimeError(
+            "read_video needs a demuxer, which this site lacks. "
+            "Use `pixlift serve` or `pixlift build`, without --no-video"
+        )
+    require("VideoDecoder", "read_video, on a page from HTTPS or localhost,")
+    opened = await OpenFile.of("file", file, lambda size: None)  # it stays out of the heap
+    reader = Reader(opened.name, opened.size, opened.read, partial(_open_host, library_url, opened))
+    reader.callback(setattr, opened, "blob", None)  # which may be a whole download
+    return reader

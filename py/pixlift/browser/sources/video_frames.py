@@ -1,5 +1,6 @@
 """A VideoFrame's own bytes, through `copyTo`, which spares the browser converting them."""
 
+import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any, NamedTuple
@@ -8,14 +9,17 @@ import numpy as np
 
 from pixlift.browser import heap
 from pixlift.browser.runtime import js, promptly
-from pixlift.browser.sources.pixels import Bytes, HeldPixels, Order, Source
+from pixlift.browser.sources.pixels import HeldPixels, Order, Source
 from pixlift.browser.sources.streamed import TypedPixels
-from pixlift.browser.sources.yuv import MATRICES, Blocks, Colours, YuvPixels, colours_of
+from pixlift.browser.sources.video_labels import SRGB, colour_of
+from pixlift.browser.sources.yuv import Blocks, Planes, pixels_of_planes
+from pixlift.codecs.video.colour import UNSPECIFIED
 from pixlift.geometry.turns import Turn
 
 PACKED = {name: Order(name[0] == "B", name[3] == "X") for name in ("RGBA", "RGBX", "BGRA", "BGRX")}
+_PLANAR = re.compile(r"(I420|I422|I444|NV12)(A?)(?:P(\d+))?")
 # By how much chroma is shifted, down and across.
-_PLANAR = {"I420": (1, 1), "I420A": (1, 1), "NV12": (1, 1), "I422": (0, 1), "I444": (0, 0)}
+_SHIFTS = {"I420": (1, 1), "NV12": (1, 1), "I422": (0, 1), "I444": (0, 0)}
 _MOST_SPARES, _MOST_SPARE_BYTES = 4, 64 << 20
 
 
@@ -33,25 +37,26 @@ class Layout:
     """How a frame's bytes lie, and whether we can use them."""
 
     def __init__(self, frame: Any) -> None:
-        self._space = space = frame.colorSpace
+        self._space = frame.colorSpace
         visible, self.display_size = frame.visibleRect, (frame.displayHeight, frame.displayWidth)
         self.format: str | None = frame.format or None
         self.size = int(visible.height), int(visible.width)
         self.turn = Turn.of_frame(getattr(frame, "rotation", 0), getattr(frame, "flip", False))
-        self.matrix, self.full_range = space.matrix or None, bool(space.fullRange)
+        self.colour = colour_of(frame)
         self.obstacle: str | None = None
-        if self.format not in PACKED and self.format not in _PLANAR:
+        is_planar = _PLANAR.fullmatch(self.format or "")
+        if not (is_planar or self.format in PACKED):
             self.obstacle = f"format {self.format}"
-        elif space.transfer in ("pq", "hlg"):
-            self.obstacle = "HDR"
-        elif self.format in _PLANAR and self.matrix not in MATRICES:
-            self.obstacle = f"matrix {self.matrix}"
+        elif self.colour.is_hdr and not is_planar:
+            self.obstacle = "HDR without planes"
+        elif is_planar and self.colour.matrix == UNSPECIFIED and self._space.primaries:
+            self.obstacle = "a matrix that has no name"
         elif self.turn.size(*self.size) != self.display_size:
             self.obstacle = "scaled for display"
 
     @property
     def is_srgb(self) -> bool:
-        return (self._space.primaries, self._space.transfer) == ("bt709", "iec61966-2-1")
+        return (self._space.primaries, self._space.transfer) == ("bt709", SRGB)
 
     @property
     def may_be_premultiplied(self) -> bool:
@@ -95,22 +100,22 @@ def _pixels(data: Any, size: int, layout: Layout) -> Source:
             return pixels
         return HeldPixels(pixels.read_turned(layout.turn, 4))
 
-    planes = np.empty(size, np.uint8)
-    heap.copy_from_js(planes, data.buffer, 0)
-    colours = colours_of(layout.matrix, layout.full_range)
-    return planar_pixels(planes, str(layout.format), layout.size, colours).turned(layout.turn)
+    planes = planes_of(data, size, str(layout.format), layout.size)
+    return pixels_of_planes(planes, layout.colour, layout.turn)
 
 
-def planar_pixels(planes: Bytes, form: str, size: tuple[int, int], colours: Colours) -> YuvPixels:
-    """Views of planes that follow one another."""
-    height, width = size
-    down, across = map(Blocks, _PLANAR[form])
-    area, samples = height * width, (down.samples(height), across.samples(width))
-    end = area + 2 * samples[0] * samples[1]
-    if form == "NV12":
-        chroma = planes[area:end].reshape(*samples, 2)
+def planes_of(data: Any, length: int, form: str, size: tuple[int, int]) -> Planes:
+    """A copy of the planes that follow one another in the first `length` bytes of a Uint8Array."""
+    (kind, has_alpha, depth), (height, width) = _PLANAR.findall(form)[0], size
+    samples = np.empty(length // 2, np.uint16) if depth else np.empty(length, np.uint8)
+    heap.copy_from_js(samples, data.buffer, 0)
+    down, across = map(Blocks, _SHIFTS[kind])
+    area, chroma_size = height * width, (down.samples(height), across.samples(width))
+    end = area + 2 * chroma_size[0] * chroma_size[1]
+    if kind == "NV12":
+        chroma = samples[area:end].reshape(*chroma_size, 2)
     else:
-        chroma = planes[area:end].reshape(2, *samples).transpose(1, 2, 0)
-    luma = planes[:area].reshape(height, width, 1)
-    alpha = planes[end:].reshape(height, width, 1) if form == "I420A" else None
-    return YuvPixels(luma, chroma, alpha, (down, across), colours)
+        chroma = samples[area:end].reshape(2, *chroma_size).transpose(1, 2, 0)
+    luma = samples[:area].reshape(height, width, 1)
+    alpha = samples[end:].reshape(height, width, 1) if has_alpha else None
+    return Planes(luma, chroma, alpha, _SHIFTS[kind], int(depth or 8))

@@ -1,4 +1,4 @@
-"""A video frame's planes, and the integers that take them to RGB."""
+"""A video frame's planes, and the one rule that takes them to RGB on every host."""
 
 from functools import cache
 from typing import Any, NamedTuple
@@ -6,16 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.browser.sources.pixels import Bytes, Source
+from pixlift.browser.sources.pixels import Bytes, HeldPixels, Source
+from pixlift.codecs.video.colour import RGB, Colour
+from pixlift.codecs.video.recolouring import Recolouring, recolouring, yuv_matrix
 from pixlift.geometry.turns import Turn
 from pixlift.registry import dispatch
-
-# Kr and Kb, by WebCodecs' name for the matrix. A frame that names none is BT.601, as in FFmpeg.
-MATRICES: dict[str | None, tuple[float, float]] = {
-    **dict.fromkeys(("smpte170m", "bt470bg", None), (0.299, 0.114)),
-    "bt709": (0.2126, 0.0722),
-    "bt2020-ncl": (0.2627, 0.0593),
-}
 
 
 class Colours(NamedTuple):
@@ -31,25 +26,18 @@ class Colours(NamedTuple):
 
 
 @cache
-def colours_of(matrix: str | None, full_range: bool) -> Colours:
-    kr, kb = MATRICES[matrix]
+def colours_of(matrix: int, full_range: bool) -> Colours:
     black, luma, chroma = (0, 1.0, 1.0) if full_range else (16, 255 / 219, 255 / 224)
-    red, blue, gain = 2 * (1 - kr), 2 * (1 - kb), round(luma * 128)
-
-    def fixed(factor: float) -> int:
-        return round(factor * chroma * 8192)
-
+    gain, factors = round(luma * 128), np.round(yuv_matrix(matrix) * chroma * 8192).astype(int)
+    _, of_u, of_v = map(tuple, factors.T.tolist())
     # 16 rounds to the nearest level, and one more makes up for what the two shifts cut off.
-    return Colours(
-        gain,
-        17 - black * gain // 4,
-        (0, fixed(-kb * blue / (1 - kr - kb)), fixed(blue)),
-        (fixed(red), fixed(-kr * red / (1 - kr - kb)), 0),
-    )
+    return Colours(gain, 17 - black * gain // 4, of_u, of_v)
 
 
-def narrowed(samples: NDArray[Any], bits: int) -> Bytes:
+def _narrowed(samples: NDArray[Any], bits: int) -> Bytes:
     """Deeper samples, rounded to 8 bits."""
+    if bits == 8:
+        return samples
     rounded = samples >> (bits - 9)
     rounded += 1
     rounded >>= 1
@@ -108,3 +96,58 @@ class YuvPixels(Source):
         )
         alpha = None if self.alpha is None else upright(self.alpha)
         return YuvPixels(upright(self.luma), upright(self.chroma), alpha, blocks, self.colours)
+
+
+class Planes(NamedTuple):
+    """A frame as it was decoded. `luma` and `alpha` are (H, W, 1), and `chroma` is U and V."""
+
+    luma: NDArray[Any]
+    chroma: NDArray[Any]
+    alpha: NDArray[Any] | None
+    shifts: tuple[int, int]  # by how many bits chroma is smaller, down and across
+    bits: int
+
+
+def pixels_of_planes(planes: Planes, colour: Colour, turn: Turn) -> Source:
+    """Upright. It may keep the planes."""
+    alpha = None if planes.alpha is None else _narrowed(planes.alpha, planes.bits)
+    if colour.is_hdr or colour.matrix == RGB:
+        return _recoloured(planes._replace(alpha=alpha), recolouring(colour, planes.bits), turn)
+    luma, chroma = _narrowed(planes.luma, planes.bits), _narrowed(planes.chroma, planes.bits)
+    down, across = map(Blocks, planes.shifts)
+    colours = colours_of(colour.matrix, colour.full_range)
+    return YuvPixels(luma, chroma, alpha, (down, across), colours).turned(turn)
+
+
+def pixels_of_rgb(rgb: Bytes, colour: Colour, made_by: Colour, turn: Turn) -> Source:
+    """The same, for a decoder that gives only the RGB that it `made_by` some matrix and range."""
+    is_right = colour.matrix == RGB or (
+        colours_of(made_by.matrix, made_by.full_range)
+        == colours_of(colour.matrix, colour.full_range)
+    )
+    if is_right and not colour.is_hdr:
+        return _upright(rgb, turn)
+    planes = Planes(rgb[..., :1], rgb[..., 1:], None, (0, 0), 8)
+    return _recoloured(planes, recolouring(colour, 8, colour if is_right else made_by), turn)
+
+
+def _recoloured(planes: Planes, how: Recolouring, turn: Turn) -> Source:
+    rgb = dispatch(
+        "_Recolour", luma=planes.luma, chroma=planes.chroma, shifts=planes.shifts, recolouring=how
+    )
+    return _upright(rgb if planes.alpha is None else np.dstack([rgb, planes.alpha]), turn)
+
+
+def _upright(stored: Bytes, turn: Turn) -> Source:
+    pixels = HeldPixels(stored)
+    return pixels if turn == Turn() else HeldPixels(pixels.read_turned(turn, stored.shape[2]))
+
+
+def with_alpha(pixels: Source, matte: Source) -> Source:
+    """`matte` is a frame of the same size, whose luma is the alpha."""
+    if matte.shape != pixels.shape:
+        raise ValueError(f"a frame has shape {pixels.shape}, and its alpha {matte.shape}")
+    if isinstance(pixels, YuvPixels) and isinstance(matte, YuvPixels):
+        return YuvPixels(pixels.luma, pixels.chroma, matte.luma, pixels.blocks, pixels.colours)
+    alpha = matte.luma if isinstance(matte, YuvPixels) else matte.read(1)
+    return HeldPixels(np.dstack([pixels.read(), alpha]))

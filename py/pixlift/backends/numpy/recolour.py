@@ -1,0 +1,41 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pixlift.codecs.video.recolouring import LAST, Floats, Recolouring
+from pixlift.geometry.strips import row_strips
+
+
+def kernel(
+    backend: object,
+    *,
+    luma: NDArray[Any],
+    chroma: NDArray[Any],
+    shifts: tuple[int, int],
+    recolouring: Recolouring,
+    **_: object,
+) -> NDArray[np.uint8]:
+    """RGB, from samples of (H, W, 1), and of two channels that `shifts` halve down and across."""
+    height, width = luma.shape[:2]
+    out = np.empty((height, width, 3), np.uint8)
+    columns = np.arange(width) >> shifts[1]
+    for top, bottom in row_strips(height, 48 * width):
+        rows = np.arange(top, bottom) >> shifts[0]
+        planes = luma[top:bottom, :, 0], *(chroma[rows, :, i][:, columns] for i in (0, 1))
+        samples = [plane.astype(np.float32) for plane in planes]
+        places = (_dot(row, samples) + row[3] for row in recolouring.to_places)
+        light = [_look_up(recolouring.light, place) for place in places]
+        gain = _look_up(recolouring.gain, np.sqrt(_dot(recolouring.luminance, light)))
+        for channel, row in enumerate(recolouring.gamut):
+            place = np.sqrt(np.maximum(_dot(row, light) * gain, 0))
+            out[top:bottom, :, channel] = _look_up(recolouring.bytes, place)
+    return out
+
+
+def _dot(weights: Floats, values: list[Floats]) -> Any:
+    return weights[0] * values[0] + weights[1] * values[1] + weights[2] * values[2]
+
+
+def _look_up(table: NDArray[Any], places: Floats) -> Any:
+    return table[np.clip(places, 0, LAST).astype(np.intp)]
