@@ -79,7 +79,7 @@ def on_the_desktop(folder):
 
 @pytest.fixture(scope="module")
 def server(folder):
-    with hosting(build_site(folder, folder.with_name("site"), "--video", "--onnx")) as hosted:
+    with hosting(build_site(folder, folder.with_name("site"))) as hosted:
         yield hosted
 
 

@@ -1,1 +1,1 @@
-"""What the bytes of image files say, and making such bytes."""
+"""What the bytes of image, video and model files say, and making such bytes."""

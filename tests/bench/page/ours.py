@@ -48,7 +48,7 @@ RESNET_50 = {
     "image_mean": [0.485, 0.456, 0.406],
     "image_std": [0.229, 0.224, 0.225],
 }
-resnet = pixlift.Preprocessor.from_config(RESNET_50)
+resnet = pixlift.Preprocessor.from_config(RESNET_50, like="pillow")
 to_224, to_112, to_16 = (pixlift.Preprocessor((side, side)) for side in (224, 112, 16))
 corners = {
     "sixteen": np.rint(boxes[16][:, [1, 0, 3, 2]] * (1920, 1080, 1920, 1080)),
