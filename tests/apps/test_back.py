@@ -59,7 +59,7 @@ def wait_for_webkit_workers(driver, count):
 def test_no_worker_outlasts_a_page_that_is_left_and_back_starts_it_again(browser_name, server):
     is_webkit = (
         browser_name == "webkit"
-    )  # the others may keep the thread of a worker that has ended
+    )  # the others may drop the page, or keep an ended thread
     with start_browser(browser_name, own_settings=True) as driver:
         driver.get(server.site_url)
         wait_for(driver, "!!window.python", 120)
@@ -67,8 +67,8 @@ def test_no_worker_outlasts_a_page_that_is_left_and_back_starts_it_again(browser
         if is_webkit:
             wait_for_webkit_workers(driver, 2)
         driver.get(f"{server.site_url}away.html")
-        wait_for(driver, "sessionStorage.wasKept === 'true'")
         if is_webkit:
+            wait_for(driver, "sessionStorage.wasKept === 'true'")
             wait_for_webkit_workers(driver, 0)
 
         driver.back()
