@@ -259,6 +259,7 @@ def save(corners, kind, turns):
     assert "app.py: HTTP status 404" in text_of(driver, "error")
 
 
+@pytest.mark.one_browser
 def test_a_phone_shows_the_corners_and_the_page_together(driver, host):
     with screen(driver, f"{host.url}scan/", 360, 720):
         wait_for_text(driver, "status", "Ready to save")

@@ -89,18 +89,27 @@ async def crop(picture, canvas):
 
 
 @pytest.mark.parametrize(
-    ("name", "code", "words"),
+    ("code", "words"),
     [
-        ("main.js", "const const", "SyntaxError"),
-        ("main.js", 'import "./nowhere.js";', "module"),
-        ("main.js", 'await 0; throw new Error("<b>late</b>");', "<b>late</b>"),
-        ("main.js", 'Promise.reject(new Error("not awaited"));', "not awaited"),
-        pytest.param("app.py", "def crop(*_): 1 / 0", "ZeroDivisionError", marks=pytest.mark.full),
-        pytest.param("app.py", "def crop(", "SyntaxError", marks=pytest.mark.full),
+        ("const const", "SyntaxError"),
+        ('import "./nowhere.js";', "module"),
+        ('await 0; throw new Error("<b>late</b>");', "<b>late</b>"),
+        ('Promise.reject(new Error("not awaited"));', "not awaited"),
     ],
 )
-def test_a_mistake_in_the_app_is_shown(driver, host, name, code, words):
-    host.put(name, code)
+def test_a_mistake_in_main_js_is_shown(driver, host, code, words):
+    host.put("main.js", code)
+    driver.get(host.url)
+    wait_for_text(driver, "status", words)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("code", "words"), [("def crop(*_): 1 / 0", "ZeroDivisionError"), ("def crop(", "SyntaxError")]
+)
+@pytest.mark.one_browser
+def test_a_mistake_in_app_py_is_shown(driver, host, code, words):
+    host.put("app.py", code)
     driver.get(host.url)
     wait_for_text(driver, "status", words)
 
