@@ -57,9 +57,7 @@ def wait_for_webkit_workers(driver, count):
 
 
 def test_no_worker_outlasts_a_page_that_is_left_and_back_starts_it_again(browser_name, server):
-    is_webkit = (
-        browser_name == "webkit"
-    )  # the others may drop the page, or keep an ended thread
+    is_webkit = browser_name == "webkit"  # the others may drop the page, or keep an ended thread
     with start_browser(browser_name, own_settings=True) as driver:
         driver.get(server.site_url)
         wait_for(driver, "!!window.python", 120)

@@ -81,6 +81,7 @@ def test_the_python_on_show_stays_text_and_scrolls_by_keyboard(driver, host):
         "keyword",
         "comment",
     ]
-    driver.find_element("id", "use-file").send_keys(Keys.TAB)
+    wait_for_text(driver, "status", "Needs a model")
+    driver.find_element("id", "retry").send_keys(Keys.TAB)
     type_keys(driver, Keys.ARROW_RIGHT * 3)
     wait_for(driver, "document.getElementById('code').parentElement.scrollLeft")
