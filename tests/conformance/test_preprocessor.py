@@ -206,5 +206,7 @@ def test_floats_in_0_to_1_are_refused_where_bytes_are_expected(options):
             prepare(image)
     Preprocessor((4, 4), scale=1, mean=0.5, std=0.25)(fractions)
     prepare(fractions * 0)
+    with pytest.warns(pixlift.PixliftWarning, match="all but black"):  # as a fade from black is
+        prepare(fractions.round())
     fractions[1, 1] = 200  # a dark picture with one star, which no grid of samples would meet
     prepare(fractions)

@@ -3,6 +3,7 @@
 import math
 
 from pixlift.arguments.arrays import Array
+from pixlift.registry import warn
 
 # Resizing a picture in 0..1 can overshoot, but not this far.
 _PLAINLY_BYTES = 2.0
@@ -24,12 +25,19 @@ def refuse_bytes(image: Array) -> None:
         )
 
 
-def refuse_dark_floats(image: Array) -> None:
+def check_dark_floats(name: str, image: Array) -> None:
+    """For (H, W, C) floats that count as 0..255.
+
+    Whole numbers may be right, as in a video that fades in from black, so they must not end a loop.
+    """
     if not has_byte_values(image) and 0 < (most := image.max()) <= _PLAINLY_BYTES:
-        raise ValueError(
-            f"image's values reach only {most:.3g}, and they count as 0..255, so the batch would "
-            "be all but black. For floats in 0..1, pass image * 255, and for so dark a one, uint8"
+        problem = (
+            f"{name}'s values reach only {most:.3g}, and they count as 0..255, so it is all but "
+            f"black. For floats in 0..1, pass {name} * 255, and for so dark a one, uint8"
         )
+        if (image % 1).any():
+            raise ValueError(problem)
+        warn(problem)
 
 
 def refuse_fractional_alpha(rgba: Array) -> None:

@@ -113,6 +113,6 @@ class PillowFile(ImageFile):
         if kind == "JPEG":
             return _pillow("JpegImagePlugin").JpegImageFile
         pillow.init()
-        if kind.upper() not in pillow.OPEN:  # AVIF, before Pillow 11.3
+        if kind.upper() not in pillow.OPEN:  # AVIF, in a build without libavif
             raise OSError(f"cannot decode {self.name}: it is {kind}, which this Pillow lacks")
         return pillow.OPEN[kind.upper()][0]

@@ -9,7 +9,7 @@ from pixlift.arguments.colours import as_pixel
 from pixlift.arguments.geometry import check_sides
 from pixlift.arguments.images import as_image, check_channels_last
 from pixlift.arguments.masks import as_weights
-from pixlift.arguments.ranges import has_byte_values
+from pixlift.arguments.ranges import check_dark_floats
 from pixlift.arguments.resizing import check_dtype
 from pixlift.browser.sources.pixels import Snapshot
 from pixlift.geometry.stretches import stretched
@@ -40,8 +40,9 @@ def blend(foreground: Any, background: Any, mask: Any) -> Array:
         check_limit("mask, in these colours,", first.shape, 1)
     (height, width, channels), dtype = np.atleast_3d(first).shape, first.dtype
     if np.uint8 in (dtype, back.dtype if back.ndim > 1 else dtype):
-        _refuse_dark_floats("foreground", front)
-        _refuse_dark_floats("background", back)
+        for name, layer in (("foreground", front), ("background", back)):
+            if layer.dtype.kind == "f":
+                check_dark_floats(name, np.atleast_3d(layer))
     result = np.empty(first.shape, dtype)
     dispatch(
         "_Blend",
@@ -75,14 +76,6 @@ def _as_layer(name: str, value: Any) -> Array:
     check_sides(name, image.shape[:2])
     check_channels_last(image.shape)
     return np.asarray(image)
-
-
-def _refuse_dark_floats(name: str, layer: Array) -> None:
-    if layer.dtype.kind == "f" and not has_byte_values(np.atleast_3d(layer)) and layer.max() > 0:
-        raise ValueError(
-            f"{name}'s floats are blended with uint8, so they count as 0..255, and it would be "
-            f"all but black. For floats in 0..1, pass {name} * 255, and for so dark a one, uint8"
-        )
 
 
 def _fitted(name: str, layer: Array, shape: tuple[int, int, int], dtype: np.dtype[Any]) -> Array:

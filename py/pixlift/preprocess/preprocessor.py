@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from pixlift.arguments.arrays import Array
 from pixlift.arguments.images import Image, as_stored_image, in_colour
-from pixlift.arguments.ranges import refuse_dark_floats, refuse_fractional_alpha
+from pixlift.arguments.ranges import check_dark_floats, refuse_fractional_alpha
 from pixlift.arguments.resizing import check_dtype, check_job, check_method
 from pixlift.arguments.scalars import as_choice, as_dtype
 from pixlift.browser.runtime import class_of, is_js, type_name
@@ -238,7 +238,7 @@ class Preprocessor:
         channels = 3 if self._recipe.levels.background is None else 4
         image = image[..., None] if image.ndim == 2 else image[..., :channels]
         if image.dtype.kind == "f" and self._expects_bytes():
-            refuse_dark_floats(image[..., :3])
+            check_dark_floats("image", image[..., :3])
         if image.dtype.kind == "f" and image.shape[2] == 4:
             refuse_fractional_alpha(image)
         return image

@@ -1,6 +1,7 @@
 """Decoding the wanted frames of a recording, and checking that each is the one that it seems."""
 
 import math
+from collections import deque
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, Protocol, TypeVar
@@ -17,7 +18,9 @@ _Arrived = list[tuple[int, Picture | None]]
 # A decoder gets times of our own, in microseconds, which tell its frames apart as a file's may not.
 _STEP = 40_000
 _MOST_OUT_OF_ORDER = 16
+# Packets wait until it is known whether a later key frame will do. Past this, they are decoded.
 _MOST_HELD_BYTES = 64 << 20
+_PACKET_BYTES = 400  # beside its data
 
 
 class Received(NamedTuple):
@@ -81,7 +84,7 @@ def _first_rank(key: Packet) -> int:
 
 async def _needed(timeline: Timeline, selection: Selection) -> AsyncIterator[Packet]:
     """The packets to decode: those from the last key frame that the first wanted frame allows."""
-    held: list[Packet] = []
+    held: deque[Packet] = deque()
     held_bytes, first_rank = 0, None
     async for packet in timeline:
         if not packet.data:
@@ -92,14 +95,14 @@ async def _needed(timeline: Timeline, selection: Selection) -> AsyncIterator[Pac
             continue
         is_early = packet.time is not None and packet.time <= selection.start
         if packet.kind == Kind.CLOSED or (packet.kind == Kind.OPEN and is_early):
-            held, held_bytes = [], 0
+            held, held_bytes = deque(), 0
         if not held or packet.rank is None or packet.rank >= _first_rank(held[0]):
             held.append(packet)
-            held_bytes += len(packet.data)
+            held_bytes += len(packet.data) + _PACKET_BYTES
         if selection.has_begun_at(packet) or held_bytes > _MOST_HELD_BYTES:
             first_rank = _first_rank(held[0])
             while held:
-                yield held.pop(0)
+                yield held.popleft()
 
 
 class Decoding(Generic[Picture]):

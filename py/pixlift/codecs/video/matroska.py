@@ -135,7 +135,10 @@ class Matroska(Container):
             yield element
             at = element.content if is_parent else element.stop or 0
         self._check_within(max(at, cluster_stop or 0, segment_stop or 0))
-        if await self._bytes(at, 4) == SIGNATURE:
+        following = int.from_bytes(await self._bytes(at, 4))
+        if following == _CLUSTER or at < (cluster_stop or 0):
+            raise DamageError(f"it goes on after byte {segment_stop}, where its header has it end")
+        if following == _HEADER:
             self._next = at
 
     async def runs(self) -> AsyncIterator[Run]:

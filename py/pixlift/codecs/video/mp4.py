@@ -262,7 +262,7 @@ class Mp4(Container):
                 fragment = _Tree(box, await self._whole(box.content, box.stop))
                 try:
                     runs = list(self._fragment_runs(fragment, is_first=is_first))
-                except (struct.error, ValueError):
+                except (struct.error, IndexError, ValueError):
                     raise DamageError(f"the fragment at byte {box.start} is unreadable") from None
                 is_first &= not runs
                 for run in runs:

@@ -27,6 +27,8 @@ def unit_of(text: str) -> bytes:
 
 def counted(units: list[bytes], length_bytes: int) -> bytes:
     """Each after its length."""
+    if any(len(unit) >> 8 * length_bytes for unit in units):
+        raise DamageError("a header of its video is too long")
     return b"".join(part for unit in units for part in (len(unit).to_bytes(length_bytes), unit))
 
 
