@@ -1,4 +1,5 @@
 // onnxruntime-web in a worker of its own, behind the part of its interface that Python uses.
+import { endWithPage } from "./lifetime.js";
 
 /** @typedef {{ type: string, data: ArrayBufferView | string[], dims: number[] }} PlainTensor */
 
@@ -24,6 +25,7 @@ class ModelWorker {
   #asked;
   /** @type {Error | undefined} */
   #death;
+  #onDeath = endWithPage(() => this.stop("its page was left"));
 
   constructor() {
     this.#worker.onmessage = ({ data: { value, error } }) =>
@@ -50,6 +52,7 @@ class ModelWorker {
     const error = new Error(`the model's worker stopped: ${reason}`);
     this.#death ??= Object.assign(error, { name: "WorkerError" });
     this.#worker.terminate();
+    this.#onDeath();
     this.#asked?.reject(this.#death);
   }
 }

@@ -1,5 +1,6 @@
 // Loading the Pyodide that the site has now, in a worker or on a page, whatever the browser has kept.
 import { importModule } from "./entries/current.js";
+import { endWithPage } from "./lifetime.js";
 import { servicesOf } from "./services.js";
 
 /** @import { PyodideConfig } from "pyodide" */
@@ -62,7 +63,10 @@ export function holdThreads() {
   globalThis.Worker = new Proxy(Worker, {
     construct(target, given, subclass) {
       const worker = Reflect.construct(target, given, subclass);
-      if (given[1]?.name?.startsWith("em-pthread")) threads.push(worker);
+      if (given[1]?.name?.startsWith("em-pthread")) {
+        threads.push(worker);
+        endWithPage(() => worker.terminate());
+      }
       return worker;
     },
   });

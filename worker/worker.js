@@ -5,6 +5,7 @@ import "./download.js";
 import "./downloads.js";
 import "./entries/current.js";
 import "./interpreter.js";
+import "./lifetime.js";
 import "./site.js";
 import { boot } from "./boot.js";
 import { RemoteFeed } from "./remote.js";

@@ -18,6 +18,11 @@ FILES = {
     "main.js": """import { PythonWorker } from "./pixlift/client.js";
 addEventListener("pagehide", ({ persisted }) => sessionStorage.setItem("wasKept", persisted));
 window.python = await PythonWorker.start({ script: "app.py" });""",
+    "page.html": '<!doctype html><body><script type="module" src="page.js"></script>',
+    "page.js": """import { loadPyodide } from "./pixlift/pyodide/pyodide.mjs";
+const pyodide = await loadPyodide({ packages: ["pixlift"] });
+await pyodide.runPythonAsync(await (await fetch("app.py")).text());
+window.hasModel = true;""",
     "app.py": """import numpy as np, pixlift
 model = await pixlift.onnx.Session.load("model.onnx", worker=True)
 async def mean(level):
@@ -76,3 +81,9 @@ def test_no_worker_outlasts_a_page_that_is_left_and_back_starts_it_again(browser
             assert time.monotonic() < deadline, "the page did not start again"
             time.sleep(0.1)
         assert run_js(driver, "return python.call('mean', [0.5])") == pytest.approx(0.5)
+        if is_webkit:  # and Python on the page, whose model has the only worker
+            driver.get(f"{server.site_url}page.html")
+            wait_for(driver, "window.hasModel", 120)
+            wait_for_webkit_workers(driver, 1)
+            driver.get(f"{server.site_url}away.html")
+            wait_for_webkit_workers(driver, 0)

@@ -58,7 +58,7 @@ def test_a_failure_hides_the_old_crops(driver, host):
     driver.get(host.url)
     wait_for_text(driver, "status", "cropped (3, 160, 160, 3) on wasm")
     choose_file(driver, "<b>notes</b>.png", b"no image")
-    wait_for_text(driver, "status", "<b>notes</b>.png is not an image")
+    wait_for_text(driver, "status", "cannot decode <b>notes</b>.png")
     assert not driver.find_element("id", "crops").is_displayed()
     choose_file(driver, "green.png", plain_png((0, 200, 0)))
     wait_for_plain_crops(driver, (0, 200, 0))

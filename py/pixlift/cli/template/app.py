@@ -8,6 +8,10 @@ import pixlift
 BOXES = [[0.1, 0.05, 0.7, 0.4], [0.2, 0.35, 0.8, 0.7], [0.3, 0.6, 0.9, 0.95]]
 
 
+async def read(file: object) -> object:
+    return pixlift.to_pixels(await pixlift.read_image(file, color_profile=True))
+
+
 def crop(picture: object, canvas: object) -> str:
     # Given the picture itself, an op reads only the rows that it needs.
     crops = pixlift.crop_and_resize(picture, BOXES, crop_size=(160, 160))

@@ -41,13 +41,11 @@ async function crop(file) {
   try {
     const python = await starting;
     if (file) {
-      const bitmap = await createImageBitmap(file).catch(() => {
-        throw new Error(`${file.name} is not an image that this browser can read`);
-      });
-      signal.throwIfAborted();
-      Object.assign(picture, { width: bitmap.width, height: bitmap.height });
-      context.drawImage(bitmap, 0, 0);
-      bitmap.close();
+      reportRunning("Running read() in app.py");
+      /** @type {ImageData} */
+      const pixels = await python.call("read", [file], { signal });
+      Object.assign(picture, { width: pixels.width, height: pixels.height });
+      context.putImageData(pixels, 0, 0);
     }
     signal.throwIfAborted();
     reportRunning("Running crop() in app.py");
