@@ -11,6 +11,7 @@ from PIL import Image
 
 import pixlift
 from tests.apps.printed import printed, stand_in
+from tests.desktop.users_tests import apps_forgotten
 from tools.toolchain import ROOT
 
 A4 = 297 / 210
@@ -19,6 +20,12 @@ SIZE = np.array([1200, 1600])
 COLOURS = [[255, 0, 0], [0, 255, 0], [0, 0, 255], [0, 0, 0]]
 # Every text starts with "<" and ends otherwise, which is how `Literate` tells the right way up.
 RECEIPT = [("<b", "<é"), ("<bb", "<éb"), ("<bé", "<<b"), ("<<é", "<éé")]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _isolated():
+    with apps_forgotten():
+        yield
 
 
 @pytest.fixture(scope="module")

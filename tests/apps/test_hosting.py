@@ -3,11 +3,13 @@
 import os
 import shutil
 import time
+from contextlib import suppress
 from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 from PIL import Image
+from selenium.common import WebDriverException
 
 import pixlift
 from pixlift.cli import fetch
@@ -121,9 +123,15 @@ def visit(driver, url):
 
 def reload(driver):
     """As a visitor does. Firefox's driver would go round the cache."""
-    driver.execute_script("globalThis.ready = false; setTimeout(() => location.reload())")
-    time.sleep(0.5)  # a script that is running when the page unloads is an error
-    wait_for(driver, "globalThis.ready")
+    driver.execute_script("window.ready = false; setTimeout(() => location.reload())")
+    deadline = time.monotonic() + 60
+    while True:
+        # The page may load twice, and a script that is running when it unloads is an error.
+        with suppress(WebDriverException):
+            if driver.execute_script("return Boolean(window.ready)"):
+                return
+        assert time.monotonic() < deadline, "the page did not load again"
+        time.sleep(0.1)
 
 
 def editions(app, runtime, model):

@@ -72,7 +72,7 @@ def wait_for(driver, expression, seconds=60):
     """The value of a JavaScript expression, once it is truthy."""
     deadline = time.monotonic() + seconds
     while not (value := run_js(driver, f"return {expression};")):
-        shown = run_js(driver, "return document.body.innerText.slice(0, 600)")
+        shown = run_js(driver, "return document.body?.innerText.slice(0, 600)")
         assert time.monotonic() < deadline, f"never true: {expression}\nThe page says: {shown}"
         time.sleep(0.05)
     return value

@@ -25,6 +25,8 @@ NOT_ON_THE_LOWEST = (
     "test_c_interface",
     # Pillow is its oracle, and before 12.1 it reads the transparency of some PNGs differently.
     "test_any_png_decodes_as_in_pillow",
+    # Its oracle is pillow-heif 1.9, and earlier ones differ at two edges of a turned, odd-sized photo.
+    "test_heic_is_upright_and_as_pillow_heif_reads_it",
 )
 
 
