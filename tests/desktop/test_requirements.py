@@ -60,6 +60,7 @@ def test_dependencies_are_those_of_pyodide_whatever_python_runs_pip(
     [
         ("top", "No matching distribution found for native"),
         ("old", "old 1 depends on numpy<2"),
+        ("./missing-1-py3-none-any.whl", "No such file or directory"),
         ("./sources", "brings made-here, which is no wheel"),
         ("-r requirements-browser.txt", "recursively references itself"),
     ],
@@ -70,8 +71,9 @@ def test_what_cannot_be_had_is_named(resolved, tmp_path, text, words):
     make_wheel(tmp_path / "wheels", "old", needs=["numpy<2"])
     write(tmp_path / "sources/pyproject.toml", PROJECT)
     write(tmp_path / "sources/backend.py", BACKEND)
-    with pytest.raises(CommandError, match=re.escape(words)):
+    with pytest.raises(CommandError, match=re.escape(words)) as raised:
         resolved(text)
+    assert "Traceback" not in str(raised.value)
 
 
 def test_the_result_is_kept_until_what_pip_read_changes(tmp_path, capsys, monkeypatch):

@@ -23,6 +23,8 @@ _PIP = Path(__file__).with_name("pip_for_pyodide.py")
 # Beside the wheels in the cache: the state of each thing that pip read, as _Inputs.
 _RECORD = "inputs.json"
 _APPS_KEPT = 16
+# pip prints this for some mistakes of the user's, such as a missing wheel. The cause follows it.
+_PIPS_STACK = re.compile(r"Traceback \(most recent call last\):\n(?: .*\n)*")
 
 # From "paths" and "variables" to their names, and from each name to its state.
 _Inputs = dict[str, dict[str, str]]
@@ -142,7 +144,7 @@ class Requirements:
                 raise UnmetError(
                     f"{self._file} cannot be met. Each package needs a pure-Python or Pyodide "
                     f"wheel, and must accept the site's {own}. pip says:\n"
-                    + said[max(0, said.find("ERROR")) :].strip()
+                    + _PIPS_STACK.sub("", said[max(0, said.find("ERROR")) :]).strip()
                 )
             # For a folder of sources, pip reports success and saves no wheel.
             saved = set(map(project_of, folder.glob("*.whl")))
