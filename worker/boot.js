@@ -1,7 +1,7 @@
 // The worker's start: Python, the runtimes and packages that the app needs, and its files.
 import { download } from "./download.js";
 import { importModule, readSite } from "./entries/current.js";
-import { startPyodide } from "./interpreter.js";
+import { requestWasm, startPyodide } from "./interpreter.js";
 import { ROOT, revalidate } from "./site.js";
 
 /** @import { Site } from "./entries/current.js" */
@@ -24,10 +24,14 @@ async function fetchNeighbours({ app }, scriptUrl) {
   return { folder, archive: await download(app) };
 }
 
-async function readOurSite() {
+/** @param {Promise<Response>} wasm */
+async function readOurSite(wasm) {
   const site = await readSite(ROOT);
   // The page's client and this worker would not fit the Python that the site has now.
   if (!import.meta.url.startsWith(site.worker)) {
+    // The error ends this worker. Chromium throws a file out of its cache if the request that asks
+    // whether it has changed is cut off, and the reload would then download it again.
+    await Promise.allSettled([wasm]);
     throw new Error("the site has changed to another version of pixlift; reload the page");
   }
   return site;
@@ -40,9 +44,10 @@ async function readOurSite() {
 export async function boot({ script, scriptUrl, files, packages }, report) {
   report({ stage: "runtime", fraction: 0.05, message: "Loading Python" });
   revalidate(ROOT, ...packages.filter((entry) => entry.endsWith(".whl")));
-  const reading = readOurSite();
+  const wasm = requestWasm();
+  const reading = readOurSite(wasm);
   const [pyodide, neighbours, contents, { addRemoteFiles }] = await Promise.all([
-    startPyodide(reading),
+    startPyodide(reading, wasm),
     reading.then((site) => fetchNeighbours(site, scriptUrl)),
     Promise.all(files.map(([, url]) => download(url))),
     import("./remote_files.js"), // only now, so that Python's download does not wait for it

@@ -10,9 +10,13 @@ import { loadPyodide, ROOT } from "./site.js";
 const FOLDER = `${ROOT}pyodide/`;
 const WASM = `${FOLDER}pyodide.asm.wasm`;
 
-async function compile() {
+/** Call it after `revalidate`, which has the answer inflated. */
+export const requestWasm = () => fetch(WASM);
+
+/** @param {Promise<Response>} request */
+async function compile(request) {
   try {
-    const response = await fetch(WASM); // which `revalidate` has wrapped, to inflate it
+    const response = await request;
     if (!response.ok) throw new Error(`HTTP status ${response.status}`);
     return await WebAssembly.compileStreaming(response);
   } catch (error) {
@@ -43,12 +47,13 @@ async function loadWithPackages(site, reading) {
  * Everything downloads at once. Pyodide has no option for wasm that is compiled already, so its own
  * request for that gets an empty answer.
  * @param {Promise<Site>} reading
+ * @param {Promise<Response>} wasm
  * @returns {Promise<import("pyodide").PyodideAPI>}
  */
-export function startPyodide(reading) {
+export function startPyodide(reading, wasm) {
   // If its wasm fails to load, loadPyodide only logs that, and never settles.
   return new Promise((resolve, fail) => {
-    const [compiled, lock] = [compile(), readLock()];
+    const [compiled, lock] = [compile(wasm), readLock()];
     const [{ fetch }, { instantiateStreaming }] = [globalThis, WebAssembly];
     const start = async (/** @type {Site} */ site) => {
       globalThis.fetch = async (resource, options) =>

@@ -172,8 +172,10 @@ def test_a_returning_visitor_gets_what_changed_and_downloads_nothing_else(
 
         project.edit_runtime(2)
         project.build()
+        host.delays[".wasm"] = 0.5  # so that the start fails while the host is still being asked
         with pytest.raises(AssertionError, match=r"reload the page|did not load"):
             run_js(driver, IN_A_WORKER)  # in the page that stayed open
+        host.delays.clear()
         host.sent.clear()
         visit(driver, url)
         assert run_js(driver, ON_THE_PAGE, {}) == [2, 2, 2, fetch.PYODIDE]

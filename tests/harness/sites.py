@@ -36,6 +36,10 @@ class _PlainHandler(SimpleHTTPRequestHandler):
     def guess_type(self, path):
         return self.server.types.get(os.path.splitext(path)[1]) or super().guess_type(path)
 
+    def send_head(self):
+        time.sleep(self.server.delays.get(os.path.splitext(self.path)[1], 0))
+        return super().send_head()
+
     def end_headers(self):
         for header in STRICT_POLICY.items():
             self.send_header(*header)
@@ -60,11 +64,12 @@ def plain_host(folder, types=None):
     """`python -m http.server`, which sends no Cache-Control, with the policy that `hosting` has.
 
     `types` maps suffixes to wrong types, and a URL that ends in ?cut breaks off half way.
-    The server's `sent` lists the paths whose content it sent, and `sizes` their bytes.
+    The server's `sent` lists the paths whose content it sent, and `sizes` their bytes. Its
+    `delays` maps suffixes to the seconds that it waits before it answers.
     """
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_PlainHandler, directory=folder))
     server.url = f"http://localhost:{server.server_port}/"
-    server.types, server.sent, server.sizes = types or {}, [], []
+    server.types, server.sent, server.sizes, server.delays = types or {}, [], [], {}
     return running(server)
 
 
