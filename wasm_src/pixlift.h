@@ -40,7 +40,7 @@ struct Stream {
   int32_t over_white;  // kernels see the pixels laid over white, and so opaque
 };
 
-// The rest of a YUV image, as pixlift.browser.sources.yuv describes it.
+// The rest of a YUV image, as pixlift.core.yuv describes it.
 struct Planes {
   View chroma;           // U and V: two planes with no gaps across, or else pairs
   const uint8_t* alpha;  // it lies as luma does, or is null
@@ -98,7 +98,7 @@ struct Levels {
   int32_t has_background, pads_with_zero, reverse;
 };
 
-// As in pixlift.codecs.video.recolouring. Any values are safe.
+// As in pixlift.core.recolouring. Any values are safe.
 constexpr int32_t kRecolourPlaces = 4096;
 struct Recolouring {
   const float* to_places;  // [3][4]

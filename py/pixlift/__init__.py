@@ -5,9 +5,9 @@ import sys as _sys
 import typing as _typing
 
 from pixlift._version import __version__
+from pixlift.core.errors import PixliftWarning
 from pixlift.diagnostics import diagnostics
 from pixlift.registry import (
-    PixliftWarning,
     get_backend,
     get_kernel,
     register_backend,

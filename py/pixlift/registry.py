@@ -10,7 +10,6 @@ import importlib.util
 import inspect
 import numbers
 import sys
-import warnings
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,22 +17,13 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.core.errors import warn
+from pixlift.core.kernels import Op
+
 Kernel = Callable[..., Any]
 
 _BUILT_IN = {"wasm": 2, "numpy": 1, "webgl": 0}
 _FALLBACKS = ("wasm", "numpy")
-
-
-class PixliftWarning(UserWarning):
-    """The call went ahead, but its input or its result is probably not what you meant."""
-
-
-def warn(message: str) -> None:
-    """Give a PixliftWarning, from the line that called pixlift."""
-    level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("pixlift."):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(message, PixliftWarning, stacklevel=level)
 
 
 @dataclass
@@ -213,3 +203,6 @@ def dispatch(op: str, **arguments: Any) -> Any:
             if result is not NotImplemented:
                 return result
     raise RuntimeError(f"no kernel took {op}: NumPy's has been unregistered or replaced")
+
+
+Op.dispatch = lambda op, arguments: dispatch(op, **arguments)

@@ -11,7 +11,7 @@ from PIL import Image, ImageCms, ImageOps
 from pixlift.codecs import png_pixels
 from pixlift.codecs.formats import read_header
 from pixlift.codecs.headers import edited
-from pixlift.geometry.turns import Turn
+from pixlift.core.orientation import Turn
 from tests.desktop.fuzz_files import unfilter
 from tests.harness.png_tools import KINDS, random_png
 from tests.harness.samples import assert_same, noise

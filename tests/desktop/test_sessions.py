@@ -78,7 +78,7 @@ def test_weights_never_come_from_the_working_directory(tmp_path, monkeypatch):
 
 def test_weights_that_would_make_the_model_too_large_are_refused(monkeypatch):
     content = MODELS["everywhere.onnx"]
-    monkeypatch.setattr("pixlift.limits.MOST_BYTES", len(content) + 1000)
+    monkeypatch.setattr("pixlift.core.limits.MOST_BYTES", len(content) + 1000)
     with pytest.raises(ValueError, match="with the weights of its subgraphs"):
         asyncio.run(Session.load(content, external_data={"all.bin": bytes(5000)}))
 

@@ -8,9 +8,9 @@ import pytest
 
 import pixlift
 from pixlift.codecs.video.bitstream import Kind
-from pixlift.codecs.video.colour import Colour
 from pixlift.codecs.video.container import Description
 from pixlift.codecs.video.h264 import H264
+from pixlift.core.colour import Colour
 from tests.harness.numbered import number_of, numbered
 
 HRD = "nal-hrd=cbr:bitrate=300:vbv-maxrate=300:vbv-bufsize=300:aud=1:slices=3:sar=4/3:chromaloc=1"

@@ -1,4 +1,4 @@
-// A video's samples to sRGB, by the steps of pixlift.codecs.video.recolouring.
+// A video's samples to sRGB, by the steps of pixlift.core.recolouring.
 #include <algorithm>
 
 #include "../simd.h"

@@ -1,4 +1,4 @@
-// YUV planes as rows of RGBA, by the integers of pixlift.browser.sources.yuv.
+// YUV planes as rows of RGBA, by the integers of pixlift.core.yuv.
 #include "rows.h"
 
 namespace pixlift {

@@ -13,7 +13,7 @@ import numpy as np
 
 from pixlift.browser import heap
 from pixlift.browser.runtime import JsException, class_of, has, js, require
-from pixlift.registry import warn
+from pixlift.core.errors import warn
 
 CANVASES = ("HTMLCanvasElement", "OffscreenCanvas")
 VIDEOS = ("HTMLVideoElement", "VideoFrame")

@@ -12,12 +12,13 @@ import numpy as np
 from pixlift.browser import heap
 from pixlift.browser.runtime import JsException, has, js, js_text, require
 from pixlift.browser.sources.capture import capture
-from pixlift.browser.sources.pixels import Bytes, HeldPixels, Source
 from pixlift.browser.sources.streamed import DrawnPixels
 from pixlift.codecs import png_writer
 from pixlift.codecs.headers import Header
 from pixlift.codecs.reading import undecodable
-from pixlift.limits import check_limit
+from pixlift.core.limits import check_limit
+from pixlift.core.pixels import HeldPixels, Source
+from pixlift.core.values import Bytes
 
 Use = Callable[[Source], Bytes]
 # Gives what `use` makes of a bitmap's pixels, or None if this way is closed.

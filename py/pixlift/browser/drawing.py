@@ -19,7 +19,8 @@ from pixlift.browser.canvas import (
     still_of,
     try_to_draw,
 )
-from pixlift.browser.runtime import JsException, class_of, is_js, require, type_name
+from pixlift.browser.runtime import JsException, class_of, is_js, require
+from pixlift.core.values import type_name
 
 
 def require_canvas(canvas: object) -> None:

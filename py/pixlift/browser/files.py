@@ -16,8 +16,8 @@ from pixlift.browser.runtime import (
     js_text,
     require,
     settled,
-    type_name,
 )
+from pixlift.core.values import type_name
 
 # What a relative URL starts from. PythonWorker sets the page's, as its own lies in pixlift/.
 base_url: str | None = None

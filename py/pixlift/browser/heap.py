@@ -10,7 +10,10 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.browser.runtime import JsException, class_of, js, pyodide_js
+from pixlift.browser.runtime import JsException, JsProxy, class_of, js, pyodide_js
+from pixlift.core.arguments.arrays import MOST_AXES
+from pixlift.core.limits import check_limit
+from pixlift.core.values import foreign_class, from_foreign, type_name
 
 T = TypeVar("T")
 
@@ -120,3 +123,18 @@ def to_typed_array(array: NDArray[Any], kind: str | None = None) -> Any:
     data = js.Uint8Array.new(array.nbytes)
     copy_to_js(data, 0, array)
     return getattr(js, kind).new(data.buffer)
+
+
+@from_foreign.register(JsProxy)
+def _from_js(value: Any, name: str, depth: int = 0) -> Any:
+    """Typed arrays as ndarrays and Arrays as lists, all the way down."""
+    kind = foreign_class(value)
+    if kind in DTYPES:
+        check_limit(name, (value.length,), value.BYTES_PER_ELEMENT)
+        return from_typed_array(value)
+    if kind == "Array" and depth < MOST_AXES:
+        check_limit(name, (value.length,), 8)
+        return [_from_js(item, name, depth + 1) for item in value]
+    if kind:
+        raise TypeError(f"{name} is or holds {type_name(value)}; expected an array of numbers")
+    return value

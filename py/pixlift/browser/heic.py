@@ -7,10 +7,10 @@ import numpy as np
 
 from pixlift.browser import heap, site
 from pixlift.browser.runtime import JsException
-from pixlift.browser.sources.pixels import Bytes
 from pixlift.codecs.reading import undecodable
-from pixlift.geometry.strips import row_strips
-from pixlift.registry import dispatch
+from pixlift.core import kernels
+from pixlift.core.limits import row_strips
+from pixlift.core.values import Bytes
 
 _library: Any = None
 
@@ -58,5 +58,5 @@ def _copied(plane: Any, channels: int, *, is_premultiplied: bool) -> Bytes:
         if is_premultiplied:  # undone as Pillow does
             straight = rgba[..., :3] * np.uint16(255) // np.maximum(rgba[..., 3:], 1)
             rgba[..., :3] = np.minimum(straight, 255)
-        dispatch("_Copy", image=rgba, out=pixels[top:bottom])
+        kernels.copy(image=rgba, out=pixels[top:bottom])
     return pixels

@@ -7,19 +7,20 @@ import numpy as np
 
 from pixlift.browser import canvas, decode, heic, site
 from pixlift.browser.files import OpenFile
-from pixlift.browser.sources.pixels import Bytes, HeldPixels, Source
 from pixlift.codecs import png_pixels, png_writer
 from pixlift.codecs.formats import inspect_file, naming
 from pixlift.codecs.headers import Edit, Header, edited
 from pixlift.codecs.png import PngHeader
-from pixlift.codecs.png_pixels import Array
 from pixlift.codecs.reading import ImageFile
-from pixlift.limits import check_limit
-from pixlift.registry import dispatch, warn
+from pixlift.core import kernels
+from pixlift.core.errors import warn
+from pixlift.core.limits import check_limit
+from pixlift.core.pixels import HeldPixels, Source
+from pixlift.core.values import Array, Bytes
 
 
 def _unfilter(filtered: Array, above: Array, pixel_bytes: int) -> Array:
-    rows: Array = dispatch("_Unfilter", filtered=filtered, above=above, pixel_bytes=pixel_bytes)
+    rows: Array = kernels.unfilter(filtered=filtered, above=above, pixel_bytes=pixel_bytes)
     return rows
 
 
@@ -117,7 +118,7 @@ class BrowserFile(ImageFile):
                 return found
         rgba = decode.drawn(bitmap).read(4)
         # Over a background, that rounding is lost in the next.
-        if not (self.has_background or dispatch("_IsOpaque", rgba=rgba)):
+        if not (self.has_background or kernels.is_opaque(rgba=rgba)):
             warn(
                 f"{self.name} has transparency, and this browser rounds the colours there. "
                 "A PNG with color_profile=False is exact"

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from pixlift.browser.canvas import check_canvas_size, new_canvas
 from pixlift.browser.drawing import fill_image_data, plain_context, put_image_data, spare_image_data
 from pixlift.browser.runtime import js, js_text
-from pixlift.geometry.annotations import Annotations, colour_of, palette
-from pixlift.geometry.strips import row_strips
-from pixlift.geometry.transforms import Doubles
+from pixlift.core.annotations import Annotations, colour_of, palette
+from pixlift.core.limits import row_strips
+from pixlift.core.values import Doubles
 
 _MASK_ALPHA = 115
 _SMALLEST_TEXT, _TAG_HEIGHT, _TAG_MARGIN = 11, 1.35, 0.3  # pixels, and then times the text's size

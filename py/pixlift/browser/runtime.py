@@ -1,6 +1,5 @@
 """The way in to `js`, and feature tests. Nothing here or elsewhere asks "is this a worker?"."""
 
-import reprlib
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -8,7 +7,19 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
-__all__ = ["IN_PYODIDE", "JsException", "class_of", "has", "is_js", "js", "pyodide_js", "to_js"]
+from pixlift.core.values import foreign_class
+
+__all__ = [
+    "IN_PYODIDE",
+    "JsException",
+    "JsProxy",
+    "class_of",
+    "has",
+    "is_js",
+    "js",
+    "pyodide_js",
+    "to_js",
+]
 
 T = TypeVar("T")
 
@@ -58,19 +69,10 @@ def _to_string() -> Any:
     return js.Object.prototype.toString.call
 
 
+@foreign_class.register(JsProxy)
 def class_of(value: Any) -> str:
     """A JavaScript object's class. Unlike instanceof, this is right for another frame's too."""
     return str(_to_string()(value))[len("[object ") : -1]
-
-
-def type_name(value: object) -> str:
-    """What to call a value of either language in an error message."""
-    return f"a JavaScript {class_of(value)}" if is_js(value) else f"of type {type(value).__name__}"
-
-
-def brief(value: object) -> str:
-    """A value for an error message, short however large the value is."""
-    return type_name(value) if is_js(value) else reprlib.repr(value)
 
 
 def js_object(members: dict[str, Any]) -> Any:

@@ -2,15 +2,14 @@
 
 import zlib
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pixlift.codecs.headers import TruncatedError
 from pixlift.codecs.png import GREY, GREY_ALPHA, PALETTE, RGB, RGBA, PngHeader
+from pixlift.core.values import Array
 
-Array = NDArray[Any]
 # Takes rows that each start with their filter, the row above them, and the bytes in a pixel.
 Unfilter = Callable[[Array, Array, int], Array]
 

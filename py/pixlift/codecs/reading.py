@@ -12,11 +12,12 @@ from pixlift.codecs.formats import naming
 from pixlift.codecs.headers import Edit, Header, TruncatedError
 from pixlift.codecs.jpeg import MOST_SCANS
 from pixlift.codecs.png import GREY, PngHeader
-from pixlift.codecs.png_pixels import Array, Unfilter
-from pixlift.codecs.transparency import deep_over_white, laid_over
-from pixlift.geometry.turns import Turn
-from pixlift.limits import check_limit
-from pixlift.registry import warn
+from pixlift.codecs.png_pixels import Unfilter
+from pixlift.core.errors import warn
+from pixlift.core.limits import check_limit
+from pixlift.core.orientation import Turn
+from pixlift.core.transparency import deep_over_white, laid_over
+from pixlift.core.values import Array
 
 
 def undecodable(name: str, kind: str, decoder: str) -> OSError:

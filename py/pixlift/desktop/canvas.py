@@ -1,25 +1,22 @@
 """What stands for a canvas on the desktop."""
 
 import copy
-from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from pixlift.arguments.arrays import Array
-from pixlift.arguments.drawing import as_picture, rgba_strips
-from pixlift.arguments.scalars import as_integer
-from pixlift.browser.runtime import type_name
-from pixlift.browser.sources.pixels import CanvasStandIn
-from pixlift.codecs.transparency import laid_over
-from pixlift.geometry.annotations import Annotations
-from pixlift.limits import LONGEST_SIDE, check_limit
-from pixlift.registry import warn
-
-_MEMBERS = ("data", "width", "height")
+from pixlift.core.annotations import Annotations
+from pixlift.core.arguments.drawing import as_picture, rgba_strips
+from pixlift.core.arguments.scalars import as_integer
+from pixlift.core.errors import warn
+from pixlift.core.limits import LONGEST_SIDE, check_limit
+from pixlift.core.pixels import Source
+from pixlift.core.sources import find_source, raw_source
+from pixlift.core.transparency import laid_over
+from pixlift.core.values import Array, type_name
 
 
-class Canvas(Mapping[str, Any], CanvasStandIn):
+class Canvas:
     """A canvas for `draw` and `annotate`, and a source for any op.
 
     As in a browser, it starts clear, 150 high and 300 wide, and setting a side clears it.
@@ -32,9 +29,6 @@ class Canvas(Mapping[str, Any], CanvasStandIn):
         annotations: an item for each call of `annotate` since then, with its arguments as
             attributes. They are not painted.
     """
-
-    # It is a mapping only so as to be the source {data, width, height}.
-    __eq__, __hash__ = object.__eq__, object.__hash__
 
     def __init__(self, image: Any = None) -> None:
         self._clear(150, 300)
@@ -63,27 +57,20 @@ class Canvas(Mapping[str, Any], CanvasStandIn):
     def width(self, value: int) -> None:
         self._clear(self.height, as_integer("width", value, 0, LONGEST_SIDE))
 
-    def __getitem__(self, member: str) -> Any:
-        if member != "data":
-            return {"width": self.width, "height": self.height}[member]
-        if self.annotations:
-            warn(
-                "a pixlift.testing.Canvas does not paint its annotations, so what is read from it "
-                "lacks them. Check canvas.annotations instead"
-            )
-        return self._rgba
-
-    def __contains__(self, member: object) -> bool:
-        return member in _MEMBERS
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(_MEMBERS)
-
-    def __len__(self) -> int:
-        return len(_MEMBERS)
-
     def __repr__(self) -> str:
         return f"<pixlift.testing.Canvas of size {self.height}×{self.width}>"
+
+
+@find_source.register
+def _source_of(canvas: Canvas, *, display_size: bool = False) -> Source:
+    if canvas.annotations:
+        warn(
+            "a pixlift.testing.Canvas does not paint its annotations, so what is read from it "
+            "lacks them. Check canvas.annotations instead"
+        )
+    pixels = raw_source(canvas._rgba, canvas.height, canvas.width)
+    pixels.is_raw = False
+    return pixels
 
 
 def as_canvas(canvas: object) -> Canvas:

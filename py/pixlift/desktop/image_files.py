@@ -8,18 +8,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from pixlift.arguments.arrays import Array
 from pixlift.codecs.formats import read_header
 from pixlift.codecs.headers import Edit, edited
 from pixlift.codecs.png import PngHeader
 from pixlift.codecs.reading import ImageFile, undecodable
+from pixlift.core import kernels
+from pixlift.core.limits import check_limit, row_strips
+from pixlift.core.orientation import Turn
+from pixlift.core.values import Array
 from pixlift.desktop import profiles
 from pixlift.desktop.extra import library
 from pixlift.desktop.files import open_file
-from pixlift.geometry.strips import row_strips
-from pixlift.geometry.turns import Turn
-from pixlift.limits import check_limit
-from pixlift.registry import dispatch
 
 _ORIENTATION = 0x0112
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
@@ -84,7 +83,7 @@ class PillowFile(ImageFile):
             rgba = np.array(strip.convert("RGBA"))
             if in_srgb:
                 rgba[..., :3] = in_srgb(strip)
-            dispatch("_Copy", image=rgba, out=turn.stored(upright)[top:bottom])
+            kernels.copy(image=rgba, out=turn.stored(upright)[top:bottom])
         return upright
 
     def _decoded(self, ending: list[Edit]) -> Any:

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.arguments.arrays import Array
 from pixlift.codecs.png import GREY, GREY_ALPHA, PngHeader
+from pixlift.core.limits import row_strips
+from pixlift.core.values import Array
 from pixlift.desktop.extra import library
-from pixlift.geometry.strips import row_strips
 
 # The x and y of white, red, green and blue, as a cHRM chunk has them.
 _SRGB = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)

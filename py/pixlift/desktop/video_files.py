@@ -10,19 +10,20 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.browser.sources.pixels import HeldPixels, Source
-from pixlift.browser.sources.yuv import Planes, pixels_of_planes
 from pixlift.codecs.video.bitstream import Kind, Setup
-from pixlift.codecs.video.colour import Colour
 from pixlift.codecs.video.container import Container
 from pixlift.codecs.video.decoding import Received
-from pixlift.codecs.video.errors import DamageError, UnsupportedError
+from pixlift.codecs.video.errors import DamageError
 from pixlift.codecs.video.reader import Reader
 from pixlift.codecs.video.timeline import BITSTREAMS, Demuxed
+from pixlift.core.colour import Colour
+from pixlift.core.errors import UnsupportedError
+from pixlift.core.limits import MOST_BYTES, check_limit
+from pixlift.core.orientation import Turn
+from pixlift.core.pixels import HeldPixels, Source
+from pixlift.core.yuv import Planes, pixels_of_planes
 from pixlift.desktop.extra import library
 from pixlift.desktop.files import open_file
-from pixlift.geometry.turns import Turn
-from pixlift.limits import MOST_BYTES, check_limit
 
 _FULL_RANGE = 2
 _PLANAR = re.compile(r"(?:yuv[aj]?(420|422|444)p|gray)(?:(\d+)le)?")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from pixlift.core.values import Doubles
 from pixlift.geometry.plans import Pairs
-from pixlift.geometry.transforms import Doubles
 
 
 def pairs_at(places: Doubles, length: int) -> Pairs:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.core.values import Doubles
 from pixlift.geometry.plans import Size
-from pixlift.geometry.transforms import Doubles
 
 METHODS = ("nearest", "bilinear", "bicubic")
 BORDERS = ("constant", "replicate", "reflect")

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from pixlift.arguments.arrays import Array
 from pixlift.browser.runtime import has, js
+from pixlift.core.values import Array
 from pixlift.onnx.description import DTYPES, Tensor, name_of
 
 

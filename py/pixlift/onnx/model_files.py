@@ -15,7 +15,7 @@ from pixlift.browser import heap, site
 from pixlift.browser.files import OnBytes, read_file
 from pixlift.browser.runtime import IN_PYODIDE, class_of, is_js, js
 from pixlift.codecs.model_versions import why_too_new
-from pixlift.limits import check_limit
+from pixlift.core.limits import check_limit
 from pixlift.onnx.damage import what_is_wrong
 from pixlift.onnx.description import Description, describe
 from pixlift.onnx.external import ExternalTensor, Slice, least_sizes, length_of, pieces_with

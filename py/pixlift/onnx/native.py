@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.arguments.arrays import Array
-from pixlift.browser.runtime import type_name
+from pixlift.core.values import Array, type_name
 from pixlift.desktop.extra import library
 from pixlift.onnx.description import STRINGS, Tensor, name_of
 from pixlift.onnx.engine import RefusedError, Settings, UnavailableError, as_tensor, usual_threads

@@ -7,14 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from pixlift.arguments.arrays import Array
-from pixlift.arguments.scalars import as_flag, as_integer, describe
-from pixlift.browser.runtime import IN_PYODIDE, type_name
-from pixlift.limits import check_limit
+from pixlift.browser.runtime import IN_PYODIDE
+from pixlift.core.arguments.scalars import as_flag, as_integer, describe
+from pixlift.core.errors import warn
+from pixlift.core.limits import check_limit
+from pixlift.core.values import Array, type_name
 from pixlift.onnx.description import Description, Tensor, name_of
 from pixlift.onnx.engine import Engine, RefusedError, Settings, UnavailableError, why_no_threads
 from pixlift.onnx.model_files import ModelFiles, fetch
-from pixlift.registry import warn
 
 if IN_PYODIDE:
     from pixlift.onnx.web import check_runtime, start

@@ -8,18 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.arguments.arrays import Array
 from pixlift.browser import heap, site
-from pixlift.browser.runtime import (
-    JsException,
-    is_js,
-    js,
-    js_text,
-    settled,
-    to_js,
-    type_name,
-)
-from pixlift.limits import check_limit
+from pixlift.browser.runtime import JsException, is_js, js, js_text, settled, to_js
+from pixlift.core.limits import check_limit
+from pixlift.core.values import Array, type_name
 from pixlift.onnx.description import DTYPES, STRINGS, Tensor, name_of
 from pixlift.onnx.engine import (
     RefusedError,

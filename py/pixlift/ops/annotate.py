@@ -30,7 +30,7 @@ def annotate(
             of which negative ones are not drawn.
     """
     # Imported here, to keep them out of the start-up of programs that draw nothing.
-    from pixlift.arguments.annotations import as_annotations
+    from pixlift.ops.annotations import as_annotations
 
     if IN_PYODIDE:
         from pixlift.browser.painting import paint

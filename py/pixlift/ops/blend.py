@@ -4,16 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.arguments.arrays import Array, as_array, is_array_like
-from pixlift.arguments.colours import as_pixel
-from pixlift.arguments.geometry import check_sides
-from pixlift.arguments.images import as_image, check_channels_last
-from pixlift.arguments.masks import as_weights
-from pixlift.arguments.ranges import check_dark_floats
-from pixlift.arguments.resizing import check_dtype
-from pixlift.browser.sources.pixels import Snapshot
+from pixlift.core.arguments.arrays import as_array, is_array_like
+from pixlift.core.arguments.colours import as_pixel
+from pixlift.core.arguments.geometry import check_sides
+from pixlift.core.arguments.images import as_image, check_channels_last
+from pixlift.core.arguments.masks import as_weights
+from pixlift.core.arguments.ranges import check_dark_floats
+from pixlift.core.frame import Snapshot
+from pixlift.core.limits import check_limit
+from pixlift.core.values import Array
 from pixlift.geometry.stretches import stretched
-from pixlift.limits import check_limit
+from pixlift.ops.arguments import check_dtype
 from pixlift.registry import dispatch
 
 

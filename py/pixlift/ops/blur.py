@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.arguments.arrays import Array
-from pixlift.arguments.geometry import as_pixel_boxes, check_sides
-from pixlift.arguments.images import as_image, check_channels_last
-from pixlift.arguments.resizing import check_dtype
-from pixlift.arguments.scalars import as_number_within
+from pixlift.core.arguments.geometry import as_pixel_boxes, check_sides
+from pixlift.core.arguments.images import as_image, check_channels_last
+from pixlift.core.arguments.scalars import as_number_within
+from pixlift.core.limits import LONGEST_SIDE
+from pixlift.core.values import Array
 from pixlift.geometry.blurs import Box
-from pixlift.limits import LONGEST_SIDE
+from pixlift.ops.arguments import check_dtype
 from pixlift.registry import dispatch
 
 

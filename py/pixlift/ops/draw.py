@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from pixlift.arguments.drawing import as_picture, rgba_strips
 from pixlift.browser.drawing import (
     draw_directly,
     fill_image_data,
@@ -12,6 +11,7 @@ from pixlift.browser.drawing import (
 )
 from pixlift.browser.runtime import IN_PYODIDE
 from pixlift.browser.sources.streamed import DrawnPixels
+from pixlift.core.arguments.drawing import as_picture, rgba_strips
 
 
 def draw(image: Any, canvas: Any, *, max_value: float | None = None) -> None:

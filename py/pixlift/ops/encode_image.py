@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.arguments.arrays import Array
-from pixlift.arguments.drawing import as_picture, displayable
-from pixlift.arguments.scalars import as_choice, as_integer
 from pixlift.browser.runtime import IN_PYODIDE
 from pixlift.browser.sources.capture import capture
-from pixlift.browser.sources.pixels import Bytes, Source
-from pixlift.registry import dispatch
+from pixlift.core import kernels
+from pixlift.core.arguments.drawing import as_picture, displayable
+from pixlift.core.arguments.scalars import as_choice, as_integer
+from pixlift.core.pixels import Source
+from pixlift.core.values import Array, Bytes
 
 _LONGEST_SIDES = {"png": (1 << 31) - 1, "jpeg": 65500, "webp": 16383}
 _USUAL_QUALITY = 90
@@ -54,12 +54,12 @@ async def encode_image(
         return png_writer.encode(array)
     if max_value is None and array.dtype.kind in "iu" and array.dtype != np.uint8:
         _check_bytes(array)
-    strips = dispatch("_ToRgba", image=array, white=white)
+    strips = kernels.to_rgba(image=array, white=white)
     if format != "png":
         return await encode(strips, (height, width), format, quality)
     pixels = np.empty(array.shape, np.uint8)
     for top, rgba in strips:
-        dispatch("_Copy", image=rgba, out=pixels[top : top + len(rgba)])
+        kernels.copy(image=rgba, out=pixels[top : top + len(rgba)])
     return png_writer.encode(pixels)
 
 
@@ -69,8 +69,8 @@ def _as_it_looks(source: Source) -> Bytes:
 
 def _with_any_alpha(source: Source) -> Bytes:
     rgba = source.read(4)
-    if dispatch("_IsOpaque", rgba=rgba):
-        rgba = dispatch("_Copy", image=rgba, out=np.empty(source.shape, np.uint8))
+    if kernels.is_opaque(rgba=rgba):
+        rgba = kernels.copy(image=rgba, out=np.empty(source.shape, np.uint8))
     return rgba
 
 

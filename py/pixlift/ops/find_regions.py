@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.arguments.arrays import Array
-from pixlift.arguments.geometry import check_sides
-from pixlift.arguments.masks import as_plane
-from pixlift.arguments.scalars import as_integer, as_number_within
-from pixlift.limits import LONGEST_SIDE, check_limit
+from pixlift.core.arguments.geometry import check_sides
+from pixlift.core.arguments.masks import as_plane
+from pixlift.core.arguments.scalars import as_integer, as_number_within
+from pixlift.core.limits import LONGEST_SIDE, check_limit
+from pixlift.core.values import Array
 from pixlift.registry import dispatch
 
 

@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from pixlift.arguments.arrays import Array
-from pixlift.arguments.images import check_source, refuse_stand_in
-from pixlift.arguments.outputs import check_out, deliver
-from pixlift.arguments.scalars import as_dtype, as_flag, as_integer, as_seconds
 from pixlift.browser.sources.capture import capture, owned
-from pixlift.browser.sources.find import open_source, when_ready
-from pixlift.browser.sources.pixels import Snapshot, Source
 from pixlift.browser.sources.streamed import DrawnPixels
-from pixlift.limits import check_limit
+from pixlift.core.arguments.images import check_source
+from pixlift.core.arguments.outputs import check_out
+from pixlift.core.arguments.scalars import as_dtype, as_flag, as_integer, as_seconds
+from pixlift.core.frame import Snapshot
+from pixlift.core.kernels import deliver
+from pixlift.core.limits import check_limit
+from pixlift.core.pixels import Source
+from pixlift.core.sources import open_source, when_ready
+from pixlift.core.values import Array
 from pixlift.registry import active_backend, try_kernel
 
 _DTYPES = [
@@ -62,7 +64,6 @@ def from_pixels(
             [4, 5, 6]]], dtype=uint8)
     """
     options = _options(num_channels, dtype, display_size)
-    refuse_stand_in(source)
     pixels = open_source(source, display_size=options["display_size"])
     arguments = _arguments(source, pixels, options, out)
     result = _offer(arguments)
@@ -86,7 +87,6 @@ async def from_pixels_async(
     """
     timeout = as_seconds(timeout)
     options = _options(num_channels, dtype, display_size)
-    refuse_stand_in(source)
     pixels = await when_ready(source, timeout, display_size=options["display_size"])
     arguments = _arguments(source, pixels, options, out) | {"timeout": timeout}
     # A kernel gets a video as its planes, so that the colours are the same on every backend. It

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.arguments.arrays import Array, as_array, as_boxes, as_float32
-from pixlift.arguments.scalars import as_integer, as_number_within
+from pixlift.core.arguments.arrays import as_array, as_boxes, as_float32
+from pixlift.core.arguments.scalars import as_integer, as_number_within
+from pixlift.core.values import Array
 from pixlift.registry import dispatch
 
 

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from pixlift.arguments.arrays import Array
-from pixlift.arguments.colours import as_colour
-from pixlift.arguments.scalars import as_dtype, as_flag, as_integer
 from pixlift.browser.runtime import IN_PYODIDE
-from pixlift.geometry.batches import WHITE
+from pixlift.core.arguments.colours import as_colour
+from pixlift.core.arguments.scalars import as_dtype, as_flag, as_integer
+from pixlift.core.transparency import WHITE
+from pixlift.core.values import Array
 
 if TYPE_CHECKING:
     from pixlift.codecs.reading import ImageFile

@@ -4,10 +4,10 @@ import math
 from collections.abc import AsyncGenerator
 from typing import Any
 
-from pixlift.arguments.scalars import as_integer, as_number_within
 from pixlift.browser.runtime import IN_PYODIDE
-from pixlift.browser.sources.pixels import FileFrame
-from pixlift.browser.sources.yuv import with_alpha
+from pixlift.core.arguments.scalars import as_integer, as_number_within
+from pixlift.core.frame import FileFrame
+from pixlift.core.yuv import with_alpha
 
 
 def read_video(

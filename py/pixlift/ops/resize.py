@@ -5,20 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.arguments.arrays import Array
-from pixlift.arguments.images import as_image_to_sample, check_channels_last
-from pixlift.arguments.outputs import check_out, deliver
-from pixlift.arguments.resizing import (
+from pixlift.core.arguments.images import as_image_to_sample, check_channels_last
+from pixlift.core.arguments.outputs import check_out
+from pixlift.core.arguments.scalars import as_size
+from pixlift.core.kernels import deliver
+from pixlift.core.limits import check_limit
+from pixlift.core.values import Array
+from pixlift.geometry.like import LIBRARIES, job_for
+from pixlift.geometry.plans import NEAREST_METHODS, Request
+from pixlift.ops.arguments import (
     check_channels,
     check_dtype,
     check_job,
     check_method,
     check_sampling,
 )
-from pixlift.arguments.scalars import as_size
-from pixlift.geometry.like import LIBRARIES, job_for
-from pixlift.geometry.plans import NEAREST_METHODS, Request
-from pixlift.limits import check_limit
 from pixlift.registry import dispatch
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.arguments.drawing import as_picture, displayable
-from pixlift.browser.sources.pixels import Bytes
-from pixlift.limits import check_limit
-from pixlift.registry import dispatch
+from pixlift.core import kernels
+from pixlift.core.arguments.drawing import as_picture, displayable
+from pixlift.core.limits import check_limit
+from pixlift.core.values import Bytes
 
 _GAP = 4
 _SHEET_WIDTH = 960
@@ -42,6 +42,6 @@ def _sheet(images: Any, white: float) -> Bytes:
     sheet = np.zeros(shape, np.uint8)
     for number, image in enumerate(images):
         top, left = number // across * (height + _GAP), number % across * (width + _GAP)
-        for row, rgba in dispatch("_ToRgba", image=image, white=white):
+        for row, rgba in kernels.to_rgba(image=image, white=white):
             sheet[top + row : top + row + len(rgba), left : left + width] = rgba
     return sheet

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from pixlift.arguments.images import check_source, refuse_stand_in
-from pixlift.arguments.scalars import as_seconds
 from pixlift.browser.sources.capture import capture, owned
-from pixlift.browser.sources.find import when_ready
-from pixlift.browser.sources.pixels import HeldPixels, Snapshot
+from pixlift.core.arguments.images import check_source
+from pixlift.core.arguments.scalars import as_seconds
+from pixlift.core.frame import Snapshot
+from pixlift.core.pixels import HeldPixels
+from pixlift.core.sources import when_ready
 
 
 async def snapshot(source: Any, *, timeout: float = 10.0) -> Snapshot:
@@ -20,7 +21,6 @@ async def snapshot(source: Any, *, timeout: float = 10.0) -> Snapshot:
         source: as for `from_pixels`.
         timeout: the seconds to wait for an img to load, or for a video's first frame.
     """
-    refuse_stand_in(source)
     pixels = check_source("source", await when_ready(source, as_seconds(timeout)))
     if isinstance(pixels, HeldPixels) and pixels.is_borrowed:
         return Snapshot(HeldPixels(pixels.frame.copy()))

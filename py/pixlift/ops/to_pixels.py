@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pixlift.arguments.drawing import as_picture, displayable
 from pixlift.browser.drawing import fill_image_data, new_image_data
-from pixlift.registry import dispatch
+from pixlift.core import kernels
+from pixlift.core.arguments.drawing import as_picture, displayable
 
 
 def to_pixels(image: Any, *, max_value: float | None = None) -> Any:
@@ -16,5 +16,5 @@ def to_pixels(image: Any, *, max_value: float | None = None) -> Any:
             integers. Values are clipped, and NaN is 0.
     """
     array, white = displayable(as_picture(image), max_value)
-    strips = dispatch("_ToRgba", image=array, white=white)
+    strips = kernels.to_rgba(image=array, white=white)
     return fill_image_data(new_image_data(*array.shape[:2]), strips)

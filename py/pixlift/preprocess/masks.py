@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.arguments.arrays import Array, as_array, as_float32
-from pixlift.arguments.colours import as_pixel
-from pixlift.arguments.geometry import check_sides
-from pixlift.arguments.scalars import as_choice, as_flag
+from pixlift.core.arguments.arrays import as_array, as_float32
+from pixlift.core.arguments.colours import as_pixel
+from pixlift.core.arguments.geometry import check_sides
+from pixlift.core.arguments.scalars import as_choice, as_flag
+from pixlift.core.limits import check_limit, row_strips
+from pixlift.core.values import Array, Doubles
 from pixlift.geometry.batches import Row
 from pixlift.geometry.plans import Size
 from pixlift.geometry.stretches import pairs_at
-from pixlift.geometry.strips import row_strips
-from pixlift.geometry.transforms import Doubles, Transform, inverted
-from pixlift.limits import check_limit
+from pixlift.geometry.transforms import Transform, inverted
 from pixlift.registry import dispatch
 
 

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pixlift.arguments.colours import as_colour, as_divisors, per_channel
-from pixlift.arguments.scalars import as_choice, as_flag, as_integer, as_number_within, as_size
-from pixlift.geometry.batches import Levels
+from pixlift.core.arguments.colours import as_colour, as_divisors, per_channel
+from pixlift.core.arguments.scalars import as_choice, as_flag, as_integer, as_number_within, as_size
+from pixlift.core.limits import MOST_BYTES, check_limit
+from pixlift.core.normalisation import Levels
 from pixlift.geometry.plans import Library, Size
-from pixlift.limits import MOST_BYTES, check_limit
 from pixlift.preprocess import fits
 from pixlift.preprocess.layout import Layout, as_in_torchvision, rounded_down
 

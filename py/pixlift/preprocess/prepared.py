@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.arguments.arrays import Array, as_array
-from pixlift.arguments.geometry import refuse_fractions
-from pixlift.arguments.scalars import as_flag, as_integer
+from pixlift.core.arguments.arrays import as_array
+from pixlift.core.arguments.geometry import refuse_fractions
+from pixlift.core.arguments.scalars import as_flag, as_integer
+from pixlift.core.limits import check_limit
+from pixlift.core.values import Array
 from pixlift.geometry.batches import Row
 from pixlift.geometry.plans import Size
-from pixlift.limits import check_limit
 
 
 @dataclass(frozen=True, eq=False)

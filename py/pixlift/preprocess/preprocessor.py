@@ -6,17 +6,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from pixlift.arguments.arrays import Array
-from pixlift.arguments.images import Image, as_stored_image, in_colour
-from pixlift.arguments.ranges import check_dark_floats, refuse_fractional_alpha
-from pixlift.arguments.resizing import check_dtype, check_job, check_method
-from pixlift.arguments.scalars import as_choice, as_dtype
-from pixlift.browser.runtime import class_of, is_js, type_name
-from pixlift.browser.sources.pixels import Source
+from pixlift.core.arguments.images import Image, as_stored_image, in_colour
+from pixlift.core.arguments.ranges import check_dark_floats, refuse_fractional_alpha
+from pixlift.core.arguments.scalars import as_choice, as_dtype
+from pixlift.core.limits import check_limit
+from pixlift.core.pixels import Source
+from pixlift.core.values import Array, foreign_class, type_name
 from pixlift.geometry.batches import Row
 from pixlift.geometry.like import LIBRARIES
 from pixlift.geometry.plans import Job, Request, Size
-from pixlift.limits import check_limit
+from pixlift.ops.arguments import check_dtype, check_job, check_method
 from pixlift.preprocess import regions
 from pixlift.preprocess.layout import Placement
 from pixlift.preprocess.options import Recipe, as_fit, as_layout, as_levels
@@ -203,7 +202,8 @@ class Preprocessor:
             and images.ndim != 4
             and images.shape[2:] in ((), (1,), (3,), (4,))
         )
-        is_many = class_of(images) == "Array" if is_js(images) else isinstance(images, Iterable)
+        kind = foreign_class(images)
+        is_many = kind == "Array" if kind else isinstance(images, Iterable)
         if is_one or not is_many or isinstance(images, str | bytes | Mapping):
             raise TypeError(
                 f"images is {type_name(images)}; expected a list of images, or (N, H, W, C)"

@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.arguments.arrays import Array
 from pixlift.browser import heap
-from pixlift.browser.runtime import brief, is_js, js, js_text
+from pixlift.browser.runtime import is_js, js, js_text
 from pixlift.browser.sources.feeds import PageFeed
-from pixlift.limits import check_limit
+from pixlift.core.limits import check_limit
+from pixlift.core.values import Array, brief
 
 _SAFE_INTEGER = 2**53 - 1
 

@@ -1,7 +1,7 @@
 import numpy as np
 
 from pixlift.backends.numpy.stretch import stretched_tiles
-from pixlift.backends.numpy.tiles import Array
+from pixlift.core.values import Array
 from pixlift.geometry.plans import Pairs
 
 _ALL = 32767  # the weight of a whole pixel, for bytes

@@ -1,6 +1,7 @@
 import numpy as np
 
-from pixlift.backends.numpy.tiles import MOST_VALUES, Array
+from pixlift.backends.numpy.tiles import MOST_VALUES
+from pixlift.core.values import Array
 from pixlift.geometry.blurs import BITS, Box
 
 

@@ -3,9 +3,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.browser.sources.pixels import HeldPixels, StreamedPixels
-from pixlift.browser.sources.yuv import YuvPixels
-from pixlift.geometry.strips import row_strips
+from pixlift.core.limits import row_strips
+from pixlift.core.pixels import HeldPixels, StreamedPixels
+from pixlift.core.yuv import YuvPixels
 
 
 def kernel(backend: object, *, image: Any, out: NDArray[Any], **_: object) -> NDArray[Any]:

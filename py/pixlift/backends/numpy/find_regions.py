@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pixlift.backends.numpy.tiles import Array
+from pixlift.core.values import Array
 
 Point = tuple[int, int]
 

@@ -2,11 +2,14 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.backends.numpy import lay_over
 from pixlift.backends.numpy.plans import carry_out
-from pixlift.backends.numpy.tiles import Array, Region, span, tiles
+from pixlift.backends.numpy.tiles import Region, span, tiles
 from pixlift.backends.numpy.warp import kernel as warp_kernel
-from pixlift.browser.sources.pixels import Source
-from pixlift.geometry.batches import Levels, Row
+from pixlift.core.normalisation import Levels
+from pixlift.core.pixels import Source
+from pixlift.core.values import Array
+from pixlift.geometry.batches import Row
 from pixlift.geometry.plans import Size
 from pixlift.geometry.warps import Warp
 
@@ -42,18 +45,9 @@ def _recoloured(image: Array, background: Array | None, result: Array) -> Array:
         pixels = image[span(ys), span(xs)]
         with np.errstate(all="ignore"):
             if background is not None and pixels.shape[2] == 4:
-                pixels = _over(pixels, background)
+                pixels = np.asarray(lay_over.kernel(None, rgba=pixels, background=background))
             result[span(ys), span(xs)] = _grey(pixels) if channels == 1 else pixels[..., :3]
     return result
-
-
-def _over(rgba: Array, background: Array) -> Array:
-    """For bytes, as Pillow's `alpha_composite`."""
-    rgb, alpha = rgba[..., :3], rgba[..., 3:]
-    if rgba.dtype != np.uint8:
-        return np.asarray(rgb * (alpha / 255) + background * (1 - alpha / 255))
-    sums = rgb.astype(np.int32) * alpha + background.astype(np.int32) * (255 - alpha)
-    return np.asarray((sums + 127) // 255, np.uint8)
 
 
 def _grey(rgb: Array) -> Array:

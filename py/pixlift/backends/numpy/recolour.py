@@ -3,8 +3,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.codecs.video.recolouring import LAST, Floats, Recolouring
-from pixlift.geometry.strips import row_strips
+from pixlift.core.limits import row_strips
+from pixlift.core.recolouring import LAST, Recolouring
+from pixlift.core.values import Floats
 
 
 def kernel(

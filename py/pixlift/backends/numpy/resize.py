@@ -3,7 +3,8 @@ from typing import Any
 import numpy as np
 
 from pixlift.backends.numpy.plans import carry_out
-from pixlift.backends.numpy.tiles import Array, Region, as_batch, span
+from pixlift.backends.numpy.tiles import Region, as_batch, span
+from pixlift.core.values import Array
 from pixlift.geometry.like import LIBRARIES, job_for
 from pixlift.geometry.plans import Request
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixlift.backends.numpy.tiles import Region
+from pixlift.core.values import Floats
 
-Floats = NDArray[np.float32]
 Taps = tuple[NDArray[Any], NDArray[Any], Floats]
 
 

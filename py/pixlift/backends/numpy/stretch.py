@@ -2,7 +2,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pixlift.backends.numpy.tiles import Array, Region, span, tiles
+from pixlift.backends.numpy.tiles import Region, span, tiles
+from pixlift.core.values import Array
 from pixlift.geometry.plans import Pairs
 
 

@@ -4,8 +4,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.browser.sources.pixels import Bytes
-from pixlift.geometry.strips import row_strips
+from pixlift.core.limits import row_strips
+from pixlift.core.values import Bytes
 
 
 def kernel(

@@ -2,7 +2,8 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.backends.numpy.tiles import Array, span, tiles
+from pixlift.backends.numpy.tiles import span, tiles
+from pixlift.core.values import Array
 
 # Positions are held to this, which leaves room in int32 for their taps.
 _FARTHEST = 1 << 30

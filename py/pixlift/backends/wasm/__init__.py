@@ -17,6 +17,7 @@ KERNELS = {
     "_Copy": "copy",
     "_FindRegions": "find_regions",
     "_IsOpaque": "is_opaque",
+    "_LayOver": "lay_over",
     "_Prepare": "prepare",
     "_Recolour": "recolour",
     "_Stretch": "stretch",

@@ -1,8 +1,9 @@
 import numpy as np
 
-from pixlift.backends.wasm.buffers import Array, address, output, require_pixels, view
+from pixlift.backends.wasm.buffers import address, output, require_pixels, view
 from pixlift.backends.wasm.library import library
 from pixlift.backends.wasm.stretch import taps
+from pixlift.core.values import Array
 from pixlift.geometry.plans import Pairs
 
 

@@ -2,8 +2,9 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.backends.wasm.buffers import Array, target_view, view
+from pixlift.backends.wasm.buffers import target_view, view
 from pixlift.backends.wasm.library import library
+from pixlift.core.values import Array
 from pixlift.geometry.blurs import Box
 
 

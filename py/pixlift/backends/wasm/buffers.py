@@ -4,12 +4,11 @@ from ctypes import c_size_t
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from pixlift.backends.wasm.library import View
-from pixlift.limits import MOST_BYTES, check_limit
-
-Array = NDArray[Any]
+from pixlift.core.limits import MOST_BYTES, check_limit
+from pixlift.core.values import Array
 
 
 def address(array: Array) -> int:

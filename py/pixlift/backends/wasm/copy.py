@@ -3,8 +3,9 @@ from typing import Any
 import numpy as np
 
 from pixlift.backends.wasm import rows
-from pixlift.backends.wasm.buffers import Array, address, output, target_view
+from pixlift.backends.wasm.buffers import address, output, target_view
 from pixlift.backends.wasm.library import library
+from pixlift.core.values import Array
 
 
 def kernel(backend: object, *, image: Any, out: Array, **_: object) -> Array:

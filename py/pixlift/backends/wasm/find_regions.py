@@ -1,7 +1,8 @@
 import numpy as np
 
-from pixlift.backends.wasm.buffers import Array, address, output, view
+from pixlift.backends.wasm.buffers import address, output, view
 from pixlift.backends.wasm.library import library
+from pixlift.core.values import Array
 
 _USUAL_REGIONS = 1024
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pixlift.browser.runtime import IN_PYODIDE
-from pixlift.limits import check_limit
+from pixlift.core.limits import check_limit
 
 REFUSED = -1
 # Enough for the usual ops on a video frame, which then allocate nothing but their result.

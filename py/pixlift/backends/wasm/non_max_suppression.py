@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.backends.wasm.buffers import Array, address, dense, output
+from pixlift.backends.wasm.buffers import address, dense, output
 from pixlift.backends.wasm.library import library
+from pixlift.core.values import Array
 
 
 def kernel(

@@ -3,13 +3,15 @@ from typing import Any
 import numpy as np
 
 from pixlift.backends.wasm import jobs, warp
-from pixlift.backends.wasm.buffers import Array, address, require_pixels, target_view
+from pixlift.backends.wasm.buffers import address, require_pixels, target_view
 from pixlift.backends.wasm.library import Levels as LevelsInC
 from pixlift.backends.wasm.library import library
 from pixlift.backends.wasm.rows import as_image, for_passes, run
-from pixlift.browser.sources.pixels import Source
-from pixlift.geometry.batches import Levels, Row
-from pixlift.limits import LONGEST_SIDE
+from pixlift.core.limits import LONGEST_SIDE
+from pixlift.core.normalisation import Levels
+from pixlift.core.pixels import Source
+from pixlift.core.values import Array
+from pixlift.geometry.batches import Row
 
 
 def kernel(

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.backends.wasm.buffers import Array, address, view
+from pixlift.backends.wasm.buffers import address, view
 from pixlift.backends.wasm.library import Image, Planes, Stream, View, library
-from pixlift.browser.sources.pixels import HeldPixels, Source, StreamedPixels
-from pixlift.browser.sources.yuv import YuvPixels
+from pixlift.core.pixels import HeldPixels, Source, StreamedPixels
+from pixlift.core.values import Array
+from pixlift.core.yuv import YuvPixels
 
 
 def as_image(value: Any) -> Array | Source:

@@ -2,8 +2,9 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.backends.wasm.buffers import Array, address, dense, require_pixels, target_view, view
+from pixlift.backends.wasm.buffers import address, dense, require_pixels, target_view, view
 from pixlift.backends.wasm.library import library
+from pixlift.core.values import Array
 from pixlift.geometry.plans import Pairs
 
 

@@ -4,9 +4,10 @@ from typing import Any
 import numpy as np
 
 from pixlift.backends.wasm import rows
-from pixlift.backends.wasm.buffers import Array, address, view
+from pixlift.backends.wasm.buffers import address, view
 from pixlift.backends.wasm.library import library
-from pixlift.geometry.strips import row_strips
+from pixlift.core.limits import row_strips
+from pixlift.core.values import Array
 
 
 def kernel(backend: object, *, image: Array, white: float, **_: object) -> Any:

@@ -3,8 +3,9 @@ from typing import Any
 import numpy as np
 
 from pixlift.backends.wasm import rows
-from pixlift.backends.wasm.buffers import Array, address, dense, output, require_pixels, view
+from pixlift.backends.wasm.buffers import address, dense, output, require_pixels, view
 from pixlift.backends.wasm.library import Warp, library
+from pixlift.core.values import Array
 from pixlift.geometry.warps import BORDERS
 
 _TAPS = {"nearest": 1, "bilinear": 2, "bicubic": 4}

@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 from pixlift.backends.webgl.backend import Backend, unless_the_gpu_fails
 from pixlift.browser.gl.context import Context
 from pixlift.browser.gl.textures import Texture
-from pixlift.browser.sources.pixels import Source
 from pixlift.browser.sources.streamed import DrawnPixels
+from pixlift.core.limits import MOST_BYTES
+from pixlift.core.pixels import Source
+from pixlift.core.values import Floats
 from pixlift.geometry.boxes import Samples, samples
-from pixlift.limits import MOST_BYTES
-
-Floats = NDArray[np.float32]
 
 # The crops' rows are numbered through, and the target holds `fold` of them side by side.
 # A table entry is: the two taps as texture coordinates, the weight of the second, and for a row,

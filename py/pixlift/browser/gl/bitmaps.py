@@ -9,7 +9,7 @@ import numpy as np
 from pixlift.browser.gl.context import Context
 from pixlift.browser.gl.errors import GLError
 from pixlift.browser.runtime import js
-from pixlift.browser.sources.pixels import Bytes
+from pixlift.core.values import Bytes
 
 _LARGEST_TILE = 4096
 

@@ -3,14 +3,14 @@
 from functools import cached_property
 from typing import Any, Self
 
-from pixlift.arguments.scalars import as_integer
 from pixlift.browser.gl.device import Device
 from pixlift.browser.gl.encodings import ENCODINGS
 from pixlift.browser.gl.probes import probe
 from pixlift.browser.gl.programs import Program
 from pixlift.browser.gl.textures import Texture, as_pixels
-from pixlift.browser.runtime import brief
-from pixlift.limits import check_limit
+from pixlift.core.arguments.scalars import as_integer
+from pixlift.core.limits import check_limit
+from pixlift.core.values import brief
 
 _MOST_PROGRAMS = 64
 

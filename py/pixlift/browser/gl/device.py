@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from pixlift.arguments.scalars import as_seconds
 from pixlift.browser.canvas import new_canvases
 from pixlift.browser.gl import errors
 from pixlift.browser.gl.pool import Pool
 from pixlift.browser.gl.waiting import Poller, Queries
 from pixlift.browser.runtime import has, js
+from pixlift.core.arguments.scalars import as_seconds
 
 _TIMERS = ("EXT_disjoint_timer_query_webgl2", "EXT_disjoint_timer_query")
 _EXTENSIONS = (

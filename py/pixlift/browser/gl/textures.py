@@ -5,16 +5,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.arguments.scalars import as_integer
 from pixlift.browser import heap
 from pixlift.browser.canvas import CANVASES, read_failure
 from pixlift.browser.gl import encodings
 from pixlift.browser.gl.device import Device
 from pixlift.browser.gl.encodings import ENCODINGS, TYPED_ARRAYS
 from pixlift.browser.runtime import JsException
-from pixlift.browser.sources.find import open_source
-from pixlift.browser.sources.pixels import RGBA, Source
 from pixlift.browser.sources.streamed import DrawnPixels, TypedPixels
+from pixlift.core.arguments.scalars import as_integer
+from pixlift.core.pixels import RGBA, Source
+from pixlift.core.sources import open_source
 
 
 def as_pixels(data: Any) -> Source | NDArray[Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pixlift.browser.sources.pixels import Source
+from pixlift.core.pixels import Source
 
 # Two proxies of one object are equal, but cannot be keys.
 _held: dict[object, tuple[Any, Source]] = {}

@@ -16,13 +16,14 @@ import numpy as np
 from pixlift.browser.canvas import new_canvas
 from pixlift.browser.runtime import JsException, class_of, has, js
 from pixlift.browser.sources import ahead, video_frames
-from pixlift.browser.sources.find import check_still_open, find_source
-from pixlift.browser.sources.pixels import HeldPixels, Source, StreamedPixels
+from pixlift.browser.sources.find import check_still_open
 from pixlift.browser.sources.streamed import DrawnPixels
 from pixlift.browser.sources.video import take_frame
-from pixlift.browser.sources.yuv import YuvPixels
-from pixlift.limits import check_limit
-from pixlift.registry import dispatch
+from pixlift.core import kernels
+from pixlift.core.limits import check_limit
+from pixlift.core.pixels import HeldPixels, Source, StreamedPixels
+from pixlift.core.sources import find_source
+from pixlift.core.yuv import YuvPixels
 
 T = TypeVar("T")
 
@@ -176,7 +177,7 @@ def _unless_premultiplied(pixels: Source, *, is_video: bool) -> Source:
         rgb = pixels.order.rgb_of(stored := pixels.fetch_all())
     else:
         rgb = (stored := pixels.read(4))[..., :3]
-    if dispatch("_IsOpaque", rgba=stored):
+    if kernels.is_opaque(rgba=stored):
         return HeldPixels(rgb)
     if is_video and any((rgb[..., channel] > stored[..., 3]).any() for channel in range(3)):
         return HeldPixels(np.dstack([rgb, stored[..., 3]]))

@@ -13,18 +13,10 @@ from functools import partial
 from typing import Any, Protocol
 
 from pixlift.browser.canvas import read_failure
-from pixlift.browser.runtime import (
-    JsException,
-    class_of,
-    has,
-    is_js,
-    js,
-    require,
-    settled,
-    type_name,
-)
-from pixlift.browser.sources.find import BrokenSourceError
+from pixlift.browser.runtime import JsException, class_of, has, is_js, js, require, settled
 from pixlift.browser.sources.video import has_frame, take_frame
+from pixlift.core.errors import BrokenSourceError
+from pixlift.core.values import type_name
 
 # How soon the end of a video is noticed, and its next frame where the browser does not announce it.
 _ANNOUNCED_POLL, _UNANNOUNCED_POLL = 0.1, 1 / 60

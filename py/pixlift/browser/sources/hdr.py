@@ -13,10 +13,10 @@ import numpy as np
 
 from pixlift.browser import canvas, heap
 from pixlift.browser.runtime import JsException, class_of, has, js, js_object
-from pixlift.browser.sources.pixels import Bytes
 from pixlift.browser.sources.video_labels import colour_of
-from pixlift.browser.sources.yuv import pixels_of_rgb
-from pixlift.geometry.turns import Turn
+from pixlift.core.orientation import Turn
+from pixlift.core.values import Bytes
+from pixlift.core.yuv import pixels_of_rgb
 
 # Gives the RGBA of a video or a frame of this height and width, or None.
 _Way = Callable[[Any, int, int], Bytes | None]

@@ -11,8 +11,9 @@ import numpy as np
 from pixlift.browser import canvas, heap
 from pixlift.browser.runtime import JsException, js
 from pixlift.browser.sources.hdr import in_sdr
-from pixlift.browser.sources.pixels import RGBA, Bytes, Fetcher, Order, StreamedPixels
-from pixlift.geometry.strips import row_strips
+from pixlift.core.limits import row_strips
+from pixlift.core.pixels import RGBA, Fetcher, Order, StreamedPixels
+from pixlift.core.values import Bytes
 
 _NEARLY_OPAQUE = 254  # as noise can make it
 

@@ -10,20 +10,21 @@ import numpy as np
 from pixlift.browser import heap, site
 from pixlift.browser.files import OpenFile
 from pixlift.browser.runtime import JsException, js_object, require, settled, to_js
-from pixlift.browser.sources.pixels import Source
 from pixlift.browser.sources.streamed import DrawnPixels, TypedPixels
 from pixlift.browser.sources.video_frames import PACKED, planes_of
 from pixlift.browser.sources.video_labels import MATRICES, SRGB
-from pixlift.browser.sources.yuv import pixels_of_planes, pixels_of_rgb
 from pixlift.codecs.video.bitstream import Kind, Setup
-from pixlift.codecs.video.colour import BT601, Colour
 from pixlift.codecs.video.container import Container
 from pixlift.codecs.video.decoding import Received
-from pixlift.codecs.video.errors import DamageError, UnsupportedError
+from pixlift.codecs.video.errors import DamageError
 from pixlift.codecs.video.reader import Reader
 from pixlift.codecs.video.timeline import Demuxed
-from pixlift.geometry.turns import Turn
-from pixlift.limits import check_limit
+from pixlift.core.colour import BT601, Colour
+from pixlift.core.errors import UnsupportedError
+from pixlift.core.limits import check_limit
+from pixlift.core.orientation import Turn
+from pixlift.core.pixels import Source
+from pixlift.core.yuv import pixels_of_planes, pixels_of_rgb
 
 _MATRIX_NAMES = {code: name for name, code in MATRICES.items()}
 # Decoders read VP8 as this whatever they are told, as its frames have no room for a label.

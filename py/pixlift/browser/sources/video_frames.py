@@ -9,12 +9,12 @@ import numpy as np
 
 from pixlift.browser import heap
 from pixlift.browser.runtime import js, promptly
-from pixlift.browser.sources.pixels import HeldPixels, Order, Source
 from pixlift.browser.sources.streamed import TypedPixels
 from pixlift.browser.sources.video_labels import SRGB, colour_of
-from pixlift.browser.sources.yuv import Blocks, Planes, pixels_of_planes
-from pixlift.codecs.video.colour import UNSPECIFIED
-from pixlift.geometry.turns import Turn
+from pixlift.core.colour import UNSPECIFIED
+from pixlift.core.orientation import Turn
+from pixlift.core.pixels import HeldPixels, Order, Source
+from pixlift.core.yuv import Blocks, Planes, pixels_of_planes
 
 PACKED = {name: Order(name[0] == "B", name[3] == "X") for name in ("RGBA", "RGBX", "BGRA", "BGRX")}
 _PLANAR = re.compile(r"(I420|I422|I444|NV12)(A?)(?:P(\d+))?")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pixlift.codecs.video.colour import BT601, BT709, BT2020, HLG, PQ, RGB, UNSPECIFIED, Colour
+from pixlift.core.colour import BT601, BT709, BT2020, HLG, PQ, RGB, UNSPECIFIED, Colour
 
 MATRICES = {"rgb": RGB, "bt709": BT709, "bt470bg": BT601, "smpte170m": BT601, "bt2020-ncl": BT2020}
 SRGB = "iec61966-2-1"

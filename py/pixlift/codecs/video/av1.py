@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from pixlift.codecs.video.bits import Bits, field, packed
 from pixlift.codecs.video.bitstream import Bitstream, Coded, Kind, Setup
-from pixlift.codecs.video.colour import BT709, RGB, SRGB, Colour
 from pixlift.codecs.video.container import Description
 from pixlift.codecs.video.errors import DamageError
+from pixlift.core.colour import BT709, RGB, SRGB, Colour
 
 _SEQUENCE_HEADER, _DELIMITER, _FRAME_HEADER, _FRAME = 1, 2, 3, 6
 _HAS_SIZE, _HAS_EXTENSION = 2, 4

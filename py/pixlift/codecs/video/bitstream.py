@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from pixlift.codecs.video.colour import Colour
 from pixlift.codecs.video.container import Description
+from pixlift.core.colour import Colour
 
 # MPEG-2's header of a group of pictures, whose flag after the time code is set.
 _CLOSED_GROUP = re.compile(rb"\x00\x00\x01\xb8...[\x40-\x7f\xc0-\xff]", re.DOTALL)

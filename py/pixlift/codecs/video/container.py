@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import NamedTuple
 
-from pixlift.codecs.video.colour import Colour
 from pixlift.codecs.video.errors import CutShortError
-from pixlift.limits import check_limit
+from pixlift.core.colour import Colour
+from pixlift.core.limits import check_limit
 
 Read = Callable[[int, int], Awaitable[bytes]]
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from pixlift.codecs.video.bitstream import Kind, Setup
-from pixlift.codecs.video.errors import DamageError, UnsupportedError
+from pixlift.codecs.video.errors import DamageError
 from pixlift.codecs.video.timeline import Demuxed, Packet, Timeline
-from pixlift.limits import check_limit
+from pixlift.core.errors import UnsupportedError
+from pixlift.core.limits import check_limit
 
 Picture = TypeVar("Picture")
 # Frames that have come and are not given yet, by rank. One that is not wanted may have no picture.

@@ -10,9 +10,5 @@ class CutShortError(DamageError):
         super().__init__(f"it has {size} bytes of at least {promised}")
 
 
-class UnsupportedError(Exception):
-    """The file may be sound, and converting it would help. The message follows its name."""
-
-
 class NoVideoError(Exception):
     """The file has no video track."""

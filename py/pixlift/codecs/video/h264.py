@@ -6,8 +6,8 @@ from contextlib import suppress
 from pixlift.codecs.video import nal
 from pixlift.codecs.video.bits import Bits, golomb
 from pixlift.codecs.video.bitstream import Kind, Setup
-from pixlift.codecs.video.colour import Colour
 from pixlift.codecs.video.errors import DamageError
+from pixlift.core.colour import Colour
 
 _SLICE, _PARTITION, _IDR, _SEI, _SPS, _PPS = 1, 2, 5, 6, 7, 8
 _HIGH_PROFILES = (44, 83, 86, 100, 110, 118, 122, 128, 134, 135, 138, 139, 244)

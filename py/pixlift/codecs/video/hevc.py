@@ -3,7 +3,7 @@
 from pixlift.codecs.video import nal
 from pixlift.codecs.video.bits import Bits
 from pixlift.codecs.video.bitstream import Kind, Setup
-from pixlift.codecs.video.colour import Colour
+from pixlift.core.colour import Colour
 
 _VPS, _SPS, _PPS, _PREFIX_SEI, _SUFFIX_SEI = 32, 33, 34, 39, 40
 _KEY_FRAMES = {**dict.fromkeys((17, 18, 19, 20), Kind.CLOSED), 16: Kind.OPEN, 21: Kind.OPEN}

@@ -3,9 +3,9 @@
 from collections.abc import AsyncIterator, Iterator
 from typing import NamedTuple
 
-from pixlift.codecs.video.colour import UNSPECIFIED, Colour
 from pixlift.codecs.video.container import Container, Description, Run
 from pixlift.codecs.video.errors import CutShortError, DamageError, NoVideoError
+from pixlift.core.colour import UNSPECIFIED, Colour
 
 SIGNATURE = b"\x1a\x45\xdf\xa3"
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pixlift.codecs.video.colour import Colour
 from pixlift.codecs.video.container import Container, Description, Edit, Run
-from pixlift.codecs.video.errors import DamageError, NoVideoError, UnsupportedError
+from pixlift.codecs.video.errors import DamageError, NoVideoError
+from pixlift.core.colour import Colour
+from pixlift.core.errors import UnsupportedError
 
 FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip", b"pnot", b"styp")
 

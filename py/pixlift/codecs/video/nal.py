@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from pixlift.codecs.video.bits import Bits, field, packed
 from pixlift.codecs.video.bitstream import Bitstream, Coded, Kind
-from pixlift.codecs.video.colour import Colour
 from pixlift.codecs.video.container import Description
 from pixlift.codecs.video.errors import DamageError
+from pixlift.core.colour import Colour
 
 _START_CODE = b"\0\0\1"
 _EXPLICIT_ASPECT = 255

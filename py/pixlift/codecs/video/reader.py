@@ -7,8 +7,9 @@ from typing import Generic, NamedTuple
 from pixlift.codecs.video import matroska, mp4
 from pixlift.codecs.video.container import Container, Read
 from pixlift.codecs.video.decoding import Decoding, Host, Picture, Selection
-from pixlift.codecs.video.errors import CutShortError, DamageError, NoVideoError, UnsupportedError
+from pixlift.codecs.video.errors import CutShortError, DamageError, NoVideoError
 from pixlift.codecs.video.timeline import Packet, Timeline
+from pixlift.core.errors import UnsupportedError
 
 _CONVERT = "To convert it: ffmpeg -i INPUT -c:v libx264 -pix_fmt yuv420p converted.mp4"
 

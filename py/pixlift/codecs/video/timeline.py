@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from pixlift.codecs.video.av1 import Av1
 from pixlift.codecs.video.bitstream import Bitstream, Kind, Setup
-from pixlift.codecs.video.colour import Colour
 from pixlift.codecs.video.container import Container, Description
 from pixlift.codecs.video.errors import DamageError
 from pixlift.codecs.video.h264 import H264
 from pixlift.codecs.video.hevc import Hevc
 from pixlift.codecs.video.vpx import Vp8, Vp9
+from pixlift.core.colour import Colour
 
 BITSTREAMS: dict[str, type[Bitstream]] = {
     "H.264": H264,

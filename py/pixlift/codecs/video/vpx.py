@@ -4,8 +4,8 @@ import struct
 
 from pixlift.codecs.video.bits import Bits, field, packed
 from pixlift.codecs.video.bitstream import Bitstream, Coded, Kind, Setup
-from pixlift.codecs.video.colour import BT601, BT709, BT2020, RGB, UNSPECIFIED, Colour
 from pixlift.codecs.video.errors import DamageError
+from pixlift.core.colour import BT601, BT709, BT2020, RGB, UNSPECIFIED, Colour
 
 _VP8_START, _VP9_START = b"\x9d\x01\x2a", 0x498342
 # The matrix for each of VP9's colour spaces.

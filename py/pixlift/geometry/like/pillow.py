@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pixlift.core.values import Doubles
 from pixlift.geometry.plans import (
     UNCHANGED,
     Axis,
@@ -18,8 +18,6 @@ from pixlift.geometry.plans import (
     Size,
     Windows,
 )
-
-Doubles = NDArray[np.float64]
 
 _WEIGHT_BITS = 22
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from pixlift.browser.runtime import brief
+from pixlift.core.errors import warn
+from pixlift.core.values import brief
 from pixlift.preprocess.configs import hugging_face, timm
 from pixlift.preprocess.configs.families import COMMON, FAMILIES, LACKING, Family, Settings
 from pixlift.preprocess.options import Recipe
-from pixlift.registry import warn
 
 _WAY_OUT = "build it yourself with Preprocessor(size, ...)"
 _CLASS_KEYS = ("image_processor_type", "feature_extractor_type")

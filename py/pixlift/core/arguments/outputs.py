@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from pixlift.arguments.arrays import Array
-from pixlift.browser.runtime import type_name
-from pixlift.browser.sources.pixels import HeldPixels
+from pixlift.core.pixels import HeldPixels
+from pixlift.core.values import Array, type_name
 
 
 def _overlap(first: Array, second: Array) -> bool:
@@ -32,12 +31,3 @@ def check_out(out: Any, shape: tuple[int, ...], dtype: DTypeLike, *inputs: Any) 
         if isinstance(array, np.ndarray) and _overlap(out, array):
             raise ValueError("out overlaps an input; give it memory of its own")
     return np.asarray(out) if out.flags.c_contiguous and out.flags.aligned else None
-
-
-def deliver(result: Array, out: Array | None) -> Array:
-    """The kernel's result, in the caller's `out` if there is one."""
-    if out is None:
-        return result
-    if result is not out:
-        np.copyto(out, result)
-    return out

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.browser.runtime import brief, class_of, is_js
+from pixlift.core.values import brief, foreign_class
 
 
 def describe(name: str, value: object) -> str:
@@ -74,7 +74,7 @@ def as_size(name: str, value: Any) -> tuple[int, int]:
     is_sequence = (
         isinstance(value, tuple | list)
         or (isinstance(value, np.ndarray) and value.ndim == 1)
-        or (is_js(value) and class_of(value).endswith("Array"))
+        or (foreign_class(value) or "").endswith("Array")
     )
     if not is_sequence or getattr(value, "length", None) not in (None, 2) or len(value) != 2:
         kind = ValueError if is_sequence else TypeError

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.arguments.arrays import Array, as_array, is_array_like
-from pixlift.browser.runtime import IN_PYODIDE, type_name
-from pixlift.browser.sources.find import ACCEPTED, find_source
-from pixlift.browser.sources.pixels import Source
-from pixlift.limits import check_limit
-from pixlift.registry import warn
+from pixlift.core.arguments.arrays import as_array, is_array_like
+from pixlift.core.errors import warn
+from pixlift.core.limits import check_limit
+from pixlift.core.pixels import Source
+from pixlift.core.sources import ACCEPTED, find_source
+from pixlift.core.values import Array, type_name
 
 Image = Array | Source
 
@@ -20,15 +20,6 @@ _CODED_MODES = ("P", "PA", "CMYK", "YCbCr", "HSV", "LAB", "RGBa", "La")
 def check_source(name: str, source: Source) -> Source:
     check_limit(name, (source.height, source.width, 4), 1)
     return source
-
-
-def refuse_stand_in(source: Any) -> None:
-    """What a test passes for a source would be refused in a browser, so say what to pass."""
-    if not IN_PYODIDE and is_array_like(source) and find_source(source) is None:
-        raise TypeError(
-            f"source is {type_name(source)}; expected a source. "
-            "On the desktop, pixlift.testing.Canvas(image) makes one"
-        )
 
 
 def _coded_mode(value: Any) -> str | None:

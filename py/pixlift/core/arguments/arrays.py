@@ -5,34 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from pixlift.browser import heap
-from pixlift.browser.runtime import class_of, is_js, type_name
-from pixlift.limits import MOST_BYTES, check_limit
+from pixlift.core.limits import MOST_BYTES, check_limit
+from pixlift.core.values import Array, foreign_class, from_foreign, type_name
 
-Array = NDArray[Any]
-
-_MOST_AXES = 5
+MOST_AXES = 5
 _SEQUENCES = (list, tuple, range)
-
-
-def _from_js(name: str, value: Any, depth: int = 0) -> Any:
-    """Typed arrays as ndarrays and Arrays as lists, all the way down."""
-    kind = class_of(value) if is_js(value) else None
-    if kind in heap.DTYPES:
-        check_limit(name, (value.length,), value.BYTES_PER_ELEMENT)
-        return heap.from_typed_array(value)
-    if kind == "Array" and depth < _MOST_AXES:
-        check_limit(name, (value.length,), 8)
-        return [_from_js(name, item, depth + 1) for item in value]
-    if kind:
-        raise TypeError(f"{name} is or holds {type_name(value)}; expected an array of numbers")
-    return value
 
 
 def _check_nested_limit(name: str, value: Any) -> None:
     """Nested lists can share rows, and so stand for an array far larger than themselves."""
     shape: list[int] = []
-    while isinstance(value, _SEQUENCES) and value and len(shape) < _MOST_AXES:
+    while isinstance(value, _SEQUENCES) and value and len(shape) < MOST_AXES:
         shape.append(len(value[: MOST_BYTES + 1] if isinstance(value, range) else value))
         value = value[0]
     if isinstance(value, np.ndarray):
@@ -42,8 +25,8 @@ def _check_nested_limit(name: str, value: Any) -> None:
 
 
 def is_array_like(value: Any) -> bool:
-    if is_js(value):
-        return class_of(value) in ("Array", *heap.DTYPES)
+    if kind := foreign_class(value):
+        return kind.endswith("Array")
     return isinstance(value, (*_SEQUENCES, memoryview)) or any(
         hasattr(value, protocol) for protocol in ("__array__", "__array_interface__")
     )
@@ -54,7 +37,7 @@ def as_array(name: str, value: Any) -> Array:
     if type(value) is not np.ndarray:
         given = value
         if not isinstance(value, _SEQUENCES):
-            value = _from_js(name, value)
+            value = from_foreign(value, name)
         _check_nested_limit(name, value)
         try:
             value = np.asarray(value)

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from pixlift.arguments.arrays import Array
-from pixlift.arguments.images import Image, as_stored_image, in_colour
-from pixlift.arguments.ranges import refuse_bytes
-from pixlift.arguments.scalars import as_number
-from pixlift.browser.sources.pixels import Bytes, Source
-from pixlift.limits import check_limit
-from pixlift.registry import dispatch
+from pixlift.core import kernels
+from pixlift.core.arguments.images import Image, as_stored_image, in_colour
+from pixlift.core.arguments.ranges import refuse_bytes
+from pixlift.core.arguments.scalars import as_number
+from pixlift.core.limits import check_limit
+from pixlift.core.pixels import Source
+from pixlift.core.values import Array, Bytes
 
 _SHAPES = "(H, W), or (H, W, C) with 1, 3 or 4 channels"
 
@@ -44,5 +44,5 @@ def rgba_strips(image: Image, max_value: Any) -> Iterator[tuple[int, Bytes]]:
     if isinstance(image, Source) and max_value is None:
         return image.shown().opaque_strips()
     array, white = displayable(image, max_value)
-    strips: Iterator[tuple[int, Bytes]] = dispatch("_ToRgba", image=array, white=white)
+    strips: Iterator[tuple[int, Bytes]] = kernels.to_rgba(image=array, white=white)
     return strips

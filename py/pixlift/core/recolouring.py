@@ -9,11 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.codecs.video.colour import BT709, HLG, PQ, RGB, YCGCO, Colour
-from pixlift.codecs.video.errors import UnsupportedError
-
-Floats = NDArray[np.float32]
-Doubles = NDArray[np.float64]
+from pixlift.core.colour import BT709, HLG, PQ, RGB, YCGCO, Colour
+from pixlift.core.errors import UnsupportedError
+from pixlift.core.values import Doubles, Floats
 
 LAST = 4095  # of each table's places
 # Kr and Kb. A video that names no matrix is BT.601, as in FFmpeg.

@@ -6,14 +6,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from pixlift.arguments.arrays import Array, as_any_boxes
-from pixlift.arguments.geometry import as_any_points, refuse_fractions
-from pixlift.arguments.masks import as_plane, as_weights
-from pixlift.arguments.scalars import describe
-from pixlift.browser.runtime import type_name
-from pixlift.geometry.annotations import Annotations
-from pixlift.geometry.transforms import Doubles
-from pixlift.limits import check_limit
+from pixlift.core.annotations import Annotations
+from pixlift.core.arguments.arrays import as_any_boxes
+from pixlift.core.arguments.geometry import as_any_points, refuse_fractions
+from pixlift.core.arguments.masks import as_plane, as_weights
+from pixlift.core.arguments.scalars import describe
+from pixlift.core.limits import check_limit
+from pixlift.core.values import Array, Doubles, type_name
 
 T = TypeVar("T")
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.arguments.arrays import Array, as_array, as_float32
+from pixlift.core.arguments.arrays import as_array, as_float32
+from pixlift.core.values import Array
 
 # Probabilities that have been resized can overshoot, but not this far.
 _PLAINLY_OUTSIDE = 0.5

@@ -1,15 +1,18 @@
-"""Whether a resize is one that exists, and is within the limits."""
+"""The arguments whose checks take geometry: a resize and its limits, and a warp's matrices."""
 
 from typing import Any
 
 import numpy as np
 
-from pixlift.arguments.images import wrong_dtype
-from pixlift.arguments.scalars import as_choice, describe
+from pixlift.core.arguments.geometry import as_doubles, first_of, indexed
+from pixlift.core.arguments.images import wrong_dtype
+from pixlift.core.arguments.scalars import as_choice, describe
+from pixlift.core.limits import LONGEST_SIDE, check_limit
+from pixlift.core.values import Doubles
 from pixlift.geometry.like import LIBRARIES
 from pixlift.geometry.like.tensorflow import SAMPLINGS
 from pixlift.geometry.plans import Job
-from pixlift.limits import LONGEST_SIDE, check_limit
+from pixlift.geometry.transforms import inverted
 
 
 def check_method(method: Any, like: Any) -> None:
@@ -53,3 +56,24 @@ def check_job(job: Job, channels: int) -> None:
         )
     if plan.arithmetic.endswith("passes") and not plan.down_first:
         check_limit("size, between the two passes,", (rows.old, len(columns.outputs), channels), 1)
+
+
+def as_matrices(name: str, value: Any) -> tuple[Doubles, Doubles, bool]:
+    """(B, 3, 3) matrices and their inverses, and whether `value` was a stack of them."""
+    given = as_doubles(name, value)
+    if given.shape == (0,):
+        given = given.reshape(0, 3, 3)
+    if given.ndim not in (2, 3) or given.shape[-2:] not in ((2, 3), (3, 3)):
+        raise ValueError(
+            f"{name} has shape {given.shape}; expected (2, 3) or (3, 3), or a stack of either"
+        )
+    matrices = np.zeros((len(given) if given.ndim == 3 else 1, 3, 3))
+    matrices[:, 2, 2], matrices[:, : given.shape[-2]] = 1, given
+    inverses = inverted(matrices)
+    if not (is_finite := np.isfinite(inverses)).all():
+        index = first_of(~is_finite)[: given.ndim - 2]
+        why = "is singular" if np.isfinite(given[index]).all() else "is not finite"
+        raise ValueError(
+            f"{indexed(name, index)} {why}, so it cannot be undone: {given[index].tolist()}"
+        )
+    return matrices, inverses, given.ndim == 3

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from pixlift.codecs.transparency import laid_over
-from pixlift.geometry.strips import row_strips
-from pixlift.geometry.turns import Turn
-from pixlift.registry import dispatch
+from pixlift.core import kernels
+from pixlift.core.limits import row_strips
+from pixlift.core.orientation import Turn
+from pixlift.core.transparency import laid_over
+from pixlift.core.values import Bytes
 
-Bytes = NDArray[np.uint8]
 # Copies `count` rows from `top` on to an address in the heap.
 Fetcher = Callable[[int, int, int], None]
 
@@ -56,7 +56,7 @@ class Source(ABC):
         """The first `channels`, in a new array or in `out`, which may have any strides."""
         if out is None:
             out = np.empty((self.height, self.width, channels), dtype)
-        dispatch("_Copy", image=self, out=out)
+        kernels.copy(image=self, out=out)
         return out
 
     def read_turned(self, turn: Turn, channels: int) -> Bytes:
@@ -69,7 +69,7 @@ class Source(ABC):
         spans = row_strips(self.height, self.width)  # tall ones, as each costs Python
         rgba = np.empty((spans[0][1], self.width, 4), np.uint8)
         for top, bottom in spans:
-            yield top, dispatch("_Copy", image=self.rgb_rows(top, bottom), out=rgba[: bottom - top])
+            yield top, kernels.copy(image=self.rgb_rows(top, bottom), out=rgba[: bottom - top])
 
     @abstractmethod
     def rgb_rows(self, top: int, bottom: int) -> "Bytes | Source":
@@ -95,7 +95,7 @@ class HeldPixels(Source):
 
     @cached_property
     def _over_white(self) -> Source | None:
-        return None if dispatch("_IsOpaque", rgba=self.frame) else HeldPixels(laid_over(self.frame))
+        return None if kernels.is_opaque(rgba=self.frame) else HeldPixels(laid_over(self.frame))
 
     def rgb_rows(self, top: int, bottom: int) -> Bytes:
         return self.frame[top:bottom, :, :3]
@@ -109,7 +109,7 @@ class Order(NamedTuple):
     over_white: bool = False  # they have yet to be laid over it
 
     def rgb_of(self, stored: Bytes) -> Bytes:
-        if self.over_white and not dispatch("_IsOpaque", rgba=stored):
+        if self.over_white and not kernels.is_opaque(rgba=stored):
             stored = laid_over(stored)
         return stored[..., 2::-1] if self.blue_first else stored[..., :3]
 
@@ -155,40 +155,3 @@ class StreamedPixels(Source):
         if is_plain and (out is None or out.flags.c_contiguous):
             return self.fetch_all(out)
         return super().read(channels, dtype, out)
-
-
-class CanvasStandIn:
-    """A mapping of this class counts as a canvas, and not as raw data."""
-
-
-class Snapshot:
-    """A source that owns its pixels.
-
-    `shape` is (height, width, 3), and `np.asarray` gives its RGB as it looks, which is over white.
-    """
-
-    def __init__(self, pixels: Source) -> None:
-        self._pixels, self.shape = pixels, pixels.shape
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        if copy is False:
-            raise ValueError("a snapshot cannot be made an array without a copy")
-        return np.asarray(self._pixels.shown(), dtype)
-
-    def __repr__(self) -> str:
-        return f"<pixlift snapshot of shape {self.shape}>"
-
-
-class FileFrame(Snapshot):
-    """A video file's frame. It is shown at `time` seconds, and `index` frames come before it."""
-
-    def __init__(self, pixels: Source, index: int, time: float) -> None:
-        super().__init__(pixels)
-        self.index, self.time = index, time
-
-    def __repr__(self) -> str:
-        return f"<pixlift frame {self.index} at {self.time:g} s, of shape {self.shape}>"
-
-
-def pixels_of(snapshot: Snapshot) -> Source:
-    return snapshot._pixels

@@ -2,8 +2,8 @@
 
 import math
 
-from pixlift.arguments.arrays import Array
-from pixlift.registry import warn
+from pixlift.core.errors import warn
+from pixlift.core.values import Array
 
 # Resizing a picture in 0..1 can overshoot, but not this far.
 _PLAINLY_BYTES = 2.0

@@ -1,13 +1,13 @@
-"""Arguments that are points, boxes in pixels, or matrices."""
+"""Arguments that are points, or boxes in pixels."""
 
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from pixlift.arguments.arrays import Array, as_array, as_boxes
-from pixlift.geometry.transforms import Doubles, inverted
-from pixlift.limits import LONGEST_SIDE, check_limit
+from pixlift.core.arguments.arrays import as_array, as_boxes
+from pixlift.core.limits import LONGEST_SIDE, check_limit
+from pixlift.core.values import Array, Doubles
 
 _FARTHEST = float(np.finfo(np.float32).max)
 # A detector's fractions overhang a little where an object is cut by the picture's edge.
@@ -83,27 +83,6 @@ def as_pixel_boxes(value: Any) -> list[tuple[int, int, int, int]]:
         left, top, right, bottom = map(round, box)
         boxes.append((left, top, right, bottom))
     return boxes
-
-
-def as_matrices(name: str, value: Any) -> tuple[Doubles, Doubles, bool]:
-    """(B, 3, 3) matrices and their inverses, and whether `value` was a stack of them."""
-    given = as_doubles(name, value)
-    if given.shape == (0,):
-        given = given.reshape(0, 3, 3)
-    if given.ndim not in (2, 3) or given.shape[-2:] not in ((2, 3), (3, 3)):
-        raise ValueError(
-            f"{name} has shape {given.shape}; expected (2, 3) or (3, 3), or a stack of either"
-        )
-    matrices = np.zeros((len(given) if given.ndim == 3 else 1, 3, 3))
-    matrices[:, 2, 2], matrices[:, : given.shape[-2]] = 1, given
-    inverses = inverted(matrices)
-    if not (is_finite := np.isfinite(inverses)).all():
-        index = first_of(~is_finite)[: given.ndim - 2]
-        why = "is singular" if np.isfinite(given[index]).all() else "is not finite"
-        raise ValueError(
-            f"{indexed(name, index)} {why}, so it cannot be undone: {given[index].tolist()}"
-        )
-    return matrices, inverses, given.ndim == 3
 
 
 def check_sides(name: str, size: tuple[int, ...]) -> None:

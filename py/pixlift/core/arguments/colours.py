@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.arguments.arrays import Array, as_array
-from pixlift.arguments.scalars import as_number
+from pixlift.core.arguments.arrays import as_array
+from pixlift.core.arguments.scalars import as_number
+from pixlift.core.values import Array
 
 
 def per_channel(name: str, value: Any) -> NDArray[np.float32]:

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.browser.sources.pixels import Bytes, HeldPixels, Source
-from pixlift.codecs.video.colour import RGB, Colour
-from pixlift.codecs.video.recolouring import Recolouring, recolouring, yuv_matrix
-from pixlift.geometry.turns import Turn
-from pixlift.registry import dispatch
+from pixlift.core import kernels
+from pixlift.core.colour import RGB, Colour
+from pixlift.core.orientation import Turn
+from pixlift.core.pixels import HeldPixels, Source
+from pixlift.core.recolouring import Recolouring, recolouring, yuv_matrix
+from pixlift.core.values import Bytes
 
 
 class Colours(NamedTuple):
@@ -85,7 +86,7 @@ class YuvPixels(Source):
 
         def upright(plane: Bytes) -> Bytes:
             view = turn.upright(plane)
-            copy: Bytes = dispatch("_Copy", image=view, out=np.empty(view.shape, np.uint8))
+            copy: Bytes = kernels.copy(image=view, out=np.empty(view.shape, np.uint8))
             return copy
 
         height, width = turn.size(self.height, self.width)
@@ -132,8 +133,8 @@ def pixels_of_rgb(rgb: Bytes, colour: Colour, made_by: Colour, turn: Turn) -> So
 
 
 def _recoloured(planes: Planes, how: Recolouring, turn: Turn) -> Source:
-    rgb = dispatch(
-        "_Recolour", luma=planes.luma, chroma=planes.chroma, shifts=planes.shifts, recolouring=how
+    rgb = kernels.recolour(
+        luma=planes.luma, chroma=planes.chroma, shifts=planes.shifts, recolouring=how
     )
     return _upright(rgb if planes.alpha is None else np.dstack([rgb, planes.alpha]), turn)
 

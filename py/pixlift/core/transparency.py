@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.geometry.batches import WHITE, Levels, Row
-from pixlift.geometry.plans import COPY, Axis, Job
-from pixlift.geometry.strips import row_strips
-from pixlift.registry import dispatch
+from pixlift.core import kernels
+from pixlift.core.limits import row_strips
 
+WHITE = np.full(3, 255, np.float32)
 _DEEP_WHITE = 65535
 
 
@@ -18,14 +17,12 @@ def laid_over(
 ) -> NDArray[np.uint8]:
     """The first `channels` of R, G, B and an alpha of 255, from bytes."""
     height, width = rgba.shape[:2]
-    result, levels = np.empty((height, width, channels), np.uint8), Levels(background=background)
+    result = np.empty((height, width, channels), np.uint8)
     for top, bottom in row_strips(height, 4 * width):
         strip = rgba[top:bottom]
-        if not dispatch("_IsOpaque", rgba=strip):
-            job = Job(COPY, *(Axis(side, side, range(side)) for side in strip.shape[:2]))
-            rows, rgb = [Row((0, 0), job, (0, 0))], np.empty((1, *strip.shape[:2], 3), np.uint8)
-            strip = dispatch("_Prepare", image=strip, rows=rows, levels=levels, out=rgb)[0]
-        dispatch("_Copy", image=strip, out=result[top:bottom])
+        if not kernels.is_opaque(rgba=strip):
+            strip = kernels.lay_over(rgba=strip, background=background)
+        kernels.copy(image=strip, out=result[top:bottom])
     return result
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.geometry.transforms import Doubles
+from pixlift.core.values import Doubles
 
 _COLOURS = 1024
 # A step round the hues that keeps any few classes in a row far apart.
