@@ -1,4 +1,4 @@
-// A VideoDecoder whose frames are pulled, for pixlift/browser/sources/video_files.py.
+// A VideoDecoder whose frames are pulled, for pixlift/host/browser/video_files.py.
 
 /**
  * @typedef {object} Step

@@ -1,4 +1,4 @@
-// A video file's packets, through Mediabunny, for pixlift/browser/sources/video_files.py.
+// A video file's packets, through Mediabunny, for pixlift/host/browser/video_files.py.
 
 /** @import * as Library from "mediabunny" */
 

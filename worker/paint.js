@@ -1,5 +1,5 @@
 // WebKitGTK gives up converting a video frame after 200 ms, as it may on a busy machine, and
-// `drawImage` then draws nothing and throws nothing. pixlift.browser.canvas has the same guard.
+// `drawImage` then draws nothing and throws nothing. pixlift.host.browser.canvas has the same guard.
 const SUSPECT_MS = 190;
 const TRIES = 10;
 

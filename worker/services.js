@@ -1,4 +1,4 @@
-// What Python can ask of the site, as the module `pixlift_site`. pixlift/browser/site.py reads it.
+// What Python can ask of the site, as the module `pixlift_site`. pixlift/host/browser/site.py reads it.
 import { Downloads } from "./downloads.js";
 import { importModule } from "./entries/current.js";
 

@@ -1,5 +1,5 @@
 // The page's end of live video. The worker asks for each frame, so none ever waits in a queue.
-// pixlift.browser.sources.feeds does the same for Python on a page, and one suite tests both.
+// pixlift.host.browser.sources.feeds does the same for Python on a page, and one suite tests both.
 import { paint } from "./paint.js";
 
 const HAVE_CURRENT_DATA = 2;

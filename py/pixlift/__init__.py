@@ -1,8 +1,8 @@
 """Browser pixels to NumPy arrays and model input, on a page or in a Web Worker."""
 
 import importlib as _importlib
-import sys as _sys
 import typing as _typing
+from importlib.util import find_spec as _find_spec
 
 from pixlift._version import __version__
 from pixlift.core.errors import PixliftWarning
@@ -85,8 +85,8 @@ else:
     }
 
     def __getattr__(name: str) -> object:
-        """An app imports only what it uses. `pixlift.testing` is for the desktop only."""
-        if name in ("onnx", "webgl") or (name == "testing" and _sys.platform != "emscripten"):
+        """An app imports only what it uses. A site leaves `pixlift.testing` out."""
+        if name in ("onnx", "testing", "webgl") and _find_spec(f"pixlift.{name}"):
             return _importlib.import_module(f"pixlift.{name}")
         if name not in __all__:
             raise AttributeError(f"module 'pixlift' has no attribute {name!r}")

@@ -7,9 +7,7 @@ import numpy as np
 
 from pixlift import registry
 from pixlift._version import __version__
-from pixlift.browser.canvas import is_noisy
-from pixlift.browser.runtime import IN_PYODIDE, has, js, pyodide_js
-from pixlift.browser.sources.capture import tally
+from pixlift.host import host
 
 _FEATURES = (
     "document",
@@ -35,18 +33,18 @@ def diagnostics() -> dict[str, Any]:
     >>> diagnostics()["backends"]["numpy"]["state"] in ("active", "ready")
     True
     """
-    active = registry.active_backend()
+    active, report = registry.active_backend(), host.report()
     return {
         "versions": {
             "pixlift": __version__,
             "numpy": np.__version__,
             "python": platform.python_version(),
-            "pyodide": pyodide_js.version if IN_PYODIDE else None,
-            "browser": js.navigator.userAgent if has("navigator") else None,
+            "pyodide": report.pyodide,
+            "browser": report.browser,
         },
-        "features": {name: has(name) for name in _FEATURES},
-        "canvas_noise": is_noisy(),
-        "snapshots": tally(),
+        "features": {name: host.has(name) for name in _FEATURES},
+        "canvas_noise": report.canvas_noise,
+        "snapshots": report.snapshots,
         "backend": active.name,
         "backends": {name: _state(backend, active) for name, backend in registry.backends.items()},
     }

@@ -9,7 +9,6 @@ import importlib
 import importlib.util
 import inspect
 import numbers
-import sys
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -19,6 +18,7 @@ import numpy as np
 
 from pixlift.core.errors import warn
 from pixlift.core.kernels import Op
+from pixlift.host import host
 
 Kernel = Callable[..., Any]
 
@@ -56,7 +56,7 @@ class Backend:
             try:
                 self.start({})
             except RuntimeError as error:
-                if self.name == "wasm" and sys.platform == "emscripten":
+                if self.name == "wasm" and host.runs_wasm:
                     warn(f"{error}. Using NumPy, which is many times slower")
         return self.started
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from pixlift import diagnostics, frames, from_pixels, snapshot
-from pixlift.browser.sources.video import has_frame
+from pixlift.host.browser.sources.video import has_frame
 from tests.harness import inside
 from tests.harness.js_tools import (
     evaluate,

@@ -355,14 +355,14 @@ def test_an_element_counts_only_while_its_global_exists(name):
 @pytest.mark.backends("wasm")
 async def test_the_scratch_canvas_without_offscreen_canvas():
     bitmap = await make_source("ImageBitmap", OPAQUE)
-    pixlift.browser.canvas._scratch = None
+    pixlift.host.browser.canvas._scratch = None
     with replaced("globalThis", "OffscreenCanvas"):
         if "worker" in inside.environment:
             with pytest.raises(RuntimeError, match="OffscreenCanvas"):
                 from_pixels(bitmap)
         else:
             assert_same(from_pixels(bitmap, 4), OPAQUE)
-    pixlift.browser.canvas._scratch = None
+    pixlift.host.browser.canvas._scratch = None
 
 
 @pytest.mark.browser

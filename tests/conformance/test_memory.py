@@ -5,8 +5,8 @@ import pytest
 
 import pixlift
 from pixlift.backends.wasm.library import SCRATCH_BYTES
-from pixlift.browser import heap
 from pixlift.codecs.png_writer import encode
+from pixlift.host.browser import heap
 from tests.harness.js_tools import (
     GROW_HEAP,
     bytes_of,

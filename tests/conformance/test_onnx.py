@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import pixlift
-from pixlift.browser.runtime import IN_PYODIDE
+from pixlift.host.browser.runtime import IN_PYODIDE
 from tests.harness.js_tools import evaluate, heap_is_full, heap_size, replaced
 from tests.harness.samples import assert_same, noise, stored_cases
 

@@ -50,7 +50,7 @@ async def test_a_damaged_heic_is_refused_and_the_next_is_read():
 @pytest.mark.browser
 async def test_in_a_site_without_libheif_the_error_names_the_flag():
     with (
-        mock.patch("pixlift.browser.site.url_of", return_value=None),
+        mock.patch("pixlift.host.browser.site.url_of", return_value=None),
         pytest.raises(OSError, match=r"it is HEIC.*--heic"),
     ):
         await read_image(FILES["photo.heic"])
@@ -66,10 +66,10 @@ async def test_gif_bmp_ico_and_avif_are_as_pillow_reads_them():
 def without_decoders():
     if inside.environment == "desktop":
         return mock.patch(
-            "pixlift.desktop.image_files.PillowFile._upright", side_effect=AssertionError
+            "pixlift.host.desktop.image_files.PillowFile._upright", side_effect=AssertionError
         )
     return mock.patch(
-        "pixlift.browser.image_files.BrowserFile._upright", side_effect=AssertionError
+        "pixlift.host.browser.image_files.BrowserFile._upright", side_effect=AssertionError
     )
 
 

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from pixlift import PixliftWarning, read_image
-from pixlift.browser.gl.bitmaps import read_bitmap
 from pixlift.codecs import png_writer
+from pixlift.host.webgl.bitmaps import read_bitmap
 from tests.harness import inside
 from tests.harness.hostile_images import claiming
 from tests.harness.js_tools import evaluate, js, js_bytes, replaced

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import pixlift
-from pixlift.browser import site
+from pixlift.host.browser import site
 from tests.harness import inside
 from tests.harness.js_tools import evaluate, js, js_bytes, replaced, until
 from tests.harness.samples import FIXTURES, assert_same, stored_cases

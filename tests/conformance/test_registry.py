@@ -9,7 +9,7 @@ import pytest
 import pixlift
 from pixlift import registry
 from pixlift.backends.wasm.library import Library
-from pixlift.browser.runtime import JsException, settled
+from pixlift.host.browser.runtime import JsException, settled
 from tests.harness import inside
 from tests.harness.js_tools import evaluate, image_data, replaced
 from tests.harness.samples import assert_same, noise, raw_source

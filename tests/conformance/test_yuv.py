@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import pixlift
-from pixlift.browser.sources.video_labels import MATRICES
 from pixlift.core.colour import BT2020, HLG, PQ, Colour
 from pixlift.core.frame import Snapshot
 from pixlift.core.orientation import Turn
 from pixlift.core.yuv import Blocks, Planes, YuvPixels, colours_of, pixels_of_planes
+from pixlift.host.browser.sources.video_labels import MATRICES
 from tests.harness.samples import assert_same, noise, on_numpy
 from tests.harness.video_tools import (
     BLOCKS,

@@ -120,7 +120,7 @@ class NoPillow:
 
 sys.meta_path.insert(0, NoPillow)
 import pixlift
-assert not any(name.startswith(("pixlift.desktop", "pixlift.testing")) for name in sys.modules)
+assert not any(name.startswith(("pixlift.host.browser", "pixlift.testing")) for name in sys.modules)
 png = asyncio.run(pixlift.encode_image(pixlift.testing.Canvas([[1]])))
 for call in (pixlift.read_image(png), pixlift.encode_image([[1]], "jpeg")):
     try:

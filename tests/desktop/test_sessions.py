@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 
 from pixlift.cli import CommandError
 from pixlift.cli.models import check_models
-from pixlift.codecs.model_versions import why_too_new
-from pixlift.codecs.protobuf import encode_varint
-from pixlift.desktop import files
+from pixlift.codecs.onnx.description import describe
+from pixlift.codecs.onnx.protobuf import encode_varint
+from pixlift.codecs.onnx.versions import why_too_new
+from pixlift.host.desktop import files
 from pixlift.onnx import Session
-from pixlift.onnx.description import describe
 from tests.apps.session_site import write_models
 from tests.harness.samples import stored_cases
 from tests.harness.sites import plain_host

@@ -6,7 +6,7 @@ import sys
 from contextlib import contextmanager
 from unittest import mock
 
-from pixlift.desktop import files
+from pixlift.host.desktop import files
 from pixlift.testing.folders import Folder
 
 

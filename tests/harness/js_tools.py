@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 import numpy as np
 
-from pixlift.browser.runtime import js, js_text
+from pixlift.host.browser.runtime import js, js_text
 
 __all__ = ["js"]
 

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager, closing
 
 import numpy as np
 
-from pixlift.browser.sources.feeds import PageFeed
+from pixlift.host.browser.sources.feeds import PageFeed
 from tests.harness.js_tools import evaluate, js_bytes
 from tests.harness.samples import FIXTURES, noise
 

@@ -32,7 +32,7 @@ package.__path__ = ["wheel/pixlift"]
 def round_trip(least_address):
     """RGBA from JavaScript, through the kernels, and back by both ways."""
     from pixlift.backends.wasm.library import Image, Job, Stream, View, library
-    from pixlift.browser import heap, runtime
+    from pixlift.host.browser import heap, runtime
 
     def pixels(buffer, channels, stride):
         return View(buffer.ctypes.data, ord("u"), 1, 5, 5, channels, 5 * stride, stride, 1)
@@ -73,7 +73,7 @@ def round_trip(least_address):
 
 async def promises():
     """Both of our ways to await a promise, which rest on how Pyodide wraps one."""
-    from pixlift.browser.runtime import JsException, promptly, settled
+    from pixlift.host.browser.runtime import JsException, promptly, settled
 
     for wait, expected in ((settled, 1), (partial(promptly, lambda: 2), 2)):
         assert await wait(js.Promise, "resolve", 1) == expected

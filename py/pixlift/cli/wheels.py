@@ -25,7 +25,7 @@ _INTERPRETER = (
     *("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.js", "pyodide.asm.wasm"),
     *("python_stdlib.zip", "pyodide-lock.json"),
 )
-_DESKTOP_ONLY = ("cli", "desktop", "testing")
+_DESKTOP_ONLY = ("cli", "host/desktop", "testing")
 # NumPy's own tests, type stubs and C headers: half of its wheel, and no use to a running app.
 _NUMPY_BALLAST = re.compile(r"/tests/|_tests\.cpython|/_simd\.cpython|/include/|\.(pyi|pxd|a)$")
 
@@ -62,7 +62,7 @@ def pixlift_wheel() -> Path:
         f"pixlift/{path.relative_to(PACKAGE).as_posix()}": path.read_bytes()
         for path in sorted(PACKAGE.rglob("*"))
         if path.suffix in (".py", ".wasm")
-        and path.relative_to(PACKAGE).parts[0] not in _DESKTOP_ONLY
+        and not any(path.is_relative_to(PACKAGE / folder) for folder in _DESKTOP_ONLY)
     }
     if "pixlift/backends/wasm/kernels.wasm" not in members:
         raise CommandError("this pixlift has no compiled kernels; install it with pip, without -e")

@@ -7,7 +7,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Concatenate, Generic, ParamSpec, TypeVar
 
 import numpy as np
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from pixlift.core.pixels import Source
     from pixlift.core.recolouring import Recolouring
-    from pixlift.core.values import Array, Bytes, Floats
+    from pixlift.core.values import Array, Bytes, Floats, Strips
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -94,8 +94,8 @@ def recolour(
 
 
 @Op
-def to_rgba(*, image: Array, white: float) -> Iterator[tuple[int, Bytes]]:
-    """Strips of RGBA, each with its top row. A strip is good until the next."""
+def to_rgba(*, image: Array, white: float) -> Strips:
+    """`white` is the value that becomes 255."""
 
 
 @ArrayOp

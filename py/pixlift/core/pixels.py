@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from pixlift.core import kernels
 from pixlift.core.limits import row_strips
 from pixlift.core.orientation import Turn
 from pixlift.core.transparency import laid_over
-from pixlift.core.values import Bytes
+from pixlift.core.values import Bytes, Strips
 
 # Copies `count` rows from `top` on to an address in the heap.
 Fetcher = Callable[[int, int, int], None]
@@ -30,6 +30,8 @@ class Source(ABC):
     ndim = 3
     alpha: Bytes | None = None  # where that is a plane of its own
     is_raw = False  # it is an ImageData or raw data, which some ops take as they take an array
+    is_drawn = False  # it is a picture of the browser's, which is read by drawing it
+    is_video = False  # and that picture is a video or one of its frames
 
     def __init__(self, height: int, width: int) -> None:
         self.height, self.width = height, width
@@ -50,6 +52,10 @@ class Source(ABC):
             return None
         return HeldPixels(laid_over(self.read(4)))
 
+    def owned(self) -> "Source":
+        """The same pixels, in memory that nothing else changes."""
+        return self
+
     def read(
         self, channels: int = 3, dtype: DTypeLike = np.uint8, out: NDArray[Any] | None = None
     ) -> NDArray[Any]:
@@ -64,8 +70,8 @@ class Source(ABC):
         self.read(channels, out=turn.stored(upright))
         return upright
 
-    def opaque_strips(self) -> Iterator[tuple[int, Bytes]]:
-        """RGBA whose alpha is 255, with its top row. Each strip is good until the next."""
+    def opaque_strips(self) -> Strips:
+        """Their alpha is 255."""
         spans = row_strips(self.height, self.width)  # tall ones, as each costs Python
         rgba = np.empty((spans[0][1], self.width, 4), np.uint8)
         for top, bottom in spans:
@@ -96,6 +102,9 @@ class HeldPixels(Source):
     @cached_property
     def _over_white(self) -> Source | None:
         return None if kernels.is_opaque(rgba=self.frame) else HeldPixels(laid_over(self.frame))
+
+    def owned(self) -> Source:
+        return HeldPixels(self.frame.copy()) if self.is_borrowed else self
 
     def rgb_rows(self, top: int, bottom: int) -> Bytes:
         return self.frame[top:bottom, :, :3]
@@ -131,6 +140,10 @@ class StreamedPixels(Source):
         shown = copy.copy(self)
         shown.order = self.order._replace(over_white=not self.order.no_alpha)
         return shown
+
+    def owned(self) -> Source:
+        is_opaque = self.order.no_alpha
+        return HeldPixels(self.order.rgb_of(self.fetch_all()) if is_opaque else self.read(4))
 
     @abstractmethod
     def fetcher(self) -> Fetcher:

@@ -4,6 +4,7 @@ A browser's host registers its objects with each `singledispatch` function in th
 """
 
 import reprlib
+from collections.abc import Iterator
 from functools import singledispatch
 from typing import Any
 
@@ -14,6 +15,8 @@ Array = NDArray[Any]
 Bytes = NDArray[np.uint8]
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
+# RGBA, a few rows at a time, each strip with its top row. A strip is good until the next.
+Strips = Iterator[tuple[int, Bytes]]
 
 
 @singledispatch

@@ -7,19 +7,21 @@ from typing import Any, Self
 
 import numpy as np
 
-from pixlift.browser.runtime import IN_PYODIDE
+from pixlift.codecs.onnx.description import Description, Tensor, name_of
 from pixlift.core.arguments.scalars import as_flag, as_integer, describe
 from pixlift.core.errors import warn
 from pixlift.core.limits import check_limit
 from pixlift.core.values import Array, type_name
-from pixlift.onnx.description import Description, Tensor, name_of
-from pixlift.onnx.engine import Engine, RefusedError, Settings, UnavailableError, why_no_threads
-from pixlift.onnx.model_files import ModelFiles, fetch
-
-if IN_PYODIDE:
-    from pixlift.onnx.web import check_runtime, start
-else:
-    from pixlift.onnx.native import check_runtime, start  # type: ignore[assignment]
+from pixlift.host import host
+from pixlift.host.engine import (
+    Engine,
+    ModelFiles,
+    RefusedError,
+    Settings,
+    StartEngine,
+    UnavailableError,
+)
+from pixlift.onnx.model_files import fetch
 
 _MOST_THREADS = 64
 _OUR_OPTIONS = {
@@ -84,12 +86,9 @@ class Session:
         given = _as_dict("external_data", external_data)
         if on_progress is not None and not callable(on_progress):
             raise TypeError(f"on_progress is {type_name(on_progress)}; expected a function")
-        check_runtime(settings)
+        start = host.model_runtime(settings)
         files = await fetch(model, given, on_progress)
-        engine = await _first_to_start(files, providers, settings)
-        if threads not in (None, engine.threads):
-            why = why_no_threads() or "it shares the first session's; pass that one threads instead"
-            warn(f"threads is {threads}, but the model has {engine.threads}, as {why}")
+        engine = await _first_to_start(start, files, providers, settings)
         return cls(engine, files.description)
 
     async def run(
@@ -144,11 +143,13 @@ class Session:
         return list(dict.fromkeys(names))
 
 
-async def _first_to_start(files: ModelFiles, providers: list[str], settings: Settings) -> Engine:
+async def _first_to_start(
+    start: StartEngine, files: ModelFiles, providers: list[str], settings: Settings
+) -> Engine:
     failures, refusal = [], None
     for provider in providers:
         try:
-            engine: Engine = await start(files, provider, settings)
+            engine = await start(files, provider, settings)
         except (UnavailableError, RefusedError) as error:
             failures.append(f"{provider!r}: {error}")
             refusal = error if isinstance(error, RefusedError) else refusal

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from pixlift.browser.drawing import require_canvas
-from pixlift.browser.runtime import IN_PYODIDE
+from pixlift.host import host
+from pixlift.ops.annotations import as_annotations
 
 
 def annotate(
@@ -29,15 +29,4 @@ def annotate(
         mask: (h, w), which is stretched over the canvas: bool, floats in 0..1, or integer classes,
             of which negative ones are not drawn.
     """
-    # Imported here, to keep them out of the start-up of programs that draw nothing.
-    from pixlift.ops.annotations import as_annotations
-
-    if IN_PYODIDE:
-        from pixlift.browser.painting import paint
-
-        require_canvas(canvas)
-        paint(canvas, as_annotations(boxes, polygons, points, labels, classes, mask))
-    else:
-        from pixlift.desktop.canvas import as_canvas, record
-
-        record(as_canvas(canvas), as_annotations(boxes, polygons, points, labels, classes, mask))
+    host.annotate(canvas, as_annotations(boxes, polygons, points, labels, classes, mask))

@@ -2,16 +2,8 @@
 
 from typing import Any
 
-from pixlift.browser.drawing import (
-    draw_directly,
-    fill_image_data,
-    put_image_data,
-    require_canvas,
-    spare_image_data,
-)
-from pixlift.browser.runtime import IN_PYODIDE
-from pixlift.browser.sources.streamed import DrawnPixels
-from pixlift.core.arguments.drawing import as_picture, rgba_strips
+from pixlift.core.arguments.drawing import as_picture
+from pixlift.host import host
 
 
 def draw(image: Any, canvas: Any, *, max_value: float | None = None) -> None:
@@ -20,15 +12,4 @@ def draw(image: Any, canvas: Any, *, max_value: float | None = None) -> None:
     The arguments are those of `to_pixels`. Crops are floats in 0..255: pass `max_value=255`.
     A source goes to the canvas without becoming an array, and lies over white there.
     """
-    if not IN_PYODIDE:
-        from pixlift.desktop.canvas import as_canvas, draw_on
-
-        draw_on(as_canvas(canvas), image, max_value)
-        return
-    require_canvas(canvas)
-    image = as_picture(image)
-    if isinstance(image, DrawnPixels) and max_value is None:
-        draw_directly(image.picture, image.height, image.width, canvas)
-        return
-    strips = rgba_strips(image, max_value)
-    put_image_data(fill_image_data(spare_image_data(*image.shape[:2]), strips), canvas)
+    host.draw(as_picture(image), canvas, max_value)

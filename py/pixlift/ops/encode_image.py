@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.browser.runtime import IN_PYODIDE
-from pixlift.browser.sources.capture import capture
+from pixlift.codecs import png_writer
 from pixlift.core import kernels
 from pixlift.core.arguments.drawing import as_picture, displayable
 from pixlift.core.arguments.scalars import as_choice, as_integer
 from pixlift.core.pixels import Source
 from pixlift.core.values import Array, Bytes
+from pixlift.host import host
 
 _LONGEST_SIDES = {"png": (1 << 31) - 1, "jpeg": 65500, "webp": 16383}
 _USUAL_QUALITY = 90
@@ -28,14 +28,6 @@ async def encode_image(
         quality: 1 to 100, for JPEG and WebP. By default it is 90.
         max_value: the value of white, as for `to_pixels`. Without it, uint16 makes a 16-bit PNG.
     """
-    # Imported here, to keep them out of the start-up of programs that write no files.
-    from pixlift.codecs import png_writer
-
-    if IN_PYODIDE:
-        from pixlift.browser.encode import encode
-    else:
-        from pixlift.desktop.encode import encode
-
     longest = _LONGEST_SIDES[as_choice("format", format, _LONGEST_SIDES)]
     if format == "png" and quality is not None:
         raise ValueError("quality cannot go with format='png', which loses nothing")
@@ -47,7 +39,7 @@ async def encode_image(
             f"image is {height}×{width}, and a side of a {format} is {longest} at most"
         )
     if isinstance(image, Source):
-        image = await capture(image, _with_any_alpha if image.is_raw else _as_it_looks)
+        image = await host.capture(image, _with_any_alpha if image.is_raw else _as_it_looks)
     array, white = displayable(image, max_value)
     is_plain = max_value is None and array.dtype in (np.uint8, np.uint16)
     if format == "png" and is_plain:
@@ -56,7 +48,7 @@ async def encode_image(
         _check_bytes(array)
     strips = kernels.to_rgba(image=array, white=white)
     if format != "png":
-        return await encode(strips, (height, width), format, quality)
+        return await host.encode(strips, (height, width), format, quality)
     pixels = np.empty(array.shape, np.uint8)
     for top, rgba in strips:
         kernels.copy(image=rgba, out=pixels[top : top + len(rgba)])

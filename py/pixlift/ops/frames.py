@@ -1,11 +1,9 @@
 """frames: a video or a camera as an async iterator of sources."""
 
-from collections.abc import AsyncGenerator, Callable
-from contextlib import closing
+from collections.abc import AsyncGenerator
 from typing import Any
 
-from pixlift.browser.sources.capture import read_ahead
-from pixlift.browser.sources.feeds import Feed, feed_opener
+from pixlift.host import host
 
 
 def frames(video_or_stream: Any) -> AsyncGenerator[Any, None]:
@@ -19,11 +17,4 @@ def frames(video_or_stream: Any) -> AsyncGenerator[Any, None]:
         video_or_stream: on a page, a video element or a MediaStream. In a worker, what arrived
             for a MediaStream or for `live(video)` in `PythonWorker.call`.
     """
-    return _iterate(feed_opener(video_or_stream))
-
-
-async def _iterate(open_feed: Callable[[], Feed]) -> AsyncGenerator[Any, None]:
-    with closing(open_feed()) as feed:
-        while (frame := await feed.next()) is not None:
-            with closing(frame), await read_ahead(frame):
-                yield frame
+    return host.frames(video_or_stream)

@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from pixlift.browser.sources.capture import capture, owned
-from pixlift.browser.sources.streamed import DrawnPixels
 from pixlift.core.arguments.images import check_source
 from pixlift.core.arguments.outputs import check_out
 from pixlift.core.arguments.scalars import as_dtype, as_flag, as_integer, as_seconds
@@ -18,6 +16,7 @@ from pixlift.core.limits import check_limit
 from pixlift.core.pixels import Source
 from pixlift.core.sources import open_source, when_ready
 from pixlift.core.values import Array
+from pixlift.host import host
 from pixlift.registry import active_backend, try_kernel
 
 _DTYPES = [
@@ -91,13 +90,13 @@ async def from_pixels_async(
     arguments = _arguments(source, pixels, options, out) | {"timeout": timeout}
     # A kernel gets a video as its planes, so that the colours are the same on every backend. It
     # gets a canvas before any await, as one with WebGL may be cleared during it.
-    if isinstance(pixels, DrawnPixels) and pixels.is_video:
-        pixels = arguments["pixels"] = await capture(pixels, owned)
+    if pixels.is_video:
+        pixels = arguments["pixels"] = await host.capture(pixels, lambda found: found.owned())
     backend, result = active_backend(), _offer(arguments)
     if inspect.isawaitable(result) and (result := await result) is NotImplemented:
         backend.declined["FromPixels"] += 1
     if result is NotImplemented:
-        result = await capture(pixels, partial(_read, arguments))
+        result = await host.capture(pixels, partial(_read, arguments))
     return deliver(result, out)
 
 

@@ -1,18 +1,15 @@
 """read_image: an image file's pixels."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from pixlift.browser.runtime import IN_PYODIDE
 from pixlift.core.arguments.colours import as_colour
 from pixlift.core.arguments.scalars import as_dtype, as_flag, as_integer
 from pixlift.core.transparency import WHITE
 from pixlift.core.values import Array
-
-if TYPE_CHECKING:
-    from pixlift.codecs.reading import ImageFile
+from pixlift.host import host
 
 
 async def read_image(
@@ -50,16 +47,5 @@ async def read_image(
     if dtype == np.uint16 and (color_profile or not (is_auto or under is None)):
         name = "color_profile=True" if color_profile else "background"
         raise ValueError(f"{name} is for 8-bit colours, so it cannot go with dtype=uint16")
-    image = await _open(file)
+    image = await host.open_image(file)
     return await image.read(channels, dtype, color_profile=color_profile, background=under)
-
-
-async def _open(file: Any) -> "ImageFile":
-    # Imported here, to keep the codecs out of the start-up of programs that read no files.
-    if IN_PYODIDE:
-        from pixlift.browser.image_files import BrowserFile
-
-        return await BrowserFile.of(file)
-    from pixlift.desktop.image_files import PillowFile
-
-    return PillowFile.of(file)

@@ -4,10 +4,11 @@ import math
 from collections.abc import AsyncGenerator
 from typing import Any
 
-from pixlift.browser.runtime import IN_PYODIDE
+from pixlift.codecs.video.decoding import Selection
 from pixlift.core.arguments.scalars import as_integer, as_number_within
 from pixlift.core.frame import FileFrame
 from pixlift.core.yuv import with_alpha
+from pixlift.host import host
 
 
 def read_video(
@@ -35,14 +36,7 @@ def read_video(
 async def _iterate(
     file: Any, start: float, stop: float, every: int
 ) -> AsyncGenerator[FileFrame, None]:
-    from pixlift.codecs.video.decoding import Selection
-
-    if IN_PYODIDE:
-        from pixlift.browser.sources.video_files import open_video
-    else:
-        from pixlift.desktop.video_files import open_video
-
-    with await open_video(file) as reader:
+    with await host.open_video(file) as reader:
         async for packet, pixels, alpha in reader.frames(Selection(start, stop, every)):
             whole = with_alpha(pixels, alpha) if alpha else pixels
             yield FileFrame(whole, packet.index, packet.time or 0.0)

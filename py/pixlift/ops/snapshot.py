@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from pixlift.browser.sources.capture import capture, owned
 from pixlift.core.arguments.images import check_source
 from pixlift.core.arguments.scalars import as_seconds
 from pixlift.core.frame import Snapshot
-from pixlift.core.pixels import HeldPixels
 from pixlift.core.sources import when_ready
+from pixlift.host import host
 
 
 async def snapshot(source: Any, *, timeout: float = 10.0) -> Snapshot:
@@ -22,6 +21,4 @@ async def snapshot(source: Any, *, timeout: float = 10.0) -> Snapshot:
         timeout: the seconds to wait for an img to load, or for a video's first frame.
     """
     pixels = check_source("source", await when_ready(source, as_seconds(timeout)))
-    if isinstance(pixels, HeldPixels) and pixels.is_borrowed:
-        return Snapshot(HeldPixels(pixels.frame.copy()))
-    return Snapshot(await capture(pixels, owned))
+    return Snapshot(await host.capture(pixels, lambda found: found.owned()))

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pixlift.browser.drawing import fill_image_data, new_image_data
 from pixlift.core import kernels
 from pixlift.core.arguments.drawing import as_picture, displayable
+from pixlift.host import host
 
 
 def to_pixels(image: Any, *, max_value: float | None = None) -> Any:
@@ -17,4 +17,4 @@ def to_pixels(image: Any, *, max_value: float | None = None) -> Any:
     """
     array, white = displayable(as_picture(image), max_value)
     strips = kernels.to_rgba(image=array, white=white)
-    return fill_image_data(new_image_data(*array.shape[:2]), strips)
+    return host.image_data(strips, array.shape[:2])

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import ClassVar
 
-from pixlift.desktop import files
+from pixlift.host.desktop import files
 
 # An app's files never take the place of these, nor of the tests that lie beside it.
 _SHARED = {*sys.stdlib_module_names, "__main__", "numpy", "pixlift", "conftest", "tests"}

@@ -12,11 +12,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pixlift.browser import files
-from pixlift.browser.sources.capture import read_ahead
+from pixlift.host.messages import read_ahead, set_page_url
 from pixlift.worker.failures import describe
 from pixlift.worker.streams import pour
-from pixlift.worker.values import decode, encode, new_extras
+from pixlift.worker.values import decode, encode
 
 _script = types.ModuleType("script")
 _tasks: dict[int, asyncio.Task[None]] = {}
@@ -35,8 +34,7 @@ def _start(call_id: int, work: Callable[[], Any], settle: Any) -> None:
             result = work()
             if inspect.isawaitable(result):
                 result = await result
-            extras = new_extras()
-            outcome = True, encode(result, extras), extras
+            outcome = True, *encode(result)
         except BaseException as error:  # SystemExit too, which would otherwise end the interpreter
             outcome = False, describe(error), None
         del _tasks[call_id]
@@ -52,7 +50,7 @@ def _start(call_id: int, work: Callable[[], Any], settle: Any) -> None:
 
 def load(call_id: int, name: str, page_url: str, settle: Any) -> None:
     """Run the script, which is in the working directory. It may await at its top level."""
-    files.base_url = page_url
+    set_page_url(page_url)
     _script.__name__, _script.__file__ = Path(name).stem, os.path.abspath(name)
     if not Path(_script.__name__, "__init__.py").exists():  # a package of its name comes first
         sys.modules.setdefault(_script.__name__, _script)

@@ -6,7 +6,7 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from pixlift.browser.runtime import js_text
+from pixlift.host.messages import js_text
 
 
 def _message(error: BaseException) -> str:

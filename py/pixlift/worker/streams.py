@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 from itertools import chain
 from typing import Any
 
-from pixlift.worker.values import encode, new_extras
+from pixlift.worker.values import encode
 
 
 async def pour(name: str, items: Any, offer: Callable[[Any, Any], Awaitable[bool]]) -> None:
@@ -14,24 +14,20 @@ async def pour(name: str, items: Any, offer: Callable[[Any, Any], Awaitable[bool
     The first that it sends is None, so that no item is made until the page asks for one.
     """
 
-    async def wants_more(item: Any) -> bool:
-        extras = new_extras()
-        return await offer(encode(item, extras), extras)
-
     async with AsyncExitStack() as closing:
         if isinstance(items, AsyncIterator):
             if hasattr(items, "aclose"):
                 closing.push_async_callback(items.aclose)
-            if not await wants_more(None):
+            if not await offer(*encode(None)):
                 return
             async for item in items:
-                if not await wants_more(item):
+                if not await offer(*encode(item)):
                     return
         elif isinstance(items, Iterator):
             if hasattr(items, "close"):
                 closing.callback(items.close)
             for item in chain([None], items):
-                if not await wants_more(item):
+                if not await offer(*encode(item)):
                     return
         else:
             raise TypeError(

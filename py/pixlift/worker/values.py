@@ -13,11 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.browser import heap
-from pixlift.browser.runtime import is_js, js, js_text
-from pixlift.browser.sources.feeds import PageFeed
 from pixlift.core.limits import check_limit
-from pixlift.core.values import Array, brief
+from pixlift.core.values import Array, brief, foreign_class
+from pixlift.host.messages import Outbox, PageFeed, array_of, js_text
 
 _SAFE_INTEGER = 2**53 - 1
 
@@ -40,9 +38,7 @@ def decode(text: str, attachments: Any) -> Any:
     def revive(node: dict[str, Any]) -> Any:
         match node.get("$"):
             case "array":
-                data = attachments[node["at"]]
-                check_limit("an argument", (data.byteLength,), 1)
-                return heap.from_typed_array(data, node["dtype"]).reshape(node["shape"])
+                return array_of(attachments[node["at"]], node["dtype"]).reshape(node["shape"])
             case "object":
                 return attachments[node["at"]]
             case "live":
@@ -61,17 +57,6 @@ def decode(text: str, attachments: Any) -> Any:
         return node
 
     return json.loads(text, object_hook=revive)
-
-
-def new_extras() -> Any:
-    """A result's attachments, and the buffers among them that were made for it and so can move."""
-    return js.JSON.parse('{"attachments": [], "buffers": []}')
-
-
-def _attach_bytes(array: Array, extras: Any) -> int:
-    data = heap.to_typed_array(array, "Uint8Array")
-    extras.buffers.push(data.buffer)
-    return int(extras.attachments.push(data)) - 1
 
 
 def _fit_an_object(keys: list[Any]) -> bool:
@@ -98,8 +83,8 @@ def _map_key(node: Any) -> Any:
 
 
 class _Encoder:
-    def __init__(self, extras: Any) -> None:
-        self._extras = extras
+    def __init__(self) -> None:
+        self.outbox = Outbox()
         self._parents: set[int] = set()
 
     def node(self, value: Any) -> Any:
@@ -129,16 +114,12 @@ class _Encoder:
         return node
 
     def _compound(self, value: Any) -> Any:
-        extras = self._extras
         if isinstance(value, np.ndarray):
             return self._array(value)
         if isinstance(value, bytes | bytearray | memoryview):
-            return {
-                "$": "bytes",
-                "at": _attach_bytes(np.frombuffer(bytes(value), np.uint8), extras),
-            }
-        if is_js(value):
-            return {"$": "object", "at": extras.attachments.push(value) - 1}
+            return {"$": "bytes", "at": self.outbox.add_bytes(np.frombuffer(bytes(value), "u1"))}
+        if foreign_class(value):
+            return {"$": "object", "at": self.outbox.add_object(value)}
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
             names = (field.name for field in dataclasses.fields(value))
             value = {name: getattr(value, name) for name in names if not name.startswith("_")}
@@ -173,14 +154,15 @@ class _Encoder:
             # Indexing turns np.ma.masked, which is an array with no axes, into a number.
             return self.node(_masked_as_nan(array)[()])
         check_limit("the result", array.shape, array.itemsize)
-        at = _attach_bytes(array, self._extras)
+        at = self.outbox.add_bytes(array)
         return {"$": "array", "at": at, "dtype": array.dtype.name, "shape": array.shape}
 
 
-def encode(value: Any, extras: Any) -> Any:
-    """`value` as JSON. What that cannot hold goes into `extras`."""
+def encode(value: Any) -> tuple[Any, Any]:
+    """`value` as JSON, and the extras, which hold what JSON cannot."""
+    encoder = _Encoder()
     try:
-        return js_text(json.dumps(_Encoder(extras).node(value)))
+        return js_text(json.dumps(encoder.node(value))), encoder.outbox.extras
     except RecursionError:
         raise ValueError(
             "the result is nested too deeply to be sent to the page; return something flatter"

@@ -9,7 +9,7 @@ import pipelines
 from pyodide.ffi import to_js
 
 import pixlift
-from pixlift.browser import heap
+from pixlift.host.browser import heap
 
 
 def seeded_boxes(count):

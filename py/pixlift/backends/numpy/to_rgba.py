@@ -1,16 +1,13 @@
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pixlift.core.limits import row_strips
-from pixlift.core.values import Bytes
+from pixlift.core.values import Strips
 
 
-def kernel(
-    backend: object, *, image: NDArray[Any], white: float, **_: object
-) -> Iterator[tuple[int, Bytes]]:
+def kernel(backend: object, *, image: NDArray[Any], white: float, **_: object) -> Strips:
     height, width, channels = image.shape
     for top, bottom in row_strips(height, 4 * width):
         levels, rgba = image[top:bottom], np.empty((bottom - top, width, 4), np.uint8)

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.browser.runtime import IN_PYODIDE
 from pixlift.core.limits import check_limit
+from pixlift.host import host
 
 REFUSED = -1
 # Enough for the usual ops on a video frame, which then allocate nothing but their result.
@@ -142,6 +142,6 @@ class Library:
 
 @cache
 def library() -> Library:
-    if not IN_PYODIDE:
+    if not host.runs_wasm:
         raise RuntimeError("the wasm kernels run only in Pyodide")
     return Library(Path(__file__).with_name("kernels.wasm"))

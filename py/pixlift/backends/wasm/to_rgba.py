@@ -1,4 +1,3 @@
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,7 +6,7 @@ from pixlift.backends.wasm import rows
 from pixlift.backends.wasm.buffers import address, view
 from pixlift.backends.wasm.library import library
 from pixlift.core.limits import row_strips
-from pixlift.core.values import Array
+from pixlift.core.values import Array, Strips
 
 
 def kernel(backend: object, *, image: Array, white: float, **_: object) -> Any:
@@ -20,7 +19,7 @@ def kernel(backend: object, *, image: Array, white: float, **_: object) -> Any:
     return _strips(image)
 
 
-def _strips(image: Array) -> Iterator[tuple[int, Array]]:
+def _strips(image: Array) -> Strips:
     # Four times the usual height, as each costs Python, and a transposed view needs long columns.
     spans = row_strips(len(image), image.shape[1])
     rgba = np.empty((spans[0][1], image.shape[1], 4), np.uint8)

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from pixlift.browser.gl.context import Context
-from pixlift.browser.gl.errors import ContextLostError, GLError
-from pixlift.browser.runtime import JsException
+from pixlift.host.webgl.context import Context
+from pixlift.host.webgl.errors import ContextLostError, GLError
 
 _FLOAT32_BITS = 23
 
@@ -24,7 +23,7 @@ class Backend:
         """The context. One that was lost is replaced, as soon as the browser gives another."""
         if self._context.lost:
             self._context.dispose()
-            with suppress(RuntimeError, JsException):
+            with suppress(RuntimeError):
                 self._context = Context(debug=self.debug)
         return self._context
 

@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixlift.backends.webgl.backend import Backend, unless_the_gpu_fails
-from pixlift.browser.gl.context import Context
-from pixlift.browser.gl.textures import Texture
-from pixlift.browser.sources.streamed import DrawnPixels
 from pixlift.core.limits import MOST_BYTES
 from pixlift.core.pixels import Source
 from pixlift.core.values import Floats
 from pixlift.geometry.boxes import Samples, samples
+from pixlift.host.webgl.context import Context
+from pixlift.host.webgl.textures import Texture
 
 # The crops' rows are numbered through, and the target holds `fold` of them side by side.
 # A table entry is: the two taps as texture coordinates, the weight of the second, and for a row,
@@ -81,7 +80,7 @@ def kernel(
             "BYTES": image.dtype == np.uint8,
             "BILINEAR": method == "bilinear",
             # A canvas is uploaded as it is, with its alpha.
-            "OVER_WHITE": isinstance(image, DrawnPixels) and image.order.over_white,
+            "OVER_WHITE": getattr(image, "is_drawn", False) and image.order.over_white,
         }
         shader = "".join(f"#define {n} {str(on).lower()}\n" for n, on in flags.items()) + _SHADER
         crops = np.empty((len(boxes), *crop_size, channels), np.float32)

@@ -5,9 +5,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from pixlift.backends.webgl.backend import Backend, unless_the_gpu_fails
-from pixlift.browser.gl.context import Context
-from pixlift.browser.gl.textures import Texture
 from pixlift.core.pixels import Source
+from pixlift.host.webgl.context import Context
+from pixlift.host.webgl.textures import Texture
 
 # A row of the target holds a row of the result: each pixel's kept channels, one after another.
 _COMMON = """

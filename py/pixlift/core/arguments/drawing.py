@@ -1,7 +1,6 @@
 """An image that is to be shown, and the value of its white."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 from pixlift.core import kernels
@@ -10,7 +9,7 @@ from pixlift.core.arguments.ranges import refuse_bytes
 from pixlift.core.arguments.scalars import as_number
 from pixlift.core.limits import check_limit
 from pixlift.core.pixels import Source
-from pixlift.core.values import Array, Bytes
+from pixlift.core.values import Array, Strips
 
 _SHAPES = "(H, W), or (H, W, C) with 1, 3 or 4 channels"
 
@@ -39,10 +38,9 @@ def displayable(image: Image, max_value: Any) -> tuple[Array, float]:
     return array, 255.0 if array.dtype.kind in "iu" else 1.0
 
 
-def rgba_strips(image: Image, max_value: Any) -> Iterator[tuple[int, Bytes]]:
-    """What `draw` shows, each strip with its top row. A source lies over white there."""
+def rgba_strips(image: Image, max_value: Any) -> Strips:
+    """What `draw` shows. A source lies over white there."""
     if isinstance(image, Source) and max_value is None:
         return image.shown().opaque_strips()
     array, white = displayable(image, max_value)
-    strips: Iterator[tuple[int, Bytes]] = kernels.to_rgba(image=array, white=white)
-    return strips
+    return kernels.to_rgba(image=array, white=white)

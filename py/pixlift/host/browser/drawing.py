@@ -1,0 +1,137 @@
+"""Putting pixels on a canvas: the caller's, or one that the browser then encodes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+from pixlift.core.arguments.drawing import rgba_strips
+from pixlift.core.arguments.images import Image
+from pixlift.core.values import Strips, type_name
+from pixlift.host.browser import heap
+from pixlift.host.browser.canvas import (
+    CANVASES,
+    VIDEOS,
+    check_alpha_plane,
+    check_canvas_size,
+    erased_video,
+    read_failure,
+    resize,
+    still_of,
+    try_to_draw,
+)
+from pixlift.host.browser.runtime import (
+    JsException,
+    class_of,
+    is_js,
+    js,
+    js_object,
+    require,
+    settled,
+)
+from pixlift.host.browser.sources.streamed import DrawnPixels
+
+
+def require_canvas(canvas: object) -> None:
+    if not (is_js(canvas) and class_of(canvas) in CANVASES):
+        raise TypeError(f"canvas is {type_name(canvas)}; expected a canvas or an OffscreenCanvas")
+
+
+def _new_image_data(height: int, width: int) -> Any:
+    try:
+        return require("ImageData", "to_pixels").new(width, height)
+    except JsException as error:
+        raise MemoryError(f"the browser has no room for a {height}×{width} image") from error
+
+
+# One to reuse. Touching a new one's memory takes longer than all else in drawing a frame.
+_spare_image_data = lru_cache(maxsize=1)(_new_image_data)
+
+
+def _filled(pixels: Any, strips: Strips) -> Any:
+    data, row_bytes = pixels.data, pixels.width * 4
+    for top, rgba in strips:
+        heap.copy_to_js(data, top * row_bytes, rgba)
+    return pixels
+
+
+def image_data(strips: Strips, size: tuple[int, int]) -> Any:
+    return _filled(_new_image_data(*size), strips)
+
+
+@contextmanager
+def plain_context(canvas: Any, size: tuple[int, int] | None = None) -> Iterator[Any]:
+    """The canvas's 2D context, at `size`, free for a while of the caller's own settings."""
+    if size:
+        check_canvas_size("image", *size)
+    try:
+        # Kept off the GPU: WebKitGTK crashes when a worker draws again and again on one there.
+        context = canvas.getContext("2d", willReadFrequently=True)
+    except JsException as error:
+        raise ValueError(f"canvas cannot be drawn on; was it transferred? {error}") from error
+    if not context:
+        raise ValueError("canvas has a context that is not 2D; draw on a canvas of its own")
+    if size:
+        resize(canvas, *size)
+    context.save()
+    try:
+        context.resetTransform()
+        context.globalAlpha, context.globalCompositeOperation = 1, "source-over"
+        context.shadowColor = "transparent"
+        if hasattr(context, "filter"):  # in WebKit, setting it would make it seem to be there
+            context.filter = "none"
+        yield context
+    finally:
+        context.restore()
+
+
+def put_strips(strips: Strips, size: tuple[int, int], canvas: Any) -> None:
+    pixels = _filled(_spare_image_data(*size), strips)
+    with plain_context(canvas, size) as context:
+        context.putImageData(pixels, 0, 0)
+
+
+def _draw_directly(drawable: Any, height: int, width: int, canvas: Any) -> None:
+    """The browser draws it, over white."""
+    check_alpha_plane(drawable)
+    with plain_context(canvas, (height, width)) as context:
+        context.fillStyle = "white"
+        if drawable == canvas:
+            context.globalCompositeOperation = "destination-over"
+        context.fillRect(0, 0, width, height)
+        try:
+            if drawable != canvas and not try_to_draw(context, drawable, 0, 0, width, height):
+                context.fillRect(0, 0, width, height)
+                context.drawImage(still_of(drawable, height, width).canvas, 0, 0)
+        except JsException as error:
+            raise read_failure(error) from None
+        if class_of(drawable) in VIDEOS and erased_video() == "copied":
+            context.globalCompositeOperation = "destination-over"
+            context.fillRect(0, 0, width, height)
+
+
+def draw(image: Image, canvas: Any, max_value: float | None) -> None:
+    require_canvas(canvas)
+    if isinstance(image, DrawnPixels) and max_value is None:
+        _draw_directly(image.picture, image.height, image.width, canvas)
+    else:
+        put_strips(rgba_strips(image, max_value), image.shape[:2], canvas)
+
+
+async def encode(strips: Strips, size: tuple[int, int], kind: str, quality: int) -> bytes:
+    canvas = require("OffscreenCanvas", f"format={kind!r}").new(1, 1)
+    try:
+        put_strips(strips, size, canvas)
+        if kind == "jpeg":
+            with plain_context(canvas) as context:
+                context.globalCompositeOperation, context.fillStyle = "destination-over", "white"
+                context.fillRect(0, 0, size[1], size[0])
+        options = js_object({"type": f"image/{kind}", "quality": quality / 100})
+        blob = await settled(canvas, "convertToBlob", options)
+        if blob.type != f"image/{kind}":  # it has made a PNG instead, as Safari does for WebP
+            raise RuntimeError(f"this browser cannot write format={kind!r}; use 'png' or 'jpeg'")
+        return bytes(heap.JsBytes(js.Uint8Array.new(await settled(blob, "arrayBuffer"))))
+    except JsException as error:
+        raise OSError(f"the browser cannot encode image as {kind}: {error}") from None
+    finally:
+        resize(canvas, 1, 1)  # which frees its memory now

@@ -1,0 +1,210 @@
+"""A model in onnxruntime-web, in this thread or in a worker that worker/models.js stands in for."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from pixlift.codecs.onnx.description import DTYPES, STRINGS, Tensor, name_of
+from pixlift.core.errors import warn
+from pixlift.core.limits import check_limit
+from pixlift.core.values import Array, type_name
+from pixlift.host.browser import heap, site
+from pixlift.host.browser.runtime import JsException, has, is_js, js, js_text, settled, to_js
+from pixlift.host.engine import (
+    ModelFiles,
+    RefusedError,
+    Settings,
+    UnavailableError,
+    as_tensor,
+    usual_threads,
+)
+
+# A runtime does one thing at a time, across all of its sessions: its WebGPU build corrupts itself
+# otherwise. A JavaScript object cannot be a key.
+_locks: list[tuple[Any, asyncio.Lock]] = []
+# Work that its caller has given up. The event loop keeps no task alive.
+_abandoned: set[asyncio.Task[Any]] = set()
+
+
+def check_runtime(settings: Settings) -> None:
+    runtime = settings.runtime
+    if runtime is not None and settings.worker:
+        raise ValueError("runtime cannot go with worker=True, whose worker loads the site's own")
+    if runtime is not None and not (
+        is_js(runtime) and js.Object.hasOwn(runtime, "InferenceSession")
+    ):
+        raise TypeError(f"runtime is {type_name(runtime)}; expected the onnxruntime-web module")
+    if settings.worker and not site.url_of("onnx"):
+        raise RuntimeError("worker=True needs a site that pixlift built, and without --no-onnx")
+    if runtime is None and not (getattr(js, "ort", None) or site.url_of("onnx")):
+        raise RuntimeError(
+            "onnxruntime-web is not loaded: build the site with pixlift, and without --no-onnx, "
+            "or import it in JavaScript and pass it as runtime="
+        )
+
+
+async def start(files: ModelFiles, provider: str, settings: Settings) -> "WebEngine":
+    runtime = settings.runtime or await _runtime_for(provider, settings.worker)
+    lock = asyncio.Lock() if settings.worker else _lock_of(runtime)
+    flags = runtime.env.wasm
+    if not getattr(flags, "numThreads", None):  # its first session fixes them
+        wanted = settings.threads or usual_threads(js.navigator.hardwareConcurrency)
+        flags.numThreads = 1 if _why_no_threads() else wanted
+    options = _from_json(settings.options | {"executionProviders": [provider]})
+    options.externalData = js.Array.new()
+    for name, content in files.external.items():
+        entry = _from_json({"path": name.removeprefix("./")})
+        entry.data = heap.js_bytes(content)
+        options.externalData.push(entry)
+    try:
+        session = await _in_turn(
+            lock,
+            lambda: settled(
+                runtime.InferenceSession, "create", heap.js_bytes(files.content), options
+            ),
+            undo=lambda unwanted: settled(unwanted, "release"),
+        )
+    except JsException as error:
+        if "no available backend" not in error.message and error.name != "WorkerError":
+            raise RefusedError(_words_of(error)) from None
+        lacks_build = provider == "webgpu" and not (settings.runtime or site.url_of("webgpu"))
+        raise UnavailableError(
+            "the site was built with --no-webgpu" if lacks_build else error.message
+        ) from None
+    engine = WebEngine(runtime, session, lock, provider)
+    if settings.threads not in (None, engine.threads):
+        why = _why_no_threads() or "it shares the first session's; pass that one threads instead"
+        warn(f"threads is {settings.threads}, but the model has {engine.threads}, as {why}")
+    return engine
+
+
+def _why_no_threads() -> str | None:
+    if not getattr(js, "crossOriginIsolated", False):
+        return "the page is not cross-origin isolated; serve or build it with --isolate"
+    return None if has("SharedArrayBuffer") else "this browser has no SharedArrayBuffer"
+
+
+async def _runtime_for(provider: str, in_worker: bool) -> Any:
+    url = site.url_of("webgpu") if provider == "webgpu" else None
+    if url and not await _has_adapter():  # asked first, to spare the download
+        raise UnavailableError("this browser has no WebGPU adapter")
+    if not (url or in_worker) and (runtime := getattr(js, "ort", None)):
+        return runtime
+    url = url or str(site.url_of("onnx"))
+    try:
+        if not in_worker:
+            return await site.import_module(url)
+        stand_in = await site.import_module(f"{site.url_of('worker')}models.js")
+        return stand_in.runtimeInWorker(js_text(url))
+    except OSError as error:
+        raise UnavailableError(str(error)) from None
+
+
+async def _has_adapter() -> bool:
+    with suppress(JsException):
+        gpu = getattr(js.navigator, "gpu", None)
+        return bool(gpu and await settled(gpu, "requestAdapter"))
+    return False
+
+
+def _lock_of(runtime: Any) -> asyncio.Lock:
+    if not any(known == runtime for known, _ in _locks):
+        _locks.append((runtime, asyncio.Lock()))
+    return next(lock for known, lock in _locks if known == runtime)
+
+
+async def _in_turn(
+    lock: asyncio.Lock,
+    work: Callable[[], Awaitable[Any]],
+    undo: Callable[[Any], Awaitable[Any]] | None = None,
+) -> Any:
+    """The runtime cannot be interrupted. So work that is cancelled ends before the next begins."""
+
+    async def finish(task: Awaitable[Any]) -> None:
+        try:
+            with suppress(JsException):
+                result = await task
+                if undo:
+                    await undo(result)
+        finally:
+            lock.release()
+
+    await lock.acquire()
+    task = asyncio.ensure_future(work())
+    try:
+        await asyncio.wait([task])
+    except asyncio.CancelledError:
+        _abandoned.add(rest := asyncio.ensure_future(finish(task)))
+        rest.add_done_callback(_abandoned.discard)
+        raise
+    lock.release()
+    return task.result()
+
+
+class WebEngine:
+    def __init__(self, runtime: Any, session: Any, lock: asyncio.Lock, provider: str) -> None:
+        self._runtime, self._session, self._lock = runtime, session, lock
+        self.provider, self.threads = provider, int(runtime.env.wasm.numThreads)
+        self.inputs, self.outputs = (_tensors(session, kind) for kind in ("input", "output"))
+
+    async def run(self, inputs: Mapping[str, Array], outputs: Sequence[str]) -> list[Array]:
+        feeds, names = js.Object.new(), _from_json(outputs)
+        for name, array in inputs.items():
+            kind = name_of(array.dtype)
+            data = (
+                _from_json(array.ravel().tolist())
+                if kind == "string"
+                else heap.to_typed_array(array)
+            )
+            js.Reflect.set(
+                feeds, js_text(name), self._runtime.Tensor.new(kind, data, to_js(array.shape))
+            )
+        try:
+            results = await _in_turn(
+                self._lock, lambda: settled(self._session, "run", feeds, names)
+            )
+        except JsException as error:
+            if error.name == "WorkerError":
+                raise RuntimeError(error.message) from None
+            raise RefusedError(_words_of(error)) from None
+        return [_to_array(name, js.Reflect.get(results, js_text(name))) for name in outputs]
+
+    async def close(self) -> None:
+        await _in_turn(self._lock, lambda: settled(self._session, "release"))
+
+
+def _from_json(value: Any) -> Any:
+    """Unlike `to_js`, this is right for long strings wherever they lie."""
+    return js.JSON.parse(js_text(json.dumps(value)))
+
+
+def _words_of(error: JsException) -> str:
+    is_bare = error.message.isdecimal()
+    return (
+        f"it gave only the code {error.message}, and may lack memory" if is_bare else error.message
+    )
+
+
+def _tensors(session: Any, kind: str) -> dict[str, Tensor]:
+    # The webgl provider has only the names.
+    told = {entry.name: entry for entry in getattr(session, f"{kind}Metadata", None) or ()}
+    return {
+        name: as_tensor(
+            getattr(told.get(name), "type", None), getattr(told.get(name), "shape", None)
+        )
+        for name in getattr(session, f"{kind}Names")
+    }
+
+
+def _to_array(name: str, tensor: Any) -> Array:
+    if tensor.type not in map(name_of, DTYPES):
+        raise TypeError(f"the model's output {name!r} is of type {tensor.type}, which NumPy lacks")
+    shape = tuple(tensor.dims)
+    if tensor.type == "string":
+        return np.array(json.loads(js.JSON.stringify(tensor.data)), STRINGS).reshape(shape)
+    check_limit(f"output {name!r}", shape, np.dtype(tensor.type).itemsize)
+    return heap.from_typed_array(heap.bytes_of_member(tensor, "data"), tensor.type).reshape(shape)

@@ -1,0 +1,77 @@
+"""The host in Pyodide. Importing it registers the browser's objects as arrays and sources."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncGenerator, Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from pixlift.host.browser import canvas, drawing, files, heap, site
+from pixlift.host.browser.runtime import has, js, pyodide_js
+from pixlift.host.browser.sources import capture
+from pixlift.host.interface import Content, OnBytes, Report
+
+if TYPE_CHECKING:
+    from pixlift.codecs.video.reader import Reader
+    from pixlift.core.annotations import Annotations
+    from pixlift.core.pixels import Source
+    from pixlift.host.engine import Settings, StartEngine
+    from pixlift.host.image_file import ImageFile
+
+
+class BrowserHost:
+    runs_wasm = True
+    has = staticmethod(has)
+    draw = staticmethod(drawing.draw)
+    image_data = staticmethod(drawing.image_data)
+    encode = staticmethod(drawing.encode)
+    capture = staticmethod(capture.capture)
+
+    def report(self) -> Report:
+        browser = js.navigator.userAgent if has("navigator") else None
+        return Report(pyodide_js.version, browser, canvas.is_noisy(), capture.tally())
+
+    async def read_file(
+        self, argument: str, file: Any, check_size: Callable[[int], None], on_bytes: OnBytes
+    ) -> tuple[str, Content]:
+        name, data = await files.read_file(argument, file, check_size, on_bytes)
+        return name, heap.JsBytes(data)
+
+    def joined(self, pieces: Sequence[Content]) -> Content:
+        whole, at = js.Uint8Array.new(sum(map(len, pieces))), 0
+        for piece in pieces:
+            whole.set(heap.js_bytes(piece), at)
+            at += len(piece)
+        return heap.JsBytes(whole)
+
+    def is_url(self, place: str) -> bool:
+        return True
+
+    def report_download(self, loaded: int, total: int | None) -> None:
+        if services := site.services():
+            services.reportDownload(loaded, total)
+
+    async def open_image(self, file: Any) -> ImageFile:
+        from pixlift.host.browser.image_files import BrowserFile
+
+        return await BrowserFile.of(file)
+
+    async def open_video(self, file: Any) -> Reader[Source]:
+        from pixlift.host.browser.video_files import open_video
+
+        return await open_video(file)
+
+    def annotate(self, canvas: Any, annotations: Annotations) -> None:
+        from pixlift.host.browser.painting import paint
+
+        paint(canvas, annotations)
+
+    def frames(self, video_or_stream: Any) -> AsyncGenerator[Any, None]:
+        from pixlift.host.browser.sources.feeds import frames
+
+        return frames(video_or_stream)
+
+    def model_runtime(self, settings: Settings) -> StartEngine:
+        from pixlift.host.browser import engine
+
+        engine.check_runtime(settings)
+        return engine.start

@@ -1,0 +1,72 @@
+"""The host on CPython, where libraries stand in for the browser."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from pixlift.core.values import type_name
+from pixlift.host.desktop import canvas, encode, files
+from pixlift.host.interface import Content, OnBytes, Report, T
+
+if TYPE_CHECKING:
+    from pixlift.codecs.video.reader import Reader
+    from pixlift.core.pixels import Source
+    from pixlift.core.values import Strips
+    from pixlift.host.engine import Settings, StartEngine
+    from pixlift.host.image_file import ImageFile
+
+
+class DesktopHost:
+    runs_wasm = False
+    is_url = staticmethod(files.is_url)
+    encode = staticmethod(encode.encode)
+    draw = staticmethod(canvas.draw)
+    annotate = staticmethod(canvas.record)
+
+    def has(self, feature: str) -> bool:
+        return False
+
+    def report(self) -> Report:
+        return Report(None, None, False, {"planes": 0, "bytes": 0, "drawn": 0, "why_drawn": {}})
+
+    async def read_file(
+        self, argument: str, file: Any, check_size: Callable[[int], None], on_bytes: OnBytes
+    ) -> tuple[str, Content]:
+        return files.read_file(argument, file, check_size)
+
+    def joined(self, pieces: Sequence[Content]) -> Content:
+        return b"".join(map(bytes, pieces))
+
+    def report_download(self, loaded: int, total: int | None) -> None:
+        """No page is waiting."""
+
+    async def open_image(self, file: Any) -> ImageFile:
+        from pixlift.host.desktop.image_files import PillowFile
+
+        return PillowFile.of(file)
+
+    async def open_video(self, file: Any) -> Reader[Source]:
+        from pixlift.host.desktop.video_files import open_video
+
+        return await open_video(file)
+
+    def image_data(self, strips: Strips, size: tuple[int, int]) -> NoReturn:
+        raise RuntimeError(
+            "to_pixels needs the browser's ImageData, which desktop Python does not have"
+        )
+
+    async def capture(self, pixels: Source, use: Callable[[Source], T]) -> T:
+        return use(pixels)
+
+    def frames(self, video_or_stream: Any) -> NoReturn:
+        raise TypeError(
+            f"video_or_stream is {type_name(video_or_stream)}; expected a video or a MediaStream, "
+            "which only a browser has. For a file, use read_video"
+        )
+
+    def model_runtime(self, settings: Settings) -> StartEngine:
+        from pixlift.host.desktop import engine
+
+        engine.check_runtime(settings)
+        return engine.start

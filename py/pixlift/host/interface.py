@@ -1,0 +1,94 @@
+"""What the rest of pixlift asks of the place where it runs."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncGenerator, Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeVar
+
+if TYPE_CHECKING:
+    from pixlift.codecs.video.reader import Reader
+    from pixlift.core.annotations import Annotations
+    from pixlift.core.arguments.images import Image
+    from pixlift.core.pixels import Source
+    from pixlift.core.values import Strips
+    from pixlift.host.engine import Settings, StartEngine
+    from pixlift.host.image_file import ImageFile
+
+T = TypeVar("T")
+# Takes the bytes so far, and their total if that is known.
+OnBytes = Callable[[int, int | None], object]
+
+
+class Content(Protocol):
+    """A file's bytes. A browser keeps them out of Python's heap."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, part: slice, /) -> Self: ...
+
+    def __bytes__(self) -> bytes: ...
+
+
+class Report(NamedTuple):
+    """The host's part of `diagnostics`."""
+
+    pyodide: str | None
+    browser: str | None
+    canvas_noise: bool
+    snapshots: dict[str, Any]
+
+
+class Host(Protocol):
+    """Each method imports what it needs, so that an app loads only what it uses."""
+
+    runs_wasm: bool
+
+    def has(self, feature: str) -> bool:
+        """Whether JavaScript's global object has this class or function."""
+
+    def report(self) -> Report: ...
+
+    # Files
+
+    async def read_file(
+        self, argument: str, file: Any, check_size: Callable[[int], None], on_bytes: OnBytes
+    ) -> tuple[str, Content]:
+        """A name to use in messages, and the content."""
+
+    def joined(self, pieces: Sequence[Content]) -> Content: ...
+
+    def is_url(self, place: str) -> bool:
+        """If it is not, it is a path."""
+
+    def report_download(self, loaded: int, total: int | None) -> None:
+        """Tells a page that is waiting for its worker to start."""
+
+    # Decoders and encoders
+
+    async def open_image(self, file: Any) -> ImageFile: ...
+
+    async def open_video(self, file: Any) -> Reader[Source]: ...
+
+    async def encode(self, strips: Strips, size: tuple[int, int], kind: str, quality: int) -> bytes:
+        """A JPEG or a WebP. A JPEG has no alpha, so there the picture is laid over white."""
+
+    # Canvases
+
+    def draw(self, image: Image, canvas: Any, max_value: float | None) -> None: ...
+
+    def annotate(self, canvas: Any, annotations: Annotations) -> None: ...
+
+    def image_data(self, strips: Strips, size: tuple[int, int]) -> Any: ...
+
+    # Cameras and other sources
+
+    async def capture(self, pixels: Source, use: Callable[[Source], T]) -> T:
+        """Calls `use` with the pixels as they are now, in a form that is good during that call."""
+
+    def frames(self, video_or_stream: Any) -> AsyncGenerator[Any, None]:
+        """It checks its argument now, and nothing plays until the loop begins."""
+
+    # Models
+
+    def model_runtime(self, settings: Settings) -> StartEngine:
+        """It checks the settings now, before anything is downloaded."""
