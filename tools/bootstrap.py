@@ -47,7 +47,7 @@ def main(arguments: list[str]) -> None:
     arguments = arguments[1:]
     host = cache["conda_environment"]("host", PYTHON, cache["NODE"]) / "bin"
     requirements = [cache["RATTLER"], *pinned("build")]
-    if arguments[:1] in (["test"], ["lint"], ["bench"]):
+    if arguments[:1] in (["test"], ["lint"], ["docs"], ["bench"]):
         requirements += pinned("test")
     tools = virtual_environment("tools", host / "python", requirements)
     environment = cache["with_path"](tools, host) | {"PYTHONPATH": f"{ROOT / 'py'}:{ROOT}"}

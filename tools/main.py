@@ -18,6 +18,7 @@ _HELP = """\
 ./build.sh         build the wheel, in dist/
 ./build.sh demo    build, serve the demo and print its address. Takes --port N
 ./build.sh lint    run the linters and the type checkers
+./build.sh docs    write the reference, docs/api.md, from the docstrings
 ./build.sh test    lint, build and test. Other arguments go to pytest, which also takes:
     --full           every browser, place and backend, and the slow tests, as CI does
     --model          compare a real model with desktop Python
@@ -72,9 +73,11 @@ def _in_browsers(browsers: tuple[str, ...], module: str, arguments: list[str]) -
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./build.sh", usage=f"\n{_HELP}", allow_abbrev=False)
-    parser.add_argument("command", nargs="?", choices=["demo", "lint", "test", "bench"])
+    parser.add_argument("command", nargs="?", choices=["demo", "docs", "lint", "test", "bench"])
     parser.add_argument("rest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
+    if arguments.command == "docs":
+        return _python("-m", "tools.reference")
     if arguments.command == "lint":
         return 0 if lint() else 1
     if arguments.command == "test":

@@ -1,13 +1,14 @@
 """The manual's commands, links and names are real. test_samples.py runs its code."""
 
+import importlib
 import re
 import shlex
 
-import pixlift
-import pixlift.webgl
 from pixlift.cli import __main__ as command_line
 from pixlift.preprocess.configs.families import FAMILIES
 from tests.harness.manual import PAGES, SAMPLES
+from tools.reference import MODULES, anchor, reference
+from tools.toolchain import ROOT
 
 
 def test_the_commands_parse():
@@ -22,26 +23,43 @@ def test_the_commands_parse():
     }
 
 
-def test_every_public_name_is_documented():
-    for page, names in (("api.md", pixlift.__all__), ("webgl.md", pixlift.webgl.__all__)):
-        assert [
-            n
-            for n in names
-            if n[0] != "_" and not re.search(rf"[` .]{n}[`(]", PAGES[page].read_text())
-        ] == []
+def test_the_reference_describes_every_public_name():
+    """The reference comes from reading the source, and these names come from running it."""
+    names = [name for module in MODULES for name in importlib.import_module(module).__all__]
+    described = re.findall(r"(?m)^### `(\w+)`\n\n(?:`[^`\n]*`\n\n)?+[^#]", reference())
+    assert sorted(described) == sorted(name for name in names if name != "__version__")
+
+
+def links():
+    """Each link in the manual, and each mention of a page in the source, as (file, target, anchor)."""
+    for page in (*PAGES.values(), ROOT / "CHANGELOG.md"):
+        for path, part in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            yield page, page.parent / (path or page.name), part
+    for file in (*ROOT.glob("py/**/*.py"), *ROOT.glob("worker/**/*.js")):
+        for path, part in re.findall(r"(docs/\w+\.md)#?([\w-]*)", file.read_text()):
+            yield file, ROOT / path, part
+
+
+def anchors(page):
+    prose = re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+    return {anchor(heading) for heading in re.findall(r"(?m)^#+ (.*)", prose)}
 
 
 def test_links_lead_somewhere():
-    for page in PAGES.values():
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
-            assert (page.parent / target).exists(), (page, target)
-            if anchor:
-                assert re.search(
-                    rf"(?im)^#+ {anchor.replace('-', ' ')}$", (page.parent / target).read_text()
-                )
+    broken = [
+        f"{file.name}: {target.name}#{part}"
+        for file, target, part in links()
+        if not target.exists() or (part and part not in anchors(target))
+    ]
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\(docs/(\w+\.md)\)", PAGES["README.md"].read_text().split("## Manual")[1])
+    assert sorted(["README.md", *listed]) == sorted(PAGES)
 
 
 def test_the_list_of_families_is_the_table():
-    listed = re.search(r"## Families\n\n([^.]*)", PAGES["configs.md"].read_text())[1]
+    listed = re.search(r"## Families\n\n([^.]*)", PAGES["preprocessing.md"].read_text())[1]
     assert re.findall(r"\w+", listed) == list(FAMILIES)
     assert f"the {len(FAMILIES)} families" in PAGES["README.md"].read_text()

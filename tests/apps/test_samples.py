@@ -19,12 +19,14 @@ from tests.apps.pages import (
     KEEP_STREAMS,
     REFUSE_CAMERA,
     Host,
+    picture_on,
     unplug_camera,
     wait_for_canvas,
     wait_for_text,
 )
 from tests.desktop.users_tests import apps_forgotten, plain_pytest
 from tests.harness import arithmetic
+from tests.harness.clip_maker import encode
 from tests.harness.drivers import run_js
 from tests.harness.manual import SAMPLES
 from tests.harness.samples import assert_same, fixture, noise
@@ -42,6 +44,12 @@ CAMERA_LEVELS = 4
 FACE_CELLS = [(50, 40), (153, 70)]  # the second face overhangs the edge
 FACE_MARKS = np.array([[0.35, 0.3], [0.8, 0.45], [0.5, 0.55], [0.25, 0.7], [0.6, 0.8]])
 ARCFACE = np.array([[38.29, 51.7], [73.53, 51.5], [56.03, 71.74], [41.55, 92.37], [70.73, 92.2]])
+CLIP_GREYS = range(30, 210, 10)  # a frame for each, 40 ms apart
+CONFIG = {"image_processor_type": "ViTImageProcessor", "size": {"height": 48, "width": 64}}
+# The page imports Pyodide itself. In Firefox, a test's import would belong to WebDriver's sandbox.
+PLAIN_PAGE = (
+    '<!doctype html><img src="sample.jpg"><canvas></canvas><script src="plain.js"></script>'
+)
 NOTEBOOK = """
 import sys, types, warnings
 warnings.simplefilter("error")
@@ -70,7 +78,7 @@ def python_array(driver, expression):
     code = f"""import base64, io, numpy
 numpy.save(saved := io.BytesIO(), {expression})
 base64.b64encode(saved.getvalue()).decode()"""
-    return np.load(decoded(run_js(driver, "return pyodide.runPython(args[0])", code)))
+    return np.load(decoded(run_js(driver, "return pyodide.runPython(args[0], { globals })", code)))
 
 
 def follows_the_camera(driver, filtered, mean_error):
@@ -100,14 +108,14 @@ def the_same_tensor(driver):
         assert_same(asyncio.run(load(script)).batch, found)
 
 
-@checks("quickstart.md", "loadPackage")
+@checks("embedding.md", "loadPackage")
 def own_pyodide(driver):
     halved = "(pixlift := __import__('pixlift')).resize(numpy.uint8([[0, 100]]), (1, 1), 'box')"
     assert python_array(driver, halved).tolist() == [[50]]
     assert python_array(driver, "pixlift.get_backend()") == "wasm"
 
 
-@checks("quickstart.md", "pixlift.show")
+@checks("embedding.md", "pixlift.show")
 def notebook(driver):
     (png,) = python_array(driver, "[bundle['image/png'] for bundle in shown]")
     sheet = np.array(Image.open(decoded(png)))
@@ -115,11 +123,48 @@ def notebook(driver):
     np.testing.assert_allclose([sheet[:, :96, :3], sheet[:, -96:, :3]], crops, atol=0.55)
 
 
-@checks("api.md", "letterbox")
+@checks("preprocessing.md", "letterbox")
 def letterbox(driver):
     column = np.repeat([114 / 255, 0, 114 / 255], [140, 360, 140])
     batch = python_array(driver, "prepared.batch[..., ::71]")
     np.testing.assert_allclose(batch, np.broadcast_to(column[:, None], (1, 3, 640, 10)), atol=1e-6)
+
+
+@checks("preprocessing.md", "from_config")
+def a_config(driver):
+    # ViT's defaults are bilinear and -1..1. torchvision may round one level from Pillow.
+    batch = np.float32(PHOTO.resize((64, 48), Image.BILINEAR)).transpose(2, 0, 1)[None] / 127.5 - 1
+    found = python_array(driver, "pixel_values")
+    np.testing.assert_allclose(found, batch, atol=1.01 / 127.5, strict=True)
+
+
+@checks("pictures.md", "read_video")
+def a_video_file(driver):
+    times, greys = python_array(driver, "list(brightness.items())").T
+    np.testing.assert_allclose(times, [0.2, 0.4, 0.6])
+    np.testing.assert_allclose(greys, CLIP_GREYS[5::5], atol=3)
+
+
+@checks("results.md", "annotate")
+def results(driver):
+    (width, height), size = PHOTO.size, (320, round(320 * PHOTO.height / PHOTO.width))
+    corners = np.subtract([[80, 80], [240, 200]], [0, (320 - size[1]) // 2])
+    box = left, top, right, bottom = (corners * [width, height] / size).round().astype(int).ravel()
+    blurred = PHOTO.copy()
+    blurred.paste(PHOTO.crop(tuple(box)).filter(ImageFilter.GaussianBlur(8)), (left, top))
+    saved = Image.open(io.BytesIO(python_array(driver, "bytearray(png)").tobytes()))
+    assert_same(np.array(saved.convert("RGB")), np.array(blurred))
+    painted = (picture_on(driver, "canvas") != np.array(blurred)).any(axis=2)
+    assert painted[bottom, left:right].all()
+    assert not painted[top + 40 : bottom - 5, left + 5 : right - 5].any()
+
+
+@checks("kernels.md", "copy_only")
+def a_backend(driver):
+    pixels = "numpy.uint8([[0, 100]])"
+    assert python_array(driver, f"pixlift.resize({pixels}, (1, 2))").tolist() == [[0, 100]]
+    assert python_array(driver, f"pixlift.resize({pixels}, (1, 1))").tolist() == [[50]]
+    assert python_array(driver, "counts['copies']") == 1
 
 
 @checks("models.md", "worker=True")
@@ -127,7 +172,7 @@ def a_session(driver):
     np.testing.assert_allclose(python_array(driver, "outputs['logits']"), np.ones((2, 3)), 1e-5)
 
 
-@checks("apps.md", "each_photo")
+@checks("workers.md", "each_photo")
 def a_stream(driver):
     wait_for(driver, f"document.body.innerText.includes('sample.jpg: {np.mean(PHOTO):.0f}')")
 
@@ -143,7 +188,7 @@ def shader(driver):
     assert_same(python_array(driver, f"pixlift.from_pixels({source})"), rgba[..., :3])
 
 
-@checks("apps.md", "def mirror")
+@checks("workers.md", "def mirror")
 def snapshot_and_mirror(driver):
     assert wait_for(driver, "window.logged?.at(-1)") == [64 * 64 * 3, [1, 64, 64, 3], "float32"]
     expected = crops_of(SCENES[0], [[0, 0, 1, 1]], (64, 64)).ravel()
@@ -232,7 +277,7 @@ APPS = [(a, b) for a, b in itertools.pairwise(SAMPLES) if a.code.startswith("# a
 TESTS = [s for s in SAMPLES if s.code.startswith("# test_")]
 SNIPPETS = [
     s
-    for s in SAMPLES
+    for s in sorted(SAMPLES, key=lambda s: s.language)  # so that those in Python run together
     if s.language not in ("sh", "gitignore") and not any(s in group for group in (*APPS, TESTS))
 ]
 
@@ -262,7 +307,10 @@ def server(tmp_path_factory):
         shutil.copy(path, app)
     for number, scene in enumerate(SCENES):
         Image.fromarray(scene).save(app / f"scene{number}.png")
-    (app / "plain.html").write_text('<!doctype html><img src="sample.jpg"><canvas></canvas>')
+    greys = [np.full((48, 64, 3), grey, float) for grey in CLIP_GREYS]
+    (app / "clip.mp4").write_bytes(encode(greys, range(0, 40 * len(greys), 40), "h264", "mp4"))
+    (app / "plain.html").write_text(PLAIN_PAGE)
+    (app / "plain.js").write_text('window.loader = import("./pixlift/pyodide/pyodide.mjs");')
     with hosting(build_site(app, app.with_name("site"))) as hosted:
         yield hosted
 
@@ -336,18 +384,23 @@ def test_a_recipe_says_what_failed(
     assert not run_js(driver, "return streams.some((stream) => stream.active)")
 
 
-@pytest.mark.parametrize("sample", SNIPPETS, ids=[sample.page for sample in SNIPPETS])
+@pytest.mark.parametrize("sample", SNIPPETS, ids=[check_of(s).__name__ for s in SNIPPETS])
 def test_a_snippet(driver, server, sample):
-    driver.get(f"{server.site_url}plain.html")
-    body = {
-        "python": "await pyodide.loadPackage('pixlift'); await pyodide.runPythonAsync(args[0]);",
-        "js": sample.code,
-    }[sample.language]
-    run_js(
-        driver,
-        f"""const {{ loadPyodide }} = await import(new URL("pixlift/pyodide/pyodide.mjs", location.href));
-        window.pyodide = await loadPyodide();
-        {body}""",
-        NOTEBOOK + sample.code,
-    )
-    check_of(sample)(driver)
+    """The snippets in Python share one start. Each has its own globals, and the default backend."""
+    if sample.language == "js" or not run_js(driver, "return !!window.isShared"):
+        driver.get(f"{server.site_url}plain.html")
+        run_js(
+            driver,
+            """window.pyodide = await (await loader).loadPyodide();
+            pyodide.FS.writeFile("preprocessor_config.json", args[0]);""",
+            json.dumps(CONFIG),
+        )
+    python = """await pyodide.loadPackage("pixlift");
+        window.isShared = true;
+        await pyodide.runPythonAsync(args[0], { globals });"""
+    body = {"python": python, "js": sample.code}[sample.language]
+    run_js(driver, f"window.globals = pyodide.toPy({{}}); {body}", NOTEBOOK + sample.code)
+    try:
+        check_of(sample)(driver)
+    finally:
+        run_js(driver, "pyodide.pyimport('pixlift').set_backend('wasm')")

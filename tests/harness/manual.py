@@ -16,5 +16,6 @@ PAGES = {path.name: path for path in (ROOT / "README.md", *sorted((ROOT / "docs"
 SAMPLES = [
     Sample(name, *found)
     for name, path in PAGES.items()
+    if name != "api.md"  # its examples are the docstrings', which test_docstrings.py runs
     for found in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", path.read_text())
 ]
