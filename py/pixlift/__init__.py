@@ -5,9 +5,7 @@ import typing as _typing
 from importlib.util import find_spec as _find_spec
 
 from pixlift._version import __version__
-from pixlift.core.errors import PixliftWarning
-from pixlift.diagnostics import diagnostics
-from pixlift.registry import (
+from pixlift.backends.registry import (
     get_backend,
     get_kernel,
     register_backend,
@@ -15,6 +13,8 @@ from pixlift.registry import (
     set_backend,
     unregister_kernel,
 )
+from pixlift.core.errors import PixliftWarning
+from pixlift.diagnostics import diagnostics
 
 __all__ = [
     "PixliftWarning",

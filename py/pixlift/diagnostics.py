@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pixlift import registry
 from pixlift._version import __version__
+from pixlift.backends import registry
 from pixlift.host import host
 
 _FEATURES = (

@@ -12,7 +12,8 @@ import pytest
 
 import pixlift
 import pixlift.webgl
-from pixlift import Preprocessor, registry
+from pixlift import Preprocessor
+from pixlift.backends import registry
 from tests.harness import arithmetic, rules
 from tests.harness.contracts import Contract
 from tests.harness.js_tools import bytes_of, evaluate, js, shown_on

@@ -354,6 +354,7 @@ def test_guard_values_around_the_buffers_are_neither_changed_nor_used(dtype):
 )
 def test_the_wasm_kernel_checks_its_own_arguments(change):
     good = {"image": noise((2, 4, 4, 3)), "boxes": WHOLE, "box_indices": [1], "crop_size": (2, 2)}
+    good |= {"method": "bilinear", "extrapolation_value": 0.0, "out": None}
     with pytest.raises(ValueError, match=r"box|crops|shape|image"):
         pixlift.get_kernel("CropAndResize", "wasm")(None, **good | change)
 

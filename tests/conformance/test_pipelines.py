@@ -84,22 +84,6 @@ def test_nearest_takes_any_dtype_and_any_channels(dtype):
         )
 
 
-def test_a_users_kernel_is_not_offered_what_it_was_never_promised():
-    backend, ops = pixlift.get_backend(), ("Resize", "CropAndResize")
-    kernels = [pixlift.get_kernel(op, backend) for op in ops]
-    for op in ops:
-        pixlift.register_kernel(op, backend, lambda *_, **__: pytest.fail("it was offered"))
-    try:
-        assert resize(IMAGE, (2, 2), like="torchvision").shape == (2, 2, 3)
-        assert resize(IMAGE.astype("i4"), (2, 2), "nearest").dtype == np.int32
-        assert (
-            crop_and_resize(IMAGE, [[0, 0, 1, 1]], None, (2, 2), sampling="half_pixel").size == 12
-        )
-    finally:
-        for op, kernel in zip(ops, kernels, strict=True):
-            pixlift.register_kernel(op, backend, kernel)
-
-
 def test_what_looks_channels_first_is_refused_if_it_is_a_picture_or_else_warned_of():
     with pytest.raises(ValueError, match="looks channels-first"):
         resize(np.zeros((3, 48, 64), "f4"), (2, 2))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pixlift
-from pixlift import registry
+from pixlift.backends import registry
 from pixlift.backends.wasm.library import Library
 from pixlift.host.browser.runtime import JsException, settled
 from tests.harness import inside
@@ -125,6 +125,26 @@ def test_from_pixels_gives_the_active_kernel_the_original_source():
         assert_same(pixlift.from_pixels(source, 4), RGBA)
     assert len(seen) == 1
     assert seen[0] is source
+
+
+def test_a_kernel_may_leave_its_result_anywhere_that_numpy_can_read_it():
+    class OnADevice:
+        def __array__(self, dtype=None, copy=None):
+            return np.full((1, 2, 3, 4), 7, np.uint8)
+
+    asked = []
+    with custom_backend(priority=10):
+        pixlift.register_kernel(
+            "Resize", "mine", lambda _, **given: asked.append(given) or OnADevice()
+        )
+        out = np.zeros((2, 3, 4), np.uint8)
+        assert pixlift.resize(RGBA, (2, 3), "nearest", like="torchvision", out=out) is out
+        for found in (out, pixlift.resize(RGBA, (2, 3))):
+            assert_same(found, np.full((2, 3, 4), 7, np.uint8))
+    assert [(one["size"], one["like"]) for one in asked] == [
+        ((2, 3), "torchvision"),
+        ((2, 3), "pillow"),
+    ]
 
 
 def test_unknown_names_and_options():

@@ -161,17 +161,20 @@ def test_refusals(change, error, message):
 @pytest.mark.parametrize(
     "change",
     [
-        {"size": (-2, 2)},
         {"out": np.empty((1, 1, 1, 3), "u1")},
         {"image": np.zeros((1, 4, 4, 3))},
         {"image": np.zeros((1, 0, 4, 3), "u1")},
-        {"method": "area"},
+        {"image": np.zeros((1, 3, 4, 3), "u1")},
     ],
 )
-def test_the_wasm_kernel_checks_its_own_arguments(change):
-    good = {"image": noise((1, 4, 4, 3)), "size": (2, 2), "method": "bicubic", "like": "pillow"}
-    with pytest.raises(ValueError, match=r"shape|image|resize"):
-        pixlift.get_kernel("Resize", "wasm")(None, **good | change)
+def test_the_wasm_kernel_checks_what_a_wrapper_passes_on(change):
+    built_in = pixlift.get_kernel("Resize", "wasm")
+    pixlift.register_kernel("Resize", "wasm", lambda on, **given: built_in(on, **given | change))
+    try:
+        with pytest.raises(ValueError, match=r"shape|image"):
+            resize(noise((4, 4, 3)), (2, 2), "bicubic")
+    finally:
+        pixlift.register_kernel("Resize", "wasm", built_in)
 
 
 @pytest.mark.backends("wasm")

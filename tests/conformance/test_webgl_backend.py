@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import pixlift
-from pixlift import crop_and_resize, from_pixels, from_pixels_async, registry
+from pixlift import crop_and_resize, from_pixels, from_pixels_async
+from pixlift.backends import registry
 from tests.harness.gl_tools import (
     counting_calls,
     counting_objects,

@@ -50,7 +50,7 @@ def _load(name):
 async def call(test, arguments, backend, may_decline):
     """Call a test on a backend. An unexpected warning fails it, and so does falling back."""
     pixlift.set_backend(backend)
-    declined = pixlift.registry.backends["webgl"].declined
+    declined = pixlift.backends.registry.backends["webgl"].declined
     before = declined.total()
     with warnings.catch_warnings():
         warnings.simplefilter("error")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pixlift import registry
+from pixlift.backends import registry
 from tests.harness.samples import assert_same, noise, on_numpy
 
 # Arithmetic is the same in a page and in a worker, so these are one of each engine.

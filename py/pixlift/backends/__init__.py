@@ -1,1 +1,3 @@
-"""Kernels, in one package for each backend. `pixlift.registry` loads them by name."""
+"""Kernels, in one package for each backend. `pixlift.backends.registry` loads them by name."""
+
+from pixlift.backends import kernels as kernels  # so that the registry knows every op's name

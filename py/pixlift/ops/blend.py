@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.core.arguments.arrays import as_array, is_array_like
 from pixlift.core.arguments.colours import as_pixel
 from pixlift.core.arguments.geometry import check_sides
@@ -13,9 +14,11 @@ from pixlift.core.arguments.ranges import check_dark_floats
 from pixlift.core.frame import Snapshot
 from pixlift.core.limits import check_limit
 from pixlift.core.values import Array
+from pixlift.geometry.like import LIBRARIES
+from pixlift.geometry.plans import Request
 from pixlift.geometry.stretches import stretched
 from pixlift.ops.arguments import check_dtype
-from pixlift.registry import dispatch
+from pixlift.ops.resize import resized
 
 
 def blend(foreground: Any, background: Any, mask: Any) -> Array:
@@ -45,8 +48,7 @@ def blend(foreground: Any, background: Any, mask: Any) -> Array:
             if layer.dtype.kind == "f":
                 check_dark_floats(name, np.atleast_3d(layer))
     result = np.empty(first.shape, dtype)
-    dispatch(
-        "_Blend",
+    kernels.blend(
         foreground=_fitted("foreground", front, (height, width, channels), dtype),
         background=_fitted("background", back, (height, width, channels), dtype),
         mask=weights,
@@ -98,10 +100,8 @@ def _covering(image: Array, height: int, width: int) -> Array:
     rows, columns = (max(round(side / gain), 1) for side in (height, width))
     top, left = (image.shape[0] - rows) // 2, (image.shape[1] - columns) // 2
     middle = image[None, top : top + rows, left : left + columns]
-    resized: Array = dispatch(
-        "_AnyResize", image=middle, size=(height, width), method="bilinear", like="pillow"
-    )[0]
-    return resized
+    request = Request((rows, columns), (height, width), image.shape[2], image.dtype, "bilinear")
+    return resized(middle, "pillow", request, LIBRARIES["pillow"].job(request), None).squeeze(0)
 
 
 def _cast(background: Array, dtype: np.dtype[Any]) -> Array:

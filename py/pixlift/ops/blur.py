@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.core.arguments.geometry import as_pixel_boxes, check_sides
 from pixlift.core.arguments.images import as_image, check_channels_last
 from pixlift.core.arguments.scalars import as_number_within
@@ -11,7 +12,6 @@ from pixlift.core.limits import LONGEST_SIDE
 from pixlift.core.values import Array
 from pixlift.geometry.blurs import Box
 from pixlift.ops.arguments import check_dtype
-from pixlift.registry import dispatch
 
 
 def blur(image: Any, sigma: float, *, boxes: Any = None) -> Array:
@@ -46,7 +46,7 @@ def blur(image: Any, sigma: float, *, boxes: Any = None) -> Array:
     for place in places:
         part, target = np.atleast_3d(original[place], result[place])
         if part.size:
-            dispatch("_Blur", image=part, box=box, out=target)
+            kernels.blur(image=part, box=box, out=target)
     return result
 
 

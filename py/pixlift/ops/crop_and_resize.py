@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.backends import kernels
 from pixlift.core.arguments.arrays import as_array, as_boxes
 from pixlift.core.arguments.images import as_image_to_sample, check_channels_last, wrong_dtype
 from pixlift.core.arguments.outputs import check_out
@@ -14,7 +15,6 @@ from pixlift.core.errors import warn
 from pixlift.core.kernels import deliver
 from pixlift.core.limits import check_limit
 from pixlift.core.values import Array
-from pixlift.registry import dispatch
 
 _DTYPES = frozenset(map(np.dtype, ("u1", "u2", "i1", "i2", "i4", "i8", "f2", "f4", "f8")))
 _SAMPLINGS = ("align_corners", "half_pixel")
@@ -77,8 +77,7 @@ def crop_and_resize(
         return deliver(np.empty(shape, np.float32), out)
     if np.count_nonzero(boxes > _PLAINLY_PIXELS):
         _check_units(boxes, is_half_pixel)
-    crops = dispatch(
-        "_AnyCrop" if is_half_pixel else "CropAndResize",  # a user's kernel would ignore `sampling`
+    crops = kernels.crop_and_resize(
         image=image,
         boxes=boxes,
         box_indices=indices,

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.backends import kernels
 from pixlift.core.arguments.geometry import check_sides
 from pixlift.core.arguments.masks import as_plane
 from pixlift.core.arguments.scalars import as_integer, as_number_within
 from pixlift.core.limits import LONGEST_SIDE, check_limit
 from pixlift.core.values import Array
-from pixlift.registry import dispatch
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +62,8 @@ def find_regions(mask: Any, *, values: Any = None, min_area: int = 1, grow: floa
     grow = as_number_within("grow", grow, 0, LONGEST_SIDE)
     check_sides("mask", mask.shape)
     check_limit("mask, as labels,", mask.shape, 4)
-    labels, boxes, areas, calipers = dispatch(
-        "_FindRegions", mask=mask if mask.itemsize == 1 else mask != 0, min_area=min_area
+    labels, boxes, areas, calipers = kernels.find_regions(
+        mask=mask if mask.itemsize == 1 else mask != 0, min_area=min_area
     )
     means = None if values is None else _means(values, labels, areas)
     return Regions(boxes, _quads(calipers, grow), areas, means, labels)

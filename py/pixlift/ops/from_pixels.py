@@ -2,11 +2,13 @@
 
 import inspect
 from functools import partial
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from pixlift.backends import kernels
+from pixlift.backends.registry import active_backend
 from pixlift.core.arguments.images import check_source
 from pixlift.core.arguments.outputs import check_out
 from pixlift.core.arguments.scalars import as_dtype, as_flag, as_integer, as_seconds
@@ -17,19 +19,9 @@ from pixlift.core.pixels import Source
 from pixlift.core.sources import open_source, when_ready
 from pixlift.core.values import Array
 from pixlift.host import host
-from pixlift.registry import active_backend, try_kernel
 
 _DTYPES = [
-    "uint8",
-    "uint16",
-    "uint32",
-    "uint64",
-    "int16",
-    "int32",
-    "int64",
-    "float16",
-    "float32",
-    "float64",
+    np.dtype(code).name for code in ("u1", "u2", "u4", "u8", "i2", "i4", "i8", "f2", "f4", "f8")
 ]
 _UINT8 = np.dtype(np.uint8)
 
@@ -63,10 +55,11 @@ def from_pixels(
             [4, 5, 6]]], dtype=uint8)
     """
     options = _options(num_channels, dtype, display_size)
-    pixels = open_source(source, display_size=options["display_size"])
-    arguments = _arguments(source, pixels, options, out)
-    result = _offer(arguments)
-    return deliver(_read(arguments, pixels) if result is NotImplemented else result, out)
+    job = _job(source, open_source(source, display_size=options["display_size"]), options, out)
+    result: Any = NotImplemented if isinstance(source, Snapshot) else kernels.from_pixels(**job)
+    return deliver(
+        np.asarray(_read(job, job["pixels"]) if result is NotImplemented else result), out
+    )
 
 
 async def from_pixels_async(
@@ -87,20 +80,37 @@ async def from_pixels_async(
     timeout = as_seconds(timeout)
     options = _options(num_channels, dtype, display_size)
     pixels = await when_ready(source, timeout, display_size=options["display_size"])
-    arguments = _arguments(source, pixels, options, out) | {"timeout": timeout}
+    job = _job(source, pixels, options, out)
     # A kernel gets a video as its planes, so that the colours are the same on every backend. It
     # gets a canvas before any await, as one with WebGL may be cleared during it.
     if pixels.is_video:
-        pixels = arguments["pixels"] = await host.capture(pixels, lambda found: found.owned())
-    backend, result = active_backend(), _offer(arguments)
+        job["pixels"] = await host.capture(pixels, lambda found: found.owned())
+    backend = active_backend()
+    result: Any = (
+        NotImplemented
+        if isinstance(source, Snapshot)
+        else kernels.from_pixels(**job, timeout=timeout)
+    )
     if inspect.isawaitable(result) and (result := await result) is NotImplemented:
-        backend.declined["FromPixels"] += 1
+        backend.declined[kernels.from_pixels.name] += 1
     if result is NotImplemented:
-        result = await host.capture(pixels, partial(_read, arguments))
-    return deliver(result, out)
+        result = await host.capture(job["pixels"], partial(_read, job))
+    return deliver(np.asarray(result), out)
 
 
-def _options(num_channels: Any, dtype: Any, display_size: Any) -> dict[str, Any]:
+class _Options(TypedDict):
+    num_channels: int
+    dtype: np.dtype[Any]
+    display_size: bool
+
+
+class _Job(_Options):
+    source: Any
+    pixels: Source
+    out: Array | None
+
+
+def _options(num_channels: Any, dtype: Any, display_size: Any) -> _Options:
     return {
         "num_channels": as_integer("num_channels", num_channels, 1, 4),
         "dtype": _UINT8 if dtype is np.uint8 else as_dtype(dtype, _DTYPES),
@@ -108,7 +118,7 @@ def _options(num_channels: Any, dtype: Any, display_size: Any) -> dict[str, Any]
     }
 
 
-def _arguments(source: Any, pixels: Source, options: dict[str, Any], out: Any) -> dict[str, Any]:
+def _job(source: Any, pixels: Source, options: _Options, out: Any) -> _Job:
     check_source("source", pixels)
     shape = (pixels.height, pixels.width, options["num_channels"])
     check_limit("source, in this dtype,", shape, options["dtype"].itemsize)
@@ -116,12 +126,5 @@ def _arguments(source: Any, pixels: Source, options: dict[str, Any], out: Any) -
     return {"source": source, "pixels": pixels, "out": target, **options}
 
 
-def _offer(arguments: dict[str, Any]) -> Any:
-    """What the active backend's kernel gives. Its `source` is the browser's own, or raw data."""
-    if isinstance(arguments["source"], Snapshot):
-        return NotImplemented
-    return try_kernel("FromPixels", active_backend(), arguments)
-
-
-def _read(arguments: dict[str, Any], pixels: Source) -> Array:
-    return pixels.read(arguments["num_channels"], arguments["dtype"], arguments["out"])
+def _read(job: _Job, pixels: Source) -> Array:
+    return pixels.read(job["num_channels"], job["dtype"], job["out"])

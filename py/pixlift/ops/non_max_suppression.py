@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.backends import kernels
 from pixlift.core.arguments.arrays import as_array, as_boxes, as_float32
 from pixlift.core.arguments.scalars import as_integer, as_number_within
 from pixlift.core.values import Array
-from pixlift.registry import dispatch
 
 
 def non_max_suppression(
@@ -57,8 +57,7 @@ def non_max_suppression(
             raise ValueError("classes has fractions or NaN; expected whole numbers")
         labels = np.unique(classes[order], return_inverse=True)[1].astype(np.int32)
     corners = boxes[order, :2], boxes[order, 2:]
-    kept = dispatch(
-        "NonMaxSuppression",
+    kept = kernels.non_max_suppression(
         boxes=np.hstack([np.minimum(*corners), np.maximum(*corners)]),
         classes=labels,
         iou_threshold=iou_threshold,

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core.arguments.images import as_image_to_sample, check_channels_last
+from pixlift.backends import kernels
+from pixlift.core.arguments.images import Image, as_image_to_sample, check_channels_last
 from pixlift.core.arguments.outputs import check_out
 from pixlift.core.arguments.scalars import as_size
 from pixlift.core.kernels import deliver
 from pixlift.core.limits import check_limit
 from pixlift.core.values import Array
-from pixlift.geometry.like import LIBRARIES, job_for
-from pixlift.geometry.plans import NEAREST_METHODS, Request
+from pixlift.geometry.like import LIBRARIES
+from pixlift.geometry.plans import NEAREST_METHODS, Job, Request
 from pixlift.ops.arguments import (
     check_channels,
     check_dtype,
@@ -20,7 +21,6 @@ from pixlift.ops.arguments import (
     check_method,
     check_sampling,
 )
-from pixlift.registry import dispatch
 
 
 def resize(
@@ -65,23 +65,26 @@ def resize(
     dtype, shape = LIBRARIES[like].result_dtype(image.dtype, method), (*batch, *size, *channels)
     check_limit("size", (math.prod(batch) or 1, *size, *channels), dtype.itemsize)
     height, width, depth = images.shape[-3:]
-    check_job(job_for(like, Request((height, width), size, depth, image.dtype, method)), depth)
+    request = Request((height, width), size, depth, image.dtype, method, sampling)
+    check_job(job := LIBRARIES[like].job(request), depth)
     target = check_out(out, shape, dtype, image)
     if batch == (0,):
         return deliver(np.empty(shape, dtype), out)
     if target is not None:
         target = target.reshape(-1, *size, images.shape[-1])
-    options = {"size": size, "method": method, "like": like, "sampling": sampling}
-    resized: Array = dispatch(
-        _op_for(like, image.dtype, depth), image=images, out=target, **options
-    )
-    return out if out is not None and resized is target else deliver(resized.reshape(shape), out)
+    result = resized(images, like, request, job, target)
+    return out if out is not None and result is target else deliver(result.reshape(shape), out)
 
 
-def _op_for(like: str, dtype: np.dtype[Any], channels: int) -> str:
-    """A user's Resize kernel is offered only the calls that the manual promises it."""
-    has_odd_channels = dtype == np.uint8 and channels not in (
-        LIBRARIES[like].byte_channels or [channels]
+def resized(images: Image, like: str, request: Request, job: Job, out: Array | None) -> Array:
+    """(N, h, w, C). The job is the request's, as that library plans it."""
+    return kernels.resize(
+        image=images,
+        job=job,
+        dtype=LIBRARIES[like].result_dtype(request.dtype, request.method),
+        size=request.new,
+        method=request.method,
+        like=like,
+        sampling=request.sampling,
+        out=out,
     )
-    is_promised = like != "torchvision" and dtype in (np.uint8, np.float32) and not has_odd_channels
-    return "Resize" if is_promised else "_AnyResize"

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.core.arguments.colours import as_pixel
 from pixlift.core.arguments.geometry import check_sides
 from pixlift.core.arguments.images import as_image_to_sample, check_channels_last, with_channels
@@ -14,7 +15,6 @@ from pixlift.core.limits import check_limit
 from pixlift.core.values import Array
 from pixlift.geometry.warps import BORDERS, METHODS, facing
 from pixlift.ops.arguments import as_matrices, check_dtype
-from pixlift.registry import dispatch
 
 
 def warp(
@@ -69,8 +69,7 @@ def warp(
     if result is None:
         result = np.empty(shape, fill.dtype)
     if result.size:
-        dispatch(
-            "_Warp",
+        kernels.warp(
             image=pixels,
             inverses=facing(matrices, inverses, old, size),
             method=method,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.core.arguments.arrays import as_array, as_float32
 from pixlift.core.arguments.colours import as_pixel
 from pixlift.core.arguments.geometry import check_sides
@@ -17,7 +18,6 @@ from pixlift.geometry.batches import Row
 from pixlift.geometry.plans import Size
 from pixlift.geometry.stretches import pairs_at
 from pixlift.geometry.transforms import Transform, inverted
-from pixlift.registry import dispatch
 
 
 def to_source(
@@ -80,7 +80,7 @@ def _upright(masks: Array, row: Row, canvas: Size, method: str, out: Array) -> N
         return
     if method == "bilinear":
         rows, columns = pairs_at(ys, height), pairs_at(xs, width)
-        dispatch("_Stretch", masks=masks, rows=rows, columns=columns, out=seen)
+        kernels.stretch(masks=masks, rows=rows, columns=columns, out=seen)
         return
     lines, places = (p.astype(np.intp).clip(0, n - 1) for p, n in ((ys, height), (xs, width)))
     for plane in range(masks.shape[2]):
@@ -148,8 +148,7 @@ def _sampled(image: Array, into: Transform, strip: Array, method: str, border: s
     inverse = Transform.shift(0.5, 0.5).then(into).then(Transform.shift(-0.5, -0.5)).matrix
     out = np.empty((1, *strip.shape[:2], image.shape[2]), image.dtype)
     fill = np.zeros(image.shape[2], image.dtype)
-    dispatch(
-        "_Warp",
+    kernels.warp(
         image=image,
         inverses=inverse[None],
         method=method,

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
+from pixlift.backends import kernels
 from pixlift.core.arguments.images import Image, as_stored_image, in_colour
 from pixlift.core.arguments.ranges import check_dark_floats, refuse_fractional_alpha
 from pixlift.core.arguments.scalars import as_choice, as_dtype
@@ -20,7 +21,6 @@ from pixlift.preprocess import regions
 from pixlift.preprocess.layout import Placement
 from pixlift.preprocess.options import Recipe, as_fit, as_layout, as_levels
 from pixlift.preprocess.prepared import Prepared
-from pixlift.registry import dispatch
 
 _PLAINLY_SMALL = 32
 _SHAPES = "one image: (H, W), or (H, W, C) with 1, 3 or 4 channels"
@@ -192,7 +192,7 @@ class Preprocessor:
         ]
         batch, out = self._empty_batch(len(rows), canvas)
         if rows:
-            dispatch("_Prepare", image=image, rows=rows, levels=self._recipe.levels, out=out)
+            kernels.prepare(image=image, rows=rows, levels=self._recipe.levels, out=out)
         return Prepared(batch, canvas, [whole] * len(rows), rows)
 
     def many(self, images: Iterable[Any]) -> Prepared:
@@ -223,9 +223,7 @@ class Preprocessor:
         ]
         batch, out = self._empty_batch(len(rows), canvas)
         for image, row, target in zip(checked, rows, out, strict=True):
-            dispatch(
-                "_Prepare", image=image, rows=[row], levels=self._recipe.levels, out=target[None]
-            )
+            kernels.prepare(image=image, rows=[row], levels=self._recipe.levels, out=target[None])
         return Prepared(batch, canvas, sizes, rows)
 
     def _checked(self, value: Any) -> Image:

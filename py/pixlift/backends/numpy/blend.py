@@ -1,5 +1,6 @@
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.backends.numpy.stretch import stretched_tiles
 from pixlift.core.values import Array
 from pixlift.geometry.plans import Pairs
@@ -7,6 +8,7 @@ from pixlift.geometry.plans import Pairs
 _ALL = 32767  # the weight of a whole pixel, for bytes
 
 
+@kernels.blend.kernel
 def kernel(
     backend: object,
     *,
@@ -19,7 +21,6 @@ def kernel(
     out: Array,
     **_: object,
 ) -> Array:
-    """The layers have the shape and the dtype of `out`. In the mask, NaN is 0."""
     for place, values in stretched_tiles(mask[..., None], rows, columns):
         front, back = foreground[place], background[place]
         with np.errstate(all="ignore"):

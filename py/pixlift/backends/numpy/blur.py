@@ -1,12 +1,13 @@
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.backends.numpy.tiles import MOST_VALUES
 from pixlift.core.values import Array
 from pixlift.geometry.blurs import BITS, Box
 
 
+@kernels.blur.kernel
 def kernel(backend: object, *, image: Array, box: Box, out: Array, **_: object) -> Array:
-    """Three passes across, and then three down. `out` may be `image`."""
     for before, after in ((image, out), (out.swapaxes(0, 1), out.swapaxes(0, 1))):
         step = max(4 * MOST_VALUES // before[0].size, 1)
         for start in range(0, len(before), step):

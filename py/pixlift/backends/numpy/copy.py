@@ -3,13 +3,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.core import kernels
+from pixlift.core.arguments.images import Image
 from pixlift.core.limits import row_strips
 from pixlift.core.pixels import HeldPixels, StreamedPixels
 from pixlift.core.yuv import YuvPixels
 
 
-def kernel(backend: object, *, image: Any, out: NDArray[Any], **_: object) -> NDArray[Any]:
-    """The first channels of a uint8 array, or of a source's R, G, B and A."""
+@kernels.copy.kernel
+def kernel(backend: object, *, image: Image, out: NDArray[Any], **_: object) -> NDArray[Any]:
     if isinstance(image, YuvPixels):
         for top, bottom in row_strips(image.height, 40 * image.width):  # of its int32 terms
             _fill(out[top:bottom], _converted(image, top, bottom))
@@ -21,7 +23,10 @@ def kernel(backend: object, *, image: Any, out: NDArray[Any], **_: object) -> ND
             alpha = stored[..., 3] if image.may_have_alpha else 255
             _fill(out[top:bottom], [*np.moveaxis(image.order.rgb_of(stored), 2, 0), alpha])
     else:
-        _fill(out, np.moveaxis(image.frame if isinstance(image, HeldPixels) else image, 2, 0))
+        _fill(
+            out,
+            np.moveaxis(image.frame if isinstance(image, HeldPixels) else np.asarray(image), 2, 0),
+        )
     return out
 
 

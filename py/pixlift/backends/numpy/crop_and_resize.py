@@ -1,22 +1,23 @@
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.backends import kernels
 from pixlift.backends.numpy.sampling import bilinear
 from pixlift.backends.numpy.tiles import Region, as_batch, span, tiles
+from pixlift.core.arguments.images import Image
 from pixlift.geometry.boxes import Samples, samples
 
 
+@kernels.crop_and_resize.kernel
 def kernel(
     backend: object,
     *,
-    image: Any,
+    image: Image,
     boxes: NDArray[np.float32],
     box_indices: NDArray[np.int32],
     crop_size: tuple[int, int],
-    method: str = "bilinear",
-    extrapolation_value: float = 0.0,
+    method: str,
+    extrapolation_value: float,
     sampling: str = "align_corners",
     **_: object,
 ) -> NDArray[np.float32]:

@@ -4,15 +4,16 @@ from itertools import pairwise
 
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.core.values import Array
 
 Point = tuple[int, int]
 
 
+@kernels.find_regions.kernel
 def kernel(
     backend: object, *, mask: Array, min_area: int, **_: object
 ) -> tuple[Array, Array, Array, Array]:
-    """The label image, and each region's box, area and calipers."""
     is_set = mask != 0
     ys, xs = np.nonzero(np.diff(is_set, axis=1, prepend=False, append=False))
     ys, starts, stops = ys[::2], xs[::2], xs[1::2]

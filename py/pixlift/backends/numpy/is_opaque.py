@@ -1,5 +1,7 @@
-from typing import Any
+from pixlift.core import kernels
+from pixlift.core.values import Array
 
 
-def kernel(backend: object, *, rgba: Any, **_: object) -> bool:
+@kernels.is_opaque.kernel
+def kernel(backend: object, *, rgba: Array, **_: object) -> bool:
     return bool(rgba[..., 3].min() == 255)

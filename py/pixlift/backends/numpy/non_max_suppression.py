@@ -4,9 +4,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.backends import kernels
+
 _GROUP = 256
 
 
+@kernels.non_max_suppression.kernel
 def kernel(
     backend: object,
     *,
@@ -16,7 +19,6 @@ def kernel(
     max_boxes: int,
     **_: object,
 ) -> NDArray[np.int32]:
-    """The places of the boxes to keep. They are in order of score, with the lesser corner first."""
     if not len(boxes):
         return np.empty(0, np.int32)
     # A kept box is compared only with the groups that it reaches into.

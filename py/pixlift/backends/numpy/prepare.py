@@ -1,11 +1,11 @@
-from typing import Any
-
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.backends.numpy import lay_over
 from pixlift.backends.numpy.plans import carry_out
 from pixlift.backends.numpy.tiles import Region, span, tiles
 from pixlift.backends.numpy.warp import kernel as warp_kernel
+from pixlift.core.arguments.images import Image
 from pixlift.core.normalisation import Levels
 from pixlift.core.pixels import Source
 from pixlift.core.values import Array
@@ -14,10 +14,10 @@ from pixlift.geometry.plans import Size
 from pixlift.geometry.warps import Warp
 
 
+@kernels.prepare.kernel
 def kernel(
-    backend: object, *, image: Any, rows: list[Row], levels: Levels, out: Array, **_: object
+    backend: object, *, image: Image, rows: list[Row], levels: Levels, out: Array, **_: object
 ) -> Array:
-    """Fill `out`, a (B, h, w, 3 or 1) view, from an image of 1 or 3 channels, or 4 to lay over."""
     channels = out.shape[3]
     if is_ours := isinstance(image, Source):
         image = image.read(4 if levels.background is not None and image.may_have_alpha else 3)

@@ -3,11 +3,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.core import kernels
 from pixlift.core.limits import row_strips
 from pixlift.core.recolouring import LAST, Recolouring
 from pixlift.core.values import Floats
 
 
+@kernels.recolour.kernel
 def kernel(
     backend: object,
     *,
@@ -17,7 +19,6 @@ def kernel(
     recolouring: Recolouring,
     **_: object,
 ) -> NDArray[np.uint8]:
-    """RGB, from samples of (H, W, 1), and of two channels that `shifts` halve down and across."""
     height, width = luma.shape[:2]
     out = np.empty((height, width, 3), np.uint8)
     columns = np.arange(width) >> shifts[1]

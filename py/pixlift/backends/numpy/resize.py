@@ -2,28 +2,18 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.backends.numpy.plans import carry_out
 from pixlift.backends.numpy.tiles import Region, as_batch, span
+from pixlift.core.arguments.images import Image
 from pixlift.core.values import Array
-from pixlift.geometry.like import LIBRARIES, job_for
-from pixlift.geometry.plans import Request
+from pixlift.geometry.plans import Job
 
 
-def kernel(
-    backend: object,
-    *,
-    image: Any,
-    size: tuple[int, int],
-    method: str,
-    like: str,
-    sampling: str = "half_pixel",
-    **_: object,
-) -> Array:
-    height, width, channels = image.shape[-3:]
-    request = Request((height, width), (size[0], size[1]), channels, image.dtype, method, sampling)
-    job, images = job_for(like, request), as_batch(image)
-    dtype = LIBRARIES[like].result_dtype(image.dtype, method)
-    resized = np.empty((len(images), *size, channels), dtype)
+@kernels.resize.kernel
+def kernel(backend: object, *, image: Image, job: Job, dtype: np.dtype[Any], **_: object) -> Array:
+    images = as_batch(image)
+    resized = np.empty((len(images), job.rows.new, job.columns.new, image.shape[-1]), dtype)
     for one, target in zip(images, resized, strict=True):
         for ys, xs, pixels in carry_out(job, Region(one)):
             target[span(ys), span(xs)] = pixels

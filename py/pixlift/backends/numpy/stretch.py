@@ -2,15 +2,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.backends.numpy.tiles import Region, span, tiles
 from pixlift.core.values import Array
 from pixlift.geometry.plans import Pairs
 
 
+@kernels.stretch.kernel
 def kernel(
     backend: object, *, masks: Array, rows: Pairs, columns: Pairs, out: Array, **_: object
 ) -> Array:
-    """From (h, w, K) to float32 (H, W, K), or if `out` is int32 (H, W, 1), to which is greatest."""
     for place, values in stretched_tiles(masks, rows, columns):
         out[place] = values if out.dtype == np.float32 else values.argmax(axis=2, keepdims=True)
     return out

@@ -3,10 +3,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.core import kernels
 from pixlift.core.limits import row_strips
 from pixlift.core.values import Strips
 
 
+@kernels.to_rgba.kernel
 def kernel(backend: object, *, image: NDArray[Any], white: float, **_: object) -> Strips:
     height, width, channels = image.shape
     for top, bottom in row_strips(height, 4 * width):

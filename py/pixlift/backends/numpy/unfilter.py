@@ -3,13 +3,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.core import kernels
+
 _SUB, _UP, _AVERAGE, _PAETH = 1, 2, 3, 4
 
 
+@kernels.unfilter.kernel
 def kernel(
     backend: object, *, filtered: NDArray[Any], above: NDArray[Any], pixel_bytes: int, **_: object
 ) -> NDArray[np.uint8]:
-    """Undo a PNG's filters. A row names its own, and then holds differences from its guesses."""
     rows = filtered[:, 1:].copy()
     for kind, row in zip(filtered[:, 0], rows, strict=True):
         if kind == _SUB:

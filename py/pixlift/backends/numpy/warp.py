@@ -1,18 +1,19 @@
-from typing import Any
-
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.backends.numpy.tiles import span, tiles
+from pixlift.core.arguments.images import Image
 from pixlift.core.values import Array
 
 # Positions are held to this, which leaves room in int32 for their taps.
 _FARTHEST = 1 << 30
 
 
+@kernels.warp.kernel
 def kernel(
     backend: object,
     *,
-    image: Any,
+    image: Image,
     inverses: Array,
     method: str,
     border: str,
@@ -20,7 +21,6 @@ def kernel(
     out: Array,
     **_: object,
 ) -> Array:
-    """Fill `out`, which is (B, h, w, C). `fill` is the pixel outside, and beyond a horizon."""
     image = np.asarray(image)
     for inverse, target in zip(inverses, out, strict=True):
         for ys, xs in tiles(range(out.shape[1]), range(out.shape[2]), max(out.shape[3], 4)):

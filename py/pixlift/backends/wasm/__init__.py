@@ -6,26 +6,6 @@ So each one checks its own buffers, and takes nothing from its `backend` argumen
 
 from pixlift.backends.wasm import library
 
-KERNELS = {
-    "CropAndResize": "crop_and_resize",
-    "NonMaxSuppression": "non_max_suppression",
-    "Resize": "resize",
-    "_AnyCrop": "crop_and_resize",
-    "_AnyResize": "resize",
-    "_Blend": "blend",
-    "_Blur": "blur",
-    "_Copy": "copy",
-    "_FindRegions": "find_regions",
-    "_IsOpaque": "is_opaque",
-    "_LayOver": "lay_over",
-    "_Prepare": "prepare",
-    "_Recolour": "recolour",
-    "_Stretch": "stretch",
-    "_ToRgba": "to_rgba",
-    "_Unfilter": "unfilter",
-    "_Warp": "warp",
-}
-
 
 def start() -> library.Library:
     return library.library()

@@ -1,5 +1,6 @@
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.backends.wasm.buffers import address, output, require_pixels, view
 from pixlift.backends.wasm.library import library
 from pixlift.backends.wasm.stretch import taps
@@ -7,6 +8,7 @@ from pixlift.core.values import Array
 from pixlift.geometry.plans import Pairs
 
 
+@kernels.blend.kernel
 def kernel(
     backend: object,
     *,

@@ -1,14 +1,15 @@
-from typing import Any
-
 import numpy as np
 
 from pixlift.backends.wasm import rows
 from pixlift.backends.wasm.buffers import address, output, target_view
 from pixlift.backends.wasm.library import library
+from pixlift.core import kernels
+from pixlift.core.arguments.images import Image
 from pixlift.core.values import Array
 
 
-def kernel(backend: object, *, image: Any, out: Array, **_: object) -> Array:
+@kernels.copy.kernel
+def kernel(backend: object, *, image: Image, out: Array, **_: object) -> Array:
     image, lib = rows.as_image(image), library()
     if image.dtype != np.uint8 or out.ndim != 3 or out.shape[:2] != image.shape[:-1]:
         raise ValueError(f"cannot copy {image.dtype} {image.shape} to {out.shape}")

@@ -1,29 +1,33 @@
 import operator
-from typing import Any
 
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.backends.wasm import rows
 from pixlift.backends.wasm.buffers import address, dense, output
 from pixlift.backends.wasm.library import library
+from pixlift.core.arguments.images import Image
+from pixlift.core.kernels import DECLINED
+from pixlift.core.values import Array
 
 # The C++ goes down the image once for each group of about so many boxes.
 _BOXES_AT_ONCE = 64
 
 
+@kernels.crop_and_resize.kernel
 def kernel(
     backend: object,
     *,
-    image: Any,
-    boxes: Any,
-    box_indices: Any,
+    image: Image,
+    boxes: Array,
+    box_indices: Array,
     crop_size: tuple[int, int],
-    method: str = "bilinear",
-    extrapolation_value: float = 0.0,
+    method: str,
+    extrapolation_value: float,
     sampling: str = "align_corners",
-    out: Any = None,
+    out: Array | None,
     **_: object,
-) -> Any:
+) -> Array:
     count, (height, width) = len(boxes), map(operator.index, crop_size)
     boxes = dense("boxes", boxes, np.float32, (count, 4))
     indices = dense("box_indices", box_indices, np.int32, (count,))
@@ -57,4 +61,4 @@ def kernel(
         extrapolation_value,
         address(crops),
     )
-    return crops if done else NotImplemented
+    return crops if done else DECLINED

@@ -1,5 +1,6 @@
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.backends.wasm.buffers import address, output, view
 from pixlift.backends.wasm.library import library
 from pixlift.core.values import Array
@@ -7,6 +8,7 @@ from pixlift.core.values import Array
 _USUAL_REGIONS = 1024
 
 
+@kernels.find_regions.kernel
 def kernel(
     backend: object, *, mask: Array, min_area: int, **_: object
 ) -> tuple[Array, Array, Array, Array]:

@@ -1,11 +1,12 @@
-from typing import Any
-
 import numpy as np
 
 from pixlift.backends.wasm.buffers import address, dense
 from pixlift.backends.wasm.library import library
+from pixlift.core import kernels
+from pixlift.core.values import Array
 
 
-def kernel(backend: object, *, rgba: Any, **_: object) -> bool:
+@kernels.is_opaque.kernel
+def kernel(backend: object, *, rgba: Array, **_: object) -> bool:
     rgba = dense("rgba", rgba, np.uint8, (*rgba.shape[:2], 4))
     return bool(library().is_opaque(address(rgba), rgba.size // 4))

@@ -1,16 +1,23 @@
 import operator
 from ctypes import addressof, c_int32
-from typing import Any
 
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.backends.wasm.buffers import address, dense, output
 from pixlift.backends.wasm.library import library
 from pixlift.core.values import Array
 
 
+@kernels.non_max_suppression.kernel
 def kernel(
-    backend: object, *, boxes: Any, classes: Any, iou_threshold: float, max_boxes: int, **_: object
+    backend: object,
+    *,
+    boxes: Array,
+    classes: Array,
+    iou_threshold: float,
+    max_boxes: int,
+    **_: object,
 ) -> Array:
     count = len(boxes)
     boxes = dense("boxes", boxes, np.float32, (count, 4))

@@ -1,12 +1,13 @@
-from typing import Any
-
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.backends.wasm import jobs, warp
 from pixlift.backends.wasm.buffers import address, require_pixels, target_view
 from pixlift.backends.wasm.library import Levels as LevelsInC
 from pixlift.backends.wasm.library import library
 from pixlift.backends.wasm.rows import as_image, for_passes, run
+from pixlift.core.arguments.images import Image
+from pixlift.core.kernels import DECLINED
 from pixlift.core.limits import LONGEST_SIDE
 from pixlift.core.normalisation import Levels
 from pixlift.core.pixels import Source
@@ -14,9 +15,10 @@ from pixlift.core.values import Array
 from pixlift.geometry.batches import Row
 
 
+@kernels.prepare.kernel
 def kernel(
-    backend: object, *, image: Any, rows: list[Row], levels: Levels, out: Array, **_: object
-) -> Any:
+    backend: object, *, image: Image, rows: list[Row], levels: Levels, out: Array, **_: object
+) -> Array:
     image = as_image(image)
     for array in (image, out):
         require_pixels(array)
@@ -43,7 +45,7 @@ def kernel(
     warps_at = None if warps is None else address(warps)
     arguments = (address(numbers), warps_at, len(rows), terms, target_view(out), out.strides[0])
     alpha = has_background and isinstance(image, Source) and image.may_have_alpha
-    return out if run(library().prepare, image, *arguments, alpha=alpha) else NotImplemented
+    return out if run(library().prepare, image, *arguments, alpha=alpha) else DECLINED
 
 
 def _warps(rows: list[Row]) -> Array | None:

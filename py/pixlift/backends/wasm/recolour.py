@@ -1,9 +1,8 @@
-from typing import Any
-
 import numpy as np
 
 from pixlift.backends.wasm import library
 from pixlift.backends.wasm.buffers import address, dense, output, view
+from pixlift.core import kernels
 from pixlift.core.recolouring import LAST, Recolouring
 from pixlift.core.values import Array
 
@@ -11,6 +10,7 @@ _TABLE = (LAST + 1,)
 _SHAPES = {"to_places": (3, 4), "light": _TABLE, "luminance": (3,), "gain": _TABLE, "gamut": (3, 3)}
 
 
+@kernels.recolour.kernel
 def kernel(
     backend: object,
     *,
@@ -19,7 +19,7 @@ def kernel(
     shifts: tuple[int, int],
     recolouring: Recolouring,
     **_: object,
-) -> Any:
+) -> Array:
     (height, width), (down, across) = luma.shape[:2], shifts
     chroma_shape = (height - 1 >> down) + 1, (width - 1 >> across) + 1, 2
     is_whole = (luma.shape, chroma.shape) == ((height, width, 1), chroma_shape)

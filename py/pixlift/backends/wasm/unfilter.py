@@ -1,13 +1,15 @@
-from typing import Any
-
 import numpy as np
 
 from pixlift.backends.wasm.buffers import address, dense, output
 from pixlift.backends.wasm.library import library
+from pixlift.core import kernels
 from pixlift.core.values import Array
 
 
-def kernel(backend: object, *, filtered: Any, above: Any, pixel_bytes: int, **_: object) -> Array:
+@kernels.unfilter.kernel
+def kernel(
+    backend: object, *, filtered: Array, above: Array, pixel_bytes: int, **_: object
+) -> Array:
     count, length = len(filtered), len(above)
     filtered = dense("filtered", filtered, np.uint8, (count, 1 + length))
     above, rows = (

@@ -2,9 +2,12 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.backends.wasm import rows
 from pixlift.backends.wasm.buffers import address, dense, output, require_pixels, view
 from pixlift.backends.wasm.library import Warp, library
+from pixlift.core.arguments.images import Image
+from pixlift.core.kernels import DECLINED
 from pixlift.core.values import Array
 from pixlift.geometry.warps import BORDERS
 
@@ -12,17 +15,18 @@ _TAPS = {"nearest": 1, "bilinear": 2, "bicubic": 4}
 WARP = np.dtype(Warp)
 
 
+@kernels.warp.kernel
 def kernel(
     backend: object,
     *,
-    image: Any,
+    image: Image,
     inverses: Array,
     method: str,
     border: str,
     fill: Array,
     out: Array,
     **_: object,
-) -> Any:
+) -> Array:
     image = rows.as_image(image)
     height, width = out.shape[1:3]
     result = target = output(out, (len(inverses), height, width, image.shape[-1]), image.dtype)
@@ -34,7 +38,7 @@ def kernel(
     warps["inverse"], warps["taps"], warps["border"] = fields(inverses, method, border)
     image = rows.for_passes(image, passes(warps, height, width, image.shape[0]))
     arguments = (address(warps), len(warps), address(fill), view(target), target.strides[0])
-    return result if rows.run(library().warp, image, *arguments) else NotImplemented
+    return result if rows.run(library().warp, image, *arguments) else DECLINED
 
 
 def fields(inverses: Array, method: str, border: str) -> tuple[Array, int, int]:

@@ -2,12 +2,6 @@
 
 from pixlift.backends.webgl.backend import Backend
 
-KERNELS = {
-    "CropAndResize": "crop_and_resize",
-    "FromPixels": "from_pixels",
-    "_AnyCrop": "crop_and_resize",
-}
-
 
 def start(*, packed: bool = True, debug: bool = False) -> Backend:
     return Backend(packed=packed, debug=debug)

@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.backends import kernels
 from pixlift.backends.webgl.backend import Backend, unless_the_gpu_fails
+from pixlift.core.arguments.images import Image
+from pixlift.core.kernels import DECLINED
 from pixlift.core.limits import MOST_BYTES
-from pixlift.core.pixels import Source
-from pixlift.core.values import Floats
+from pixlift.core.pixels import Source, StreamedPixels
+from pixlift.core.values import Array, Floats
 from pixlift.geometry.boxes import Samples, samples
 from pixlift.host.webgl.context import Context
 from pixlift.host.webgl.textures import Texture
@@ -56,23 +59,24 @@ void main() {
 _MOST_TEXELS = 1 << 21
 
 
+@kernels.crop_and_resize.kernel
 def kernel(
     backend: Backend,
     *,
-    image: Any,
+    image: Image,
     boxes: Floats,
     box_indices: NDArray[np.int32],
     crop_size: tuple[int, int],
-    method: str = "bilinear",
-    extrapolation_value: float = 0.0,
+    method: str,
+    extrapolation_value: float,
     sampling: str = "align_corners",
     **_: object,
-) -> Any:
+) -> Array:
     context = backend.context
     with unless_the_gpu_fails(backend, context):
         encoding = context.float_encoding()
         if not encoding or not _is_possible(context, image, method, encoding):
-            return NotImplemented
+            return DECLINED
         height, width, channels = image.shape[-3:]
         ys = samples(boxes[:, 0::2], height, crop_size[0], method, sampling)
         xs = samples(boxes[:, 1::2], width, crop_size[1], method, sampling)
@@ -80,7 +84,9 @@ def kernel(
             "BYTES": image.dtype == np.uint8,
             "BILINEAR": method == "bilinear",
             # A canvas is uploaded as it is, with its alpha.
-            "OVER_WHITE": getattr(image, "is_drawn", False) and image.order.over_white,
+            "OVER_WHITE": isinstance(image, StreamedPixels)
+            and image.is_drawn
+            and image.order.over_white,
         }
         shader = "".join(f"#define {n} {str(on).lower()}\n" for n, on in flags.items()) + _SHADER
         crops = np.empty((len(boxes), *crop_size, channels), np.float32)
@@ -94,7 +100,7 @@ def kernel(
             if not isinstance(image, Source):
                 stack = image[used[first : first + most]].reshape(-1, width, channels)
                 if stack.dtype == np.float32 and not np.isfinite(stack).all():
-                    return NotImplemented
+                    return DECLINED
             with context.upload(stack) as texture:
                 rows = _entries(ys, chosen, (places[chosen, None] - first) * height, texture.height)
                 columns = _entries(xs, chosen, 0, width)
@@ -106,7 +112,7 @@ def kernel(
         crops[~ys.inside] = extrapolation_value
         crops.swapaxes(1, 2)[~xs.inside] = extrapolation_value
         return crops
-    return NotImplemented
+    return DECLINED
 
 
 def _is_possible(context: Context, image: Any, method: str, encoding: str) -> bool:

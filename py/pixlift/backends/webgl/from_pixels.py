@@ -4,6 +4,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from pixlift.backends import kernels
 from pixlift.backends.webgl.backend import Backend, unless_the_gpu_fails
 from pixlift.core.pixels import Source
 from pixlift.host.webgl.context import Context
@@ -34,6 +35,7 @@ void main() {{
 """
 
 
+@kernels.from_pixels.kernel
 def kernel(
     backend: Backend,
     *,

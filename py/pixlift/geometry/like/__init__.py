@@ -1,7 +1,7 @@
 """One module for each library whose resizing we equal."""
 
 from pixlift.geometry.like import opencv, pillow, tensorflow, torchvision
-from pixlift.geometry.plans import Job, Library, Request
+from pixlift.geometry.plans import Library
 
 LIBRARIES: dict[str, Library] = {
     "pillow": pillow.PILLOW_13,
@@ -10,10 +10,3 @@ LIBRARIES: dict[str, Library] = {
     "tensorflow": tensorflow.TENSORFLOW,
     "torchvision": torchvision.TORCHVISION,
 }
-
-
-def job_for(like: str, request: Request) -> Job:
-    library, method, sampling = LIBRARIES.get(like), request.method, request.sampling
-    if library is None or method not in library.methods or sampling not in library.samplings:
-        raise ValueError(f"there is no resize by {method!r} like {like!r} with {sampling!r}")
-    return library.job(request)

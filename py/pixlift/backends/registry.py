@@ -1,8 +1,7 @@
 """Backends, and the table that leads from (op, backend) to a kernel.
 
 A built-in backend is a package in `pixlift.backends` with a `start(**options)` function, and a
-table `KERNELS` from each op to the module whose function `kernel` serves it. Nothing is imported
-until it is needed.
+module for each op that it serves. Nothing is imported until it is needed.
 """
 
 import importlib
@@ -175,11 +174,11 @@ def _find_kernel(op: str, backend: str) -> Kernel | None:
 
 
 def _built_in_kernel(op: str, backend: str) -> Kernel | None:
-    package = f"pixlift.backends.{backend}"
-    if backend not in _BUILT_IN or op not in (modules := importlib.import_module(package).KERNELS):
-        return None
-    kernel: Kernel = importlib.import_module(f"{package}.{modules[op]}").kernel
-    return kernel
+    module = f"pixlift.backends.{backend}.{Op.modules.get(op)}"
+    if backend in _BUILT_IN and op in Op.modules and importlib.util.find_spec(module):
+        kernel: Kernel = importlib.import_module(module).kernel
+        return kernel
+    return None
 
 
 def try_kernel(op: str, backend: Backend, arguments: dict[str, Any]) -> Any:
@@ -192,7 +191,7 @@ def try_kernel(op: str, backend: Backend, arguments: dict[str, Any]) -> Any:
     return result
 
 
-def dispatch(op: str, **arguments: Any) -> Any:
+def _dispatch(op: str, arguments: dict[str, Any]) -> Any:
     """Run `op` on the active backend, or else on wasm, or else on NumPy."""
     active = _active or active_backend()
     if (result := try_kernel(op, active, arguments)) is not NotImplemented:
@@ -205,4 +204,4 @@ def dispatch(op: str, **arguments: Any) -> Any:
     raise RuntimeError(f"no kernel took {op}: NumPy's has been unregistered or replaced")
 
 
-Op.dispatch = lambda op, arguments: dispatch(op, **arguments)
+Op.dispatch = _dispatch

@@ -1,0 +1,125 @@
+# mypy: disable-error-code="empty-body"
+"""The signature of each kernel. An op checks its arguments and plans, and then calls one of these.
+
+Those that core/ needs for reading pictures are declared there.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable
+from typing import TYPE_CHECKING, Any
+
+from pixlift.backends.registry import active_backend, try_kernel
+from pixlift.core.kernels import ArrayOp, Op, P, R
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
+
+    from pixlift.core.arguments.images import Image
+    from pixlift.core.normalisation import Levels
+    from pixlift.core.pixels import Source
+    from pixlift.core.values import Array, Doubles, Floats
+    from pixlift.geometry.batches import Row
+    from pixlift.geometry.blurs import Box
+    from pixlift.geometry.plans import Job, Pairs, Size
+
+
+class OptionalOp(Op[P, R]):
+    """One that only the active backend is offered. If that declines, it gives NotImplemented."""
+
+    def __call__(self, *_: P.args, **arguments: P.kwargs) -> R:
+        result: R = try_kernel(self.name, active_backend(), arguments)
+        return result
+
+
+@OptionalOp
+def from_pixels(
+    *,
+    source: Any,
+    pixels: Source,
+    num_channels: int,
+    dtype: np.dtype[Any],
+    display_size: bool,
+    out: Array | None,
+    timeout: float | None = None,
+) -> ArrayLike | Awaitable[ArrayLike]:
+    """`pixels` are those of the caller's `source`. With a `timeout`, it may give an awaitable."""
+
+
+@ArrayOp
+def crop_and_resize(
+    *,
+    image: Image,
+    boxes: Floats,
+    box_indices: NDArray[np.int32],
+    crop_size: Size,
+    method: str,
+    extrapolation_value: float,
+    sampling: str,
+    out: Array | None,
+) -> ArrayLike:
+    """float32 (B, h, w, C), from (N, H, W, C) or a source."""
+
+
+@ArrayOp
+def resize(
+    *,
+    image: Image,
+    job: Job,
+    dtype: np.dtype[Any],
+    size: Size,
+    method: str,
+    like: str,
+    sampling: str,
+    out: Array | None,
+) -> ArrayLike:
+    """(N, h, w, C) of `dtype`. A built-in kernel follows `job`, which the op has planned."""
+
+
+@ArrayOp
+def non_max_suppression(
+    *, boxes: Floats, classes: NDArray[np.int32], iou_threshold: float, max_boxes: int
+) -> ArrayLike:
+    """Places in `boxes`, which come in order of score, and have their lesser corner first."""
+
+
+@ArrayOp
+def prepare(*, image: Image, rows: list[Row], levels: Levels, out: Array) -> ArrayLike:
+    """A (B, h, w, 3 or 1) view of a batch, from an image of 1 or 3 channels, or 4 to lay over."""
+
+
+@ArrayOp
+def warp(
+    *, image: Image, inverses: Doubles, method: str, border: str, fill: Array, out: Array
+) -> ArrayLike:
+    """(B, h, w, C). `fill` is the pixel outside, and beyond a horizon."""
+
+
+@ArrayOp
+def blur(*, image: Array, box: Box, out: Array) -> ArrayLike:
+    """Three passes across, and then three down. `out` may be `image`."""
+
+
+@ArrayOp
+def blend(
+    *,
+    foreground: Array,
+    background: Array,
+    mask: Array,
+    white: int,
+    rows: Pairs,
+    columns: Pairs,
+    out: Array,
+) -> ArrayLike:
+    """The layers have the shape and the dtype of `out`. In the mask, NaN is 0."""
+
+
+@ArrayOp
+def stretch(*, masks: Array, rows: Pairs, columns: Pairs, out: Array) -> ArrayLike:
+    """From (h, w, K) to float32 (H, W, K), or if `out` is int32 (H, W, 1), to which is greatest."""
+
+
+@Op
+def find_regions(*, mask: Array, min_area: int) -> tuple[Array, Array, Array, Array]:
+    """The label image, and each region's box, area and calipers."""
