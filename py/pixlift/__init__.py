@@ -55,33 +55,36 @@ if _typing.TYPE_CHECKING:
     from pixlift import onnx as onnx
     from pixlift import testing as testing
     from pixlift import webgl as webgl
-    from pixlift.ops.annotate import annotate
+    from pixlift.drawing.annotate import annotate
+    from pixlift.drawing.draw import draw, to_pixels
+    from pixlift.drawing.show import show
+    from pixlift.media.encode_image import encode_image
+    from pixlift.media.from_pixels import from_pixels, from_pixels_async
+    from pixlift.media.read_image import read_image
+    from pixlift.media.read_video import read_video
+    from pixlift.media.snapshot import frames, snapshot
     from pixlift.ops.blend import blend
     from pixlift.ops.blur import blur
     from pixlift.ops.crop_and_resize import crop_and_resize
-    from pixlift.ops.draw import draw
-    from pixlift.ops.encode_image import encode_image
     from pixlift.ops.estimate_transform import estimate_transform
     from pixlift.ops.find_regions import Regions, find_regions
-    from pixlift.ops.frames import frames
-    from pixlift.ops.from_pixels import from_pixels, from_pixels_async
     from pixlift.ops.non_max_suppression import non_max_suppression
-    from pixlift.ops.read_image import read_image
-    from pixlift.ops.read_video import read_video
     from pixlift.ops.resize import resize
-    from pixlift.ops.show import show
-    from pixlift.ops.snapshot import snapshot
-    from pixlift.ops.to_pixels import to_pixels
     from pixlift.ops.warp import warp
     from pixlift.preprocess.prepared import Prepared
     from pixlift.preprocess.preprocessor import Preprocessor
 else:
-    # Any other op is in the module of its name.
+    # Any other name is in the module of that name, in ops/.
     _HOMES = {
         "Prepared": "preprocess.prepared",
         "Preprocessor": "preprocess.preprocessor",
         "Regions": "ops.find_regions",
-        "from_pixels_async": "ops.from_pixels",
+        "frames": "media.snapshot",
+        "from_pixels_async": "media.from_pixels",
+        "to_pixels": "drawing.draw",
+        **{name: f"drawing.{name}" for name in ("annotate", "draw", "show")},
+        **{name: f"media.{name}" for name in ("from_pixels", "snapshot", "read_video")},
+        **{name: f"media.{name}" for name in ("read_image", "encode_image")},
     }
 
     def __getattr__(name: str) -> object:

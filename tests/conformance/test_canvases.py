@@ -7,7 +7,7 @@ import pytest
 
 import pixlift
 from pixlift import PixliftWarning, from_pixels, from_pixels_async, read_image
-from pixlift.codecs.png_writer import encode
+from pixlift.formats.images.png_writer import encode
 from pixlift.host.browser import canvas as canvases
 from tests.harness import inside
 from tests.harness.js_tools import (

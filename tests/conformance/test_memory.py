@@ -5,7 +5,7 @@ import pytest
 
 import pixlift
 from pixlift.backends.wasm.library import SCRATCH_BYTES
-from pixlift.codecs.png_writer import encode
+from pixlift.formats.images.png_writer import encode
 from pixlift.host.browser import heap
 from tests.harness.js_tools import (
     GROW_HEAP,

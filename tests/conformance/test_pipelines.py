@@ -7,7 +7,7 @@ import pytest
 
 import pixlift
 from pixlift import PixliftWarning, Preprocessor, crop_and_resize, resize
-from pixlift.codecs import png_writer
+from pixlift.formats.images import png_writer
 from pixlift.geometry.like import LIBRARIES
 from tests.harness.js_tools import image_data, painted
 from tests.harness.samples import assert_same, digest, fixture, noise, on_numpy, raw_source

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from pixlift import PixliftWarning, read_image
-from pixlift.codecs import png_writer
+from pixlift.formats.images import png_writer
 from pixlift.host.webgl.bitmaps import read_bitmap
 from tests.harness import inside
 from tests.harness.hostile_images import claiming
@@ -75,7 +75,7 @@ async def test_a_png_needs_neither_webgl_nor_video_frames_and_a_webp_needs_one()
 @pytest.mark.backends("wasm")
 async def test_the_browser_decodes_what_it_can_decode_exactly():
     names = ["rgb.png", "palette.png", "default image.png", "gamma.png"]
-    with mock.patch("pixlift.codecs.png_pixels.decode", side_effect=AssertionError):
+    with mock.patch("pixlift.formats.images.png_pixels.decode", side_effect=AssertionError):
         for name in names + ["alpha.png"] * ("webkit" not in inside.environment):
             assert_same(await read_image(FILES[name], 4), PILLOW[name])
 

@@ -8,7 +8,7 @@ import pytest
 
 import pixlift
 from pixlift import Preprocessor
-from pixlift.codecs import png_writer
+from pixlift.formats.images import png_writer
 from tests.harness import inside
 from tests.harness.js_tools import bytes_of, image_data, js, loaded_img, painted, shown_on
 from tests.harness.samples import assert_same, noise, over_white, raw_source

@@ -8,7 +8,7 @@ import pytest
 import pixlift
 from pixlift.core.colour import BT2020, HLG, PQ, Colour
 from pixlift.core.frame import Snapshot
-from pixlift.core.orientation import Turn
+from pixlift.core.orientation import Orientation
 from pixlift.core.yuv import Blocks, Planes, YuvPixels, colours_of, pixels_of_planes
 from pixlift.host.browser.sources.video_labels import MATRICES
 from tests.harness.samples import assert_same, noise, on_numpy
@@ -46,7 +46,7 @@ def test_every_turn_at_odd_and_even_sizes(form):
     sizes = [(1, 1), (2, 3), (5, 16), (17, 18), (34, 35), (3, 49)]
     for size, degrees, flip in itertools.product(sizes, (0, 90, 180, 270), (False, True)):
         yuva = noisy_planes(form, *size)[1]
-        taken = Snapshot(planes_of(yuva, BLOCKS[form]).turned(Turn.of_frame(degrees, flip)))
+        taken = Snapshot(planes_of(yuva, BLOCKS[form]).turned(Orientation.of_frame(degrees, flip)))
         upright = np.rot90(yuva, -degrees // 90)[:, :: -1 if flip else 1]
         rgba = pixlift.from_pixels(taken, 4)
         assert_converted(rgba[..., :3], upright[..., :3])
@@ -57,7 +57,7 @@ def test_every_turn_at_odd_and_even_sizes(form):
 @pytest.mark.parametrize("degrees", [0, 180])
 def test_an_op_that_converts_only_a_part_gives_what_it_would_of_the_whole(degrees):
     yuva = noisy_planes("I420", 75, 131)[1]
-    taken = Snapshot(planes_of(yuva, (2, 2)).turned(Turn.of_frame(degrees, False)))
+    taken = Snapshot(planes_of(yuva, (2, 2)).turned(Orientation.of_frame(degrees, False)))
     rgb, shares = np.asarray(taken), noise((12, 4), "float32") / 200 - 0.1
     corners = np.sort(shares.reshape(-1, 2, 2), axis=1).reshape(-1, 4) * (131, 75, 131, 75)
     recipes = [
@@ -79,7 +79,7 @@ def test_hdr_gives_back_the_sdr_that_was_mapped_into_it(transfer, code):
     def converted(sdr):
         samples = np.dstack(planes_from_rgb(hdr_signal(sdr, transfer), 9, False, 10))
         planes = Planes(samples[..., :1], samples[..., 1:], None, (0, 0), 10)
-        return np.asarray(pixels_of_planes(planes, Colour(BT2020, code, BT2020), Turn()))
+        return np.asarray(pixels_of_planes(planes, Colour(BT2020, code, BT2020), Orientation()))
 
     # One step of a 10-bit sample moves a vivid colour's channel by more, if that is darker still.
     levels = np.arange(40, 201, 10)
@@ -96,7 +96,7 @@ def test_hdr_is_the_same_on_every_backend_in_every_shape(bits):
     for (height, width), shifts in itertools.product([(1, 1), (3, 63), (4, 130)], [(0, 1), (1, 1)]):
         luma = noise((height, width, 1), dtype) >> (8 * dtype().itemsize - bits)
         chroma = luma[:: 1 << shifts[0], :: 1 << shifts[1]][::-1].repeat(2, 2) ^ dtype([5, 77])
-        how = Planes(luma, chroma, None, shifts, bits), Colour(BT2020, HLG, BT2020), Turn()
+        how = Planes(luma, chroma, None, shifts, bits), Colour(BT2020, HLG, BT2020), Orientation()
         assert_same(
             np.asarray(pixels_of_planes(*how)), np.asarray(on_numpy(pixels_of_planes, *how))
         )

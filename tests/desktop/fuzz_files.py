@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 
 from pixlift.backends.numpy.unfilter import kernel
-from pixlift.codecs import png_pixels
-from pixlift.codecs.formats import naming, read_header
-from pixlift.codecs.headers import edited
-from pixlift.codecs.png import PngHeader
+from pixlift.formats.images import png_pixels
+from pixlift.formats.images.detection import naming, read_header
+from pixlift.formats.images.headers import edited
+from pixlift.formats.images.png import PngHeader
 from tests.harness.hostile_images import FILES
 from tests.harness.png_tools import chunk
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pixlift.codecs.onnx.damage import what_is_wrong
+from pixlift.formats.onnx.damage import what_is_wrong
 from tests.harness.samples import fixture
 
 NAMES, GRAPHS = fixture("onnx_graphs")

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms, ImageOps
 
-from pixlift.codecs import png_pixels
-from pixlift.codecs.formats import read_header
-from pixlift.codecs.headers import edited
-from pixlift.core.orientation import Turn
+from pixlift.core.orientation import Orientation
+from pixlift.formats.images import png_pixels
+from pixlift.formats.images.detection import read_header
+from pixlift.formats.images.headers import edited
 from tests.desktop.fuzz_files import unfilter
 from tests.harness.png_tools import KINDS, random_png
 from tests.harness.samples import assert_same, noise
@@ -53,7 +53,9 @@ def test_a_file_less_its_metadata_and_then_turned_is_what_pillow_reads(kind):
         stored = Image.open(io.BytesIO(head + data[rest:]))
         assert "exif" not in stored.info
         assert header.size == (height + 1, width + 1)
-        upright = Turn.of_exif(header.orientation).upright(np.asarray(stored.convert("RGBA")))
+        upright = Orientation.of_exif(header.orientation).upright(
+            np.asarray(stored.convert("RGBA"))
+        )
         assert_same(upright, by_pillow(data))
 
 

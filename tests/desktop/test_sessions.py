@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from pixlift.cli import CommandError
 from pixlift.cli.models import check_models
-from pixlift.codecs.onnx.description import describe
-from pixlift.codecs.onnx.protobuf import encode_varint
-from pixlift.codecs.onnx.versions import why_too_new
+from pixlift.formats.onnx.description import describe
+from pixlift.formats.onnx.protobuf import encode_varint
+from pixlift.formats.onnx.versions import why_too_new
 from pixlift.host.desktop import files
 from pixlift.onnx import Session
 from tests.apps.session_site import write_models

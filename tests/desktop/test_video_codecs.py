@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import pixlift
-from pixlift.codecs.video.bitstream import Kind
-from pixlift.codecs.video.container import Description
-from pixlift.codecs.video.h264 import H264
 from pixlift.core.colour import Colour
+from pixlift.formats.video.bitstream import Kind
+from pixlift.formats.video.container import Description
+from pixlift.formats.video.h264 import H264
 from tests.harness.numbered import number_of, numbered
 
 HRD = "nal-hrd=cbr:bitrate=300:vbv-maxrate=300:vbv-bufsize=300:aud=1:slices=3:sar=4/3:chromaloc=1"

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pixlift.cli import CommandError, Files
-from pixlift.codecs.onnx.versions import why_too_new
+from pixlift.formats.onnx.versions import why_too_new
 
 
 def check_models(files: Files) -> None:

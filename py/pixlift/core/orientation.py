@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 
-class Turn(NamedTuple):
+class Orientation(NamedTuple):
     """What makes a stored picture upright, in this order."""
 
     transpose: bool = False
@@ -14,16 +14,16 @@ class Turn(NamedTuple):
     flip_across: bool = False
 
     @classmethod
-    def of_exif(cls, orientation: int) -> "Turn":
+    def of_exif(cls, orientation: int) -> "Orientation":
         return cls(*(orientation in of for of in ((5, 6, 7, 8), (3, 4, 7, 8), (2, 3, 6, 7))))
 
     @classmethod
-    def of_frame(cls, degrees: int, flip: bool) -> "Turn":
+    def of_frame(cls, degrees: int, flip: bool) -> "Orientation":
         """A clockwise rotation, and then a mirror."""
         return cls(degrees in (90, 270), degrees in (180, 270), (degrees in (90, 180)) != flip)
 
     @classmethod
-    def of_matrix(cls, matrix: Sequence[float]) -> "Turn":
+    def of_matrix(cls, matrix: Sequence[float]) -> "Orientation":
         """The nearest to a video's display matrix, which takes x, y to ax + cy, bx + dy."""
         a, b, _, c, d = matrix[:5]
         return cls(True, b < 0, c < 0) if abs(b) > abs(a) else cls(False, d < 0, a < 0)

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from pixlift.core import kernels
 from pixlift.core.limits import row_strips
-from pixlift.core.orientation import Turn
+from pixlift.core.orientation import Orientation
 from pixlift.core.transparency import laid_over
 from pixlift.core.values import Bytes, Strips
 
@@ -65,9 +65,9 @@ class Source(ABC):
         kernels.copy(image=self, out=out)
         return out
 
-    def read_turned(self, turn: Turn, channels: int) -> Bytes:
-        upright = np.empty((*turn.size(self.height, self.width), channels), np.uint8)
-        self.read(channels, out=turn.stored(upright))
+    def read_turned(self, orientation: Orientation, channels: int) -> Bytes:
+        upright = np.empty((*orientation.size(self.height, self.width), channels), np.uint8)
+        self.read(channels, out=orientation.stored(upright))
         return upright
 
     def opaque_strips(self) -> Strips:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pixlift.core import kernels
 from pixlift.core.colour import RGB, Colour
-from pixlift.core.orientation import Turn
+from pixlift.core.orientation import Orientation
 from pixlift.core.pixels import HeldPixels, Source
 from pixlift.core.recolouring import Recolouring, recolouring, yuv_matrix
 from pixlift.core.values import Bytes
@@ -79,21 +79,21 @@ class YuvPixels(Source):
         blocks = Blocks(shift, phase), across
         return YuvPixels(self.luma[top:bottom], self.chroma[first:], None, blocks, self.colours)
 
-    def turned(self, turn: Turn) -> "YuvPixels":
+    def turned(self, orientation: Orientation) -> "YuvPixels":
         """The same picture, in planes that are upright."""
-        if turn == Turn():
+        if orientation == Orientation():
             return self
 
         def upright(plane: Bytes) -> Bytes:
-            view = turn.upright(plane)
+            view = orientation.upright(plane)
             copy: Bytes = kernels.copy(image=view, out=np.empty(view.shape, np.uint8))
             return copy
 
-        height, width = turn.size(self.height, self.width)
-        down, across = self.blocks[::-1] if turn.transpose else self.blocks
+        height, width = orientation.size(self.height, self.width)
+        down, across = self.blocks[::-1] if orientation.transpose else self.blocks
         blocks = (
-            down.flipped(height) if turn.flip_down else down,
-            across.flipped(width) if turn.flip_across else across,
+            down.flipped(height) if orientation.flip_down else down,
+            across.flipped(width) if orientation.flip_across else across,
         )
         alpha = None if self.alpha is None else upright(self.alpha)
         return YuvPixels(upright(self.luma), upright(self.chroma), alpha, blocks, self.colours)
@@ -109,39 +109,45 @@ class Planes(NamedTuple):
     bits: int
 
 
-def pixels_of_planes(planes: Planes, colour: Colour, turn: Turn) -> Source:
+def pixels_of_planes(planes: Planes, colour: Colour, orientation: Orientation) -> Source:
     """Upright. It may keep the planes."""
     alpha = None if planes.alpha is None else _narrowed(planes.alpha, planes.bits)
     if colour.is_hdr or colour.matrix == RGB:
-        return _recoloured(planes._replace(alpha=alpha), recolouring(colour, planes.bits), turn)
+        return _recoloured(
+            planes._replace(alpha=alpha), recolouring(colour, planes.bits), orientation
+        )
     luma, chroma = _narrowed(planes.luma, planes.bits), _narrowed(planes.chroma, planes.bits)
     down, across = map(Blocks, planes.shifts)
     colours = colours_of(colour.matrix, colour.full_range)
-    return YuvPixels(luma, chroma, alpha, (down, across), colours).turned(turn)
+    return YuvPixels(luma, chroma, alpha, (down, across), colours).turned(orientation)
 
 
-def pixels_of_rgb(rgb: Bytes, colour: Colour, made_by: Colour, turn: Turn) -> Source:
+def pixels_of_rgb(rgb: Bytes, colour: Colour, made_by: Colour, orientation: Orientation) -> Source:
     """The same, for a decoder that gives only the RGB that it `made_by` some matrix and range."""
     is_right = colour.matrix == RGB or (
         colours_of(made_by.matrix, made_by.full_range)
         == colours_of(colour.matrix, colour.full_range)
     )
     if is_right and not colour.is_hdr:
-        return _upright(rgb, turn)
+        return _upright(rgb, orientation)
     planes = Planes(rgb[..., :1], rgb[..., 1:], None, (0, 0), 8)
-    return _recoloured(planes, recolouring(colour, 8, colour if is_right else made_by), turn)
+    return _recoloured(planes, recolouring(colour, 8, colour if is_right else made_by), orientation)
 
 
-def _recoloured(planes: Planes, how: Recolouring, turn: Turn) -> Source:
+def _recoloured(planes: Planes, how: Recolouring, orientation: Orientation) -> Source:
     rgb = kernels.recolour(
         luma=planes.luma, chroma=planes.chroma, shifts=planes.shifts, recolouring=how
     )
-    return _upright(rgb if planes.alpha is None else np.dstack([rgb, planes.alpha]), turn)
+    return _upright(rgb if planes.alpha is None else np.dstack([rgb, planes.alpha]), orientation)
 
 
-def _upright(stored: Bytes, turn: Turn) -> Source:
+def _upright(stored: Bytes, orientation: Orientation) -> Source:
     pixels = HeldPixels(stored)
-    return pixels if turn == Turn() else HeldPixels(pixels.read_turned(turn, stored.shape[2]))
+    return (
+        pixels
+        if orientation == Orientation()
+        else HeldPixels(pixels.read_turned(orientation, stored.shape[2]))
+    )
 
 
 def with_alpha(pixels: Source, matte: Source) -> Source:

@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from pixlift.codecs.onnx.description import DTYPES, Description, Tensor, name_of
 from pixlift.core.values import Array
+from pixlift.formats.onnx.description import DTYPES, Description, Tensor, name_of
 from pixlift.host.interface import Content
 
 

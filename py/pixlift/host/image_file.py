@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.codecs import png_pixels
-from pixlift.codecs.formats import naming
-from pixlift.codecs.headers import Edit, Header, TruncatedError
-from pixlift.codecs.jpeg import MOST_SCANS
-from pixlift.codecs.png import GREY, PngHeader
-from pixlift.codecs.png_pixels import Unfilter
 from pixlift.core.errors import warn
 from pixlift.core.limits import check_limit
-from pixlift.core.orientation import Turn
+from pixlift.core.orientation import Orientation
 from pixlift.core.transparency import deep_over_white, laid_over
 from pixlift.core.values import Array
+from pixlift.formats.images import png_pixels
+from pixlift.formats.images.detection import naming
+from pixlift.formats.images.headers import Edit, Header, TruncatedError
+from pixlift.formats.images.jpeg import MOST_SCANS
+from pixlift.formats.images.png import GREY, PngHeader
+from pixlift.formats.images.png_pixels import Unfilter
 
 
 def undecodable(name: str, kind: str, decoder: str) -> OSError:
@@ -31,7 +31,11 @@ class ImageFile(ABC):
     has_background = False  # in the read that is under way
 
     def __init__(self, name: str, header: Header, length: int) -> None:
-        self.name, self.header, self.turn = name, header, Turn.of_exif(header.orientation)
+        self.name, self.header, self.orientation = (
+            name,
+            header,
+            Orientation.of_exif(header.orientation),
+        )
         self._length = length
 
     async def read(
@@ -72,9 +76,9 @@ class ImageFile(ABC):
     def _our_png(
         self, header: PngHeader, channels: int, dtype: np.dtype[Any], unfilter: Unfilter
     ) -> Array:
-        upright = np.empty((*self.turn.size(*header.size), channels), dtype)
+        upright = np.empty((*self.orientation.size(*header.size), channels), dtype)
         with naming(self.name):
-            png_pixels.decode(header, self.turn.stored(upright), unfilter)
+            png_pixels.decode(header, self.orientation.stored(upright), unfilter)
         return upright
 
     def _warn_if_scaled(self, header: PngHeader, dtype: np.dtype[Any]) -> None:

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from pixlift.codecs.onnx.damage import what_is_wrong
-from pixlift.codecs.onnx.description import describe
-from pixlift.codecs.onnx.external import ExternalTensor, Slice, least_sizes, length_of, pieces_with
-from pixlift.codecs.onnx.versions import why_too_new
 from pixlift.core.limits import check_limit
 from pixlift.core.values import foreign_class
+from pixlift.formats.onnx.damage import what_is_wrong
+from pixlift.formats.onnx.description import describe
+from pixlift.formats.onnx.external import ExternalTensor, Slice, least_sizes, length_of, pieces_with
+from pixlift.formats.onnx.versions import why_too_new
 from pixlift.host import host
 from pixlift.host.engine import ModelFiles
 from pixlift.host.interface import Content, OnBytes

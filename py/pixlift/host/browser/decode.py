@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.codecs import png_writer
-from pixlift.codecs.headers import Header
 from pixlift.core.limits import check_limit
 from pixlift.core.pixels import HeldPixels, Source
 from pixlift.core.values import Bytes
+from pixlift.formats.images import png_writer
+from pixlift.formats.images.headers import Header
 from pixlift.host.browser import heap
 from pixlift.host.browser.runtime import JsException, has, js, js_text, require
 from pixlift.host.browser.sources.capture import capture

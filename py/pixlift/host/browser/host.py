@@ -11,9 +11,9 @@ from pixlift.host.browser.sources import capture
 from pixlift.host.interface import Content, OnBytes, Report
 
 if TYPE_CHECKING:
-    from pixlift.codecs.video.reader import Reader
     from pixlift.core.annotations import Annotations
     from pixlift.core.pixels import Source
+    from pixlift.formats.video.reader import Reader
     from pixlift.host.engine import Settings, StartEngine
     from pixlift.host.image_file import ImageFile
 

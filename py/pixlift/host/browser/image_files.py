@@ -5,15 +5,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from pixlift.codecs import png_pixels, png_writer
-from pixlift.codecs.formats import inspect_file, naming
-from pixlift.codecs.headers import Edit, Header, edited
-from pixlift.codecs.png import PngHeader
 from pixlift.core import kernels
 from pixlift.core.errors import warn
 from pixlift.core.limits import check_limit
 from pixlift.core.pixels import HeldPixels, Source
 from pixlift.core.values import Array, Bytes
+from pixlift.formats.images import png_pixels, png_writer
+from pixlift.formats.images.detection import inspect_file, naming
+from pixlift.formats.images.headers import Edit, Header, edited
+from pixlift.formats.images.png import PngHeader
 from pixlift.host.browser import canvas, decode, heic, site
 from pixlift.host.browser.files import OpenFile
 from pixlift.host.image_file import ImageFile
@@ -69,12 +69,12 @@ class BrowserFile(ImageFile):
         if header.may_have_alpha and not await decode.keeps_transparency(way):
             return None
         with suppress(OSError), closing(await self._bitmap()) as bitmap:
-            return await way(bitmap, lambda found: found.read_turned(self.turn, channels))
+            return await way(bitmap, lambda found: found.read_turned(self.orientation, channels))
         return None  # we may manage where it fails, and if not, we can tell why
 
     def _check_rows(self, header: PngHeader, upright: Bytes) -> None:
         """Where the rows run out, WebKit and Firefox leave the rest blank without a word."""
-        last = self.turn.stored(upright)[-1]
+        last = self.orientation.stored(upright)[-1]
         if header.is_interlaced or last.max() == 0 or last[..., :3].min() == 255:
             with naming(self.name):
                 png_pixels.check_rows(header)
@@ -105,7 +105,7 @@ class BrowserFile(ImageFile):
 
     async def _pixels_of(self, bitmap: Any, channels: int) -> Bytes:
         def upright(pixels: Source) -> Bytes:
-            return pixels.read_turned(self.turn, channels)
+            return pixels.read_turned(self.orientation, channels)
 
         check_limit(self.name, (bitmap.height, bitmap.width, 4), 1)
         if not self.header.may_have_alpha:

@@ -5,18 +5,18 @@ from collections import deque
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from pixlift.codecs.video.bitstream import Kind, Setup
-from pixlift.codecs.video.container import Container
-from pixlift.codecs.video.decoding import Received
-from pixlift.codecs.video.errors import DamageError
-from pixlift.codecs.video.reader import Reader
-from pixlift.codecs.video.timeline import Demuxed
 from pixlift.core.colour import BT601, Colour
 from pixlift.core.errors import UnsupportedError
 from pixlift.core.limits import check_limit
-from pixlift.core.orientation import Turn
+from pixlift.core.orientation import Orientation
 from pixlift.core.pixels import Source
 from pixlift.core.yuv import pixels_of_planes, pixels_of_rgb
+from pixlift.formats.video.bitstream import Kind, Setup
+from pixlift.formats.video.container import Container
+from pixlift.formats.video.decoding import Received
+from pixlift.formats.video.errors import DamageError
+from pixlift.formats.video.reader import Reader
+from pixlift.formats.video.timeline import Demuxed
 from pixlift.host.browser import heap, site
 from pixlift.host.browser.files import OpenFile
 from pixlift.host.browser.runtime import JsException, js_object, require, settled, to_js
@@ -74,7 +74,7 @@ class _BrowserHost:
 
     async def start(self, setup: Setup, kind: Kind) -> None:
         track = await self._ask("describe")
-        self._turn, self._colour = Turn.of_matrix(list(track.matrix)), setup.colour
+        self._orientation, self._colour = Orientation.of_matrix(list(track.matrix)), setup.colour
         self._codec = codec = setup.description.codec
         self._label = label = _VP8_LABEL if codec == "VP8" else setup.colour.for_decoder()
         config = {
@@ -129,8 +129,8 @@ class _BrowserHost:
             rgb = pixels.order.rgb_of(pixels.fetch_all())
         else:
             planes = planes_of(content, layout.length, layout.format, size)
-            return pixels_of_planes(planes, colour, self._turn)
-        return pixels_of_rgb(rgb, colour, label, self._turn)
+            return pixels_of_planes(planes, colour, self._orientation)
+        return pixels_of_rgb(rgb, colour, label, self._orientation)
 
     def _close_decoder(self) -> None:
         if self._decoder:

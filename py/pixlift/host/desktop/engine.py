@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.codecs.onnx.description import STRINGS, Tensor, name_of
 from pixlift.core.values import Array, type_name
+from pixlift.formats.onnx.description import STRINGS, Tensor, name_of
 from pixlift.host.desktop.extra import library
 from pixlift.host.engine import (
     ModelFiles,

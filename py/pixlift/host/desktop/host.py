@@ -10,9 +10,9 @@ from pixlift.host.desktop import canvas, encode, files
 from pixlift.host.interface import Content, OnBytes, Report, T
 
 if TYPE_CHECKING:
-    from pixlift.codecs.video.reader import Reader
     from pixlift.core.pixels import Source
     from pixlift.core.values import Strips
+    from pixlift.formats.video.reader import Reader
     from pixlift.host.engine import Settings, StartEngine
     from pixlift.host.image_file import ImageFile
 

@@ -8,13 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from pixlift.codecs.formats import read_header
-from pixlift.codecs.headers import Edit, edited
-from pixlift.codecs.png import PngHeader
 from pixlift.core import kernels
 from pixlift.core.limits import check_limit, row_strips
-from pixlift.core.orientation import Turn
+from pixlift.core.orientation import Orientation
 from pixlift.core.values import Array
+from pixlift.formats.images.detection import read_header
+from pixlift.formats.images.headers import Edit, edited
+from pixlift.formats.images.png import PngHeader
 from pixlift.host.desktop import profiles
 from pixlift.host.desktop.extra import library
 from pixlift.host.desktop.files import read_file
@@ -66,20 +66,20 @@ class PillowFile(ImageFile):
 
     async def _picture(self, channels: int, ending: list[Edit], *, color_profile: bool) -> Array:
         """It is converted in strips, so that only Pillow's image and the result are held whole."""
-        image, turn = self._decoded(ending), self.turn
+        image, orientation = self._decoded(ending), self.orientation
         if self.header.format == "AVIF":  # whose turn Pillow gives as EXIF
-            turn = Turn.of_exif(image.getexif().get(_ORIENTATION, 1))
+            orientation = Orientation.of_exif(image.getexif().get(_ORIENTATION, 1))
         profile = image.info.get("icc_profile") if color_profile else None
         in_srgb = profiles.converter(image.mode, profile) if profile else None
         width, height = image.size
-        upright = np.empty((*turn.size(height, width), channels), np.uint8)
+        upright = np.empty((*orientation.size(height, width), channels), np.uint8)
         for top, bottom in row_strips(height, width):
             # `crop` has a lower size limit than ours.
             strip = image.resize((width, bottom - top), _pillow().NEAREST, (0, top, width, bottom))
             rgba = np.array(strip.convert("RGBA"))
             if in_srgb:
                 rgba[..., :3] = in_srgb(strip)
-            kernels.copy(image=rgba, out=turn.stored(upright)[top:bottom])
+            kernels.copy(image=rgba, out=orientation.stored(upright)[top:bottom])
         return upright
 
     def _decoded(self, ending: list[Edit]) -> Any:

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.codecs.png import GREY, GREY_ALPHA, PngHeader
 from pixlift.core.limits import row_strips
 from pixlift.core.values import Array
+from pixlift.formats.images.png import GREY, GREY_ALPHA, PngHeader
 from pixlift.host.desktop.extra import library
 
 # The x and y of white, red, green and blue, as a cHRM chunk has them.

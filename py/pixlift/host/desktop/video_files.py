@@ -10,18 +10,18 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.codecs.video.bitstream import Kind, Setup
-from pixlift.codecs.video.container import Container
-from pixlift.codecs.video.decoding import Received
-from pixlift.codecs.video.errors import DamageError
-from pixlift.codecs.video.reader import Reader
-from pixlift.codecs.video.timeline import BITSTREAMS, Demuxed
 from pixlift.core.colour import Colour
 from pixlift.core.errors import UnsupportedError
 from pixlift.core.limits import MOST_BYTES, check_limit
-from pixlift.core.orientation import Turn
+from pixlift.core.orientation import Orientation
 from pixlift.core.pixels import HeldPixels, Source
 from pixlift.core.yuv import Planes, pixels_of_planes
+from pixlift.formats.video.bitstream import Kind, Setup
+from pixlift.formats.video.container import Container
+from pixlift.formats.video.decoding import Received
+from pixlift.formats.video.errors import DamageError
+from pixlift.formats.video.reader import Reader
+from pixlift.formats.video.timeline import BITSTREAMS, Demuxed
 from pixlift.host.desktop.extra import library
 from pixlift.host.desktop.files import open_file
 
@@ -99,7 +99,7 @@ class _DesktopHost:
         self._decoder = self._stream.codec_context
         self._unsent: deque[Any] = deque()  # None flushes
         self._frames: deque[Any] = deque()
-        self._turn: Turn | None = None
+        self._orientation: Orientation | None = None
 
     async def demux(self) -> Demuxed | None:
         try:
@@ -155,10 +155,12 @@ class _DesktopHost:
     def picture(self) -> Source:
         frame, colour = self._frame, self._setup.colour
         check_limit("a frame", (frame.height, frame.width, 4), 1)
-        if self._turn is None:
+        if self._orientation is None:
             matrix = frame.side_data.get("DISPLAYMATRIX")
-            self._turn = (
-                Turn.of_matrix(np.frombuffer(matrix, np.int32).tolist()) if matrix else Turn()
+            self._orientation = (
+                Orientation.of_matrix(np.frombuffer(matrix, np.int32).tolist())
+                if matrix
+                else Orientation()
             )
         if self._setup.description.codec not in BITSTREAMS:
             is_grey = (
@@ -168,10 +170,10 @@ class _DesktopHost:
             named = Colour(frame.color_primaries, frame.color_trc, frame.colorspace, is_full)
             colour = named.over(colour)
         if planes := _planes(frame):
-            return pixels_of_planes(planes, colour, self._turn)
+            return pixels_of_planes(planes, colour, self._orientation)
         has_alpha = any(component.is_alpha for component in frame.format.components)
         stored = frame.to_ndarray(format="rgba" if has_alpha else "rgb24")
-        return HeldPixels(self._turn.upright(stored).copy())
+        return HeldPixels(self._orientation.upright(stored).copy())
 
     def close(self) -> None:
         self._input.close()

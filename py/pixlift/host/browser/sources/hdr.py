@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core.orientation import Turn
+from pixlift.core.orientation import Orientation
 from pixlift.core.values import Bytes
 from pixlift.core.yuv import pixels_of_rgb
 from pixlift.host.browser import canvas, heap
@@ -74,7 +74,7 @@ def in_sdr(video: Any, height: int, width: int) -> Any:
             return video
         way = _way_to_the_signal() if colour.is_hdr else None
         if way and (rgba := way(video, height, width)) is not None:
-            pixels_of_rgb(rgba[..., :3], colour, colour, Turn()).read(3, out=rgba[..., :3])
+            pixels_of_rgb(rgba[..., :3], colour, colour, Orientation()).read(3, out=rgba[..., :3])
             pixels = js.ImageData.new(width, height)
             heap.copy_to_js(pixels.data, 0, rgba)
             return canvas.canvas_of(pixels)

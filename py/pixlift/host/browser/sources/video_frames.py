@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pixlift.core.colour import UNSPECIFIED
-from pixlift.core.orientation import Turn
+from pixlift.core.orientation import Orientation
 from pixlift.core.pixels import HeldPixels, Order, Source
 from pixlift.core.yuv import Blocks, Planes, pixels_of_planes
 from pixlift.host.browser import heap
@@ -41,7 +41,9 @@ class Layout:
         visible, self.display_size = frame.visibleRect, (frame.displayHeight, frame.displayWidth)
         self.format: str | None = frame.format or None
         self.size = int(visible.height), int(visible.width)
-        self.turn = Turn.of_frame(getattr(frame, "rotation", 0), getattr(frame, "flip", False))
+        self.orientation = Orientation.of_frame(
+            getattr(frame, "rotation", 0), getattr(frame, "flip", False)
+        )
         self.colour = colour_of(frame)
         self.obstacle: str | None = None
         is_planar = _PLANAR.fullmatch(self.format or "")
@@ -51,7 +53,7 @@ class Layout:
             self.obstacle = "HDR without planes"
         elif is_planar and self.colour.matrix == UNSPECIFIED and self._space.primaries:
             self.obstacle = "a matrix that has no name"
-        elif self.turn.size(*self.size) != self.display_size:
+        elif self.orientation.size(*self.size) != self.display_size:
             self.obstacle = "scaled for display"
 
     @property
@@ -96,12 +98,12 @@ def _pixels(data: Any, size: int, layout: Layout) -> Source:
     height, width = layout.size
     if layout.format in PACKED:
         pixels = TypedPixels(data, height, width, PACKED[layout.format])
-        if layout.turn == Turn():
+        if layout.orientation == Orientation():
             return pixels
-        return HeldPixels(pixels.read_turned(layout.turn, 4))
+        return HeldPixels(pixels.read_turned(layout.orientation, 4))
 
     planes = planes_of(data, size, str(layout.format), layout.size)
-    return pixels_of_planes(planes, layout.colour, layout.turn)
+    return pixels_of_planes(planes, layout.colour, layout.orientation)
 
 
 def planes_of(data: Any, length: int, form: str, size: tuple[int, int]) -> Planes:

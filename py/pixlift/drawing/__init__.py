@@ -1,0 +1,1 @@
+"""Showing pictures and a model's answers: on a canvas, or in a notebook."""

@@ -1,0 +1,1 @@
+"""What the bytes of an image file say, and our own PNG decoder and encoder."""

@@ -1,0 +1,51 @@
+"""Why a file is not a model, which the runtime reports only as "protobuf parsing failed"."""
+
+from pixlift.formats.onnx.protobuf import LONGEST_HEADER, VARINT, WITH_LENGTH, Read, varint
+
+_HEAD_BYTES = 256
+# A model has a handful of fields at its top level. Junk can look like millions.
+_MOST_FIELDS = 1000
+_IR_VERSION, _GRAPH, _OPSET = 1, 7, 8
+
+
+def what_is_wrong(read: Read, size: int) -> str | None:
+    """The cause and the remedy, if the file's bytes, from `read(start, stop)`, show them."""
+    head = read(0, _HEAD_BYTES)
+    text = head.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if not size:
+        return "it is empty; copy or download the model again"
+    if head[0] == _IR_VERSION << 3 and (least := _least_size(read, size)) > size:
+        return (
+            f"it is cut short, with {size:,} bytes of at least {least:,}; "
+            "copy or download the model again"
+        )
+    if text.startswith(b"version https://git-lfs"):
+        return "it is a Git LFS pointer; run `git lfs pull`, and publish the file that it fetches"
+    if text.startswith(b"<") and not text.startswith(b"<?xml"):
+        return (
+            "it is an HTML page, as a host gives for a missing file, a login or a preview; "
+            "use the URL of the file itself"
+        )
+    if head.startswith(b"PK\x03\x04"):
+        return "it is a zip archive, as PyTorch's own files are; unpack it, or export it to ONNX"
+    if head.startswith(b"\x1f\x8b"):
+        return "it is compressed with gzip; unpack it"
+    if text and text.isascii() and b" ".join(text.split()).decode().isprintable():
+        return f"it is text, which begins {text[:60].decode()!r}"
+    return None
+
+
+def _least_size(read: Read, size: int) -> int:
+    """How long its top-level protobuf fields say that a model is. 0 if they make no sense."""
+    at, seen = 0, set[int]()
+    for _ in range(_MOST_FIELDS):
+        if at >= size:
+            return at if at > size or seen >= {_GRAPH, _OPSET} else size + 1
+        header = read(at, at + LONGEST_HEADER)
+        key, after_key = varint(header, 0)
+        value, after_value = varint(header, after_key)
+        if after_key <= len(header) and (key < 8 or key & 7 not in (VARINT, WITH_LENGTH)):
+            return 0
+        seen.add(key >> 3)
+        at += after_value + (value if key & 7 == WITH_LENGTH else 0)
+    return 0

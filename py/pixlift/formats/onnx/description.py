@@ -1,0 +1,63 @@
+"""What a model's file says of itself. onnxruntime-web tells only a part of this."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pixlift.formats.onnx import ort_format
+from pixlift.formats.onnx.external import ExternalTensor, external_tensors
+from pixlift.formats.onnx.protobuf import Field, Read, whole_file
+
+STRINGS = np.dtype(object)
+# By their numbers in onnx.proto, from 1.
+DTYPES = (
+    *map(np.dtype, ("float32", "uint8", "int8", "uint16", "int16", "int32", "int64")),
+    STRINGS,
+    *map(np.dtype, ("bool", "float16", "float64", "uint32", "uint64")),
+)
+
+# The other numbers in this file are the tags of onnx.proto too.
+_GRAPH, _METADATA, _INPUT, _OUTPUT = 7, 14, 11, 12
+
+
+class Tensor(NamedTuple):
+    """An input or an output."""
+
+    dtype: np.dtype[Any] | None = None  # None if it is nothing that an ndarray can hold
+    shape: tuple[int | str | None, ...] | None = None  # None if not even its rank is known
+
+
+class Description(NamedTuple):
+    tensors: dict[str, Tensor]
+    metadata: dict[str, str]
+    external: list[ExternalTensor]
+
+
+def name_of(dtype: np.dtype[Any]) -> str:
+    """As the runtime has it."""
+    return "string" if dtype.kind in "OUT" else dtype.name
+
+
+def describe(read: Read, size: int) -> Description:
+    """It is empty if the file is damaged: the runtime judges."""
+    try:
+        if ort_format.is_ort(read):
+            return Description({}, ort_format.metadata(read, size), [])
+        model = whole_file(read, size)
+        values = (field for tag, field in model.get(_GRAPH).fields() if tag in (_INPUT, _OUTPUT))
+        tensors = {value.get(1).text(): _tensor(value.get(2).get(1)) for value in values}
+        return Description(tensors, model.entries(_METADATA), [*external_tensors(model)])
+    except ValueError:
+        return Description({}, {}, [])
+
+
+def _tensor(kind: Field) -> Tensor:
+    dtype = dict(enumerate(DTYPES, 1)).get(kind.get(1).number)
+    shapes = (tuple(map(_length, shape.all(1))) for shape in kind.all(2))
+    return Tensor(dtype, next(shapes, None))
+
+
+def _length(dimension: Field) -> int | str | None:
+    # Some exporters write -1, which reads as a huge number, for a length that is free.
+    fixed = (value.number for value in dimension.all(1) if value.number < 1 << 63)
+    return next(fixed, dimension.get(2).text() or None)

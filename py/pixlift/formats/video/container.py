@@ -1,0 +1,90 @@
+"""What a container says of its first video track, and that demuxers drop or disagree on."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from typing import NamedTuple
+
+from pixlift.core.colour import Colour
+from pixlift.core.limits import check_limit
+from pixlift.formats.video.errors import CutShortError
+
+Read = Callable[[int, int], Awaitable[bytes]]
+
+_BLOCK_SIZE = 1 << 18
+
+
+class Description(NamedTuple):
+    """How some of a track's packets are coded."""
+
+    codec: str  # as people call it
+    size: tuple[int, int]
+    colour: Colour
+    config: bytes
+
+
+class Edit(NamedTuple):
+    """A stretch of a track that is shown. All but `speed` are in ticks."""
+
+    delay: int = 0  # when it is shown
+    first: int = 0
+    stop: float = math.inf
+    speed: float = 1.0
+    snaps: bool = False  # whether its first frame is shown at `delay`, even if that starts later
+
+
+class Run(NamedTuple):
+    """Packets in a row, none of them empty."""
+
+    description: Description
+    length: int
+    first_tick: int | None = None  # where demuxers may shift it
+
+
+class Container(ABC):
+    """One recording, which begins `start` bytes into a file. Most files hold only one."""
+
+    demuxer: str  # FFmpeg's name for it
+    rate: float  # ticks in a second
+    edits: Sequence[Edit] = (Edit(),)
+    has_alpha = False
+    # Where the names lie of the boxes that we read ourselves, and those that say nothing of video.
+    needless_boxes: Sequence[int] = ()
+
+    def __init__(self, read: Read, start: int, file_size: int) -> None:
+        self._read, self.start, self._size = read, start, file_size
+        self._block_start, self._block = 0, b""
+
+    @abstractmethod
+    async def read_header(self) -> None: ...
+
+    @abstractmethod
+    def runs(self) -> AsyncIterator[Run]:
+        """All of the track's packets, and a DamageError where the file is broken.
+
+        Demuxers pass over damage in silence, so we count what they should give.
+        """
+
+    @abstractmethod
+    async def next_recording(self) -> int | None:
+        """Where another recording has been appended, once this one has been read."""
+
+    async def check_length(self) -> None:  # noqa: B027
+        """Raise a CutShortError if that is why a packet is missing, and `runs` cannot tell."""
+
+    async def _bytes(self, start: int, count: int) -> bytes:
+        """Fewer at the end. Headers lie close together, and each read of a Blob takes an await."""
+        at = start - self._block_start
+        if not 0 <= at <= len(self._block) - count:
+            at, self._block_start = 0, start
+            self._block = await self._read(start, start + max(count, _BLOCK_SIZE))
+        return self._block[at : at + count]
+
+    async def _whole(self, start: int, stop: int) -> bytes:
+        self._check_within(stop)
+        check_limit("a video's header", (stop - start,), 1)
+        return await self._bytes(start, stop - start)
+
+    def _check_within(self, stop: int) -> None:
+        if stop > self._size:
+            raise CutShortError(self._size, stop)

@@ -1,0 +1,166 @@
+"""The elements of a WebM or a Matroska file."""
+
+from collections.abc import AsyncIterator, Iterator
+from typing import NamedTuple
+
+from pixlift.core.colour import UNSPECIFIED, Colour
+from pixlift.formats.video.container import Container, Description, Run
+from pixlift.formats.video.errors import CutShortError, DamageError, NoVideoError
+
+SIGNATURE = b"\x1a\x45\xdf\xa3"
+
+_HEADER, _SEGMENT, _CLUSTER, _CUES = 0x1A45DFA3, 0x18538067, 0x1F43B675, 0x1C53BB6B
+_INFO, _TICK_NANOSECONDS = 0x1549A966, 0x2AD7B1
+_TRACKS, _TRACK, _NUMBER, _TYPE, _CODEC, _CONFIG = 0x1654AE6B, 0xAE, 0xD7, 0x83, 0x86, 0x63A2
+_VIDEO, _WIDTH, _HEIGHT, _ALPHA = 0xE0, 0xB0, 0xBA, 0x53C0
+_COLOUR, _MATRIX, _RANGE, _TRANSFER, _PRIMARIES = 0x55B0, 0x55B1, 0x55B9, 0x55BA, 0x55BB
+_SIMPLE_BLOCK, _BLOCK_GROUP, _BLOCK = 0xA3, 0xA0, 0xA1
+# All that a cluster and its block groups may hold. The segment's own have ids of four bytes.
+_IN_CLUSTER = {
+    *(_SIMPLE_BLOCK, _BLOCK_GROUP, _BLOCK, 0xE7, 0xA7, 0xAB, 0xAF, 0x5854, 0xEC, 0xBF),
+    *(0x75A1, 0x75A2, 0x9B, 0xFA, 0xFB, 0xFD, 0xA2, 0xA4, 0x8E, 0xC8),
+}
+_IN_SEGMENT = {
+    *(_INFO, _TRACKS, _CLUSTER, _CUES, 0x114D9B74, 0x1941A469, 0x1043A770, 0x1254C367, 0xEC, 0xBF)
+}
+_IS_VIDEO, _FULL_RANGE, _LACING = 1, 2, 6
+_CODECS = {
+    "V_MPEG4/ISO/AVC": "H.264",
+    "V_MPEGH/ISO/HEVC": "HEVC",
+    "V_PRORES": "ProRes",
+    "V_MPEG4/ISO/ASP": "MPEG-4 Part 2",
+    "V_MPEG2": "MPEG-2",
+    "V_MPEG1": "MPEG-1",
+}
+
+
+class _Element(NamedTuple):
+    id: int
+    content: int
+    stop: int | None  # a recorder leaves the sizes of the segment and of its clusters unknown
+
+
+def _number(data: bytes, at: int) -> tuple[int, int]:
+    """A number whose leading zeros tell its length, and where it ends. That may be past `data`."""
+    length = 9 - data[at].bit_length() if at < len(data) else 1
+    return int.from_bytes(data[at : at + length]) & (1 << 7 * length) - 1, at + length
+
+
+def _element(data: bytes, at: int, offset: int = 0) -> _Element:
+    _, size_at = _number(data, at)
+    size, content = _number(data, size_at)
+    is_unknown = size == (1 << 7 * (content - size_at)) - 1
+    content += offset
+    return _Element(
+        int.from_bytes(data[at:size_at]), content, None if is_unknown else content + size
+    )
+
+
+def _children(data: bytes) -> Iterator[tuple[int, bytes]]:
+    at = 0
+    while at < len(data):
+        child = _element(data, at)
+        at = child.stop or len(data)
+        yield child.id, data[child.content : at]
+
+
+def _integer(members: dict[int, bytes], key: int, default: int = 0) -> int:
+    return int.from_bytes(members[key]) if key in members else default
+
+
+class Matroska(Container):
+    demuxer = "matroska"
+    _next: int | None = None
+
+    async def read_header(self) -> None:
+        self.rate, has_tracks = 1000.0, False
+        async for element in self._elements():
+            if element.id in (_INFO, _TRACKS) and element.stop:
+                content = await self._whole(element.content, element.stop)
+                if element.id == _INFO:
+                    scale = _integer(dict(_children(content)), _TICK_NANOSECONDS)
+                    self.rate = 1e9 / (scale or 1_000_000)
+                else:
+                    self._read_tracks(content)
+                    has_tracks = True
+            elif element.id == _CLUSTER and has_tracks:
+                return
+        if not has_tracks:
+            raise DamageError("it lists no track")
+
+    def _read_tracks(self, content: bytes) -> None:
+        tracks = [dict(_children(entry)) for key, entry in _children(content) if key == _TRACK]
+        self._numbers = {_integer(track, _NUMBER) for track in tracks}
+        track = next((each for each in tracks if _integer(each, _TYPE) == _IS_VIDEO), None)
+        if track is None:
+            raise NoVideoError
+        video = dict(_children(track.get(_VIDEO, b"")))
+        colour = dict(_children(video.get(_COLOUR, b"")))
+        codec = track.get(_CODEC, b"").rstrip(b"\0").decode("latin-1")
+        self._number, self.has_alpha = _integer(track, _NUMBER), bool(_integer(video, _ALPHA))
+        self._description = Description(
+            _CODECS.get(codec, codec.removeprefix("V_")),
+            (_integer(video, _HEIGHT), _integer(video, _WIDTH)),
+            Colour(
+                _integer(colour, _PRIMARIES, UNSPECIFIED),
+                _integer(colour, _TRANSFER, UNSPECIFIED),
+                _integer(colour, _MATRIX, UNSPECIFIED),
+                _integer(colour, _RANGE) == _FULL_RANGE,
+            ),
+            track.get(_CONFIG, b""),
+        )
+
+    async def _elements(self) -> AsyncIterator[_Element]:
+        """Those of the segment, of its clusters and of their block groups, in one flat run."""
+        at, segment_stop = self.start, None
+        cluster_stop: int | None = 0
+        while at < min(self._size, segment_stop or self._size):
+            element = _element(await self._bytes(at, 12), 0, at)
+            if element.id == _HEADER and at > self.start:
+                self._next = at
+                return
+            self._check_within(element.content)
+            is_inside = cluster_stop is None or (element.stop or 0) <= cluster_stop
+            is_parent = element.id in (_SEGMENT, _CLUSTER, _BLOCK_GROUP)
+            if element.id == _SEGMENT:
+                segment_stop = element.stop
+            elif element.id == _CLUSTER:
+                cluster_stop = element.stop
+            elif element.stop and (
+                element.id in (_HEADER, *_IN_SEGMENT) or (is_inside and element.id in _IN_CLUSTER)
+            ):
+                self._check_within(0 if element.id == _CUES else element.stop)
+            else:
+                raise DamageError(f"what follows byte {at} is not WebM or Matroska")
+            yield element
+            at = element.content if is_parent else element.stop or 0
+        self._check_within(max(at, cluster_stop or 0, segment_stop or 0))
+        following = int.from_bytes(await self._bytes(at, 4))
+        if following == _CLUSTER or at < (cluster_stop or 0):
+            raise DamageError(f"it goes on after byte {segment_stop}, where its header has it end")
+        if following == _HEADER:
+            self._next = at
+
+    async def runs(self) -> AsyncIterator[Run]:
+        has_blocks = has_ended = False
+        try:
+            async for element in self._elements():
+                if element.id in (_SIMPLE_BLOCK, _BLOCK):
+                    has_blocks, has_ended = True, False
+                    yield Run(self._description, await self._frames_in(element))
+                has_ended |= has_blocks and element.id == _CUES
+        except CutShortError:
+            if not has_ended:  # the index follows the last frame, and we need none of it
+                raise
+
+    async def _frames_in(self, block: _Element) -> int:
+        header = await self._bytes(block.content, 12)
+        number, at = _number(header, 0)
+        if number not in self._numbers:
+            raise DamageError(f"the block at byte {block.content} belongs to no track")
+        if number != self._number or (block.stop or 0) <= block.content + at + 3:
+            return 0
+        return header[at + 3] + 1 if header[at + 2] & _LACING else 1
+
+    async def next_recording(self) -> int | None:
+        return self._next

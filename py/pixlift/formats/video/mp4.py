@@ -1,0 +1,298 @@
+"""The boxes of an MP4 or a MOV file."""
+
+import itertools
+import math
+import struct
+from collections.abc import AsyncIterator, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from pixlift.core.colour import Colour
+from pixlift.core.errors import UnsupportedError
+from pixlift.formats.video.container import Container, Description, Edit, Run
+from pixlift.formats.video.errors import DamageError, NoVideoError
+
+FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip", b"pnot", b"styp")
+
+_CODECS = {
+    **dict.fromkeys((b"avc1", b"avc3"), "H.264"),
+    **dict.fromkeys((b"hvc1", b"hev1", b"dvh1", b"dvhe"), "HEVC"),
+    **dict.fromkeys((b"apch", b"apcn", b"apcs", b"apco", b"ap4h", b"ap4x"), "ProRes"),
+    b"vp08": "VP8",
+    b"vp09": "VP9",
+    b"av01": "AV1",
+    b"m2v1": "MPEG-2",
+    b"s263": "H.263",
+    b"jpeg": "Motion JPEG",
+    b"encv": "an encrypted form",
+}
+# One kind of entry, mp4v, serves all of these. Its object type tells them apart.
+_OBJECT_TYPES = {
+    **dict.fromkeys(range(0x60, 0x66), "MPEG-2"),
+    0x20: "MPEG-4 Part 2",
+    0x6A: "MPEG-1",
+    0x6C: "Motion JPEG",
+    0x6D: "PNG",
+}
+_ENTRY_BYTES = 78
+_NORMAL_SPEED = 1 << 16
+# The optional fields of a track fragment's header, and of each sample in a run, by their flags.
+_BASE_OFFSET, _DESCRIPTION, _DEFAULT_DURATION, _DEFAULT_SIZE = 1, 2, 8, 16
+_DURATION, _SIZE, _FLAGS, _TIME_OFFSET = 0x100, 0x200, 0x400, 0x800
+
+
+class _Box(NamedTuple):
+    kind: bytes
+    start: int  # of its header, in the file
+    content: int
+    stop: int
+
+
+def _box_at(header: bytes, start: int, stop: int) -> _Box | None:
+    """None if those bytes are no header. `stop` is where its parent ends."""
+    size, kind, long_size = struct.unpack(">I4sQ", header.ljust(16, b"\xff"))
+    size, skip = (long_size, 16) if size == 1 else (size or stop - start, 8)
+    is_named = all(32 <= byte < 127 or byte == 0xA9 for byte in kind)
+    return _Box(kind, start, start + skip, start + size) if is_named and size >= skip else None
+
+
+class _Tree:
+    """A top-level box that has been read whole."""
+
+    def __init__(self, root: _Box, data: bytes) -> None:
+        self.root, self._data = root, data
+
+    def _slice(self, start: int, stop: int) -> bytes:
+        return self._data[start - self.root.content : stop - self.root.content]
+
+    def children(self, box: _Box, skip: int = 0) -> Iterator[_Box]:
+        at = box.content + skip
+        while at + 8 <= box.stop and (child := _box_at(self._slice(at, at + 16), at, box.stop)):
+            yield child._replace(stop=min(child.stop, box.stop))
+            at = child.stop
+
+    def find(self, box: _Box, *path: bytes) -> list[_Box]:
+        found = [box]
+        for kind in path:
+            found = [child for each in found for child in self.children(each) if child.kind == kind]
+        return found
+
+    def content(self, box: _Box, *path: bytes) -> bytes:
+        """Of the first box at this path, or nothing."""
+        return b"".join(self._slice(each.content, each.stop) for each in self.find(box, *path)[:1])
+
+
+def _after_dates(header: bytes) -> int:
+    """The number that follows the two dates of a header: a timescale, or a track's id."""
+    return int(struct.unpack_from(">I", header, 20 if header[:1] == b"\1" else 12)[0])
+
+
+def _object_type(descriptors: bytes) -> int:
+    """A stream's descriptor leads to its decoder's. Each has a tag, and then a length."""
+    at = 4
+    for fixed_bytes in (3, 0):
+        at += 1
+        while descriptors[at] & 128:
+            at += 1
+        at += 1 + fixed_bytes
+    return descriptors[at]
+
+
+def _description(movie: _Tree, entry: _Box) -> Description:
+    width, height = struct.unpack_from(">HH", movie.content(entry), 24)
+    codec, colour, config = (
+        _CODECS.get(entry.kind, entry.kind.decode("latin-1").strip()),
+        Colour(),
+        b"",
+    )
+    for box in movie.children(entry, _ENTRY_BYTES):
+        content = movie.content(box)
+        if box.kind in (b"avcC", b"hvcC", b"av1C"):
+            config = content
+        elif box.kind == b"esds":
+            codec = _OBJECT_TYPES.get(_object_type(content), codec)
+        elif box.kind == b"colr" and content[:4] in (b"nclx", b"nclc") and len(content) >= 10:
+            primaries, transfer, matrix = struct.unpack_from(">HHH", content, 4)
+            colour = Colour(primaries, transfer, matrix, content[10:11] >= b"\x80")
+        elif box.kind == b"vpcC" and colour == Colour() and content[0] == 1:
+            colour = Colour(content[7], content[8], content[9], bool(content[6] & 1))
+    return Description(codec, (height, width), colour, config)
+
+
+def _edits(table: bytes, ticks_per_unit: float) -> list[Edit]:
+    """An edit list's durations are in the movie's units, and the rest in the track's ticks."""
+    entry = struct.Struct(">Qqi" if table[:1] == b"\1" else ">Iii")
+    count = min(int.from_bytes(table[4:8]), (len(table) - 8) // entry.size)
+    edits: list[Edit] = []
+    shown = 0
+    for units, first, fixed_speed in entry.iter_unpack(table[8 : 8 + count * entry.size]):
+        delay, speed = round(shown * ticks_per_unit), fixed_speed / _NORMAL_SPEED
+        shown += units
+        if first == -1 or (not units and edits):  # a pause, or nothing at all
+            continue
+        speed = speed if speed > 0 else 1.0  # players ignore any other
+        stop = first + round(units * ticks_per_unit * speed) if units else math.inf
+        if edits and edits[-1].stop == math.inf:  # only as the last does no duration mean "all"
+            edits.pop()
+        gap = first - edits[-1].stop if edits else math.inf
+        if abs(gap) <= max(ticks_per_unit * speed, 1):  # they touch, but for rounding
+            edits[-1] = edits[-1]._replace(stop=first)
+            edits.append(Edit(delay, first, stop, speed))
+        elif gap > 0:
+            edits.append(Edit(delay, first, stop, speed, snaps=True))
+        else:
+            raise UnsupportedError("has an edit list that goes back to an earlier part")
+    return edits
+
+
+class Mp4(Container):
+    demuxer = "mp4"
+
+    async def read_header(self) -> None:
+        async for box in self._top_boxes():
+            if box.kind == b"moov":
+                movie = _Tree(box, await self._whole(box.content, box.stop))
+                break
+        else:
+            await self.check_length()
+            raise DamageError("it has no index, as when a recording is not finished")
+        try:
+            self._read_movie(movie)
+        except (struct.error, IndexError, ValueError, ZeroDivisionError):
+            raise DamageError("its index is unreadable") from None
+
+    def _read_movie(self, movie: _Tree) -> None:
+        tracks = movie.find(movie.root, b"trak")
+        videos = [t for t in tracks if movie.content(t, b"mdia", b"hdlr")[8:12] == b"vide"]
+        if not videos:
+            if movie.find(movie.root, b"cmov"):
+                raise UnsupportedError("has a compressed index")
+            raise NoVideoError if tracks else DamageError("its index lists no track")
+        track = videos[0]
+        self._id = _after_dates(movie.content(track, b"tkhd"))
+        self.rate = _after_dates(movie.content(track, b"mdia", b"mdhd"))
+        ticks_per_unit = 1 / (_after_dates(movie.content(movie.root, b"mvhd")) / self.rate)
+        tables = movie.find(track, b"mdia", b"minf", b"stbl")[0]
+        entries = list(movie.children(movie.find(tables, b"stsd")[0], 8))
+        self._descriptions = [_description(movie, entry) for entry in entries]
+        self._runs = list(self._indexed_runs(movie, tables))
+
+        self._is_fragmented = bool(movie.find(movie.root, b"mvex"))
+        self._default_description, self._default_size = 1, 1
+        for box in movie.find(movie.root, b"mvex", b"trex"):
+            track_id, description, _, size = struct.unpack_from(">4I", movie.content(box), 4)
+            if track_id == self._id:
+                self._default_description, self._default_size = description, size
+        if edits := _edits(movie.content(track, b"edts", b"elst"), ticks_per_unit):
+            # A fragmented file's was written before its length was known, so it only moves times.
+            self.edits = [Edit(edits[0].delay, edits[0].first)] if self._is_fragmented else edits
+
+        needless = [*movie.find(movie.root, b"udta"), *movie.find(movie.root, b"meta")]
+        needless += [*movie.find(track, b"edts"), *movie.find(track, b"udta")]
+        for entry in entries:
+            needless += [box for box in movie.children(entry, _ENTRY_BYTES) if box.kind == b"colr"]
+        if not self._is_fragmented:  # or one track's place in a fragment may depend on another's
+            needless += [other for other in tracks if other != track]
+        self.needless_boxes = sorted(box.start + 4 for box in needless)
+
+    def _described(self, number: int) -> Description:
+        """By its number from 1. Demuxers take the first for one that is not there."""
+        return self._descriptions[number - 1 if 0 < number <= len(self._descriptions) else 0]
+
+    def _indexed_runs(self, movie: _Tree, tables: _Box) -> Iterator[Run]:
+        table = movie.content(tables, b"stsz")
+        common_size, total = struct.unpack_from(">II", table or movie.content(tables, b"stz2"), 4)
+        sizes = None if common_size or not table else np.frombuffer(table, ">u4", total, 12)
+        chunks = movie.content(tables, b"stsc")
+        rows = list(struct.iter_unpack(">III", chunks[8 : 8 + 12 * int.from_bytes(chunks[4:8])]))
+        done = 0
+        for (first, each, description), following in itertools.zip_longest(rows, rows[1:]):
+            stop = min(done + max(following[0] - first, 0) * each, total) if following else total
+            count = stop - done if sizes is None else int(np.count_nonzero(sizes[done:stop]))
+            yield Run(self._described(description), count)
+            done = stop
+        if done < total:
+            raise DamageError("its index does not say where its frames are")
+
+    def _fragment_runs(self, fragment: _Tree, *, is_first: bool) -> Iterator[Run]:
+        """With ticks, as FFmpeg delays fragments in which a frame is shown before it is decoded."""
+        parts = fragment.find(fragment.root, b"traf")
+        for box in (fragment.root, *parts):
+            if max((child.stop for child in fragment.children(box)), default=0) != box.stop:
+                raise DamageError(f"the fragment at byte {fragment.root.start} is unreadable")
+        for part in parts:
+            header = fragment.content(part, b"tfhd")
+            flags, track_id = struct.unpack_from(">II", header)
+            if track_id != self._id:
+                continue
+            fields = {_DESCRIPTION: self._default_description, _DEFAULT_SIZE: self._default_size}
+            given = [f for f in (_DESCRIPTION, _DEFAULT_DURATION, _DEFAULT_SIZE) if flags & f]
+            at = 16 if flags & _BASE_OFFSET else 8
+            fields.update(
+                zip(given, struct.unpack_from(f">{len(given)}I", header, at), strict=True)
+            )
+            decode_time = fragment.content(part, b"tfdt") or (bytes(8) if is_first else b"")
+            for box in fragment.find(part, b"trun"):
+                run = fragment.content(box)
+                flags, stated_count = struct.unpack_from(">II", run)
+                columns = [f for f in (_DURATION, _SIZE, _FLAGS, _TIME_OFFSET) if flags & f]
+                at = 8 + 4 * (flags & 5).bit_count()
+                table = np.frombuffer(run, ">i4", stated_count * len(columns), at)
+                samples = {flag: table[i :: len(columns)] for i, flag in enumerate(columns)}
+                offset = int(samples[_TIME_OFFSET][:1].sum()) if _TIME_OFFSET in samples else 0
+                tick = int.from_bytes(decode_time[4:], signed=len(decode_time) == 12) + offset
+                if _SIZE in samples:
+                    count = int(np.count_nonzero(samples[_SIZE]))
+                else:
+                    count = stated_count if fields[_DEFAULT_SIZE] else 0
+                has_tick = decode_time and count == stated_count
+                yield Run(self._described(fields[_DESCRIPTION]), count, tick if has_tick else None)
+                decode_time = b""  # it is that of the first run
+
+    async def runs(self) -> AsyncIterator[Run]:
+        for run in self._runs:
+            yield run
+        if not self._is_fragmented:
+            return
+        stop, is_first = self.start, not any(run.length for run in self._runs)
+        async for box in self._top_boxes():
+            if box.kind == b"mfra":  # the last box, after which anything may follow
+                return
+            if box.kind == b"moof":
+                fragment = _Tree(box, await self._whole(box.content, box.stop))
+                try:
+                    runs = list(self._fragment_runs(fragment, is_first=is_first))
+                except (struct.error, IndexError, ValueError):
+                    raise DamageError(f"the fragment at byte {box.start} is unreadable") from None
+                is_first &= not runs
+                for run in runs:
+                    yield run
+            stop = box.stop
+        await self.check_length()
+        if stop < self._size and await self.next_recording() is None:
+            self._check_within(stop + 8)
+            raise DamageError(f"what follows byte {stop} is not MP4")
+
+    async def _top_boxes(self) -> AsyncIterator[_Box]:
+        """Up to the next recording, or to what is no box, such as a phone's trailer."""
+        at, has_movie = self.start, False
+        self._next: int | None = None
+        while at + 8 <= self._size and (box := _box_at(await self._bytes(at, 16), at, self._size)):
+            if box.kind == b"ftyp" and has_movie:
+                self._next = at
+                return
+            yield box
+            at, has_movie = box.stop, has_movie or box.kind == b"moov"
+
+    async def next_recording(self) -> int | None:
+        async for _ in self._top_boxes():
+            pass
+        return self._next
+
+    async def check_length(self) -> None:
+        promised = 0
+        async for box in self._top_boxes():
+            if box.kind in (b"moov", b"moof", b"mdat"):
+                promised = box.stop + 8 * (box.kind == b"moof")  # its mdat has to follow
+        self._check_within(promised)

@@ -1,0 +1,1 @@
+"""Reading and writing pictures and video: from the browser's objects, cameras and files."""
