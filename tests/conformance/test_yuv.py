@@ -46,7 +46,7 @@ def test_every_turn_at_odd_and_even_sizes(form):
     sizes = [(1, 1), (2, 3), (5, 16), (17, 18), (34, 35), (3, 49)]
     for size, degrees, flip in itertools.product(sizes, (0, 90, 180, 270), (False, True)):
         yuva = noisy_planes(form, *size)[1]
-        taken = Snapshot(planes_of(yuva, BLOCKS[form]).turned(Orientation.of_frame(degrees, flip)))
+        taken = Snapshot(planes_of(yuva, BLOCKS[form]).upright(Orientation.of_frame(degrees, flip)))
         upright = np.rot90(yuva, -degrees // 90)[:, :: -1 if flip else 1]
         rgba = pixlift.from_pixels(taken, 4)
         assert_converted(rgba[..., :3], upright[..., :3])
@@ -57,7 +57,7 @@ def test_every_turn_at_odd_and_even_sizes(form):
 @pytest.mark.parametrize("degrees", [0, 180])
 def test_an_op_that_converts_only_a_part_gives_what_it_would_of_the_whole(degrees):
     yuva = noisy_planes("I420", 75, 131)[1]
-    taken = Snapshot(planes_of(yuva, (2, 2)).turned(Orientation.of_frame(degrees, False)))
+    taken = Snapshot(planes_of(yuva, (2, 2)).upright(Orientation.of_frame(degrees, False)))
     rgb, shares = np.asarray(taken), noise((12, 4), "float32") / 200 - 0.1
     corners = np.sort(shares.reshape(-1, 2, 2), axis=1).reshape(-1, 4) * (131, 75, 131, 75)
     recipes = [

@@ -8,7 +8,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from types import NotImplementedType
 from typing import TYPE_CHECKING, Any, ClassVar, Concatenate, Generic, ParamSpec, TypeVar
 
 import numpy as np
@@ -23,8 +22,6 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# What a kernel returns to pass a call on. To mypy it is of every type.
-DECLINED: NotImplementedType = NotImplemented
 # The names that a user's kernel may serve. Every other begins with "_", and may change.
 _PUBLIC = ("CropAndResize", "FromPixels", "NonMaxSuppression", "Resize")
 

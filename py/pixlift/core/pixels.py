@@ -65,7 +65,7 @@ class Source(ABC):
         kernels.copy(image=self, out=out)
         return out
 
-    def read_turned(self, orientation: Orientation, channels: int) -> Bytes:
+    def read_upright(self, orientation: Orientation, channels: int) -> Bytes:
         upright = np.empty((*orientation.size(self.height, self.width), channels), np.uint8)
         self.read(channels, out=orientation.stored(upright))
         return upright

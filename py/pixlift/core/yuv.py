@@ -79,7 +79,7 @@ class YuvPixels(Source):
         blocks = Blocks(shift, phase), across
         return YuvPixels(self.luma[top:bottom], self.chroma[first:], None, blocks, self.colours)
 
-    def turned(self, orientation: Orientation) -> "YuvPixels":
+    def upright(self, orientation: Orientation) -> "YuvPixels":
         """The same picture, in planes that are upright."""
         if orientation == Orientation():
             return self
@@ -119,7 +119,7 @@ def pixels_of_planes(planes: Planes, colour: Colour, orientation: Orientation) -
     luma, chroma = _narrowed(planes.luma, planes.bits), _narrowed(planes.chroma, planes.bits)
     down, across = map(Blocks, planes.shifts)
     colours = colours_of(colour.matrix, colour.full_range)
-    return YuvPixels(luma, chroma, alpha, (down, across), colours).turned(orientation)
+    return YuvPixels(luma, chroma, alpha, (down, across), colours).upright(orientation)
 
 
 def pixels_of_rgb(rgb: Bytes, colour: Colour, made_by: Colour, orientation: Orientation) -> Source:
@@ -146,7 +146,7 @@ def _upright(stored: Bytes, orientation: Orientation) -> Source:
     return (
         pixels
         if orientation == Orientation()
-        else HeldPixels(pixels.read_turned(orientation, stored.shape[2]))
+        else HeldPixels(pixels.read_upright(orientation, stored.shape[2]))
     )
 
 

@@ -1,1 +1,1 @@
-"""One file for each op: its docstring, its validation, and the call to a kernel."""
+"""Arrays in and out. Each op's file checks its arguments, plans, and calls a kernel."""

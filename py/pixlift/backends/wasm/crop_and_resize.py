@@ -7,7 +7,6 @@ from pixlift.backends.wasm import rows
 from pixlift.backends.wasm.buffers import address, dense, output
 from pixlift.backends.wasm.library import library
 from pixlift.core.arguments.images import Image
-from pixlift.core.kernels import DECLINED
 from pixlift.core.values import Array
 
 # The C++ goes down the image once for each group of about so many boxes.
@@ -61,4 +60,4 @@ def kernel(
         extrapolation_value,
         address(crops),
     )
-    return crops if done else DECLINED
+    return crops if done else NotImplemented

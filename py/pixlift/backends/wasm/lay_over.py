@@ -3,7 +3,6 @@ from numpy.typing import ArrayLike
 
 from pixlift.backends.wasm import prepare
 from pixlift.core import kernels
-from pixlift.core.kernels import DECLINED
 from pixlift.core.normalisation import Levels
 from pixlift.core.values import Bytes, Floats
 from pixlift.geometry.batches import Row
@@ -16,4 +15,4 @@ def kernel(backend: object, *, rgba: Bytes, background: Floats, **_: object) -> 
     rows, rgb = [Row((0, 0), job, (0, 0))], np.empty((*rgba.shape[:2], 3), np.uint8)
     levels = Levels(background=background)
     done = prepare.kernel(backend, image=rgba, rows=rows, levels=levels, out=rgb[None])
-    return done if done is DECLINED else rgb
+    return done if done is NotImplemented else rgb

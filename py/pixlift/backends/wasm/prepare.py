@@ -7,7 +7,6 @@ from pixlift.backends.wasm.library import Levels as LevelsInC
 from pixlift.backends.wasm.library import library
 from pixlift.backends.wasm.rows import as_image, for_passes, run
 from pixlift.core.arguments.images import Image
-from pixlift.core.kernels import DECLINED
 from pixlift.core.limits import LONGEST_SIDE
 from pixlift.core.normalisation import Levels
 from pixlift.core.pixels import Source
@@ -45,7 +44,7 @@ def kernel(
     warps_at = None if warps is None else address(warps)
     arguments = (address(numbers), warps_at, len(rows), terms, target_view(out), out.strides[0])
     alpha = has_background and isinstance(image, Source) and image.may_have_alpha
-    return out if run(library().prepare, image, *arguments, alpha=alpha) else DECLINED
+    return out if run(library().prepare, image, *arguments, alpha=alpha) else NotImplemented
 
 
 def _warps(rows: list[Row]) -> Array | None:

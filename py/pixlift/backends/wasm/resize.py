@@ -7,7 +7,6 @@ from pixlift.backends.wasm import jobs, rows
 from pixlift.backends.wasm.buffers import address, output, require_pixels, view
 from pixlift.backends.wasm.library import library
 from pixlift.core.arguments.images import Image
-from pixlift.core.kernels import DECLINED
 from pixlift.core.values import Array
 from pixlift.geometry.plans import Job
 
@@ -28,5 +27,5 @@ def kernel(
     numbers = np.array(jobs.integers(job), np.int32)
     for one, target in zip(images, targets, strict=True):
         if not rows.run(library().resize, one, address(numbers), view(target)):
-            return DECLINED
+            return NotImplemented
     return resized

@@ -3,7 +3,6 @@ import numpy as np
 from pixlift.backends import kernels
 from pixlift.backends.wasm.buffers import address, dense, require_pixels, target_view, view
 from pixlift.backends.wasm.library import library
-from pixlift.core.kernels import DECLINED
 from pixlift.core.values import Array
 from pixlift.geometry.plans import Pairs
 
@@ -16,7 +15,7 @@ def kernel(
     height, width, channels = out.shape
     has_gaps = width > 1 and out.strides[1] != 4
     if has_gaps or channels != {"int32": 1, "float32": masks.shape[-1]}.get(out.dtype.name):
-        return DECLINED
+        return NotImplemented
     down, across, lib = taps(rows, height), taps(columns, width), library()
     lib.with_scratch(lib.stretch, view(masks), address(down), address(across), target_view(out))
     return out

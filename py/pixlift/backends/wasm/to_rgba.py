@@ -4,7 +4,6 @@ from pixlift.backends.wasm import rows
 from pixlift.backends.wasm.buffers import address, view
 from pixlift.backends.wasm.library import library
 from pixlift.core import kernels
-from pixlift.core.kernels import DECLINED
 from pixlift.core.limits import row_strips
 from pixlift.core.values import Array, Strips
 
@@ -12,7 +11,7 @@ from pixlift.core.values import Array, Strips
 @kernels.to_rgba.kernel
 def kernel(backend: object, *, image: Array, white: float, **_: object) -> Strips:
     if image.shape[2:] not in ((1,), (3,), (4,)):
-        return DECLINED
+        return NotImplemented
     if image.dtype != np.uint8 or white != 255:
         image = _levels(image, white)
     if image.shape[2] == 1:

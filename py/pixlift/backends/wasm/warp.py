@@ -7,7 +7,6 @@ from pixlift.backends.wasm import rows
 from pixlift.backends.wasm.buffers import address, dense, output, require_pixels, view
 from pixlift.backends.wasm.library import Warp, library
 from pixlift.core.arguments.images import Image
-from pixlift.core.kernels import DECLINED
 from pixlift.core.values import Array
 from pixlift.geometry.warps import BORDERS
 
@@ -38,7 +37,7 @@ def kernel(
     warps["inverse"], warps["taps"], warps["border"] = fields(inverses, method, border)
     image = rows.for_passes(image, passes(warps, height, width, image.shape[0]))
     arguments = (address(warps), len(warps), address(fill), view(target), target.strides[0])
-    return result if rows.run(library().warp, image, *arguments) else DECLINED
+    return result if rows.run(library().warp, image, *arguments) else NotImplemented
 
 
 def fields(inverses: Array, method: str, border: str) -> tuple[Array, int, int]:

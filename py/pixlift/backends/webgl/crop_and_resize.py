@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from pixlift.backends import kernels
 from pixlift.backends.webgl.backend import Backend, unless_the_gpu_fails
 from pixlift.core.arguments.images import Image
-from pixlift.core.kernels import DECLINED
 from pixlift.core.limits import MOST_BYTES
 from pixlift.core.pixels import Source, StreamedPixels
 from pixlift.core.values import Array, Floats
@@ -76,7 +75,7 @@ def kernel(
     with unless_the_gpu_fails(backend, context):
         encoding = context.float_encoding()
         if not encoding or not _is_possible(context, image, method, encoding):
-            return DECLINED
+            return NotImplemented
         height, width, channels = image.shape[-3:]
         ys = samples(boxes[:, 0::2], height, crop_size[0], method, sampling)
         xs = samples(boxes[:, 1::2], width, crop_size[1], method, sampling)
@@ -100,7 +99,7 @@ def kernel(
             if not isinstance(image, Source):
                 stack = image[used[first : first + most]].reshape(-1, width, channels)
                 if stack.dtype == np.float32 and not np.isfinite(stack).all():
-                    return DECLINED
+                    return NotImplemented
             with context.upload(stack) as texture:
                 rows = _entries(ys, chosen, (places[chosen, None] - first) * height, texture.height)
                 columns = _entries(xs, chosen, 0, width)
@@ -112,7 +111,7 @@ def kernel(
         crops[~ys.inside] = extrapolation_value
         crops.swapaxes(1, 2)[~xs.inside] = extrapolation_value
         return crops
-    return DECLINED
+    return NotImplemented
 
 
 def _is_possible(context: Context, image: Any, method: str, encoding: str) -> bool:

@@ -69,7 +69,7 @@ class BrowserFile(ImageFile):
         if header.may_have_alpha and not await decode.keeps_transparency(way):
             return None
         with suppress(OSError), closing(await self._bitmap()) as bitmap:
-            return await way(bitmap, lambda found: found.read_turned(self.orientation, channels))
+            return await way(bitmap, lambda found: found.read_upright(self.orientation, channels))
         return None  # we may manage where it fails, and if not, we can tell why
 
     def _check_rows(self, header: PngHeader, upright: Bytes) -> None:
@@ -105,7 +105,7 @@ class BrowserFile(ImageFile):
 
     async def _pixels_of(self, bitmap: Any, channels: int) -> Bytes:
         def upright(pixels: Source) -> Bytes:
-            return pixels.read_turned(self.orientation, channels)
+            return pixels.read_upright(self.orientation, channels)
 
         check_limit(self.name, (bitmap.height, bitmap.width, 4), 1)
         if not self.header.may_have_alpha:

@@ -100,7 +100,7 @@ def _pixels(data: Any, size: int, layout: Layout) -> Source:
         pixels = TypedPixels(data, height, width, PACKED[layout.format])
         if layout.orientation == Orientation():
             return pixels
-        return HeldPixels(pixels.read_turned(layout.orientation, 4))
+        return HeldPixels(pixels.read_upright(layout.orientation, 4))
 
     planes = planes_of(data, size, str(layout.format), layout.size)
     return pixels_of_planes(planes, layout.colour, layout.orientation)
