@@ -89,9 +89,9 @@ struct Tap {
   float t;
 };
 
-// As in pixlift.geometry.batches. Values for each channel are in the output's order, but for the
+// As in pixlift.core.normalisation. Values for each channel are in the output's order, but for the
 // background, which is R, G, B.
-struct Levels {
+struct Normalisation {
   double scale;
   float offset[3], mean[3], deviation[3], divisor[3];
   float pad[3], background[3];  // 0 to 255
@@ -156,13 +156,14 @@ PIXLIFT_API int32_t pixlift_resize(const pixlift::Image* image, const pixlift::J
                                    const pixlift::View* out, uint8_t* scratch, int32_t size);
 
 // Carries out `count` jobs on an image of 1, 3 or 4 channels, which they may overhang. Each fills
-// one row of a batch, of which `out` is the first: uint8 or float32, with 3 channels or 1 for grey.
-// Jobs are checked as above. `warps` is null, or has one for each job: if that has any taps, its
-// result stands for the image.
+// one item of a batch, of which `out` is the first: uint8 or float32, with 3 channels or 1 for
+// grey. Jobs are checked as above. `warps` is null, or has one for each job: if that has any taps,
+// its result stands for the image.
 PIXLIFT_API int32_t pixlift_prepare(const pixlift::Image* image, const pixlift::Job* jobs,
                                     const pixlift::Warp* warps, int32_t count,
-                                    const pixlift::Levels* levels, const pixlift::View* out,
-                                    int32_t batch_stride, uint8_t* scratch, int32_t size);
+                                    const pixlift::Normalisation* normalisation,
+                                    const pixlift::View* out, int32_t batch_stride,
+                                    uint8_t* scratch, int32_t size);
 
 // Warps a uint8 or float32 image `count` times. `out` is the first result, and has the image's
 // dtype and channels, as the pixel `fill` has.

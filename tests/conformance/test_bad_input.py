@@ -65,12 +65,12 @@ def shape_by_shortest_edge(size, longest_edge):
     return 1, 3, max(width // 2, 1), width
 
 
-def warped_rows(image, size, **rows):
+def warped_items(image, size, **rows):
     return Preprocessor(size)(image, **rows)
 
 
 def masks_back(**rows):
-    return lambda **given: warped_rows(IMAGE, (4, 4), **rows).masks_to_source(**given)
+    return lambda **given: warped_items(IMAGE, (4, 4), **rows).masks_to_source(**given)
 
 
 def map_back(boxes, points, row):
@@ -299,7 +299,7 @@ CONTRACTS |= {
         kind=("similarity", one_of("similarity")),
     ),
     "quads": Contract(
-        warped_rows,
+        warped_items,
         None,
         image=PICTURE,
         size=((4, 4), optional(rules.size)),
@@ -307,7 +307,7 @@ CONTRACTS |= {
         turn_tall=(0.5, optional(number(0))),
     ),
     "matrices": Contract(
-        warped_rows,
+        warped_items,
         None,
         image=PICTURE,
         size=((4, 4), optional(rules.size)),

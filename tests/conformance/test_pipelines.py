@@ -118,7 +118,7 @@ def test_sizes(size, options, expected):
 
 
 @pytest.mark.parametrize("align", [None, "center"])
-def test_rows_of_unequal_size_are_padded_and_masked(align):
+def test_items_of_unequal_size_are_padded_and_masked(align):
     prepare = Preprocessor(
         8, fit="height", pad_rows=True, pad_value=127.5, scale=1, layout="NHWC", align=align
     )

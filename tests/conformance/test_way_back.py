@@ -188,7 +188,7 @@ def test_refusals_say_why():
     with pytest.raises(TypeError, match="pass method='nearest'"):
         prepared.masks_to_source(masks)
     for given, options, message in (
-        (masks[None, None], {}, "pass one row's"),
+        (masks[None, None], {}, "pass one item's"),
         (masks, {"argmax": True}, "with argmax=True"),
         (masks[:0], {}, "has no pixels"),
         (masks, {"fill": np.nan}, "fill is nan"),
@@ -196,5 +196,5 @@ def test_refusals_say_why():
     ):
         with pytest.raises(ValueError, match=message):
             prepared.masks_to_source(given, method="nearest", **options)
-    with pytest.raises(ValueError, match="has no rows"):
+    with pytest.raises(ValueError, match="batch is empty"):
         Preprocessor((4, 4))(IMAGE, []).masks_to_source(masks)

@@ -383,11 +383,12 @@ void prepare() {
   const Buffer<pixlift::Warp> warps(count);
   std::generate_n(warps.data, count, [] { return any_warp(any_of({0, 1, 2, 4})); });
   const Target out(usual_type(), height, width, any_of({1, 3, 3}), count);
-  const pixlift::Levels levels{1 / 255.0,     {},          {0, 0.5, 1}, {1, 0.25f, 3}, {1, 1, 1},
-                               {0, 114, 255}, {255, 0, 9}, one_in(2),   one_in(2),     one_in(2)};
+  const pixlift::Normalisation normalisation{
+      1 / 255.0,     {},          {0, 0.5, 1}, {1, 0.25f, 3}, {1, 1, 1},
+      {0, 114, 255}, {255, 0, 9}, one_in(2),   one_in(2),     one_in(2)};
   const bool done = with_scratch([&](uint8_t* scratch, int32_t size) {
-    return pixlift_prepare(&input.image, jobs, is_warped ? warps.data : nullptr, count, &levels,
-                           &out.view, out.batch_stride, scratch, size);
+    return pixlift_prepare(&input.image, jobs, is_warped ? warps.data : nullptr, count,
+                           &normalisation, &out.view, out.batch_stride, scratch, size);
   });
   if (!done && !is_spoilt) std::abort();
 }

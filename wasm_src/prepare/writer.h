@@ -9,8 +9,8 @@
 namespace pixlift {
 
 // The image's channel that becomes the batch's channel c.
-inline int32_t channel_of(const View& image, const Levels& levels, int32_t c) {
-  return image.channels == 1 ? 0 : levels.reverse ? 2 - c : c;
+inline int32_t channel_of(const View& image, const Normalisation& normalisation, int32_t c) {
+  return image.channels == 1 ? 0 : normalisation.reverse ? 2 - c : c;
 }
 
 // Bytes to floats, four pixels to three vectors. The product with the scale is defined in float64.
@@ -19,33 +19,36 @@ inline int32_t channel_of(const View& image, const Levels& levels, int32_t c) {
 class ByFours {
  public:
   // `plane` is the bytes from one channel to the next, or 0 if a pixel's channels are neighbours.
-  void start(const Levels& levels, int32_t plane, const float (&tables)[3][256]) {
-    high_ = std::bit_cast<float>(std::bit_cast<uint32_t>(static_cast<float>(levels.scale)) & ~255u);
-    low_ = levels.scale - high_;
+  void start(const Normalisation& normalisation, int32_t plane, const float (&tables)[3][256]) {
+    high_ = std::bit_cast<float>(std::bit_cast<uint32_t>(static_cast<float>(normalisation.scale)) &
+                                 ~255u);
+    low_ = normalisation.scale - high_;
     for (int32_t c = 0; c < 3; ++c) {
-      is_scaled_only_ &= std::bit_cast<uint32_t>(levels.mean[c]) == 0 && levels.deviation[c] == 1;
+      is_scaled_only_ &=
+          std::bit_cast<uint32_t>(normalisation.mean[c]) == 0 && normalisation.deviation[c] == 1;
       for (int32_t v = 0; v < 256; ++v) {
-        const float value = (v * high_ + v * low_ - levels.mean[c]) / levels.deviation[c];
+        const float value =
+            (v * high_ + v * low_ - normalisation.mean[c]) / normalisation.deviation[c];
         if (std::bit_cast<uint32_t>(value) != std::bit_cast<uint32_t>(tables[c][v])) return;
       }
     }
-    levels_ = &levels;
+    normalisation_ = &normalisation;
     plane_ = plane;
     for (int32_t lane = 0; lane < 12; ++lane) {
-      means_[lane] = levels.mean[channel_in(lane)];
-      deviations_[lane] = levels.deviation[channel_in(lane)];
+      means_[lane] = normalisation.mean[channel_in(lane)];
+      deviations_[lane] = normalisation.deviation[channel_in(lane)];
     }
   }
 
   // Returns how many of the row's pixels it has done.
   int32_t write(const View& view, const uint8_t* pixels, uint8_t* row) {
-    if (!levels_ || view.item_size != 1) return 0;
+    if (!normalisation_ || view.item_size != 1) return 0;
     if (view.pixel_stride != stride_) {
       stride_ = view.pixel_stride;
       for (int32_t lane = 0; lane < 12; ++lane) {  // an index of 128 gives 0
         const int32_t pixel = plane_ ? lane % 4 : lane / 3;
         picks_[lane] =
-            0x80808000 | (pixel * stride_ + channel_of(view, *levels_, channel_in(lane)));
+            0x80808000 | (pixel * stride_ + channel_of(view, *normalisation_, channel_in(lane)));
       }
     }
     const int32_t count = std::max(row_extent(view) - 16 + 4 * stride_, 0) / (4 * stride_) * 4;
@@ -80,7 +83,7 @@ class ByFours {
     }
   }
 
-  const Levels* levels_ = nullptr;  // null if this cannot be used
+  const Normalisation* normalisation_ = nullptr;  // null if this cannot be used
   bool is_scaled_only_ = true;
   float high_ = 0, low_ = 0;
   int32_t plane_ = 0, stride_ = 0;
@@ -92,7 +95,8 @@ class ByFours {
 template <typename T>
 class Writer {
  public:
-  Writer(const Levels& levels, const View& out) : levels_(levels), out_(out) {
+  Writer(const Normalisation& normalisation, const View& out)
+      : normalisation_(normalisation), out_(out) {
     for (int32_t c = 0; c < 3; ++c) {
       for (int32_t value = 0; value < 256; ++value) tables_[c][value] = convert(value, c);
     }
@@ -100,14 +104,14 @@ class Writer {
                is_packed = out.pixel_stride == 12 && out.channel_stride == 4;
     if constexpr (sizeof(T) == 4) {
       if (out.channels == 3 && (is_planar || is_packed))
-        fours_.start(levels, is_planar ? out.channel_stride : 0, tables_);
+        fours_.start(normalisation, is_planar ? out.channel_stride : 0, tables_);
     }
   }
 
   void pad(uint8_t* row, int32_t begin, int32_t end) const {
     for (int32_t c = 0; c < out_.channels && begin < end; ++c) {
       fill(row + c * out_.channel_stride + begin * out_.pixel_stride, end - begin,
-           levels_.pads_with_zero ? 0 : convert(levels_.pad[c], c));
+           normalisation_.pads_with_zero ? 0 : convert(normalisation_.pad[c], c));
     }
   }
 
@@ -116,7 +120,7 @@ class Writer {
     const int32_t done = fours_.write(view, pixels, row), count = view.width - done;
     for (int32_t c = 0; c < out_.channels && count > 0; ++c) {
       const uint8_t* const from =
-          pixels + done * view.pixel_stride + channel_of(view, levels_, c) * view.item_size;
+          pixels + done * view.pixel_stride + channel_of(view, normalisation_, c) * view.item_size;
       uint8_t* const to = row + done * out_.pixel_stride + c * out_.channel_stride;
       if (view.item_size == 4) {
         write_floats(from, view.pixel_stride, count, c, to);
@@ -129,8 +133,10 @@ class Writer {
  private:
   T convert(float value, int32_t c) const {
     if (sizeof(T) == 1) return (value > 0 ? std::min(value, 255.0f) : 0) + 0.5f;
-    const float scaled = static_cast<float>(value * levels_.scale) - levels_.offset[c];
-    return (scaled - levels_.mean[c]) / levels_.deviation[c] / levels_.divisor[c];
+    const float scaled =
+        static_cast<float>(value * normalisation_.scale) - normalisation_.offset[c];
+    return (scaled - normalisation_.mean[c]) / normalisation_.deviation[c] /
+           normalisation_.divisor[c];
   }
 
   PIXLIFT_LOOP void fill(uint8_t* to, int32_t count, T value) const {
@@ -159,7 +165,7 @@ class Writer {
     }
   }
 
-  const Levels levels_;
+  const Normalisation normalisation_;
   const View out_;
   T tables_[3][256];  // the result for each byte
   ByFours fours_;

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
     from pixlift.core.arguments.images import Image
-    from pixlift.core.normalisation import Levels
+    from pixlift.core.normalisation import Normalisation
     from pixlift.core.pixels import Source
     from pixlift.core.values import Array, Doubles, Floats
-    from pixlift.geometry.batches import Row
+    from pixlift.geometry.batches import BatchItem
     from pixlift.geometry.blurs import Box
     from pixlift.geometry.plans import Job, Pairs, Size
 
@@ -85,7 +85,9 @@ def non_max_suppression(
 
 
 @ArrayOp
-def prepare(*, image: Image, rows: list[Row], levels: Levels, out: Array) -> ArrayLike:
+def prepare(
+    *, image: Image, items: list[BatchItem], normalisation: Normalisation, out: Array
+) -> ArrayLike:
     """A (B, h, w, 3 or 1) view of a batch, from an image of 1 or 3 channels, or 4 to lay over."""
 
 

@@ -12,7 +12,7 @@ def _each(value: float) -> NDArray[np.float32]:
     return np.full(3, value, np.float32)
 
 
-class Levels(NamedTuple):
+class Normalisation(NamedTuple):
     """A pixel value v becomes `(v * scale - offset - mean) / std / divisor`, a step at a time.
 
     In a uint8 batch it stays as it is. The arrays have three values, in the batch's order, of which

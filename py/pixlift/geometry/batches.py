@@ -8,16 +8,16 @@ from pixlift.geometry.transforms import Transform
 from pixlift.geometry.warps import Warp
 
 
-class Row(NamedTuple):
-    """A rectangle of the image, resized into a row of the batch. Pairs are y and then x."""
+class BatchItem(NamedTuple):
+    """A rectangle of the image, resized into an item of the batch. Pairs are y and then x."""
 
     corner: Size  # of the rectangle, which may reach outside the image
     job: Job
-    offset: Size  # of the whole resized rectangle in the row; negative where it is cropped
+    offset: Size  # of the whole resized rectangle in the item; negative where it is cropped
     warp: Warp | None = None  # its result stands for the image, and the rectangle is all of that
 
     @classmethod
-    def empty(cls, corner: Size, canvas: Size) -> "Row":
+    def empty(cls, corner: Size, canvas: Size) -> "BatchItem":
         """All padding. Its coordinates lead back to one pixel."""
         return cls(corner, Job(COPY, *(Axis(1, side, range(0)) for side in canvas)), (0, 0))
 
@@ -31,7 +31,7 @@ class Row(NamedTuple):
         return upright.then(Transform.of_centres(warp.inverse)) if warp else upright
 
     def matrix(self) -> Doubles:
-        """From the image to the row, as `warp` takes it."""
+        """From the image to the item, as `warp` takes it."""
         (top, left), (_, rows, columns), (down, across), warp = self
         upright = (
             Transform.shift(0.5 - left, 0.5 - top)
@@ -41,7 +41,7 @@ class Row(NamedTuple):
         return (Transform(warp.matrix).then(upright) if warp else upright).matrix
 
     def window(self) -> tuple[range, range]:
-        """The part of the row that has picture, and no padding."""
+        """The part of the item that has picture, and no padding."""
         (_, rows, columns), (down, across) = self.job, self.offset
         return (
             range(down + rows.outputs.start, down + rows.outputs.stop),

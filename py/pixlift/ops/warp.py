@@ -28,7 +28,7 @@ def warp(
     inverse: bool = False,
     out: Array | None = None,
 ) -> Array:
-    """Orientation, shear or straighten an image. Whole numbers are the centres of pixels.
+    """Rotate, shear or straighten an image. Whole numbers are the centres of pixels.
 
     Args:
         image: uint8 or float32 (H, W) or (H, W, C), or a source, of which only the part that is

@@ -1,6 +1,6 @@
-"""Masks, from a row of the batch back to its image.
+"""Masks, from an item of the batch back to its image.
 
-The centre of each of the image's pixels goes into the row, and the mask is sampled there.
+The centre of each of the image's pixels goes into the item, and the mask is sampled there.
 """
 
 from typing import Any
@@ -14,14 +14,14 @@ from pixlift.core.arguments.geometry import check_sides
 from pixlift.core.arguments.scalars import as_choice, as_flag
 from pixlift.core.limits import check_limit, row_strips
 from pixlift.core.values import Array, Doubles
-from pixlift.geometry.batches import Row
+from pixlift.geometry.batches import BatchItem
 from pixlift.geometry.plans import Size
 from pixlift.geometry.stretches import pairs_at
 from pixlift.geometry.transforms import Transform, inverted
 
 
 def to_source(
-    value: Any, row: Row, canvas: Size, size: Size, method: Any, fill: Any, argmax: Any
+    value: Any, item: BatchItem, canvas: Size, size: Size, method: Any, fill: Any, argmax: Any
 ) -> Array:
     as_choice("method", method, ("bilinear", "nearest"))
     masks = _as_masks(value, method, as_flag("argmax", argmax))
@@ -32,20 +32,20 @@ def to_source(
     shape = (1 if argmax else len(planes), *size)
     check_limit("masks, at the image's size,", shape, pixel.itemsize)
     result = np.empty(shape, pixel.dtype)
-    if not _saw_all(row, size) or not planes.size:
+    if not _saw_all(item, size) or not planes.size:
         result[:] = pixel
-    if planes.size and all(row.window()):
+    if planes.size and all(item.window()):
         if argmax and method == "nearest":
             planes = planes.argmax(axis=0, keepdims=True).astype(np.int32)
         # As images, with the planes for channels.
-        bring_back = _warped if row.warp else _upright
-        bring_back(np.moveaxis(planes, 0, 2), row, canvas, method, np.moveaxis(result, 0, 2))
+        bring_back = _warped if item.warp else _upright
+        bring_back(np.moveaxis(planes, 0, 2), item, canvas, method, np.moveaxis(result, 0, 2))
     return result if masks.ndim == 3 and not argmax else result[0]
 
 
-def _saw_all(row: Row, size: Size) -> bool:
-    axes = zip(row.corner, size, (row.job.rows, row.job.columns), strict=True)
-    return not row.warp and all(
+def _saw_all(item: BatchItem, size: Size) -> bool:
+    axes = zip(item.corner, size, (item.job.rows, item.job.columns), strict=True)
+    return not item.warp and all(
         (start, axis.old, len(axis.outputs)) == (0, length, axis.new)
         for start, length, axis in axes
     )
@@ -56,7 +56,7 @@ def _as_masks(value: Any, method: str, argmax: bool) -> Array:
     if masks.ndim not in ((3,) if argmax else (2, 3)):
         expected = "(K, h, w), with argmax=True" if argmax else "(h, w) or (K, h, w)"
         raise ValueError(
-            f"masks has shape {masks.shape}; expected {expected}. Of a batch, pass one row's"
+            f"masks has shape {masks.shape}; expected {expected}. Of a batch, pass one item's"
         )
     if 0 in masks.shape[-2:]:
         raise ValueError(f"masks has shape {masks.shape}, so it has no pixels")
@@ -71,9 +71,9 @@ def _as_masks(value: Any, method: str, argmax: bool) -> Array:
     return as_float32("masks", masks)
 
 
-def _upright(masks: Array, row: Row, canvas: Size, method: str, out: Array) -> None:
+def _upright(masks: Array, item: BatchItem, canvas: Size, method: str, out: Array) -> None:
     (down, ys), (across, xs) = (
-        _along(row, axis, out.shape[axis], masks.shape[axis] / canvas[axis]) for axis in (0, 1)
+        _along(item, axis, out.shape[axis], masks.shape[axis] / canvas[axis]) for axis in (0, 1)
     )
     height, width = masks.shape[:2]
     if not (seen := out[down, across]).size:
@@ -87,32 +87,32 @@ def _upright(masks: Array, row: Row, canvas: Size, method: str, out: Array) -> N
         seen[..., plane] = masks[..., plane].take(places, axis=1).take(lines, axis=0)
 
 
-def _along(row: Row, number: int, length: int, gain: float) -> tuple[slice, Doubles]:
-    """The pixels that the row saw along one axis, and where their centres lie in the mask."""
-    old, new, outputs = (row.job.rows, row.job.columns)[number]
-    resized = (np.arange(length) + 0.5 - float(row.corner[number])) * new / old
+def _along(item: BatchItem, number: int, length: int, gain: float) -> tuple[slice, Doubles]:
+    """The pixels that the item saw along one axis, and where their centres lie in the mask."""
+    old, new, outputs = (item.job.rows, item.job.columns)[number]
+    resized = (np.arange(length) + 0.5 - float(item.corner[number])) * new / old
     start, stop = np.searchsorted(resized, (outputs.start, outputs.stop)).tolist()
-    return slice(start, stop), (resized[start:stop] + row.offset[number]) * gain
+    return slice(start, stop), (resized[start:stop] + item.offset[number]) * gain
 
 
-def _warped(masks: Array, row: Row, canvas: Size, method: str, out: Array) -> None:
-    back, (ys, xs) = row.to_source(), row.window()
+def _warped(masks: Array, item: BatchItem, canvas: Size, method: str, out: Array) -> None:
+    back, (ys, xs) = item.to_source(), item.window()
     corners = back.apply(
         np.array([(x, y) for x in (xs.start, xs.stop) for y in (ys.start, ys.stop)])
     )
-    if not np.isfinite(corners).all():  # a horizon runs through the row
+    if not np.isfinite(corners).all():  # a horizon runs through the item
         corners = np.array([(0, 0), out.shape[1::-1]], np.float64)
     left, top = np.floor(corners.min(axis=0).clip(0, out.shape[1::-1])).astype(int).tolist()
     right, bottom = np.ceil(corners.max(axis=0).clip(0, out.shape[1::-1])).astype(int).tolist()
     if left == right:
         return
 
-    into_row = Transform(inverted(back.matrix[None])[0])
-    into_mask = into_row.then(
+    into_item = Transform(inverted(back.matrix[None])[0])
+    into_mask = into_item.then(
         Transform.scale(masks.shape[1] / canvas[1], masks.shape[0] / canvas[0])
     )
-    # To a picture of one pixel, which is the row's whole window.
-    into_window = into_row.then(Transform.shift(-xs.start, -ys.start)).then(
+    # To a picture of one pixel, which is the item's whole window.
+    into_window = into_item.then(Transform.shift(-xs.start, -ys.start)).then(
         Transform.scale(1 / len(xs), 1 / len(ys))
     )
     masks, apart = _finite(masks) if method == "bilinear" else (masks, [])

@@ -8,10 +8,10 @@ import numpy as np
 from pixlift.core.arguments.colours import as_colour, as_divisors, per_channel
 from pixlift.core.arguments.scalars import as_choice, as_flag, as_integer, as_number_within, as_size
 from pixlift.core.limits import MOST_BYTES, check_limit
-from pixlift.core.normalisation import Levels
+from pixlift.core.normalisation import Normalisation
 from pixlift.geometry.plans import Library, Size
 from pixlift.preprocess import fits
-from pixlift.preprocess.layout import Layout, as_in_torchvision, rounded_down
+from pixlift.preprocess.framing import Framing, as_in_torchvision, rounded_down
 
 _RULES = {
     "stretch": fits.stretch,
@@ -25,10 +25,10 @@ _RULES = {
 class Recipe(NamedTuple):
     """All that decides a batch's values."""
 
-    layout: Layout
+    framing: Framing
     library: Library
     method: str
-    levels: Levels
+    normalisation: Normalisation
     channels: int
 
 
@@ -79,7 +79,7 @@ def as_fit(
     return fits.Fit(rule, as_canvas("size", size), longest_edge, enlarge, shrink, multiple or 1)
 
 
-def as_layout(
+def as_framing(
     fit: fits.Fit,
     like: str,
     *,
@@ -88,7 +88,7 @@ def as_layout(
     multiple: Any,
     pad_rows: Any,
     align: Any,
-) -> Layout:
+) -> Framing:
     if isinstance(center_crop, int | np.integer):
         center_crop = (center_crop, center_crop)
     pad_rows = as_flag("pad_rows", pad_rows)
@@ -99,7 +99,7 @@ def as_layout(
                 "align says where the image lies in its padding, "
                 "so it goes with fit='letterbox', pad_to_multiple or pad_rows"
             )
-    return Layout(
+    return Framing(
         fit,
         letterbox,
         center_crop=None if center_crop is None else as_canvas("center_crop", center_crop),
@@ -120,7 +120,7 @@ def in_float32(scale: float) -> float:
         return float(np.float32(scale))
 
 
-def as_levels(
+def as_normalisation(
     dtype: np.dtype[Any],
     order: str,
     like: str,
@@ -130,7 +130,7 @@ def as_levels(
     std: Any,
     pad_value: Any,
     background: Any,
-) -> Levels:
+) -> Normalisation:
     scale, mean, std = as_scale("scale", scale), per_channel("mean", mean), as_divisors("std", std)
     if dtype == np.uint8 and (scale not in (1, 1 / 255) or mean.any() or (std != 1).any()):
         raise ValueError("dtype is uint8, which keeps pixel values; leave out scale, mean and std")
@@ -140,7 +140,7 @@ def as_levels(
     for name, values in (("mean", mean), ("std", std), ("pad_value", pad)):
         if order == "L" and np.ptp(values):
             raise _clash(f"{name} {values.tolist()}", "channel_order='L'", "there is one channel")
-    return Levels(
+    return Normalisation(
         in_float32(scale) if like == "torchvision" else scale,
         mean=mean,
         std=std,

@@ -12,7 +12,7 @@ from pixlift.core.arguments.geometry import refuse_fractions
 from pixlift.core.arguments.scalars import as_flag, as_integer
 from pixlift.core.limits import check_limit
 from pixlift.core.values import Array
-from pixlift.geometry.batches import Row
+from pixlift.geometry.batches import BatchItem
 from pixlift.geometry.plans import Size
 
 
@@ -23,38 +23,40 @@ class Prepared:
     batch: Array
     _canvas: Size = field(repr=False)
     _image_sizes: list[Size] = field(repr=False)
-    _rows: list[Row] = field(repr=False)
+    _items: list[BatchItem] = field(repr=False)
 
     @cached_property
     def sizes(self) -> NDArray[np.int64]:
-        """(B, 2): the height and width of each row's picture, before it was padded."""
-        return np.array([[*map(len, row.window())] for row in self._rows], np.int64).reshape(-1, 2)
+        """(B, 2): the height and width of each item's picture, before it was padded."""
+        return np.array([[*map(len, item.window())] for item in self._items], np.int64).reshape(
+            -1, 2
+        )
 
     @cached_property
     def pixel_mask(self) -> NDArray[np.int64]:
-        """(B, h, w): 1 where a row has its picture, and 0 in the padding."""
-        check_limit("pixel_mask", (len(self._rows), *self._canvas), 8)
-        masks = np.zeros((len(self._rows), *self._canvas), np.int64)
-        for mask, (ys, xs) in zip(masks, map(Row.window, self._rows), strict=True):
+        """(B, h, w): 1 where an item has its picture, and 0 in the padding."""
+        check_limit("pixel_mask", (len(self._items), *self._canvas), 8)
+        masks = np.zeros((len(self._items), *self._canvas), np.int64)
+        for mask, (ys, xs) in zip(masks, map(BatchItem.window, self._items), strict=True):
             if ys and xs:
                 mask[ys.start : ys.stop, xs.start : xs.stop] = 1
         return masks
 
     @cached_property
     def matrices(self) -> NDArray[np.float64]:
-        """(B, 3, 3): from the image to each row, as `warp` takes them."""
-        return np.array([row.matrix() for row in self._rows], np.float64).reshape(-1, 3, 3)
+        """(B, 3, 3): from the image to each item, as `warp` takes them."""
+        return np.array([item.matrix() for item in self._items], np.float64).reshape(-1, 3, 3)
 
     def boxes_to_source(
         self, boxes: Any, row: int = 0, *, clip: bool = True
     ) -> NDArray[np.float32]:
-        """Map (..., 4) x1, y1, x2, y2 from the pixels of one row of the batch to the image's.
+        """Map (..., 4) x1, y1, x2, y2 from the pixels of item `row` of the batch to the image's.
 
-        From a warped row, each box bounds its four corners. `clip` holds the result to the image.
+        From a warped item, each box bounds its four corners. `clip` holds the result to the image.
         """
         row, given = self._number(row), _as_coordinates("boxes", boxes, 4)
         refuse_fractions("boxes", given.reshape(-1, 4))
-        if not self._rows[row].warp:
+        if not self._items[row].warp:
             return self._mapped(given, row, clip)
         corners = self._mapped(given[..., [[0, 1], [2, 1], [2, 3], [0, 3]]], row, clip)
         return np.concatenate([corners.min(axis=-2), corners.max(axis=-2)], axis=-1)
@@ -75,14 +77,14 @@ class Prepared:
         fill: Any = 0,
         argmax: bool = False,
     ) -> Array:
-        """Bring masks or logits from one row of the batch back to the image's size.
+        """Bring masks or logits from item `row` of the batch back to the image's size.
 
         Args:
-            masks: (h, w) or (K, h, w), at any resolution, covering the whole row and its padding.
+            masks: (h, w) or (K, h, w), at any resolution, covering the whole item and its padding.
             method: "bilinear" takes floats, bool and uint8, and gives float32. "nearest" keeps any
                 dtype.
-            fill: the value where the row did not look.
-            argmax: give which of the K is greatest, as int32, and -1 where the row did not look.
+            fill: the value where the item did not look.
+            argmax: give which of the K is greatest, as int32, and -1 where the item did not look.
                 The K planes are never held at full size.
 
         Returns:
@@ -92,15 +94,15 @@ class Prepared:
 
         row = self._number(row)
         size = self._image_sizes[row]
-        return to_source(masks, self._rows[row], self._canvas, size, method, fill, argmax)
+        return to_source(masks, self._items[row], self._canvas, size, method, fill, argmax)
 
     def _number(self, row: Any) -> int:
-        if not self._rows:
-            raise ValueError("row cannot be mapped: the batch has no rows")
-        return as_integer("row", row, 0, len(self._rows) - 1)
+        if not self._items:
+            raise ValueError("row cannot be mapped: the batch is empty")
+        return as_integer("row", row, 0, len(self._items) - 1)
 
     def _mapped(self, given: Array, row: int, clip: bool) -> NDArray[np.float32]:
-        points = self._rows[row].to_source().apply(given.reshape(-1, 2))
+        points = self._items[row].to_source().apply(given.reshape(-1, 2))
         if as_flag("clip", clip):
             points = np.clip(points, 0, self._image_sizes[row][::-1])
         with np.errstate(over="ignore"):

@@ -13,13 +13,13 @@ from pixlift.core.arguments.scalars import as_choice, as_dtype
 from pixlift.core.limits import check_limit
 from pixlift.core.pixels import Source
 from pixlift.core.values import Array, foreign_class, type_name
-from pixlift.geometry.batches import Row
+from pixlift.geometry.batches import BatchItem
 from pixlift.geometry.like import LIBRARIES
 from pixlift.geometry.plans import Job, Request, Size
 from pixlift.ops.arguments import check_dtype, check_job, check_method
 from pixlift.preprocess import regions
-from pixlift.preprocess.layout import Placement
-from pixlift.preprocess.options import Recipe, as_fit, as_layout, as_levels
+from pixlift.preprocess.framing import Placement
+from pixlift.preprocess.options import Recipe, as_fit, as_framing, as_normalisation
 from pixlift.preprocess.prepared import Prepared
 
 _PLAINLY_SMALL = 32
@@ -38,7 +38,7 @@ class Preprocessor:
         resize_to_multiple: resize each side to the nearest multiple of this.
         center_crop: (height, width), or one number for a square.
         pad_to_multiple: pad until both sides are multiples of this.
-        pad_rows: pad rows of unequal size to the largest.
+        pad_rows: pad items of unequal size to the largest.
         align: "center" or "top_left", within all padding. By default a letterbox is centred, and
             other padding is at the bottom and the right.
         pad_value: the pixel value, 0 to 255, of whatever is outside the image.
@@ -92,7 +92,7 @@ class Preprocessor:
             shrink=shrink,
             multiple=resize_to_multiple,
         )
-        placing = as_layout(
+        framing = as_framing(
             sizing,
             like,
             letterbox=fit == "letterbox",
@@ -104,7 +104,7 @@ class Preprocessor:
         self._planar = as_choice("layout", layout, ("NCHW", "NHWC")) == "NCHW"
         self._dtype = as_dtype(dtype, ("float32", "uint8"))
         order = as_choice("channel_order", channel_order, ("RGB", "BGR", "L"))
-        levels = as_levels(
+        normalisation = as_normalisation(
             self._dtype,
             order,
             like,
@@ -114,7 +114,7 @@ class Preprocessor:
             pad_value=pad_value,
             background=background,
         )
-        self._recipe = Recipe(placing, LIBRARIES[like], method, levels, len(order))
+        self._recipe = Recipe(framing, LIBRARIES[like], method, normalisation, len(order))
 
     @classmethod
     def from_config(
@@ -152,7 +152,7 @@ class Preprocessor:
         turn_tall: float | None = None,
         matrices: Any = None,
     ) -> Prepared:
-        """Make a batch with one row for the whole image, or one for each box, quad or matrix.
+        """Make a batch with one item for the whole image, or one for each box, quad or matrix.
 
         Args:
             image: a source, a Pillow image, or a uint8 or float32 array in 0..255.
@@ -161,42 +161,44 @@ class Preprocessor:
             quads: (B, 4, 2) as x, y, clockwise from the top left. Each is straightened, bicubically
                 and with the image's edges replicated, to the longer of each two opposite sides,
                 rounded down. It is then treated as a box is. One that is not convex, or is under a
-                pixel, gives a row of padding.
+                pixel, gives an item of padding.
             turn_tall: a quad whose height over its width reaches this gets `np.rot90`.
             matrices: as for `warp`, straight to `size`, with `pad_value` outside the image.
         """
         parts = {"boxes": boxes, "quads": quads, "matrices": matrices}
         name, *others = [key for key, value in parts.items() if value is not None] or ["image"]
         if others:
-            raise ValueError(f"{name} cannot go with {others[0]}: each makes all of the rows")
+            raise ValueError(f"{name} cannot go with {others[0]}: each makes all of the items")
         if turn_tall is not None and quads is None:
             raise ValueError("turn_tall goes with quads, and there are none")
-        image, layout = self._checked(image), self._recipe.layout
+        image, framing = self._checked(image), self._recipe.framing
         whole = image.shape[0], image.shape[1]
         if boxes is not None:
             found = regions.of_boxes(boxes, image)
         elif quads is not None:
             found = regions.of_quads(quads, turn_tall, image)
         elif matrices is not None:
-            found = regions.of_matrices(matrices, image, layout.warp_size(), self._recipe.method)
+            found = regions.of_matrices(matrices, image, framing.warp_size(), self._recipe.method)
         else:
             found = [regions.Region((0, 0), whole)]
         sizes = dict.fromkeys(size for _, size, _ in found if size) or [whole]
-        canvas, placed = layout.place(name, sizes)
+        canvas, placed = framing.place(name, sizes)
         jobs = {size: self._job(image, size, placed[size]) for size in sizes}
-        rows = [
-            Row(corner, jobs[size], placed[size].offset, warp)
+        items = [
+            BatchItem(corner, jobs[size], placed[size].offset, warp)
             if size
-            else Row.empty(corner, canvas)
+            else BatchItem.empty(corner, canvas)
             for corner, size, warp in found
         ]
-        batch, out = self._empty_batch(len(rows), canvas)
-        if rows:
-            kernels.prepare(image=image, rows=rows, levels=self._recipe.levels, out=out)
-        return Prepared(batch, canvas, [whole] * len(rows), rows)
+        batch, out = self._empty_batch(len(items), canvas)
+        if items:
+            kernels.prepare(
+                image=image, items=items, normalisation=self._recipe.normalisation, out=out
+            )
+        return Prepared(batch, canvas, [whole] * len(items), items)
 
     def many(self, images: Iterable[Any]) -> Prepared:
-        """Make a batch with one row for each image. They may differ in size and in kind."""
+        """Make a batch with one item for each image. They may differ in size and in kind."""
         is_one = (
             isinstance(images, np.ndarray)
             and images.ndim != 4
@@ -215,16 +217,21 @@ class Preprocessor:
             except (TypeError, ValueError) as error:
                 raise type(error)(f"images[{number}]: {error}") from None
         sizes = [(image.shape[0], image.shape[1]) for image in checked]
-        layout = self._recipe.layout
-        canvas, placed = layout.place("images", sizes or [layout.fit.size])
-        rows = [
-            Row((0, 0), self._job(image, size, placed[size]), placed[size].offset)
+        framing = self._recipe.framing
+        canvas, placed = framing.place("images", sizes or [framing.fit.size])
+        items = [
+            BatchItem((0, 0), self._job(image, size, placed[size]), placed[size].offset)
             for image, size in zip(checked, sizes, strict=True)
         ]
-        batch, out = self._empty_batch(len(rows), canvas)
-        for image, row, target in zip(checked, rows, out, strict=True):
-            kernels.prepare(image=image, rows=[row], levels=self._recipe.levels, out=target[None])
-        return Prepared(batch, canvas, sizes, rows)
+        batch, out = self._empty_batch(len(items), canvas)
+        for image, item, target in zip(checked, items, out, strict=True):
+            kernels.prepare(
+                image=image,
+                items=[item],
+                normalisation=self._recipe.normalisation,
+                out=target[None],
+            )
+        return Prepared(batch, canvas, sizes, items)
 
     def _checked(self, value: Any) -> Image:
         image = as_stored_image(in_colour(value), (2, 3), _SHAPES)
@@ -233,7 +240,7 @@ class Preprocessor:
         check_dtype(image.dtype)
         if image.shape[2:] not in ((), (1,), (3,), (4,)):
             raise ValueError(f"image has shape {image.shape}; expected {_SHAPES}")
-        channels = 3 if self._recipe.levels.background is None else 4
+        channels = 3 if self._recipe.normalisation.background is None else 4
         image = image[..., None] if image.ndim == 2 else image[..., :channels]
         if image.dtype.kind == "f" and self._expects_bytes():
             check_dark_floats("image", image[..., :3])
@@ -243,9 +250,9 @@ class Preprocessor:
 
     def _expects_bytes(self) -> bool:
         """Whether it would make next to nothing of the difference between 0 and 1."""
-        levels = self._recipe.levels
-        span = max(1, *abs(levels.mean), *abs(levels.std))
-        return self._dtype == np.uint8 or bool(abs(levels.scale) * _PLAINLY_SMALL < span)
+        normalisation = self._recipe.normalisation
+        span = max(1, *abs(normalisation.mean), *abs(normalisation.std))
+        return self._dtype == np.uint8 or bool(abs(normalisation.scale) * _PLAINLY_SMALL < span)
 
     def _job(self, image: Image, size: Size, placement: Placement) -> Job:
         request = Request(size, placement.resized, 3, image.dtype, self._recipe.method)

@@ -1,4 +1,4 @@
-"""The part of the image that each row of a batch is made from."""
+"""The part of the image that each item of a batch is made from."""
 
 import math
 from typing import Any, NamedTuple
@@ -25,10 +25,10 @@ class Region(NamedTuple):
 
 def of_boxes(boxes: Any, image: Image) -> list[Region]:
     regions = []
-    for row, (left, top, right, bottom) in enumerate(as_pixel_boxes(boxes)):
+    for index, (left, top, right, bottom) in enumerate(as_pixel_boxes(boxes)):
         height, width = max(bottom - top, 1), max(right - left, 1)
         if min(top, left) < 0 or top + height > image.shape[0] or left + width > image.shape[1]:
-            check_limit(f"boxes[{row}]", (height, width, 3), image.dtype.itemsize)
+            check_limit(f"boxes[{index}]", (height, width, 3), image.dtype.itemsize)
         regions.append(Region((top, left), (height, width)))
     return regions
 
@@ -52,17 +52,17 @@ def of_quads(value: Any, turn_tall: Any, image: Image) -> list[Region]:
     matrices = inverted(inverses)
     are_sound = np.isfinite(matrices).all(axis=(1, 2)).tolist()
     regions = []
-    for row, (height, width) in enumerate(sizes.tolist()):
+    for index, (height, width) in enumerate(sizes.tolist()):
         size = int(height), int(width)
-        check_limit(f"quads[{row}]", (*size, 3), image.dtype.itemsize)
-        check_sides(f"quads[{row}]", size)
-        if are_sound[row]:
-            matrix = matrices[row] / (abs(matrices[row, 2, 2]) or 1)
+        check_limit(f"quads[{index}]", (*size, 3), image.dtype.itemsize)
+        check_sides(f"quads[{index}]", size)
+        if are_sound[index]:
+            matrix = matrices[index] / (abs(matrices[index, 2, 2]) or 1)
             regions.append(
-                Region((0, 0), size, Warp(matrix, inverses[row], "bicubic", "replicate"))
+                Region((0, 0), size, Warp(matrix, inverses[index], "bicubic", "replicate"))
             )
         else:
-            x, y = quads[row].mean(axis=0).tolist()
+            x, y = quads[index].mean(axis=0).tolist()
             regions.append(Region((math.floor(y), math.floor(x)), None))
     return regions
 

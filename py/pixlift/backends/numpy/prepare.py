@@ -6,36 +6,44 @@ from pixlift.backends.numpy.plans import carry_out
 from pixlift.backends.numpy.tiles import Region, span, tiles
 from pixlift.backends.numpy.warp import kernel as warp_kernel
 from pixlift.core.arguments.images import Image
-from pixlift.core.normalisation import Levels
+from pixlift.core.normalisation import Normalisation
 from pixlift.core.pixels import Source
 from pixlift.core.values import Array
-from pixlift.geometry.batches import Row
+from pixlift.geometry.batches import BatchItem
 from pixlift.geometry.plans import Size
 from pixlift.geometry.warps import Warp
 
 
 @kernels.prepare.kernel
 def kernel(
-    backend: object, *, image: Image, rows: list[Row], levels: Levels, out: Array, **_: object
+    backend: object,
+    *,
+    image: Image,
+    items: list[BatchItem],
+    normalisation: Normalisation,
+    out: Array,
+    **_: object,
 ) -> Array:
     channels = out.shape[3]
     if is_ours := isinstance(image, Source):
-        image = image.read(4 if levels.background is not None and image.may_have_alpha else 3)
-    if image.shape[2] == 4 and (levels.background is None or image[..., 3].min() == 255):
+        image = image.read(
+            4 if normalisation.background is not None and image.may_have_alpha else 3
+        )
+    if image.shape[2] == 4 and (normalisation.background is None or image[..., 3].min() == 255):
         image = image[..., :3]
     if image.shape[2] > channels:
         result = image[..., :channels] if is_ours else np.empty_like(image[..., :channels])
-        image = _recoloured(image, levels.background, result)
-    image, pad = image[..., :: -1 if levels.reverse else 1], levels.pad[:channels]
-    padding = np.zeros(3) if levels.pads_with_zero else _normalised(pad, levels, out)
+        image = _recoloured(image, normalisation.background, result)
+    image, pad = image[..., :: -1 if normalisation.reverse else 1], normalisation.pad[:channels]
+    padding = np.zeros(3) if normalisation.pads_with_zero else _normalised(pad, normalisation, out)
     fill = np.asarray(pad + 0.5, np.uint8) if image.dtype == np.uint8 else pad
-    for target, (corner, job, (down, across), warp) in zip(out, rows, strict=True):
+    for target, (corner, job, (down, across), warp) in zip(out, items, strict=True):
         for channel in range(channels):
             target[..., channel] = padding[channel]
         size = job.rows.old, job.columns.old
         region = _warped(image, warp, size, fill) if warp else _region(image, corner, size, fill)
         for ys, xs, pixels in carry_out(job, region):
-            target[span(ys, down), span(xs, across)] = _normalised(pixels, levels, out)
+            target[span(ys, down), span(xs, across)] = _normalised(pixels, normalisation, out)
     return out
 
 
@@ -57,13 +65,13 @@ def _grey(rgb: Array) -> Array:
     return np.asarray((rgb[..., :3] @ np.array([[19595], [38470], [7471]]) + (1 << 15)) >> 16)
 
 
-def _normalised(pixels: Array, levels: Levels, out: Array) -> Array:
+def _normalised(pixels: Array, normalisation: Normalisation, out: Array) -> Array:
     with np.errstate(all="ignore"):
         if out.dtype == np.uint8:
             return np.asarray(np.nan_to_num(pixels).clip(0, 255) + 0.5, np.uint8)
-        terms = (levels.offset, levels.mean, levels.std, levels.divisor)
+        terms = (normalisation.offset, normalisation.mean, normalisation.std, normalisation.divisor)
         offset, mean, std, divisor = (term[: out.shape[3]] for term in terms)
-        scaled = (pixels.astype(np.float64) * levels.scale).astype(np.float32)
+        scaled = (pixels.astype(np.float64) * normalisation.scale).astype(np.float32)
         return np.asarray((scaled - offset - mean) / std / divisor)
 
 

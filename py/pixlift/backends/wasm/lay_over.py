@@ -3,16 +3,18 @@ from numpy.typing import ArrayLike
 
 from pixlift.backends.wasm import prepare
 from pixlift.core import kernels
-from pixlift.core.normalisation import Levels
+from pixlift.core.normalisation import Normalisation
 from pixlift.core.values import Bytes, Floats
-from pixlift.geometry.batches import Row
+from pixlift.geometry.batches import BatchItem
 from pixlift.geometry.plans import COPY, Axis, Job
 
 
 @kernels.lay_over.kernel
 def kernel(backend: object, *, rgba: Bytes, background: Floats, **_: object) -> ArrayLike:
     job = Job(COPY, *(Axis(side, side, range(side)) for side in rgba.shape[:2]))
-    rows, rgb = [Row((0, 0), job, (0, 0))], np.empty((*rgba.shape[:2], 3), np.uint8)
-    levels = Levels(background=background)
-    done = prepare.kernel(backend, image=rgba, rows=rows, levels=levels, out=rgb[None])
+    items, rgb = [BatchItem((0, 0), job, (0, 0))], np.empty((*rgba.shape[:2], 3), np.uint8)
+    normalisation = Normalisation(background=background)
+    done = prepare.kernel(
+        backend, image=rgba, items=items, normalisation=normalisation, out=rgb[None]
+    )
     return done if done is NotImplemented else rgb

@@ -69,7 +69,7 @@ class Tap(ctypes.Structure):
     _fields_ = (*_integers("low high"), ("t", c_float))
 
 
-class Levels(ctypes.Structure):
+class Normalisation(ctypes.Structure):
     _fields_ = (
         ("scale", c_double),
         *(
@@ -99,7 +99,17 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "crop": (_INT, _IMAGE, _INT, _ADDRESS, _ADDRESS, *[_INT] * 5, c_float, _ADDRESS, *_SCRATCH),
     "number_of": (_INT, c_char_p),
     "resize": (_INT, _IMAGE, _ADDRESS, _VIEW, *_SCRATCH),
-    "prepare": (_INT, _IMAGE, _ADDRESS, _ADDRESS, _INT, POINTER(Levels), _VIEW, _INT, *_SCRATCH),
+    "prepare": (
+        _INT,
+        _IMAGE,
+        _ADDRESS,
+        _ADDRESS,
+        _INT,
+        POINTER(Normalisation),
+        _VIEW,
+        _INT,
+        *_SCRATCH,
+    ),
     "warp": (_INT, _IMAGE, _ADDRESS, _INT, _ADDRESS, _VIEW, _INT, *_SCRATCH),
     "stretch": (_INT, _VIEW, _ADDRESS, _ADDRESS, _VIEW, *_SCRATCH),
     "blend": (_INT, _VIEW, _VIEW, _VIEW, _ADDRESS, _ADDRESS, c_float, _ADDRESS, *_SCRATCH),

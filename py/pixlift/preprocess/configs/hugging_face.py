@@ -8,7 +8,7 @@ import numpy as np
 
 from pixlift.core.arguments.colours import as_divisors, per_channel
 from pixlift.core.arguments.scalars import as_flag, as_integer
-from pixlift.core.normalisation import Levels
+from pixlift.core.normalisation import Normalisation
 from pixlift.geometry.like import LIBRARIES, torchvision
 from pixlift.geometry.plans import Library
 from pixlift.preprocess import fits
@@ -19,7 +19,7 @@ from pixlift.preprocess.configs.sizes import (
     height_and_width,
     shortest_edge_of,
 )
-from pixlift.preprocess.layout import Layout, rounded_down, towards_zero
+from pixlift.preprocess.framing import Framing, rounded_down, towards_zero
 from pixlift.preprocess.options import Recipe, as_scale, as_side, in_float32
 
 _METHODS = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")  # by Pillow's numbers
@@ -71,15 +71,19 @@ def follow(family: Family, given: Settings, like: str) -> Recipe:
     )
     if channels == 2:
         raise ValueError("num_channels is 2; expected 1 or 3")
-    layout = _layout(family, config, like)
-    levels = _levels(config, channels, fused=like == "torchvision" and not family.floats, like=like)
+    framing = _framing(family, config, like)
+    normalisation = _normalisation(
+        config, channels, fused=like == "torchvision" and not family.floats, like=like
+    )
     pads = (
-        layout.pad_to_size
-        or layout.pad_to_multiple > 1
-        or (layout.pad_rows and not layout.center_crop)
+        framing.pad_to_size
+        or framing.pad_to_multiple > 1
+        or (framing.pad_rows and not framing.center_crop)
     )
     library, method = _resize(family, config, like)
-    return Recipe(layout, library, method, levels._replace(pads_with_zero=bool(pads)), channels)
+    return Recipe(
+        framing, library, method, normalisation._replace(pads_with_zero=bool(pads)), channels
+    )
 
 
 def _resize(family: Family, config: Settings, like: str) -> tuple[Library, str]:
@@ -101,7 +105,7 @@ def _resize(family: Family, config: Settings, like: str) -> tuple[Library, str]:
     return library, method
 
 
-def _layout(family: Family, config: Settings, like: str) -> Layout:
+def _framing(family: Family, config: Settings, like: str) -> Framing:
     resizes, crop = _is_on(config, "do_resize"), None
     fit = SIZINGS[family.sizing](config) if resizes else fits.Fit(fits.keep)
     if (
@@ -114,42 +118,46 @@ def _layout(family: Family, config: Settings, like: str) -> Layout:
         if crop:
             raise ValueError("it crops twice, by crop_pct and by do_center_crop, which we lack")
         crop = height_and_width("crop_size", config["crop_size"])
-    layout = Layout(
+    framing = Framing(
         fit, center_crop=crop, crop_start=towards_zero if like == "torchvision" else rounded_down
     )
     if family.padding != "always" and not _is_on(config, "do_pad"):
-        return layout
+        return framing
     if family.padding == "centred":
         divisor = config["size_divisor"]
         multiple = 1 if divisor is None else as_side("size_divisor", divisor)
-        return replace(layout, pad_to_multiple=multiple, align="center")
+        return replace(framing, pad_to_multiple=multiple, align="center")
     size = None if config["pad_size"] is None else height_and_width("pad_size", config["pad_size"])
     if crop and size and size != crop:
         raise ValueError("it has both do_center_crop and a pad_size, which we lack")
-    return replace(layout, pad_rows=True, pad_to_size=None if crop else size)
+    return replace(framing, pad_rows=True, pad_to_size=None if crop else size)
 
 
-def _levels(config: Settings, channels: int, *, fused: bool, like: str) -> Levels:
+def _normalisation(config: Settings, channels: int, *, fused: bool, like: str) -> Normalisation:
     def values_of(key: str, check: Any) -> Any:
         values = check(key, config[key])
         if channels == 1 and np.ptp(values):
             raise ValueError(f"{key} is {values.tolist()}, and num_channels is 1")
         return values
 
-    levels = Levels(reverse=_is_on(config, "do_flip_channel_order"))
+    normalisation = Normalisation(reverse=_is_on(config, "do_flip_channel_order"))
     rescales, normalises = _is_on(config, "do_rescale"), _is_on(config, "do_normalize")
     if rescales:
         scale = as_scale("rescale_factor", config["rescale_factor"])
-        levels = levels._replace(scale=in_float32(scale) if like == "torchvision" else scale)
+        normalisation = normalisation._replace(
+            scale=in_float32(scale) if like == "torchvision" else scale
+        )
     if normalises:
-        levels = levels._replace(
+        normalisation = normalisation._replace(
             mean=values_of("image_mean", per_channel), std=values_of("image_std", as_divisors)
         )
     if rescales and _is_on(config, "rescale_offset"):
-        levels = levels._replace(offset=np.ones(3, np.float32))
+        normalisation = normalisation._replace(offset=np.ones(3, np.float32))
     elif rescales and normalises and fused and scale:
         factor = in_float32(1 / scale)
-        levels = levels._replace(scale=1.0, mean=levels.mean * factor, std=levels.std * factor)
+        normalisation = normalisation._replace(
+            scale=1.0, mean=normalisation.mean * factor, std=normalisation.std * factor
+        )
     if _is_on(config, "include_top"):
-        levels = levels._replace(divisor=values_of("image_std", as_divisors))
-    return levels
+        normalisation = normalisation._replace(divisor=values_of("image_std", as_divisors))
+    return normalisation

@@ -7,12 +7,12 @@ import numpy as np
 
 from pixlift.core.arguments.colours import as_colour, as_divisors, per_channel
 from pixlift.core.arguments.scalars import as_choice, as_integer, as_number_within
-from pixlift.core.normalisation import Levels
+from pixlift.core.normalisation import Normalisation
 from pixlift.core.values import brief
 from pixlift.geometry.like import LIBRARIES
 from pixlift.preprocess import fits
 from pixlift.preprocess.configs.families import IMAGENET, Settings
-from pixlift.preprocess.layout import Layout, as_in_torchvision
+from pixlift.preprocess.framing import Framing, as_in_torchvision
 from pixlift.preprocess.options import Recipe, as_canvas
 
 _DEFAULTS: Settings = {
@@ -59,14 +59,16 @@ def follow(settings: Settings, like: str) -> Recipe:
     mode = as_choice("crop_mode", config["crop_mode"], _CROP_MODES)
     centre = fits.torchvision_shortest_edge if height == width else fits.timm_cover
     rule = {"squash": fits.stretch, "border": fits.timm_within}.get(mode, centre)
-    levels = Levels(
+    normalisation = Normalisation(
         1 / 255, mean=per_channel("mean", config["mean"]), std=as_divisors("std", config["std"])
     )
-    if shape[0] == 1 and (np.ptp(levels.mean) or np.ptp(levels.std)):
+    if shape[0] == 1 and (np.ptp(normalisation.mean) or np.ptp(normalisation.std)):
         raise ValueError("input_size has one channel, and mean or std has three values")
     if mode == "border":
         fill = np.rint(255 * np.asarray(config["mean"], np.float64))
-        levels = levels._replace(pad=as_colour("mean, as the border's colour,", fill))
-    layout = Layout(fits.Fit(rule, (height, width)), center_crop=crop, crop_start=as_in_torchvision)
+        normalisation = normalisation._replace(pad=as_colour("mean, as the border's colour,", fill))
+    framing = Framing(
+        fits.Fit(rule, (height, width)), center_crop=crop, crop_start=as_in_torchvision
+    )
     method = as_choice("interpolation", config["interpolation"], library.methods)
-    return Recipe(layout, library, method, levels, int(shape[0]))
+    return Recipe(framing, library, method, normalisation, int(shape[0]))

@@ -1,4 +1,4 @@
-"""Where a resized image lands in a row of the batch."""
+"""Where a resized image lands in an item of the batch."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ class Placement(NamedTuple):
     """Each field is for y, and then for x."""
 
     resized: Size
-    offset: Size  # of the resized image's corner in the row; negative if it is cropped
+    offset: Size  # of the resized image's corner in the item; negative if it is cropped
     window: tuple[range, range]  # the part of the resized image that shows
 
 
@@ -29,7 +29,7 @@ def as_in_torchvision(spare: int) -> int:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Framing:
     fit: Fit
     letterbox: bool = False  # pad to the fit's size, before any crop
     center_crop: Size | None = None
@@ -40,7 +40,7 @@ class Layout:
     align: str | None = None
 
     def place(self, name: str, olds: Collection[Size]) -> tuple[Size, dict[Size, Placement]]:
-        """The size of a row, and where an image of each size lands in it."""
+        """The size of an item, and where an image of each size lands in it."""
         resized = {old: self.fit.resized(old) for old in olds}
         framed = {
             new: self.center_crop or (self.fit.size if self.letterbox else new)
@@ -58,7 +58,7 @@ class Layout:
             canvas = self.pad_to_size
         elif len(padded) > 1 and not self.pad_rows:
             raise ValueError(
-                f"{name} give rows of unequal size, such as {padded[:2]}; "
+                f"{name} give items of unequal size, such as {padded[:2]}; "
                 "add pad_rows=True or center_crop, or use fit='stretch' or 'letterbox'"
             )
         placements = {}

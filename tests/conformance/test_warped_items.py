@@ -109,7 +109,7 @@ async def test_a_source_gives_what_its_pixels_give():
         assert_same(prepare(source, **rows).batch, prepare(rgba, **rows).batch)
 
 
-def test_a_degenerate_quad_gives_a_row_of_padding_and_no_quads_give_no_rows():
+def test_a_degenerate_quad_gives_an_item_of_padding_and_no_quads_give_no_items():
     quads = [
         [[5, 5]] * 4,
         [[0, 0], [10, 10], [20, 20], [30, 30]],
