@@ -1,6 +1,7 @@
 // What Python can ask of the site, as the module `pixlift_site`. pixlift/host/browser/site.py reads it.
-import { Downloads } from "./downloads.js";
+
 import { importModule } from "./entries/current.js";
+import { Downloads } from "./progress.js";
 
 /** @import { Site } from "./entries/current.js" */
 

@@ -2,7 +2,7 @@
 // Named here, these are fetched at once, and not each after the module that needs it.
 import "./bundle.js";
 import "./download.js";
-import "./downloads.js";
+import "./progress.js";
 import "./entries/current.js";
 import "./interpreter.js";
 import "./lifetime.js";
