@@ -8,6 +8,7 @@ from functools import partial
 
 from pixlift.formats.images import bmp, gif, heif, jpeg, png, webp
 from pixlift.formats.images.headers import Header, TruncatedError
+from pixlift.formats.stand_ins import stand_in
 
 _USUAL_HEAD, _SNIFFED = 256 << 10, 4 << 10
 _SIGNATURES = {
@@ -27,9 +28,7 @@ _SIGNATURES = {
     "PSD": rb"8BPS",
     "OpenEXR": rb"v/1\x01",
     "PDF": rb"%PDF",
-    "an HTML page": rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|head|body)",
     "SVG": rb"(?:\xef\xbb\xbf)?\s*(?=<).*?<svg[\s>]",
-    "a Git LFS pointer": rb"version https://git-lfs",
 }
 # Only these reach a decoder, as we can tell their sizes first. An img tells an SVG's.
 _READERS: dict[str, Callable[[bytes], Header]] = {
@@ -60,8 +59,9 @@ def read_header(name: str, data: bytes) -> Header:
     """Raises OSError for a file that is plainly unreadable, or in a format that we do not read."""
     if not data:
         raise OSError(f"cannot decode {name}: it is empty")
-    matches = (n for n, start in _SIGNATURES.items() if re.match(start, data[:_SNIFFED], re.DOTALL))
-    kind = next(matches, None)
+    head = data[:_SNIFFED]
+    matches = (kind for kind, start in _SIGNATURES.items() if re.match(start, head, re.DOTALL))
+    kind = stand_in(head) or next(matches, None)
     if kind not in _READERS:
         found = f"it is {kind}" if kind else "it is not in a format that pixlift knows"
         raise OSError(f"cannot decode {name}: {found}; expected one of {', '.join(_READERS)}")

@@ -1,11 +1,17 @@
 """Why a file is not a model, which the runtime reports only as "protobuf parsing failed"."""
 
 from pixlift.formats.onnx.protobuf import LONGEST_HEADER, VARINT, WITH_LENGTH, Read, varint
+from pixlift.formats.stand_ins import HTML_PAGE, LFS_POINTER, stand_in
 
 _HEAD_BYTES = 256
 # A model has a handful of fields at its top level. Junk can look like millions.
 _MOST_FIELDS = 1000
 _IR_VERSION, _GRAPH, _OPSET = 1, 7, 8
+_REMEDIES = {
+    LFS_POINTER: "; run `git lfs pull`, and publish the file that it fetches",
+    HTML_PAGE: ", as a host gives for a missing file, a login or a preview; "
+    "use the URL of the file itself",
+}
 
 
 def what_is_wrong(read: Read, size: int) -> str | None:
@@ -19,13 +25,8 @@ def what_is_wrong(read: Read, size: int) -> str | None:
             f"it is cut short, with {size:,} bytes of at least {least:,}; "
             "copy or download the model again"
         )
-    if text.startswith(b"version https://git-lfs"):
-        return "it is a Git LFS pointer; run `git lfs pull`, and publish the file that it fetches"
-    if text.startswith(b"<") and not text.startswith(b"<?xml"):
-        return (
-            "it is an HTML page, as a host gives for a missing file, a login or a preview; "
-            "use the URL of the file itself"
-        )
+    if found := stand_in(head):
+        return f"it is {found}{_REMEDIES[found]}"
     if head.startswith(b"PK\x03\x04"):
         return "it is a zip archive, as PyTorch's own files are; unpack it, or export it to ONNX"
     if head.startswith(b"\x1f\x8b"):
