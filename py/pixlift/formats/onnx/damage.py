@@ -1,6 +1,6 @@
 """Why a file is not a model, which the runtime reports only as "protobuf parsing failed"."""
 
-from pixlift.formats.onnx.protobuf import LONGEST_HEADER, VARINT, WITH_LENGTH, Read, varint
+from pixlift.formats.onnx.protobuf import VARINT, WITH_LENGTH, Field, Read
 from pixlift.formats.stand_ins import HTML_PAGE, LFS_POINTER, stand_in
 
 _HEAD_BYTES = 256
@@ -38,15 +38,13 @@ def what_is_wrong(read: Read, size: int) -> str | None:
 
 def _least_size(read: Read, size: int) -> int:
     """How long its top-level protobuf fields say that a model is. 0 if they make no sense."""
-    at, seen = 0, set[int]()
+    model, at, seen = Field(read, 0, size), 0, set[int]()
     for _ in range(_MOST_FIELDS):
         if at >= size:
             return at if at > size or seen >= {_GRAPH, _OPSET} else size + 1
-        header = read(at, at + LONGEST_HEADER)
-        key, after_key = varint(header, 0)
-        value, after_value = varint(header, after_key)
-        if after_key <= len(header) and (key < 8 or key & 7 not in (VARINT, WITH_LENGTH)):
+        tag, wire_type, field = model.field_at(at)
+        if not tag or wire_type not in (VARINT, WITH_LENGTH):
             return 0
-        seen.add(key >> 3)
-        at += after_value + (value if key & 7 == WITH_LENGTH else 0)
+        seen.add(tag)
+        at = field.stop
     return 0

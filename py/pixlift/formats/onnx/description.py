@@ -16,8 +16,14 @@ DTYPES = (
     *map(np.dtype, ("bool", "float16", "float64", "uint32", "uint64")),
 )
 
-# The other numbers in this file are the tags of onnx.proto too.
-_GRAPH, _METADATA, _INPUT, _OUTPUT = 7, 14, 11, 12
+# The tags of onnx.proto, with a line for each kind of message.
+_GRAPH, _METADATA = 7, 14
+_INPUT, _OUTPUT = 11, 12
+_NAME, _TYPE = 1, 2
+_TENSOR_TYPE = 1
+_ELEMENT_TYPE, _SHAPE = 1, 2
+_DIMENSION = 1
+_LENGTH, _SYMBOL = 1, 2
 
 
 class Tensor(NamedTuple):
@@ -45,19 +51,20 @@ def describe(read: Read, size: int) -> Description:
             return Description({}, ort_format.metadata(read, size), [])
         model = whole_file(read, size)
         values = (field for tag, field in model.get(_GRAPH).fields() if tag in (_INPUT, _OUTPUT))
-        tensors = {value.get(1).text(): _tensor(value.get(2).get(1)) for value in values}
+        tensors = {value.get(_NAME).text(): _tensor(value) for value in values}
         return Description(tensors, model.entries(_METADATA), [*external_tensors(model)])
     except ValueError:
         return Description({}, {}, [])
 
 
-def _tensor(kind: Field) -> Tensor:
-    dtype = dict(enumerate(DTYPES, 1)).get(kind.get(1).number)
-    shapes = (tuple(map(_length, shape.all(1))) for shape in kind.all(2))
+def _tensor(value: Field) -> Tensor:
+    tensor_type = value.get(_TYPE).get(_TENSOR_TYPE)
+    dtype = dict(enumerate(DTYPES, 1)).get(tensor_type.get(_ELEMENT_TYPE).number)
+    shapes = (tuple(map(_length, shape.all(_DIMENSION))) for shape in tensor_type.all(_SHAPE))
     return Tensor(dtype, next(shapes, None))
 
 
 def _length(dimension: Field) -> int | str | None:
     # Some exporters write -1, which reads as a huge number, for a length that is free.
-    fixed = (value.number for value in dimension.all(1) if value.number < 1 << 63)
-    return next(fixed, dimension.get(2).text() or None)
+    fixed = (value.number for value in dimension.all(_LENGTH) if value.number < 1 << 63)
+    return next(fixed, dimension.get(_SYMBOL).text() or None)

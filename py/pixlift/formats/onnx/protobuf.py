@@ -8,14 +8,15 @@ from typing import NamedTuple
 Read = Callable[[int, int], bytes]
 
 VARINT, WITH_LENGTH = 0, 2
-LONGEST_HEADER = 20
-_FIXED_BYTES = {1: 8, 5: 4}
+_FIXED_BYTES = {1: 8, 5: 4}  # of the other wire types
+_LONGEST_HEADER = 20
+_KEY, _VALUE = 1, 2  # the tags of a map's entry
 _WINDOW_BYTES = 1 << 14
 # Junk can look like millions of fields.
 _MOST_TOP_FIELDS = 100_000
 
 
-def varint(data: bytes, start: int) -> tuple[int, int]:
+def _varint(data: bytes, start: int) -> tuple[int, int]:
     """Its value and its end, which is past that of `data` if it does not end there."""
     value = 0
     for i, byte in enumerate(data[start:]):
@@ -57,24 +58,30 @@ class Field(NamedTuple):
     def text(self) -> str:
         return bytes(self).decode(errors="replace")
 
+    def field_at(self, at: int) -> tuple[int, int, "Field"]:
+        """Its tag, its wire type and the field, which may stop after this message does."""
+        header = self.read(at, min(at + _LONGEST_HEADER, self.stop))
+        key, start = _varint(header, 0)
+        value, end = _varint(header, start)
+        tag, wire_type = divmod(key, 8)
+        if wire_type == VARINT:
+            field = Field(self.read, at + end, at + end, value)
+        elif wire_type == WITH_LENGTH:
+            field = Field(self.read, at + end, at + end + value, length_start=at + start)
+        else:
+            field = Field(
+                self.read, at + start, at + start + _FIXED_BYTES.get(wire_type, self.stop)
+            )
+        return tag, wire_type, field
+
     def fields(self) -> Iterator[tuple[int, "Field"]]:
         """Each with its tag, in the file's order."""
         at = self.start
         while at < self.stop:
-            header = self.read(at, min(at + LONGEST_HEADER, self.stop))
-            key, start = varint(header, 0)
-            value, end = varint(header, start)
-            if key & 7 == VARINT:
-                field = Field(self.read, at + end, at + end, value)
-            elif key & 7 == WITH_LENGTH:
-                field = Field(self.read, at + end, at + end + value, length_start=at + start)
-            else:
-                field = Field(
-                    self.read, at + start, at + start + _FIXED_BYTES.get(key & 7, self.stop)
-                )
-            if key < 8 or field.stop > self.stop:
+            tag, _, field = self.field_at(at)
+            if not tag or field.stop > self.stop:
                 raise ValueError("this is no protobuf message")
-            yield key >> 3, field
+            yield tag, field
             at = field.stop
 
     def all(self, tag: int) -> list["Field"]:
@@ -91,13 +98,13 @@ class Field(NamedTuple):
                 yield field.number
             at = field.start
             while at < field.stop:
-                value, length = varint(self.read(at, min(at + LONGEST_HEADER, field.stop)), 0)
+                value, length = _varint(self.read(at, min(at + _LONGEST_HEADER, field.stop)), 0)
                 yield value
                 at += length
 
     def entries(self, tag: int) -> dict[str, str]:
         """Of a map from string to string."""
-        return {entry.get(1).text(): entry.get(2).text() for entry in self.all(tag)}
+        return {entry.get(_KEY).text(): entry.get(_VALUE).text() for entry in self.all(tag)}
 
 
 def whole_file(read: Read, size: int) -> Field:

@@ -4,12 +4,12 @@ import itertools
 import math
 import struct
 from collections.abc import AsyncIterator, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from pixlift.core.colour import Colour
 from pixlift.core.errors import UnsupportedError
+from pixlift.formats.boxes import Box, box_at
 from pixlift.formats.video.container import Container, Description, Edit, Run
 from pixlift.formats.video.errors import DamageError, NoVideoError
 
@@ -42,45 +42,9 @@ _BASE_OFFSET, _DESCRIPTION, _DEFAULT_DURATION, _DEFAULT_SIZE = 1, 2, 8, 16
 _DURATION, _SIZE, _FLAGS, _TIME_OFFSET = 0x100, 0x200, 0x400, 0x800
 
 
-class _Box(NamedTuple):
-    kind: bytes
-    start: int  # of its header, in the file
-    content: int
-    stop: int
-
-
-def _box_at(header: bytes, start: int, stop: int) -> _Box | None:
-    """None if those bytes are no header. `stop` is where its parent ends."""
-    size, kind, long_size = struct.unpack(">I4sQ", header.ljust(16, b"\xff"))
-    size, skip = (long_size, 16) if size == 1 else (size or stop - start, 8)
-    is_named = all(32 <= byte < 127 or byte == 0xA9 for byte in kind)
-    return _Box(kind, start, start + skip, start + size) if is_named and size >= skip else None
-
-
-class _Tree:
-    """A top-level box that has been read whole."""
-
-    def __init__(self, root: _Box, data: bytes) -> None:
-        self.root, self._data = root, data
-
-    def _slice(self, start: int, stop: int) -> bytes:
-        return self._data[start - self.root.content : stop - self.root.content]
-
-    def children(self, box: _Box, skip: int = 0) -> Iterator[_Box]:
-        at = box.content + skip
-        while at + 8 <= box.stop and (child := _box_at(self._slice(at, at + 16), at, box.stop)):
-            yield child._replace(stop=min(child.stop, box.stop))
-            at = child.stop
-
-    def find(self, box: _Box, *path: bytes) -> list[_Box]:
-        found = [box]
-        for kind in path:
-            found = [child for each in found for child in self.children(each) if child.kind == kind]
-        return found
-
-    def content(self, box: _Box, *path: bytes) -> bytes:
-        """Of the first box at this path, or nothing."""
-        return b"".join(self._slice(each.content, each.stop) for each in self.find(box, *path)[:1])
+def _is_named(box: Box) -> bool:
+    """If it is not, those bytes only look like a box."""
+    return all(32 <= byte < 127 or byte == 0xA9 for byte in box.kind)
 
 
 def _after_dates(header: bytes) -> int:
@@ -99,15 +63,12 @@ def _object_type(descriptors: bytes) -> int:
     return descriptors[at]
 
 
-def _description(movie: _Tree, entry: _Box) -> Description:
-    width, height = struct.unpack_from(">HH", movie.content(entry), 24)
-    codec, colour, config = (
-        _CODECS.get(entry.kind, entry.kind.decode("latin-1").strip()),
-        Colour(),
-        b"",
-    )
-    for box in movie.children(entry, _ENTRY_BYTES):
-        content = movie.content(box)
+def _description(entry: Box) -> Description:
+    width, height = struct.unpack_from(">HH", entry.body, 24)
+    codec = _CODECS.get(entry.kind, entry.kind.decode("latin-1").strip())
+    colour, config = Colour(), b""
+    for box in entry.after(_ENTRY_BYTES).children():
+        content = box.content()
         if box.kind in (b"avcC", b"hvcC", b"av1C"):
             config = content
         elif box.kind == b"esds":
@@ -152,7 +113,7 @@ class Mp4(Container):
     async def read_header(self) -> None:
         async for box in self._top_boxes():
             if box.kind == b"moov":
-                movie = _Tree(box, await self._whole(box.content, box.stop))
+                movie = await self._loaded(box)
                 break
         else:
             await self.check_length()
@@ -162,49 +123,51 @@ class Mp4(Container):
         except (struct.error, IndexError, ValueError, ZeroDivisionError):
             raise DamageError("its index is unreadable") from None
 
-    def _read_movie(self, movie: _Tree) -> None:
-        tracks = movie.find(movie.root, b"trak")
-        videos = [t for t in tracks if movie.content(t, b"mdia", b"hdlr")[8:12] == b"vide"]
+    async def _loaded(self, box: Box) -> Box:
+        return box._replace(body=memoryview(await self._whole(box.body_start, box.stop)))
+
+    def _read_movie(self, movie: Box) -> None:
+        tracks = movie.find(b"trak")
+        videos = [t for t in tracks if t.content(b"mdia", b"hdlr")[8:12] == b"vide"]
         if not videos:
-            if movie.find(movie.root, b"cmov"):
+            if movie.find(b"cmov"):
                 raise UnsupportedError("has a compressed index")
             raise NoVideoError if tracks else DamageError("its index lists no track")
         track = videos[0]
-        self._id = _after_dates(movie.content(track, b"tkhd"))
-        self.rate = _after_dates(movie.content(track, b"mdia", b"mdhd"))
-        ticks_per_unit = 1 / (_after_dates(movie.content(movie.root, b"mvhd")) / self.rate)
-        tables = movie.find(track, b"mdia", b"minf", b"stbl")[0]
-        entries = list(movie.children(movie.find(tables, b"stsd")[0], 8))
-        self._descriptions = [_description(movie, entry) for entry in entries]
-        self._runs = list(self._indexed_runs(movie, tables))
+        self._id = _after_dates(track.content(b"tkhd"))
+        self.rate = _after_dates(track.content(b"mdia", b"mdhd"))
+        ticks_per_unit = 1 / (_after_dates(movie.content(b"mvhd")) / self.rate)
+        tables = track.find(b"mdia", b"minf", b"stbl")[0]
+        entries = list(tables.find(b"stsd")[0].after(8).children())
+        self._descriptions = [_description(entry) for entry in entries]
+        self._runs = list(self._indexed_runs(tables))
 
-        self._is_fragmented = bool(movie.find(movie.root, b"mvex"))
+        self._is_fragmented = bool(movie.find(b"mvex"))
         self._default_description, self._default_size = 1, 1
-        for box in movie.find(movie.root, b"mvex", b"trex"):
-            track_id, description, _, size = struct.unpack_from(">4I", movie.content(box), 4)
+        for box in movie.find(b"mvex", b"trex"):
+            track_id, description, _, size = struct.unpack_from(">4I", box.content(), 4)
             if track_id == self._id:
                 self._default_description, self._default_size = description, size
-        if edits := _edits(movie.content(track, b"edts", b"elst"), ticks_per_unit):
+        if edits := _edits(track.content(b"edts", b"elst"), ticks_per_unit):
             # A fragmented file's was written before its length was known, so it only moves times.
             self.edits = [Edit(edits[0].delay, edits[0].first)] if self._is_fragmented else edits
 
-        needless = [*movie.find(movie.root, b"udta"), *movie.find(movie.root, b"meta")]
-        needless += [*movie.find(track, b"edts"), *movie.find(track, b"udta")]
-        for entry in entries:
-            needless += [box for box in movie.children(entry, _ENTRY_BYTES) if box.kind == b"colr"]
+        needless = movie.find(b"udta") + movie.find(b"meta")
+        needless += track.find(b"edts") + track.find(b"udta")
+        needless += [box for entry in entries for box in entry.after(_ENTRY_BYTES).find(b"colr")]
         if not self._is_fragmented:  # or one track's place in a fragment may depend on another's
-            needless += [other for other in tracks if other != track]
+            needless += [other for other in tracks if other is not track]
         self.needless_boxes = sorted(box.start + 4 for box in needless)
 
     def _described(self, number: int) -> Description:
         """By its number from 1. Demuxers take the first for one that is not there."""
         return self._descriptions[number - 1 if 0 < number <= len(self._descriptions) else 0]
 
-    def _indexed_runs(self, movie: _Tree, tables: _Box) -> Iterator[Run]:
-        table = movie.content(tables, b"stsz")
-        common_size, total = struct.unpack_from(">II", table or movie.content(tables, b"stz2"), 4)
+    def _indexed_runs(self, tables: Box) -> Iterator[Run]:
+        table = tables.content(b"stsz")
+        common_size, total = struct.unpack_from(">II", table or tables.content(b"stz2"), 4)
         sizes = None if common_size or not table else np.frombuffer(table, ">u4", total, 12)
-        chunks = movie.content(tables, b"stsc")
+        chunks = tables.content(b"stsc")
         rows = list(struct.iter_unpack(">III", chunks[8 : 8 + 12 * int.from_bytes(chunks[4:8])]))
         done = 0
         for (first, each, description), following in itertools.zip_longest(rows, rows[1:]):
@@ -215,14 +178,15 @@ class Mp4(Container):
         if done < total:
             raise DamageError("its index does not say where its frames are")
 
-    def _fragment_runs(self, fragment: _Tree, *, is_first: bool) -> Iterator[Run]:
+    def _fragment_runs(self, fragment: Box, *, is_first: bool) -> Iterator[Run]:
         """With ticks, as FFmpeg delays fragments in which a frame is shown before it is decoded."""
-        parts = fragment.find(fragment.root, b"traf")
-        for box in (fragment.root, *parts):
-            if max((child.stop for child in fragment.children(box)), default=0) != box.stop:
-                raise DamageError(f"the fragment at byte {fragment.root.start} is unreadable")
+        parts = fragment.find(b"traf")
+        for box in (fragment, *parts):
+            children = itertools.takewhile(_is_named, box.children())
+            if max((child.stop for child in children), default=0) < box.body_start + len(box.body):
+                raise ValueError("its boxes do not fill it")
         for part in parts:
-            header = fragment.content(part, b"tfhd")
+            header = part.content(b"tfhd")
             flags, track_id = struct.unpack_from(">II", header)
             if track_id != self._id:
                 continue
@@ -232,9 +196,9 @@ class Mp4(Container):
             fields.update(
                 zip(given, struct.unpack_from(f">{len(given)}I", header, at), strict=True)
             )
-            decode_time = fragment.content(part, b"tfdt") or (bytes(8) if is_first else b"")
-            for box in fragment.find(part, b"trun"):
-                run = fragment.content(box)
+            decode_time = part.content(b"tfdt") or (bytes(8) if is_first else b"")
+            for box in part.find(b"trun"):
+                run = box.content()
                 flags, stated_count = struct.unpack_from(">II", run)
                 columns = [f for f in (_DURATION, _SIZE, _FLAGS, _TIME_OFFSET) if flags & f]
                 at = 8 + 4 * (flags & 5).bit_count()
@@ -260,7 +224,7 @@ class Mp4(Container):
             if box.kind == b"mfra":  # the last box, after which anything may follow
                 return
             if box.kind == b"moof":
-                fragment = _Tree(box, await self._whole(box.content, box.stop))
+                fragment = await self._loaded(box)
                 try:
                     runs = list(self._fragment_runs(fragment, is_first=is_first))
                 except (struct.error, IndexError, ValueError):
@@ -274,11 +238,14 @@ class Mp4(Container):
             self._check_within(stop + 8)
             raise DamageError(f"what follows byte {stop} is not MP4")
 
-    async def _top_boxes(self) -> AsyncIterator[_Box]:
+    async def _top_boxes(self) -> AsyncIterator[Box]:
         """Up to the next recording, or to what is no box, such as a phone's trailer."""
         at, has_movie = self.start, False
         self._next: int | None = None
-        while at + 8 <= self._size and (box := _box_at(await self._bytes(at, 16), at, self._size)):
+        while at < self._size:
+            box = box_at(memoryview(await self._bytes(at, 16)), at, self._size)
+            if not (box and _is_named(box)):
+                return
             if box.kind == b"ftyp" and has_movie:
                 self._next = at
                 return
