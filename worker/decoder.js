@@ -5,10 +5,10 @@
  * @property {number} room how many more packets to send, or -1 at the end
  * @property {string} [failure] why it has ended, unless all was flushed
  * @property {number} [stamp] the timestamp of a frame, or 0 if there is none yet
- * @property {string} [layout] that frame's format, height, width, bytes, matrix, transfer and range. It is one
- *   string, which Python need parse only once
- * @property {Uint8Array | VideoFrame} [content] good until the next step. With no format, it is a
- *   VideoFrame to be drawn
+ * @property {string} [format] that frame's _FrameFormat, as one string, which Python need parse
+ *   only once
+ * @property {Uint8Array | VideoFrame} [content] good until the next step. A frame that cannot
+ *   be copied is given whole, to be drawn
  */
 
 // Packets and frames together. It keeps the decoder busy while Python works on a frame.
@@ -86,6 +86,7 @@ export class Decoder {
   close() {
     this.#stop();
     if (this.#decoder.state !== "closed") this.#decoder.close();
+    // Firefox may decode one more frame after this, which only the garbage collector can reach.
     for (const frame of [this.#current, ...this.#frames.splice(0)]) frame?.close();
   }
 
@@ -104,23 +105,15 @@ export class Decoder {
   async #copy(frame) {
     const { height, width } = Object(frame.visibleRect);
     const { matrix, transfer, fullRange } = frame.colorSpace;
-    let [format, length] = [frame.format, 0];
+    let [pixelFormat, length] = [frame.format, 0];
     try {
       length = frame.allocationSize();
       if (this.#bytes.length < length) this.#bytes = new Uint8Array(length);
       await frame.copyTo(this.#bytes);
     } catch {
-      format = null; // it lies on the GPU, or WebKit has no name for its format
+      pixelFormat = null; // it lies on the GPU, or WebKit has no name for its format
     }
-    const layout = JSON.stringify([
-      format,
-      height,
-      width,
-      length,
-      matrix,
-      transfer,
-      Boolean(fullRange),
-    ]);
-    return { layout, content: format ? this.#bytes : frame };
+    const format = [pixelFormat, height, width, length, matrix, transfer, Boolean(fullRange)];
+    return { format: JSON.stringify(format), content: pixelFormat ? this.#bytes : frame };
   }
 }

@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from pixlift.core.arguments.images import Image
     from pixlift.core.pixels import Source
     from pixlift.core.values import Strips
-    from pixlift.formats.video.reader import Reader
     from pixlift.host.engine import Settings, StartEngine
     from pixlift.host.image_file import ImageFile
+    from pixlift.host.video_file import VideoFile
 
 T = TypeVar("T")
 # Takes the bytes so far, and their total if that is known.
@@ -67,7 +67,7 @@ class Host(Protocol):
 
     async def open_image(self, file: Any) -> ImageFile: ...
 
-    async def open_video(self, file: Any) -> Reader[Source]: ...
+    async def open_video(self, file: Any) -> VideoFile: ...
 
     async def encode(self, strips: Strips, size: tuple[int, int], kind: str, quality: int) -> bytes:
         """A JPEG or a WebP. A JPEG has no alpha, so there the picture is laid over white."""

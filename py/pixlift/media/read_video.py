@@ -1,14 +1,18 @@
 """read_video: every frame of a video file, in order."""
 
 import math
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, AsyncIterator
 from typing import Any
 
 from pixlift.core.arguments.scalars import as_integer, as_number_within
 from pixlift.core.frame import FileFrame
+from pixlift.core.pixels import Source
 from pixlift.core.yuv import with_alpha
-from pixlift.formats.video.decoding import Selection
+from pixlift.formats.video.errors import DamageError
+from pixlift.formats.video.timeline import Packet
 from pixlift.host import host
+from pixlift.media.video_decoding import Decoding, Selection
+from pixlift.media.video_reader import Reader
 
 
 def read_video(
@@ -30,13 +34,32 @@ def read_video(
     """
     start = as_number_within("start", start, 0, math.inf)
     stop = math.inf if stop is None else as_number_within("stop", stop, start, math.inf)
-    return _iterate(file, start, stop, as_integer("every", every, 1))
+    return _frames(file, Selection(start, stop, as_integer("every", every, 1)))
 
 
-async def _iterate(
-    file: Any, start: float, stop: float, every: int
-) -> AsyncGenerator[FileFrame, None]:
-    with await host.open_video(file) as reader:
-        async for packet, pixels, alpha in reader.frames(Selection(start, stop, every)):
-            whole = with_alpha(pixels, alpha) if alpha else pixels
-            yield FileFrame(whole, packet.index, packet.time or 0.0)
+async def _frames(file: Any, selection: Selection) -> AsyncGenerator[FileFrame, None]:
+    with Reader(await host.open_video(file)) as reader:
+        async for track, timeline in reader.recordings():
+            decoding, alphas = Decoding(track, timeline, selection), None
+            if timeline.container.has_alpha:
+                # Alpha is a second video, with key frames of its own, and any frame may lack it.
+                # With one demuxer for both, all packets between their two places would be held.
+                second = await reader.open(timeline.container, of_alpha=True)
+                alphas = aiter(Decoding(*second, Selection(selection.start, selection.stop, 1)))
+            try:
+                async for packet, pixels in decoding:
+                    if alphas and packet.has_alpha:
+                        pixels = with_alpha(pixels, await _alpha_of(packet, alphas))
+                    yield FileFrame(pixels, packet.index, packet.time or 0.0)
+            finally:
+                reader.index = decoding.index
+            if decoding.has_stopped:
+                return
+
+
+async def _alpha_of(packet: Packet, alphas: AsyncIterator[tuple[Packet, Source]]) -> Source:
+    """A picture whose luma is the alpha."""
+    async for other, picture in alphas:
+        if other.number == packet.number:
+            return picture
+    raise DamageError("the transparency of a frame cannot be decoded")

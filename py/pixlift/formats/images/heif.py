@@ -78,8 +78,8 @@ def read_header(data: bytes, kind: str) -> Header:
         sizes += [struct.unpack_from(">4xII", box.body) for box in extents]
         sizes += _canvas_sizes(file.body, meta)
         for colours in meta.find(b"iprp", b"ipco", b"colr"):
-            if colours.body[20:24] == b"RGB ":  # the picture's comes before any gain map's
-                header.profile = header.profile or bytes(colours.body[4:])
+            if colours.content()[20:24] == b"RGB ":  # the picture's comes before any gain map's
+                header.profile = header.profile or colours.content()[4:]
     if not sizes:
         raise ValueError("it does not say how large its picture is")
     width, height = max(sizes, key=math.prod)

@@ -67,7 +67,7 @@ class Timeline:
         *,
         of_alpha: bool = False,
     ) -> None:
-        self._container, self._demux, self._of_alpha = container, demux, of_alpha
+        self.container, self._demux, self._of_alpha = container, demux, of_alpha
         self.next_index, self._first_time, self.end_time = first_index, first_time, first_time
         self.damage: DamageError | None = None
         self._edits = deque(container.edits)
@@ -113,10 +113,10 @@ class Timeline:
     async def _stored(self) -> AsyncIterator[tuple[Description, Demuxed]]:
         """From the demuxer, as many packets as the container lists, and no more."""
         shift = 0
-        async for run in self._container.runs():
+        async for run in self.container.runs():
             for place in range(run.length):
                 if (demuxed := await self._demux()) is None:
-                    await self._container.check_length()
+                    await self.container.check_length()
                     raise DamageError("it lists frames that are not in it")
                 if place == 0 and run.first_tick is not None:
                     shift = run.first_tick - demuxed.tick
@@ -159,7 +159,7 @@ class Timeline:
         self._last, packet.time = packet, time
         if time is not None and time < math.inf:
             self.next_index += 1
-            self.end_time = time + max(step, 1) / self._container.rate
+            self.end_time = time + max(step, 1) / self.container.rate
 
     def _time_of(self, tick: int) -> float | None:
         """As in FFmpeg, an edit shows the frames that begin within it."""
@@ -174,4 +174,4 @@ class Timeline:
         if self._origin is None:
             self._origin = tick if edit.snaps else edit.first
         ticks = edit.delay + (tick - self._origin) / edit.speed
-        return self._first_time + ticks / self._container.rate
+        return self._first_time + ticks / self.container.rate

@@ -12,10 +12,9 @@ from pixlift.host.interface import Content, OnBytes, Report
 
 if TYPE_CHECKING:
     from pixlift.core.annotations import Annotations
-    from pixlift.core.pixels import Source
-    from pixlift.formats.video.reader import Reader
     from pixlift.host.engine import Settings, StartEngine
     from pixlift.host.image_file import ImageFile
+    from pixlift.host.video_file import VideoFile
 
 
 class BrowserHost:
@@ -55,10 +54,10 @@ class BrowserHost:
 
         return await BrowserFile.of(file)
 
-    async def open_video(self, file: Any) -> Reader[Source]:
-        from pixlift.host.browser.video_files import open_video
+    async def open_video(self, file: Any) -> VideoFile:
+        from pixlift.host.browser.video_files import BrowserVideo
 
-        return await open_video(file)
+        return await BrowserVideo.open(file)
 
     def annotate(self, canvas: Any, annotations: Annotations) -> None:
         from pixlift.host.browser.painting import paint

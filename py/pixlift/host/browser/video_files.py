@@ -2,8 +2,8 @@
 
 import json
 from collections import deque
-from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple, Self
 
 from pixlift.core.colour import BT601, Colour
 from pixlift.core.errors import UnsupportedError
@@ -13,9 +13,7 @@ from pixlift.core.pixels import Source
 from pixlift.core.yuv import pixels_of_planes, pixels_of_rgb
 from pixlift.formats.video.bitstream import Kind, Setup
 from pixlift.formats.video.container import Container
-from pixlift.formats.video.decoding import Received
 from pixlift.formats.video.errors import DamageError
-from pixlift.formats.video.reader import Reader
 from pixlift.formats.video.timeline import Demuxed
 from pixlift.host.browser import heap, site
 from pixlift.host.browser.files import OpenFile
@@ -23,33 +21,34 @@ from pixlift.host.browser.runtime import JsException, js_object, require, settle
 from pixlift.host.browser.sources.streamed import DrawnPixels, TypedPixels
 from pixlift.host.browser.sources.video_frames import PACKED, planes_of
 from pixlift.host.browser.sources.video_labels import MATRICES, SRGB
+from pixlift.host.video_file import Received
 
 _MATRIX_NAMES = {code: name for name, code in MATRICES.items()}
 # Decoders read VP8 as this whatever they are told, as its frames have no room for a label.
 _VP8_LABEL = Colour(matrix=BT601)
 
 
-class _Layout(NamedTuple):
-    """worker/decoder.js says what these are."""
+class _FrameFormat(NamedTuple):
+    """How a decoded frame's bytes lie, and its colour space, in WebCodecs' words."""
 
-    format: str | None
+    pixel_format: str | None  # None if it cannot be copied, and has to be drawn
     height: int
     width: int
-    length: int
+    length: int  # in bytes
     matrix: str | None
     transfer: str | None
     full_range: bool
 
 
 @lru_cache(maxsize=8)
-def _layout(text: str) -> _Layout:
-    layout = _Layout(*json.loads(text))
-    check_limit("a frame", (layout.height, layout.width, 4), 1)
-    return layout
+def _frame_format(text: str) -> _FrameFormat:
+    frame = _FrameFormat(*json.loads(text))
+    check_limit("a frame", (frame.height, frame.width, 4), 1)
+    return frame
 
 
-class _BrowserHost:
-    name = "this browser"
+class _Track:
+    decoder_name = "this browser"
     _decoder: Any = None
 
     def __init__(self, demuxer: Any, decoders: Any) -> None:
@@ -73,6 +72,7 @@ class _BrowserHost:
             raise DamageError(error.message) from None
 
     async def start(self, setup: Setup, kind: Kind) -> None:
+        require("VideoDecoder", "read_video, on a page from HTTPS or localhost,")
         track = await self._ask("describe")
         self._orientation, self._colour = Orientation.of_matrix(list(track.matrix)), setup.colour
         self._codec = codec = setup.description.codec
@@ -94,7 +94,7 @@ class _BrowserHost:
         if not (track.codec and await self._decoders.canDecode(js_object(config))):
             details = f" ({track.codec})" if track.codec else ""
             raise UnsupportedError(
-                f"has video in {codec}{details}, which {self.name} cannot decode"
+                f"has video in {codec}{details}, which {self.decoder_name} cannot decode"
             )
         self._decoder = self._decoders.Decoder.new(js_object(config))
 
@@ -113,22 +113,22 @@ class _BrowserHost:
         return None
 
     def picture(self) -> Source:
-        layout, content, colour = _layout(self._step.layout), self._step.content, self._colour
-        size, label = (layout.height, layout.width), self._label
-        if layout.matrix not in (None, "rgb"):  # it is, or was made from, planes of this kind
-            label = Colour(matrix=MATRICES[layout.matrix], full_range=layout.full_range)
+        frame, content, colour = _frame_format(self._step.format), self._step.content, self._colour
+        size, label = (frame.height, frame.width), self._label
+        if frame.matrix not in (None, "rgb"):  # it is, or was made from, planes of this kind
+            label = Colour(matrix=MATRICES[frame.matrix], full_range=frame.full_range)
         # A decoder may narrow or widen the range, as that of macOS does, and then says so.
         # WebKitGTK makes up the labels of some codecs, and our transfer is then not in them.
-        has_read_label = self._codec in ("H.264", "HEVC") or layout.transfer == SRGB
+        has_read_label = self._codec in ("H.264", "HEVC") or frame.transfer == SRGB
         if has_read_label and label.full_range != self._label.full_range:
             colour = colour._replace(full_range=label.full_range)
-        if layout.format is None:
+        if frame.pixel_format is None:
             rgb = DrawnPixels(content, "VideoFrame", *size).read()
-        elif layout.format in PACKED:
-            pixels = TypedPixels(content, *size, PACKED[layout.format])
+        elif frame.pixel_format in PACKED:
+            pixels = TypedPixels(content, *size, PACKED[frame.pixel_format])
             rgb = pixels.order.rgb_of(pixels.fetch_all())
         else:
-            planes = planes_of(content, layout.length, layout.format, size)
+            planes = planes_of(content, frame.length, frame.pixel_format, size)
             return pixels_of_planes(planes, colour, self._orientation)
         return pixels_of_rgb(rgb, colour, label, self._orientation)
 
@@ -143,23 +143,23 @@ class _BrowserHost:
         self._demuxer = self._decoders = self._decoder = self._step = None
 
 
-async def _open_host(library_url: str, file: OpenFile, container: Container) -> _BrowserHost:
-    library = await site.import_module(library_url)
-    demuxers = await site.import_module(f"{site.url_of('worker')}demuxer.js")
-    decoders = await site.import_module(f"{site.url_of('worker')}decoder.js")
-    needless = to_js([float(at) for at in container.needless_boxes])
-    demuxer = demuxers.Demuxer.new(library, file.blob, float(container.start), needless)
-    return _BrowserHost(demuxer, decoders)
+class BrowserVideo(OpenFile):
+    @classmethod
+    async def open(cls, file: Any) -> Self:
+        if not site.url_of("video"):
+            raise RuntimeError(
+                "reading a video file needs a demuxer, which this site lacks. "
+                "Use `pixlift serve` or `pixlift build`, without --no-video"
+            )
+        return await cls.of("file", file, lambda size: None)  # it stays out of the heap
 
+    async def open_track(self, container: Container) -> _Track:
+        library = await site.import_module(f"{site.url_of('video')}")
+        demuxers = await site.import_module(f"{site.url_of('worker')}demuxer.js")
+        decoders = await site.import_module(f"{site.url_of('worker')}decoder.js")
+        needless = to_js([float(at) for at in container.needless_boxes])
+        demuxer = demuxers.Demuxer.new(library, self.blob, float(container.start), needless)
+        return _Track(demuxer, decoders)
 
-async def open_video(file: Any) -> Reader[Source]:
-    if not (library_url := site.url_of("video")):
-        raise RuntimeError(
-            "read_video needs a demuxer, which this site lacks. "
-            "Use `pixlift serve` or `pixlift build`, without --no-video"
-        )
-    require("VideoDecoder", "read_video, on a page from HTTPS or localhost,")
-    opened = await OpenFile.of("file", file, lambda size: None)  # it stays out of the heap
-    reader = Reader(opened.name, opened.size, opened.read, partial(_open_host, library_url, opened))
-    reader.callback(setattr, opened, "blob", None)  # which may be a whole download
-    return reader
+    def close(self) -> None:
+        self.blob = None  # which may be a whole download

@@ -12,9 +12,9 @@ from pixlift.host.interface import Content, OnBytes, Report, T
 if TYPE_CHECKING:
     from pixlift.core.pixels import Source
     from pixlift.core.values import Strips
-    from pixlift.formats.video.reader import Reader
     from pixlift.host.engine import Settings, StartEngine
     from pixlift.host.image_file import ImageFile
+    from pixlift.host.video_file import VideoFile
 
 
 class DesktopHost:
@@ -46,10 +46,10 @@ class DesktopHost:
 
         return PillowFile.of(file)
 
-    async def open_video(self, file: Any) -> Reader[Source]:
-        from pixlift.host.desktop.video_files import open_video
+    async def open_video(self, file: Any) -> VideoFile:
+        from pixlift.host.desktop.video_files import DesktopVideo
 
-        return await open_video(file)
+        return DesktopVideo(file)
 
     def image_data(self, strips: Strips, size: tuple[int, int]) -> NoReturn:
         raise RuntimeError(

@@ -4,7 +4,6 @@ import asyncio
 import io
 import re
 from collections import deque
-from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -18,12 +17,11 @@ from pixlift.core.pixels import HeldPixels, Source
 from pixlift.core.yuv import Planes, pixels_of_planes
 from pixlift.formats.video.bitstream import Kind, Setup
 from pixlift.formats.video.container import Container
-from pixlift.formats.video.decoding import Received
 from pixlift.formats.video.errors import DamageError
-from pixlift.formats.video.reader import Reader
 from pixlift.formats.video.timeline import BITSTREAMS, Demuxed
 from pixlift.host.desktop.extra import library
 from pixlift.host.desktop.files import open_file
+from pixlift.host.video_file import Received
 
 _FULL_RANGE = 2
 _PLANAR = re.compile(r"(?:yuv[aj]?(420|422|444)p|gray)(?:(\d+)le)?")
@@ -70,8 +68,8 @@ def _planes(frame: Any) -> Planes | None:
     return Planes(luma, chroma, others[2] if others[2:] else None, _SHIFTS[planar[1]], bits)
 
 
-class _DesktopHost:
-    name = "PyAV"
+class _Track:
+    decoder_name = "PyAV"
 
     def __init__(self, av: Any, file: BinaryIO, container: Container) -> None:
         self._av = av
@@ -116,7 +114,7 @@ class _DesktopHost:
     async def start(self, setup: Setup, kind: Kind) -> None:
         decoder, codec = self._decoder, setup.description.codec
         if decoder is None:
-            raise UnsupportedError(f"has video in {codec}, which {self.name} cannot decode")
+            raise UnsupportedError(f"has video in {codec}, which {self.decoder_name} cannot decode")
         self._setup, self._is_flushed = setup, False
         if decoder.is_open:
             decoder.flush_buffers()
@@ -179,18 +177,18 @@ class _DesktopHost:
         self._input.close()
 
 
-async def _read(file: BinaryIO, start: int, stop: int) -> bytes:
-    file.seek(start)
-    return file.read(stop - start)
+class DesktopVideo:
+    def __init__(self, file: Any) -> None:
+        self._av = library("av", "reading a video file")
+        self.name, self._file = open_file("file", file)
+        self.size = self._file.seek(0, io.SEEK_END)
 
+    async def read(self, start: int, stop: int) -> bytes:
+        self._file.seek(start)
+        return self._file.read(stop - start)
 
-async def open_video(file: Any) -> Reader[Source]:
-    av = library("av", "read_video")
-    name, opened = open_file("file", file)
+    async def open_track(self, container: Container) -> _Track:
+        return _Track(self._av, self._file, container)
 
-    async def open_host(container: Container) -> _DesktopHost:
-        return _DesktopHost(av, opened, container)
-
-    reader = Reader[Source](name, opened.seek(0, io.SEEK_END), partial(_read, opened), open_host)
-    reader.enter_context(opened)
-    return reader
+    def close(self) -> None:
+        self._file.close()

@@ -4,17 +4,17 @@ import math
 from collections import deque
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from pixlift.core.errors import UnsupportedError
 from pixlift.core.limits import check_limit
-from pixlift.formats.video.bitstream import Kind, Setup
+from pixlift.core.pixels import Source
+from pixlift.formats.video.bitstream import Kind
 from pixlift.formats.video.errors import DamageError
-from pixlift.formats.video.timeline import Demuxed, Packet, Timeline
+from pixlift.formats.video.timeline import Packet, Timeline
+from pixlift.host.video_file import Track
 
-Picture = TypeVar("Picture")
 # Frames that have come and are not given yet, by rank. One that is not wanted may have no picture.
-_Arrived = list[tuple[int, Picture | None]]
+_Arrived = list[tuple[int, Source | None]]
 
 # A decoder gets times of our own, in microseconds, which tell its frames apart as a file's may not.
 _STEP = 40_000
@@ -22,36 +22,6 @@ _MOST_OUT_OF_ORDER = 16
 # Packets wait until it is known whether a later key frame will do. Past this, they are decoded.
 _MOST_HELD_BYTES = 64 << 20
 _PACKET_BYTES = 400  # beside its data
-
-
-class Received(NamedTuple):
-    room: int  # for how many more packets the decoder asks
-    stamp: int | None = None  # of a frame that it has given
-
-
-class Host(Protocol[Picture]):  # type: ignore[misc]
-    """A demuxer and a decoder, for one recording."""
-
-    name: str
-
-    async def demux(self) -> Demuxed | None:
-        """The next packet that is not empty, unless the rest cannot be had."""
-
-    async def start(self, setup: Setup, kind: Kind) -> None:
-        """Start decoding afresh, at a key frame of this kind."""
-
-    def send(self, data: bytes, stamp: int, *, is_key: bool) -> None: ...
-
-    def flush(self) -> None:
-        """No packet follows, until the next start."""
-
-    async def receive(self, unwanted: int | None) -> Received | None:
-        """None once all is flushed. Nobody will ask for a picture with the `unwanted` stamp."""
-
-    def picture(self) -> Picture:
-        """The frame that was last received, upright, to keep."""
-
-    def close(self) -> None: ...
 
 
 @dataclass
@@ -106,26 +76,26 @@ async def _needed(timeline: Timeline, selection: Selection) -> AsyncIterator[Pac
                 yield held.popleft()
 
 
-class Decoding(Generic[Picture]):
+class Decoding:
     """Each wanted frame, with the packet that has its index and its time.
 
     Some decoders drop a damaged frame without a word, so none is given until all before it came.
     """
 
-    def __init__(self, host: Host[Picture], timeline: Timeline, selection: Selection) -> None:
-        self._host, self._timeline, self._selection = host, timeline, selection
+    def __init__(self, track: Track, timeline: Timeline, selection: Selection) -> None:
+        self._track, self._timeline, self._selection = track, timeline, selection
         self.has_stopped = False  # by the selection's stop
         self.index = timeline.next_index  # of the frame that is being waited for
         self._sent: dict[int, Packet] = {}  # by rank, until they have been given
         self._rank = 0  # of the frame that is being waited for
         self._times_reorder = False  # whether any has been out of the order of decoding
 
-    async def __aiter__(self) -> AsyncIterator[tuple[Packet, Picture]]:
+    async def __aiter__(self) -> AsyncIterator[tuple[Packet, Source]]:
         self._packets = _needed(self._timeline, self._selection)
         self._next = await anext(self._packets, None)
         while key := self._next:
             check_limit("a frame", (*key.setup.size, 4), 1)
-            await self._host.start(key.setup, key.kind)
+            await self._track.start(key.setup, key.kind)
             self._rank, self._is_flushed = _first_rank(key), False
             self.index = max(self.index, key.index - ((key.rank or 0) - self._rank))
             try:
@@ -145,20 +115,20 @@ class Decoding(Generic[Picture]):
 
     def _cause(self, error: DamageError, key: Packet) -> Exception:
         """A decoder's failure does not always mean damage."""
-        host, codec = self._host.name, key.setup.description.codec
+        decoder, codec = self._track.decoder_name, key.setup.description.codec
         if key.kind == Kind.RECOVERY and self._rank <= _MOST_OUT_OF_ORDER:
             return UnsupportedError(
-                f"was cut from a longer video at a frame where {host} cannot start"
+                f"was cut from a longer video at a frame where {decoder} cannot start"
             )
         if self._rank == 0:
             return UnsupportedError(
-                f"has {codec} of a kind that {host} cannot decode, unless it is damaged: {error}"
+                f"has {codec} of a kind that {decoder} cannot decode, unless it is damaged: {error}"
             )
         return error
 
-    async def _frames(self, key: Packet) -> AsyncIterator[tuple[Packet, Picture | None]]:
+    async def _frames(self, key: Packet) -> AsyncIterator[tuple[Packet, Source | None]]:
         """Those of one decoder, in order."""
-        arrived: _Arrived[Picture] = []
+        arrived: _Arrived = []
         await self._send(1, key)
         while True:
             awaited = self._sent.get(self._rank)
@@ -166,12 +136,12 @@ class Decoding(Generic[Picture]):
                 yield awaited, None
             is_unwanted = awaited and not arrived and not self._selection.wants(awaited)
             unwanted = _stamp(awaited) if awaited and is_unwanted else None
-            received = await self._host.receive(unwanted)
+            received = await self._track.receive(unwanted)
             if received is None or len(arrived) > _MOST_OUT_OF_ORDER:
                 break
             steps, between = divmod(received.stamp or 1, _STEP)
             if not between:
-                picture = None if received.stamp == unwanted else self._host.picture()
+                picture = None if received.stamp == unwanted else self._track.picture()
                 arrived.append((self._claim(steps - 1, arrived, key), picture))
             await self._send(received.room, key)
             if arrived and max(rank for rank, _ in arrived) < self._rank + len(arrived):
@@ -181,7 +151,7 @@ class Decoding(Generic[Picture]):
         if self._sent:
             raise DamageError("the decoder left out a frame")
 
-    def _claim(self, rank: int, arrived: _Arrived[Picture], key: Packet) -> int:
+    def _claim(self, rank: int, arrived: _Arrived, key: Packet) -> int:
         """The rank of a frame that has just come, which is that of its stamp if that is free."""
         free = self._sent.keys() - dict(arrived).keys()
         if rank in free:
@@ -190,7 +160,7 @@ class Decoding(Generic[Picture]):
             return min(free)  # WebKitGTK repeats a stamp, rather than let them run backwards
         raise UnsupportedError("has several frames in one packet")
 
-    def _in_order(self, arrived: _Arrived[Picture]) -> list[tuple[Packet, Picture | None]]:
+    def _in_order(self, arrived: _Arrived) -> list[tuple[Packet, Source | None]]:
         """A run of frames with no gap, which may have come in another order than their times.
 
         If the file's times show its reordering, the decoder ignored that, as Safari's may.
@@ -207,10 +177,10 @@ class Decoding(Generic[Picture]):
             packet = self._next
             if packet is None or (packet.kind != Kind.DELTA and packet.setup != key.setup):
                 self._is_flushed = True
-                self._host.flush()
+                self._track.flush()
                 return
             if packet.rank is not None:
                 self._sent[packet.rank] = packet
                 self._times_reorder |= packet.rank != packet.earlier
-            self._host.send(packet.data, _stamp(packet), is_key=packet.kind != Kind.DELTA)
+            self._track.send(packet.data, _stamp(packet), is_key=packet.kind != Kind.DELTA)
             self._next = await anext(self._packets, None)
