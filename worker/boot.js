@@ -1,17 +1,12 @@
 // The worker's start: Python, the runtimes and packages that the app needs, and its files.
 import { download } from "./download.js";
-import { importModule, readSite } from "./entries/current.js";
+import { readSite } from "./entries/current.js";
 import { requestWasm, startPyodide } from "./interpreter.js";
 import { ROOT, revalidate } from "./site.js";
 
 /** @import { Site } from "./entries/current.js" */
 
 const TOP = new URL("../", ROOT).href;
-
-/** @param {Site} site */
-async function importOrt({ ort }) {
-  if (ort) Object.assign(globalThis, { ort: await importModule(ort) });
-}
 
 /**
  * The archive of the app's Python files, and the script's folder in it, if the script is the app's.
@@ -51,7 +46,6 @@ export async function boot({ script, scriptUrl, files, packages }, report) {
     reading.then((site) => fetchNeighbours(site, scriptUrl)),
     Promise.all(files.map(([, url]) => download(url))),
     import("./remote_files.js"), // only now, so that Python's download does not wait for it
-    reading.then(importOrt),
   ]);
 
   report({ stage: "packages", fraction: 0.7, message: "Loading packages" });
@@ -59,7 +53,7 @@ export async function boot({ script, scriptUrl, files, packages }, report) {
   const errors = [];
   const errorCallback = (/** @type {string} */ line) => errors.push(line);
   // loadPyodide only logs a package that failed, so the app's requirements are asked for again.
-  const required = pyodide.lockfile?.packages.pixlift.depends ?? [];
+  const required = pyodide.lockfile.packages.pixlift.depends;
   const lacking = ["pixlift", ...required, ...packages].filter(
     (name) => !Object.hasOwn(pyodide.loadedPackages, name),
   );

@@ -91,13 +91,10 @@ async function startInterpreter(site, options) {
   if (asked !== indexURL) return (await importModule(site.loader)).loadPyodide(options);
 
   revalidate(indexURL, `${ROOT}onnx/`);
-  // This defines a global, which the loader looks for before it fetches a copy of its own.
-  if (site.classicInterpreter) await importModule(site.classicInterpreter);
   const { loadPyodide } = await importModule(site.loader);
   // Not awaited here, so that it downloads beside the wasm.
-  const interpreter = site.interpreter && importModule(site.interpreter);
-  const createPyodideModule =
-    interpreter &&
-    (async (/** @type {unknown} */ settings) => (await interpreter).default(settings));
+  const interpreter = importModule(site.interpreter);
+  /** @param {unknown} settings */
+  const createPyodideModule = async (settings) => (await interpreter).default(settings);
   return loadPyodide({ createPyodideModule, ...options, indexURL });
 }

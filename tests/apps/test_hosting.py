@@ -1,6 +1,7 @@
 """A built site on an ordinary host, in one browser profile with its cache on."""
 
 import os
+import re
 import shutil
 import time
 from contextlib import suppress
@@ -38,24 +39,24 @@ SCRIPT = """
 import extra, js, pixlift, pixlift.onnx
 
 async def report():
-    model = None
-    if hasattr(js, "ort"):  # as --onnx asks
-        session = await pixlift.onnx.Session.load("model.onnx")
-        try:
-            await session.run({})
-        except ValueError as error:
-            model = "pool" if "pixel_values" in str(error) else "identities"
+    try:
+        await (await pixlift.onnx.Session.load("model.onnx")).run({})
+    except ValueError as error:
+        model = "pool" if "pixel_values" in str(error) else "identities"
+    except RuntimeError as error:
+        assert "--no-onnx" in str(error)
+        model = None
     image = await pixlift.read_image("image.png")
     return dict(
         script=EDITION, data=int(open("data.txt").read()), opened=int(open("opened.txt").read()),
         package=extra.EDITION,
-        image=int(image[0, 0, 0]), model=model, pixlift=pixlift.EDITION, worker=js.workerEdition,
+        image=int(image[0, 0, 0]), model=model, pixlift=pixlift.EDITION, worker=js.moduleEdition(),
         loader=js.loaderEdition, interpreter=js.interpreterEdition,
     )
 """
 IN_A_WORKER = f"""
     const python = await PythonWorker.start({{ script: "app.py", files: ["data.txt"], packages: ["{WHEEL}"] }});
-    try {{ return {{ ...await python.call("report"), client: clientEdition }}; }} finally {{ python.terminate(); }}
+    try {{ return {{ ...await python.call("report"), client: moduleEdition() }}; }} finally {{ python.terminate(); }}
 """
 ON_THE_PAGE = """
     const entry = await import(new URL("pixlift/pyodide/pyodide.mjs", location.href));
@@ -92,15 +93,24 @@ class Project:
             wheel.writestr("extra-1.dist-info/METADATA", "Name: extra\nVersion: 1\n")
 
     def edit_runtime(self, n):
-        for path, variable in (
-            (self.library / "pixlift/__init__.py", "EDITION"),
-            (self.library / "pixlift/cli/worker/boot.js", "globalThis.workerEdition"),
-            (self.library / "pixlift/cli/worker/values.js", "globalThis.clientEdition"),
-            (self.pyodide / "pyodide.mjs", "globalThis.loaderEdition"),
-            (self.pyodide / "pyodide.asm.mjs", "globalThis.interpreterEdition"),
+        """Every module of ours notes its edition, and `moduleEdition` gives the oldest that ran."""
+        noting = f"""(globalThis.moduleEditions ??= new Map()).set(import.meta.url, {n});
+            globalThis.moduleEdition = () => Math.min(...moduleEditions.values());"""
+        package = self.library / "pixlift"
+        # The loaders that pages import never change, and a classic script has no import.meta.
+        modules = [
+            path
+            for path in package.glob("cli/worker/*.js")
+            if re.search(r"(?m)^(import|export) ", path.read_text())
+        ]
+        for path, line in (
+            *((module, noting) for module in modules),
+            (package / "__init__.py", f"EDITION = {n}"),
+            (self.pyodide / "pyodide.mjs", f"globalThis.loaderEdition = {n};"),
+            (self.pyodide / "pyodide.asm.mjs", f"globalThis.interpreterEdition = {n};"),
         ):
             with path.open("a") as file:
-                file.write(f"\n{variable} = {n};\n")
+                file.write(f"\n{line}\n")
 
     def build(self, *flags):
         build_site(self.app, self.site, "--pyodide", self.pyodide, *flags, pixlift=self.library)
@@ -151,7 +161,7 @@ def test_a_returning_visitor_gets_what_changed_and_downloads_nothing_else(
     own = "return (await fetch('own.txt')).text()"
     project.edit_app(1, "pool")
     project.edit_runtime(1)
-    project.build("--onnx")
+    project.build()
     with plain_host(tmp_path / "www") as host:
         url = f"{host.url}some/where/"
         visit(driver, url)
@@ -161,7 +171,7 @@ def test_a_returning_visitor_gets_what_changed_and_downloads_nothing_else(
         assert run_js(driver, own) == "1"
 
         project.edit_app(2, "identities")
-        project.build("--onnx")
+        project.build()
         host.sent.clear()
         reload(driver)
         assert run_js(driver, IN_A_WORKER) == editions(2, 1, "identities")
@@ -171,7 +181,7 @@ def test_a_returning_visitor_gets_what_changed_and_downloads_nothing_else(
         assert run_js(driver, own) == ("1" if has_cache else "2")  # this is the host's to cache
 
         project.edit_runtime(2)
-        project.build()
+        project.build("--no-onnx")
         host.delays[".wasm"] = 0.5  # so that the start fails while the host is still being asked
         with pytest.raises(AssertionError, match=r"reload the page|did not load"):
             run_js(driver, IN_A_WORKER)  # in the page that stayed open
@@ -183,7 +193,7 @@ def test_a_returning_visitor_gets_what_changed_and_downloads_nothing_else(
         large = [path for path in host.sent if "numpy" in path or path.endswith((".wasm", ".zip"))]
         assert (large == []) == has_cache, large
 
-        project.build("--onnx")
+        project.build()
         reload(driver)
         assert run_js(driver, IN_A_WORKER) == editions(2, 2, "identities")
 

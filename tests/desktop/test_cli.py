@@ -47,7 +47,7 @@ def test_a_rebuild_updates_and_removes_only_its_own_files(app, tmp_path):
     ):
         write(path)
     shutil.copy(app / "style.css", site)  # the same bytes, but the user's own
-    assert build("--onnx") == 0
+    assert build(onnx=True) == 0
     shutil.rmtree(app / "old")
     for name in ("edited.txt", "style.css"):
         (app / name).unlink()
@@ -94,12 +94,14 @@ def test_a_manifest_cannot_reach_outside_the_site(app, tmp_path):
 
 def test_mistakes_are_named(app, tmp_path, capsys):
     (tmp_path / "empty").mkdir()
+    older = shutil.copytree(fetch.npm_package("pyodide", fetch.PYODIDE), tmp_path / "older")
+    (older / "pyodide.asm.mjs").rename(older / "pyodide.asm.js")  # its name before version 314
     for arguments, words in (
         (["build", "absent", "--out", "site"], "absent is not a folder"),
         (["serve", "empty"], "no .html page"),
         (["build", "app", "--out", "app"], "the app itself"),
-        (["build", "app", "--out", "site", "--pyodide", "empty"], "not a Pyodide distribution"),
-        (["build", "app", "--out", "site", "--no-onnx", "--webgpu"], "--webgpu needs"),
+        (["build", "app", "--out", "site", "--pyodide", "empty"], "has no pyodide.mjs"),
+        (["serve", "app", "--pyodide", "older"], "not a distribution of Pyodide 314 or later"),
         (["serve", "app", "--port", "70000"], "cannot listen"),
     ):
         assert main(arguments) == 1
@@ -139,7 +141,6 @@ def test_a_source_that_does_not_compile_is_named(tmp_path, capfd):
         ([], {"onnx", "webgpu", "video"}),
         (["--no-webgpu", "--no-video", "--heic"], {"onnx", "heic"}),
         (["--no-onnx"], {"video"}),
-        (["--onnx", "--video"], {"onnx", "webgpu", "video", "ort"}),
     ],
 )
 def test_a_site_has_its_runtimes_with_their_licences_and_no_large_file(
@@ -149,7 +150,7 @@ def test_a_site_has_its_runtimes_with_their_licences_and_no_large_file(
     assert "Any static host will do" in capsys.readouterr().out
     ours = tmp_path / "site/pixlift"
     roles = json.loads((ours / "site.json").read_bytes())
-    assert roles.keys() & {"onnx", "webgpu", "video", "heic", "ort"} == runtimes
+    assert roles.keys() & {"onnx", "webgpu", "video", "heic"} == runtimes
     assert any(ours.rglob("*asyncify*")) == ("webgpu" in runtimes)
     assert max(path.stat().st_size for path in ours.rglob("*")) <= 25 * 2**20
 
@@ -181,7 +182,7 @@ def test_a_file_that_some_hosts_refuse_is_named(app, capsys):
 
 def test_a_model_that_is_too_new_stops_a_site_that_has_the_runtime(app, capsys):
     (app / "new.onnx").write_bytes(b"\x08\x63\x3a\x00")  # IR version 99, and an empty graph
-    assert build("--onnx") == 1
+    assert build(onnx=True) == 1
     assert "browsers cannot load new.onnx" in capsys.readouterr().err
     assert build() == 0
 
@@ -239,31 +240,18 @@ def test_a_sites_pyodide_folder_serves_as_a_distribution(app, tmp_path):
     assert snapshot(tmp_path / "again")["pixlift/pyodide/pyodide.stock.mjs"] == wheels.digest(stock)
 
 
-@pytest.fixture
-def npm_gives(tmp_path, monkeypatch):
-    """Fetches a package with one file of this name, through a tarfile that takes no `filter=`."""
-
-    def fetched(name):
-        def pack(*_, cwd, env):
-            with tarfile.open(cwd / "a.tgz", "w:gz") as tar:
+def test_a_package_is_unpacked_only_inside_its_folder(tmp_path, monkeypatch):
+    def pack(*_, cwd, env):
+        with tarfile.open(cwd / "a.tgz", "w:gz") as tar:
+            for name in ("../../escaped.txt", str(tmp_path / "escaped.txt"), "package/dist/a.js"):
                 member = tarfile.TarInfo(name)
                 member.size = 4
                 tar.addfile(member, io.BytesIO(b"text"))
 
-        monkeypatch.setattr(fetch, "run", pack)
-        return fetch.npm_package("a", "1")
-
     monkeypatch.setenv("PIXLIFT_CACHE", str(tmp_path / "cache"))
-    for method in ("extract", "extractall"):
-        monkeypatch.delattr(tarfile.TarFile, method)
-    return fetched
-
-
-def test_a_package_is_unpacked_without_tarfiles_filter(npm_gives, tmp_path):
-    with pytest.raises(CommandError, match="outside"):
-        npm_gives("../../escaped.txt")
-    assert not (tmp_path / "escaped.txt").exists()
-    assert (npm_gives("package/dist/a.js") / "dist/a.js").read_text() == "text"
+    monkeypatch.setattr(fetch, "run", pack)
+    assert (fetch.npm_package("a", "1") / "dist/a.js").read_text() == "text"
+    assert not list(tmp_path.rglob("escaped.txt"))
 
 
 def test_on_windows_npm_is_the_cmd_file(tmp_path, monkeypatch):

@@ -14,7 +14,6 @@ import pytest
 
 from pixlift.cli import CommandError, site
 from tests.harness.folders import build, snapshot, write
-from tools.toolchain import ROOT
 
 BUILD = [sys.executable, "-m", "pixlift.cli", "build"]
 
@@ -157,11 +156,10 @@ def test_only_a_changed_file_gets_a_later_time_in_whole_seconds(tmp_path):
     assert int(times[0][1]) < int(times[1][1]) < int(times[2][1])
 
 
-def test_a_folder_that_the_first_release_built_rebuilds_in_place(app, tmp_path):
-    """The paths and the manifest are that release's. Only the contents are made up."""
-    names = (ROOT / "tests/fixtures/first_release_site.txt").read_text().split()
-    for name in names:
-        write(tmp_path / "site" / name, f"the first release's {name}")
+def test_a_folder_with_a_manifest_in_format_1_rebuilds_in_place(app, tmp_path):
+    """The format is written out here, so that it cannot change along with the code."""
+    for name in ("index.html", "pixlift/client.js", "pixlift/gone/worker.js"):
+        write(tmp_path / "site" / name, f"an earlier {name}")
     listed = {name: [checksum] for name, checksum in snapshot(tmp_path / "site").items()}
     write(tmp_path / "site/pixlift/built.json", json.dumps({"format": 1, "files": listed}))
     assert build() == 0

@@ -6,9 +6,9 @@ from pixlift.cli.__main__ import main
 TEMPLATE = {"index.html", "main.js", "start.js", "style.css", "app.py"}
 
 
-def build(*flags, out="site"):
-    """Without onnxruntime-web, which is most of a site's bytes, unless a flag brings it back."""
-    return main(["build", "app", "--out", out, "--no-onnx", *flags])
+def build(*flags, out="site", onnx=False):
+    """Without onnxruntime-web, which is most of a site's bytes, unless `onnx` is true."""
+    return main(["build", "app", "--out", out, *flags, *([] if onnx else ["--no-onnx"])])
 
 
 def write(path, text="mine"):

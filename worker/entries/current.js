@@ -6,11 +6,9 @@
  * @typedef {object} Site
  * @property {string} worker the folder that holds the modules of worker/
  * @property {string} loader Pyodide's own pyodide.mjs
- * @property {string} [interpreter] Pyodide's pyodide.asm.mjs
- * @property {string} [classicInterpreter] the pyodide.asm.js that it had before version 314
+ * @property {string} interpreter Pyodide's pyodide.asm.mjs
  * @property {string} [bundle] NumPy and pixlift, for bundle.js
  * @property {string} [onnx] onnxruntime-web
- * @property {string} [ort] the same, if a worker is to import it as it starts, as globalThis.ort
  * @property {string} [webgpu] onnxruntime-web's build for WebGPU
  * @property {string} [video] Mediabunny
  * @property {string} [heic] libheif

@@ -9,7 +9,7 @@ from pixlift._version import __version__
 from pixlift.cli import CommandError, report, say
 from pixlift.cli.app import init
 from pixlift.cli.contents import Contents
-from pixlift.cli.extras import EXTRAS, GLOBAL_ORT
+from pixlift.cli.extras import EXTRAS
 from pixlift.cli.isolation import HEADERS
 from pixlift.cli.serve import SiteServer
 from pixlift.cli.site import site_lock, write_site
@@ -26,13 +26,8 @@ def _app_folder(text: str) -> Path:
 
 
 def _extras(arguments: argparse.Namespace) -> set[str]:
-    asked = {name: getattr(arguments, name) for name in EXTRAS}  # None where no flag was given
-    extras = {n for n, flag in asked.items() if (EXTRAS[n].by_default if flag is None else flag)}
-    if "onnx" in extras:
-        return extras | {GLOBAL_ORT} if asked["onnx"] or asked["webgpu"] else extras
-    if asked["webgpu"]:
-        raise CommandError("--webgpu needs onnxruntime-web, which --no-onnx leaves out")
-    return extras - {"webgpu"}
+    extras = {name for name in EXTRAS if getattr(arguments, name)}
+    return extras if "onnx" in extras else extras - {"webgpu"}
 
 
 def _serve(arguments: argparse.Namespace) -> None:
@@ -66,8 +61,8 @@ def _parser() -> argparse.ArgumentParser:
     start = commands.add_parser("init", help="start a small working app")
     serve = commands.add_parser("serve", help="serve an app on localhost; reload to see edits")
     build = commands.add_parser("build", help="write an app as a self-contained static site")
-    for command, action in ((start, _init), (serve, _serve), (build, _build)):
-        command.set_defaults(action=action)
+    for command, function in ((start, _init), (serve, _serve), (build, _build)):
+        command.set_defaults(action=function)
     start.add_argument("app", type=Path, metavar="APP", help="the app's folder")
     serve.add_argument("--port", type=int, default=8000, help="8000 by default; 0 finds a free one")
     build.add_argument("--out", type=Path, required=True, metavar="DIR", help="the site's folder")
@@ -82,9 +77,9 @@ def _parser() -> argparse.ArgumentParser:
             "--isolate", action="store_true", help="set the two headers that threads need"
         )
         for name, extra in EXTRAS.items():
-            command.add_argument(
-                f"--{name}", action=argparse.BooleanOptionalAction, help=extra.help
-            )
+            flag = f"--no-{name}" if extra.by_default else f"--{name}"
+            action = "store_false" if extra.by_default else "store_true"
+            command.add_argument(flag, dest=name, action=action, help=extra.help)
     return parser
 
 

@@ -17,39 +17,36 @@ class Extra(NamedTuple):
 
 
 _ONNX = ("onnxruntime-web", fetch.ONNX_RUNTIME)
-# By the name of the flag, which is also the module's role in site.json.
+# Each key names the library both in its flag and in site.json.
 EXTRAS = {
     "onnx": Extra(
         *_ONNX,
         ("dist/ort.wasm.bundle.min.mjs", "dist/ort-wasm-simd-threaded.wasm"),
         "onnx",
-        "onnxruntime-web, which a site has by default. With --onnx, a worker also imports it as it "
-        "starts, as globalThis.ort",
+        "leave out onnxruntime-web, and its WebGPU build too",
     ),
     "webgpu": Extra(
         *_ONNX,
         ("dist/ort.webgpu.bundle.min.mjs", "dist/ort-wasm-simd-threaded.asyncify.wasm"),
         "onnx",
-        "its WebGPU build, which a site has by default. --webgpu implies --onnx",
+        "leave out onnxruntime-web's WebGPU build",
     ),
     "video": Extra(
         "mediabunny",
         fetch.MEDIABUNNY,
         ("dist/bundles/mediabunny.min.mjs",),
         "video",
-        "the demuxer for read_video, which a site has by default",
+        "leave out the demuxer that read_video needs",
     ),
     "heic": Extra(
         "libheif-js",
         fetch.LIBHEIF,
         ("libheif-wasm/libheif-bundle.mjs",),
         "heic",
-        "libheif, to read HEIC photos. Before you add it, weigh its licence and HEVC's patents",
+        "add libheif, to read HEIC photos. First weigh its licence and HEVC's patents",
         by_default=False,
     ),
 }
-# Among a site's extras, this has a worker set globalThis.ort.
-GLOBAL_ORT = "ort"
 
 
 def extra_files(names: Collection[str]) -> Files:

@@ -45,17 +45,8 @@ def node_tool(name: Literal["node", "npm"]) -> tuple[Path, dict[str, str] | None
     return tools / file, with_path(tools)
 
 
-def _unpack(archive: Path, folder: Path) -> None:
-    """Extract the plain files. tarfile's own safe way, `filter=`, is missing before 3.11.4."""
-    with tarfile.open(archive) as tar:
-        for member in tar:
-            path = (folder / member.name).resolve()
-            if not path.is_relative_to(folder.resolve()):
-                raise CommandError(f"{archive.name} holds {member.name}, which is outside it")
-            if member.isfile() and (content := tar.extractfile(member)):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with path.open("wb") as file:
-                    shutil.copyfileobj(content, file)
+def _is_inside(folder: Path, name: str) -> bool:
+    return (folder / name).resolve().is_relative_to(folder.resolve())
 
 
 def npm_package(name: str, version: str) -> Path:
@@ -66,7 +57,8 @@ def npm_package(name: str, version: str) -> Path:
         pack = (npm, "pack", f"{name}@{version}", "--loglevel=warn")
         run(f"fetching {name} {version}", *pack, cwd=folder, env=environment)
         (archive,) = folder.glob("*.tgz")
-        _unpack(archive, folder)
+        with tarfile.open(archive) as tar:
+            tar.extractall(folder, [m for m in tar if m.isfile() and _is_inside(folder, m.name)])
         archive.unlink()
 
     return cached(name.rpartition("/")[2], f"{name}@{version}", make) / "package"

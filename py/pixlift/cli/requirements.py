@@ -127,7 +127,7 @@ class Requirements:
         if not os.path.lexists(file):
             self._inputs = {"paths": {file: ""}}
             return []
-        abi = info.get("abi_version")
+        abi = info["abi_version"]
         platforms = (f"pyemscripten_{abi}", f"pyodide_{abi}", info["platform"])
         arguments = [
             *("download", "--requirement", REQUIREMENTS, "--no-input", "--no-cache-dir"),

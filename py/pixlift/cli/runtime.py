@@ -9,7 +9,7 @@ from pixlift._version import __version__
 from pixlift.cli import CommandError, Files, fetch, fresh, wheels
 from pixlift.cli.app import visible_files
 from pixlift.cli.cache import text_file
-from pixlift.cli.extras import EXTRAS, GLOBAL_ORT, extra_files
+from pixlift.cli.extras import EXTRAS, extra_files
 from pixlift.cli.licenses import license_files
 from pixlift.cli.modules import WORKERS_ARCHIVE
 from pixlift.cli.requirements import Requirements, project_of
@@ -17,7 +17,6 @@ from pixlift.cli.requirements import Requirements, project_of
 LOCK = "pyodide-lock.json"
 STDLIB = "python_stdlib.zip"
 _STOCK_LOADER = "pyodide.stock.mjs"
-_PYODIDE_CORE = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", STDLIB, LOCK)
 # Their paths in a site, and in worker/.
 _ENTRIES = {
     "client.js": "entries/client.js",
@@ -28,7 +27,6 @@ _ENTRIES = {
 _MODULES = {
     "loader": f"pyodide/{_STOCK_LOADER}",
     "interpreter": "pyodide/pyodide.asm.mjs",
-    "classicInterpreter": "pyodide/pyodide.asm.js",
     "bundle": "pyodide/bundle.bin",  # hosts would unpack a .gz on the way
     **{name: f"{extra.folder}/{Path(extra.files[0]).name}" for name, extra in EXTRAS.items()},
 }
@@ -75,8 +73,6 @@ def runtime_files(
         for role, name in _MODULES.items()
         if name in files
     }
-    if GLOBAL_ORT in extras:
-        site[GLOBAL_ORT] = site["onnx"]
     if requirements:
         site["app"] = WORKERS_ARCHIVE
     # Last, so that a build writes it after all that it names.
@@ -91,7 +87,7 @@ def pyodide_files(distribution: Path | None, requirements: Requirements | None =
     """
     if distribution is None:
         pinned = fetch.npm_package("pyodide", fetch.PYODIDE)
-        files = {name: pinned / name for name in _PYODIDE_CORE}
+        files = {name: pinned / name for name in wheels.PYODIDE_CORE}
     else:
         files = visible_files(distribution) if distribution.is_dir() else {}
     lock = _read_lock(files, distribution)
@@ -100,7 +96,7 @@ def pyodide_files(distribution: Path | None, requirements: Requirements | None =
     packages = {name: row for name, row in lock["packages"].items() if row["file_name"] in files}
     if "numpy" in packages:
         numpy = files.pop(packages["numpy"]["file_name"])
-    elif lock["info"].get("abi_version") == fetch.PYODIDE_ABI:
+    elif lock["info"]["abi_version"] == fetch.PYODIDE_ABI:
         numpy = wheels.slim_numpy(fetch.pyodide_wheel("numpy", fetch.NUMPY))
         packages["numpy"] = _lock_row("numpy", fetch.NUMPY, [])
     else:
@@ -133,9 +129,11 @@ def pyodide_files(distribution: Path | None, requirements: Requirements | None =
 
 
 def _read_lock(files: Files, distribution: Path | None) -> Any:
-    for name in ("pyodide.mjs", "pyodide.asm.wasm", STDLIB, LOCK):
+    for name in wheels.PYODIDE_CORE:
         if name not in files:
-            raise CommandError(f"{distribution} is not a Pyodide distribution: it has no {name}")
+            raise CommandError(
+                f"{distribution} is not a distribution of Pyodide 314 or later: it has no {name}"
+            )
     try:
         return json.loads(files[LOCK].read_bytes())
     except ValueError as error:

@@ -20,10 +20,13 @@ from pixlift.cli.fetch import node_tool, run
 PACKAGE = Path(__file__).parent.parent
 
 _COMPILER = Path(__file__).with_name("compiler")
-# What Pyodide needs in order to start. It has one of the two pyodide.asm scripts.
-_INTERPRETER = (
-    *("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.js", "pyodide.asm.wasm"),
-    *("python_stdlib.zip", "pyodide-lock.json"),
+# What Pyodide needs in order to start.
+PYODIDE_CORE = (
+    "pyodide.mjs",
+    "pyodide.asm.mjs",
+    "pyodide.asm.wasm",
+    "python_stdlib.zip",
+    "pyodide-lock.json",
 )
 _DESKTOP_ONLY = ("cli", "host/desktop", "testing")
 # NumPy's own tests, type stubs and C headers: half of its wheel, and no use to a running app.
@@ -94,7 +97,7 @@ def _run_in(pyodide: Files, what: str, script: str, sources: bytes) -> Iterator[
     node, environment = node_tool("node")
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
-        for name in filter(pyodide.__contains__, _INTERPRETER):
+        for name in PYODIDE_CORE:
             shutil.copyfile(pyodide[name], work / name)
         for name in ("run.mjs", script):
             shutil.copyfile(_COMPILER / name, work / name)

@@ -40,7 +40,7 @@ def check_runtime(settings: Settings) -> None:
         raise TypeError(f"runtime is {type_name(runtime)}; expected the onnxruntime-web module")
     if settings.worker and not site.url_of("onnx"):
         raise RuntimeError("worker=True needs a site that pixlift built, and without --no-onnx")
-    if runtime is None and not (getattr(js, "ort", None) or site.url_of("onnx")):
+    if runtime is None and not site.url_of("onnx"):
         raise RuntimeError(
             "onnxruntime-web is not loaded: build the site with pixlift, and without --no-onnx, "
             "or import it in JavaScript and pass it as runtime="
@@ -92,8 +92,6 @@ async def _runtime_for(provider: str, in_worker: bool) -> Any:
     url = site.url_of("webgpu") if provider == "webgpu" else None
     if url and not await _has_adapter():  # asked first, to spare the download
         raise UnavailableError("this browser has no WebGPU adapter")
-    if not (url or in_worker) and (runtime := getattr(js, "ort", None)):
-        return runtime
     url = url or str(site.url_of("onnx"))
     try:
         if not in_worker:

@@ -1,0 +1,25 @@
+"""The public names are those that the manual documents, no more and no fewer."""
+
+import importlib
+import re
+
+import pytest
+
+from pixlift.cli.runtime import runtime_files
+from tools.toolchain import ROOT
+
+
+@pytest.mark.parametrize("module", ["pixlift", "pixlift.onnx", "pixlift.testing", "pixlift.webgl"])
+def test_a_module_exports_what_the_reference_describes(module):
+    reference = (ROOT / "docs/api.md").read_text()
+    section = reference.partition(f"\n## `{module}`\n")[2].partition("\n## ")[0]
+    imported = importlib.import_module(module)
+    assert sorted(re.findall(r"(?m)^### `(\w+)`$", section)) == sorted(imported.__all__)
+    assert [name for name in imported.__all__ if not hasattr(imported, name)] == []
+
+
+def test_a_sites_client_exports_what_its_types_declare():
+    files = runtime_files(None)
+    for name in ("pixlift/client.js", "pixlift/client.d.ts"):
+        exports = re.findall(r"(?m)^export (?:class|function) (\w+)", files[name].read_text())
+        assert sorted(exports) == ["PythonError", "PythonWorker", "live"]
