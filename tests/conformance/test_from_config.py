@@ -17,28 +17,34 @@ pytestmark = [
 TABLE = {case["name"]: case["runs"] for case in fixture("processors")[0]}
 VIT, DPT = config_of("ViT", {}), config_of("DPT", {"keep_aspect_ratio": True, "size": 56})
 IMAGE = noise((30, 47, 3))
+# The settings, by their numbers in SETTINGS, that a processor takes and we refuse, with the reason.
+REFUSED = {
+    ("ConvNext", 3): "it crops twice",
+    ("DPT", 8): "it asks for do_center_crop",
+    ("Llava", 6): "it asks for do_pad",
+    ("Llava", 7): "it asks for do_pad",
+}
 
 
 def check_run(name, run, like):
-    """Whether we follow it. If so, the result is theirs."""
-    change, shapes = (
-        SETTINGS[run["setting"]] if "setting" in run else (run["config"], run["shapes"])
-    )
-    config = config_of(name, change) if "setting" in run else change
-    if name != "timm" and "max_size" not in FAMILIES[name].defaults:
-        config = {key: value for key, value in config.items() if key != "max_size"}
-    if (theirs := run["results"][like]) is None:
+    """Whether there was a result to compare. Any refusal but those of REFUSED fails the test."""
+    if (theirs := run["results"][like]) is None:  # the processor itself raises
         assert "setting" in run
         return False
-    try:
-        options = {} if like == "torchvision" else {"like": like}  # the default, here as there
-        prepare = Preprocessor.from_config(
-            config, processor_type=run.get("processor_type"), **options
-        )
-        prepared = prepare.many(images_of(shapes))
-    except ValueError:
-        assert "setting" in run, config
+    if "setting" in run:
+        change, shapes = SETTINGS[run["setting"]]
+        config = config_of(name, change)
+    else:
+        config, shapes = run["config"], run["shapes"]
+    if name != "timm" and "max_size" not in FAMILIES[name].defaults:
+        config = {key: value for key, value in config.items() if key != "max_size"}
+    options = {} if like == "torchvision" else {"like": like}  # the default, here as there
+    options["processor_type"] = run.get("processor_type")
+    if reason := REFUSED.get((name, run.get("setting"))):
+        with pytest.raises(ValueError, match=reason):
+            Preprocessor.from_config(config, **options)
         return False
+    prepared = Preprocessor.from_config(config, **options).many(images_of(shapes))
     ours = summary(prepared.batch, prepared.pixel_mask if theirs["mask"] else None)
     assert (ours["shape"], ours["mask"]) == (theirs["shape"], theirs["mask"]), (like, config)
     if name != "timm" and FAMILIES[name].floats:
@@ -58,7 +64,7 @@ def check_family(name):
 
 @pytest.mark.backends("wasm")
 @pytest.mark.parametrize("name", [*FAMILIES, "timm"])
-def test_a_family_equals_its_processor_or_refuses(name):
+def test_a_family_equals_its_processor(name):
     check_family(name)
 
 

@@ -7,24 +7,26 @@ from typing import Any
 from pixlift.core.errors import warn
 from pixlift.core.values import brief
 from pixlift.preprocess.configs import hugging_face, timm
-from pixlift.preprocess.configs.families import COMMON, FAMILIES, LACKING, Family, Settings
+from pixlift.preprocess.configs.families import COMMON, FAMILIES, UNSUPPORTED, Family, Settings
 from pixlift.preprocess.options import Recipe
 
-_WAY_OUT = "build it yourself with Preprocessor(size, ...)"
+_ADVICE = "build it yourself with Preprocessor(size, ...)"
 _CLASS_KEYS = ("image_processor_type", "feature_extractor_type")
+_AUTO_CLASSES = {"AutoImageProcessor", "AutoFeatureExtractor"}
 _TIMM = ("timm", "timmwrapper")
 
 
-def _plain(name: str) -> str:
+def _canonical(name: str) -> str:
+    """The same for a class, such as ViTImageProcessorFast, and its model type, such as vit."""
     return re.sub(r"(imageprocessor|featureextractor)(fast|pil)?$|[_-]", "", name.lower())
 
 
 _BY_NAME = {
-    _plain(alias): family
+    _canonical(alias): family
     for name, family in FAMILIES.items()
     for alias in (name, *family.model_types.split())
 }
-_LACKING = {*map(_plain, LACKING.split())}
+_UNSUPPORTED = {*map(_canonical, UNSUPPORTED.split())}
 
 
 def read_config(config: Any, processor_type: Any, like: str) -> Recipe:
@@ -38,26 +40,23 @@ def read_config(config: Any, processor_type: Any, like: str) -> Recipe:
     named = _named_in(given)
     is_timms = "pretrained_cfg" in given or {"architecture", "input_size"} <= {*given}
     name = processor_type or ("timm" if is_timms else named)
-    family = None if name and _plain(name) in _TIMM else _family(given, named, processor_type)
+    family = None if name and _canonical(name) in _TIMM else _family(given, named, processor_type)
     try:
         if family is None:
             settings = timm.settings_in(given)
-            recipe, unknown = timm.follow(settings, like), timm.unknown_keys(settings)
+            recipe, unknown = timm.recipe_for(settings, like), timm.unknown_keys(settings)
         else:
-            own = _BY_NAME.get(_plain(named or ""))
+            own = _BY_NAME.get(_canonical(named or ""))
             unknown = hugging_face.unknown_keys(family, given, is_stand_in=own is not family)
-            recipe = hugging_face.follow(family, given, like)
-            if (
-                own
-                and _has_own_steps(own)
-                and repr(hugging_face.follow(own, given, like)) != repr(recipe)
-            ):
+            recipe = hugging_face.recipe_for(family, given, like)
+            own_recipe = own and _has_own_steps(own) and hugging_face.recipe_for(own, given, like)
+            if own_recipe and repr(own_recipe) != repr(recipe):
                 raise ValueError(
                     f"it is for {named}, which gives another result than "
                     f"processor_type={processor_type!r}; leave that out"
                 )
     except (TypeError, ValueError) as error:
-        raise ValueError(f"config cannot be followed: {error}. Or {_WAY_OUT}") from None
+        raise ValueError(f"config cannot be followed: {error}. Or {_ADVICE}") from None
     if unknown:
         warn(
             f"config has {', '.join(map(brief, unknown))}, "
@@ -86,22 +85,19 @@ def _family(config: Settings, named: str | None, processor_type: str | None) -> 
             "config is a model's config.json; pass the preprocessor_config.json that lies beside it"
         )
     for name in filter(None, (named, processor_type)):
-        if _plain(name) in _LACKING:
-            raise ValueError(f"config is for {name}, whose steps we lack; {_WAY_OUT}")
+        if _canonical(name) in _UNSUPPORTED:
+            raise ValueError(f"config is for {name}, whose steps we lack; {_ADVICE}")
     if not (name := processor_type or named or ""):
         raise ValueError(
             "config does not say which processor it is for; pass processor_type=, as the "
             "model_type in the model's config.json, such as 'vit'"
         )
     auto_map = config.get("auto_map")
-    has_own_code = isinstance(auto_map, Mapping) and auto_map.keys() & {
-        "AutoImageProcessor",
-        "AutoFeatureExtractor",
-    }
-    if _plain(name) not in _BY_NAME or (has_own_code and not processor_type):
+    has_own_code = isinstance(auto_map, Mapping) and auto_map.keys() & _AUTO_CLASSES
+    if _canonical(name) not in _BY_NAME or (has_own_code and not processor_type):
         asked = "processor_type is" if processor_type else "config is for"
         raise ValueError(
             f"{asked} {brief(name)}, whose code we lack. If you have checked that it works just as "
-            f"a family in the manual does, pass that as processor_type=; or {_WAY_OUT}"
+            f"a family in the manual does, pass that as processor_type=; or {_ADVICE}"
         )
-    return _BY_NAME[_plain(name)]
+    return _BY_NAME[_canonical(name)]

@@ -9,13 +9,15 @@ Settings = dict[str, Any]
 
 
 class Family(NamedTuple):
-    defaults: Settings  # over COMMON. A key that is in neither is not followed
-    model_types: str = ""  # besides its own name
-    sizing: str = "plain"  # a rule in hugging_face.py
+    """One processor class. Each list of names is a string, with spaces between them."""
+
+    defaults: Settings  # added to COMMON. We follow only the keys that are in one of the two
+    model_types: str = ""  # the model types that use it, besides the one of its own name
+    sizing: str = "plain"  # how it reads `size`: a key of SIZINGS, in sizes.py
     padding: Literal["if asked", "always", "centred"] = "if asked"
-    harmless: str = ""  # keys that it takes no notice of, or that are not for pixel_values
-    lacking: str = ""  # keys that, when they are on, ask for a step that we lack
-    has_pil: bool = True
+    ignored: str = ""  # keys that it takes no notice of, or that are not for pixel_values
+    unsupported: str = ""  # keys that, when they are on, ask for a step that we lack
+    has_pil: bool = True  # whether transformers has a version of it that resizes with Pillow
     floats: Literal["", "antialiased", "not antialiased"] = ""  # how it resizes floats, if it does
 
 
@@ -59,19 +61,19 @@ _PATCHES = "min_patches max_patches use_covering_area_grid"
 _DETR = Family(
     _DETECTOR | {"do_pad": True, "max_size": 1333, "pad_and_return_pixel_mask": True},
     sizing="detr",
-    harmless=_NO_CROP,
+    ignored=_NO_CROP,
 )
 _MASKFORMER = Family(
     _DETECTOR | {"size_divisor": 32, "max_size": None},
     sizing="maskformer",
     padding="always",
-    harmless=f"{_NO_CROP} size_divisibility _max_size",
+    ignored=f"{_NO_CROP} size_divisibility _max_size",
 )
 _TIPS = Family(_square(448) | _BILINEAR | {"do_normalize": False}, has_pil=False)
 
-# By their classes' names, less "ImageProcessor".
+# Each key is the name of a class, without "ImageProcessor".
 FAMILIES = {
-    "Beit": Family(_square(224) | {"crop_size": 224}, "data2vec-vision", harmless=_NO_PAD),
+    "Beit": Family(_square(224) | {"crop_size": 224}, "data2vec-vision", ignored=_NO_PAD),
     "Bit": Family(_CLIP, "dinov2 focalnet hiera pixio"),
     "Blip": Family(_square(384) | _OPENAI, "blip-2 instructblip"),
     "Chameleon": Family(
@@ -82,25 +84,25 @@ FAMILIES = {
         _CLIP,
         "aimv2 aimv2_vision_model altclip florence2 git groupvit kosmos-2 metaclip_2 mlcd vipllava "
         "xclip",
-        lacking="use_square_size",
+        unsupported="use_square_size",
     ),
     "ConditionalDetr": _DETR,
     "ConvNext": Family(
         _edge(384) | {"crop_pct": 224 / 256},
         "convnextv2 cvt regnet resnet",
         "convnext",
-        harmless=_NO_PAD,
+        ignored=_NO_PAD,
     ),
     "DeformableDetr": _DETR._replace(model_types="lw_detr"),
     "DeiT": Family(_square(256) | {"do_center_crop": True, "crop_size": 224}),
     "DepthPro": Family(
-        _square(1536) | _BILINEAR, harmless=_NEITHER, has_pil=False, floats="not antialiased"
+        _square(1536) | _BILINEAR, ignored=_NEITHER, has_pil=False, floats="not antialiased"
     ),
     "Detr": _DETR._replace(model_types="omdet-turbo table-transformer"),
     "DINOv3ViT": Family(
         _square(224) | IMAGENET | _BILINEAR,
         "dinov3",
-        harmless=_NO_PAD,
+        ignored=_NO_PAD,
         has_pil=False,
         floats="antialiased",
     ),
@@ -108,11 +110,11 @@ FAMILIES = {
     "EfficientNet": Family(
         _square(346) | {"crop_size": 289, "rescale_offset": False, "include_top": True},
         "align",
-        harmless=_NO_PAD,
+        ignored=_NO_PAD,
     ),
     "Flava": Family(
         _square(224) | _OPENAI | {"do_center_crop": True, "crop_size": 224},
-        harmless=f"{_NO_PAD} input_size_patches total_mask_patches "
+        ignored=f"{_NO_PAD} input_size_patches total_mask_patches "
         "return_image_mask return_codebook_pixels mask_group_min_patches mask_group_max_patches "
         "mask_group_min_aspect_ratio mask_group_max_aspect_ratio codebook_crop_size codebook_size "
         "codebook_do_center_crop codebook_do_map_pixels codebook_do_normalize codebook_do_rescale "
@@ -122,47 +124,47 @@ FAMILIES = {
     "Gemma3": Family(
         _square(224) | _BILINEAR,
         "shieldgemma2 t5gemma2 t5gemma2_encoder",
-        harmless=f"{_NEITHER} pan_and_scan_min_crop_size pan_and_scan_max_num_crops "
+        ignored=f"{_NEITHER} pan_and_scan_min_crop_size pan_and_scan_max_num_crops "
         "pan_and_scan_min_ratio_to_activate",
-        lacking="do_pan_and_scan",
+        unsupported="do_pan_and_scan",
     ),
     "GLPN": Family(
         _BILINEAR
         | {"do_normalize": False, "size_divisor": 32, "image_mean": None, "image_std": None},
         sizing="glpn",
-        harmless=_NEITHER,
+        ignored=_NEITHER,
     ),
     "GotOcr2": Family(
         _square(384) | _OPENAI,
         "aya_vision internvl qianfan_ocr",
-        harmless=f"{_NEITHER} {_PATCHES}",
-        lacking="crop_to_patches",
+        ignored=f"{_NEITHER} {_PATCHES}",
+        unsupported="crop_to_patches",
     ),
     "GroundingDino": _DETR._replace(model_types="mm-grounding-dino"),
     "LayoutLMv2": Family(
         _square(224) | _BILINEAR | {"do_flip_channel_order": True, "rescale_factor": None},
         "layoutxlm",
-        harmless=f"{_NEITHER} {_OCR} do_rescale do_normalize",
+        ignored=f"{_NEITHER} {_OCR} do_rescale do_normalize",
     ),
-    "LayoutLMv3": Family(_square(224) | _BILINEAR, "udop", harmless=f"{_NO_PAD} {_OCR}"),
+    "LayoutLMv3": Family(_square(224) | _BILINEAR, "udop", ignored=f"{_NO_PAD} {_OCR}"),
     "Levit": Family(_edge(224, 224) | IMAGENET, sizing="levit"),
-    "Llava": Family(_CLIP, lacking="do_pad"),
+    "Llava": Family(_CLIP, unsupported="do_pad"),
     "Mask2Former": _MASKFORMER,
     "MaskFormer": _MASKFORMER,
     "MobileNetV1": Family(_MOBILENET),
-    "MobileNetV2": Family(_MOBILENET, "mobilenet", harmless=_NO_PAD),
+    "MobileNetV2": Family(_MOBILENET, "mobilenet", ignored=_NO_PAD),
     "MobileViT": Family(
         _edge(224, 256) | {"do_flip_channel_order": True},
         "mobilevitv2",
-        harmless=f"{_NO_PAD} do_normalize do_flip_channels",
+        ignored=f"{_NO_PAD} do_normalize do_flip_channels",
     ),
     "OneFormer": Family(
         _DETECTOR,
         padding="always",
-        harmless=f"{_NEITHER} repo_path class_info_file metadata num_text max_size _max_size",
+        ignored=f"{_NEITHER} repo_path class_info_file metadata num_text max_size _max_size",
     ),
     "Ovis2": Family(
-        _square(384) | _OPENAI, harmless=f"{_NO_PAD} {_PATCHES}", lacking="crop_to_patches"
+        _square(384) | _OPENAI, ignored=f"{_NO_PAD} {_PATCHES}", unsupported="crop_to_patches"
     ),
     "OwlViT": Family(_square(768) | _OPENAI | {"crop_size": 768, "rescale": True}),
     "PI0": Family(
@@ -183,7 +185,7 @@ FAMILIES = {
     "Pvt": Family(_square(224) | IMAGENET, "pvt_v2"),
     "RfDetr": _DETR._replace(has_pil=False, floats="not antialiased"),
     "RTDetr": Family(
-        _DETECTOR | _square(640) | {"do_normalize": False}, "deimv2 rt_detr_v2", harmless=_NO_CROP
+        _DETECTOR | _square(640) | {"do_normalize": False}, "deimv2 rt_detr_v2", ignored=_NO_CROP
     ),
     "Sam": Family(
         IMAGENET | _BILINEAR | {"size": {"longest_edge": 1024}, "do_pad": True, "pad_size": 1024},
@@ -198,22 +200,22 @@ FAMILIES = {
     ),
     "Sapiens2": Family(
         IMAGENET | _BILINEAR | {"size": (1024, 768), "crop_size": 224},
-        harmless="keypoint_heatmap_downscale_factor keypoint_heatmap_sigma",
-        lacking="do_pad",
+        ignored="keypoint_heatmap_downscale_factor keypoint_heatmap_sigma",
+        unsupported="do_pad",
         has_pil=False,
     ),
-    "Segformer": Family(_square(512) | IMAGENET | _BILINEAR, "upernet", harmless=_NEITHER),
-    "SegGpt": Family(_square(448) | IMAGENET, harmless=_NEITHER),
+    "Segformer": Family(_square(512) | IMAGENET | _BILINEAR, "upernet", ignored=_NEITHER),
+    "SegGpt": Family(_square(448) | IMAGENET, ignored=_NEITHER),
     "Siglip": Family(_square(224) | {"default_to_square": False}, "colpali gemma3n paligemma"),
     "SuperPoint": Family(
         _BILINEAR | {"size": (480, 640), "default_to_square": False},
-        harmless=f"{_NEITHER} do_normalize",
-        lacking="do_grayscale",
+        ignored=f"{_NEITHER} do_normalize",
+        unsupported="do_grayscale",
     ),
     "TextNet": Family(
         _edge(640) | IMAGENET | _BILINEAR | {"crop_size": 224, "size_divisor": 32},
         sizing="textnet",
-        harmless=_NO_PAD,
+        ignored=_NO_PAD,
     ),
     "Tipsv2": _TIPS,
     "Tipsv2Dpt": _TIPS,
@@ -224,8 +226,9 @@ FAMILIES = {
     "Yolos": _DETR._replace(sizing="yolos"),
 }
 
-# These have steps of their own that their files need not show, so no other family can stand in.
-LACKING = """
+# These processors have steps that we lack, and that their files need not show. So they are refused,
+# whatever `processor_type` says.
+UNSUPPORTED = """
 Apertus1p5 Aria BridgeTower CHMv2 Cohere2Vision CohereCompass Cosmos3Edge DeepseekOcr2 DeepseekVL
 DeepseekVLHybrid Donut EfficientLoFTR Emu3 Eomt Ernie4_5_VLMoe Fuyu Gemma4 Gemma4Unified Glm46V
 Glm4v Glm5Next GlmImage Glmga GraniteDocling HYV4VL HunYuanVL Idefics Idefics2 Idefics3 ImageGPT
@@ -238,7 +241,7 @@ VideoLlama3 VideoLlava VideoMAE Vilt VitMatte VitPose Vivit ZoeDepth
 """
 
 # In any family, these change no pixel_values. We always convert to RGB, over white.
-HARMLESS = """
+IGNORED = """
 image_processor_type feature_extractor_type processor_class _processor_class auto_map model_type
 transformers_version _valid_processor_keys _valid_kwargs_names _name_or_path return_tensors device
 data_format input_data_format disable_grouping image_seq_length model_input_names format

@@ -12,7 +12,7 @@ from pixlift.core.normalisation import Normalisation
 from pixlift.geometry.like import LIBRARIES, torchvision
 from pixlift.geometry.plans import Library
 from pixlift.preprocess import fits
-from pixlift.preprocess.configs.families import COMMON, FAMILIES, HARMLESS, Family, Settings
+from pixlift.preprocess.configs.families import COMMON, FAMILIES, IGNORED, Family, Settings
 from pixlift.preprocess.configs.sizes import (
     CONVNEXT_SQUASHES,
     SIZINGS,
@@ -23,21 +23,21 @@ from pixlift.preprocess.framing import Framing, rounded_down, towards_zero
 from pixlift.preprocess.options import Recipe, as_scale, as_side, in_float32
 
 _METHODS = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")  # by Pillow's numbers
-# Older names. The first gives way to the newer one, and the second overrides it.
-_PAD_AND_MASK, _RESCALE = "pad_and_return_pixel_mask", "rescale"
-# What some processor acts on, and another would leave out.
-_STEPS = {key for one in FAMILIES.values() for key in (*one.defaults, *one.lacking.split())} - {
-    *COMMON
-}
+# The keys that only some processors act on.
+_STEPS = {key for one in FAMILIES.values() for key in (*one.defaults, *one.unsupported.split())}
+_STEPS -= COMMON.keys()
 
 
 def unknown_keys(family: Family, given: Settings, *, is_stand_in: bool) -> list[str]:
-    """Those that we neither follow nor know to be harmless. A step among them is an error."""
-    lacking = family.lacking.split()
-    known = {*COMMON, *family.defaults, *family.harmless.split(), *HARMLESS.split(), *lacking}
+    """The keys that we neither follow nor know to be harmless. One that adds a step is an error.
+
+    `is_stand_in` says that the file was written for another processor than this family's.
+    """
+    unsupported = family.unsupported.split()
+    known = {*COMMON, *family.defaults, *family.ignored.split(), *IGNORED.split(), *unsupported}
     unknown = [key for key in given if key not in known]
     steps = [key for key in unknown if key.startswith("do_") or (is_stand_in and key in _STEPS)]
-    for key in (*lacking, *steps):
+    for key in (*unsupported, *steps):
         if np.any(given.get(key)) and (key, given[key]) != ("ensure_multiple_of", 1):
             raise ValueError(f"it asks for {key}, which we lack here; remove that to go without")
     return unknown
@@ -46,53 +46,43 @@ def unknown_keys(family: Family, given: Settings, *, is_stand_in: bool) -> list[
 def _settings(family: Family, given: Settings) -> Settings:
     config = COMMON | family.defaults
     config |= {key: value for key, value in given.items() if key in config}
-    if _PAD_AND_MASK in config and "do_pad" not in given:
-        config["do_pad"] = config[_PAD_AND_MASK]
-    if _RESCALE in config and _RESCALE in given:
-        config["do_rescale"] = given[_RESCALE]
+    # Older files have other names for two keys. The first gives way to the newer, the second wins.
+    if "pad_and_return_pixel_mask" in config and "do_pad" not in given:
+        config["do_pad"] = config["pad_and_return_pixel_mask"]
+    if "rescale" in config and "rescale" in given:
+        config["do_rescale"] = given["rescale"]
     if "max_size" in config and given.get("size") is None:
         config["size"] = family.defaults["size"]
         if family.sizing == "maskformer" and config["max_size"] is not None:
             config["size"] = config["size"] | {"longest_edge": config["max_size"]}
-    return config | dict.fromkeys(family.harmless.split())
+    return config | dict.fromkeys(family.ignored.split())
 
 
 def _is_on(config: Settings, key: str) -> bool:
     return config.get(key) is not None and as_flag(key, config[key])  # null is off, not the default
 
 
-def follow(family: Family, given: Settings, like: str) -> Recipe:
+def recipe_for(family: Family, given: Settings, like: str) -> Recipe:
     config = _settings(family, given)
     like = like if family.has_pil else "torchvision"
-    channels = (
-        3
-        if config["num_channels"] is None
-        else as_integer("num_channels", config["num_channels"], 1, 3)
-    )
+    asked = config["num_channels"]
+    channels = 3 if asked is None else as_integer("num_channels", asked, 1, 3)
     if channels == 2:
         raise ValueError("num_channels is 2; expected 1 or 3")
     framing = _framing(family, config, like)
-    normalisation = _normalisation(
-        config, channels, fused=like == "torchvision" and not family.floats, like=like
-    )
-    pads = (
-        framing.pad_to_size
-        or framing.pad_to_multiple > 1
-        or (framing.pad_rows and not framing.center_crop)
-    )
+    pads_items = framing.pad_rows and not framing.center_crop
+    pads = bool(framing.pad_to_size or framing.pad_to_multiple > 1 or pads_items)
+    normalisation = _normalisation(family, config, like, channels)._replace(pads_with_zero=pads)
     library, method = _resize(family, config, like)
-    return Recipe(
-        framing, library, method, normalisation._replace(pads_with_zero=bool(pads)), channels
-    )
+    return Recipe(framing, library, method, normalisation, channels)
 
 
 def _resize(family: Family, config: Settings, like: str) -> tuple[Library, str]:
     if not _is_on(config, "do_resize"):
         return LIBRARIES[like], "nearest"
     number = config["resample"]
-    method = _METHODS[
-        as_integer("resample", int(number) if isinstance(number, IntEnum) else number, 0, 5)
-    ]
+    index = int(number) if isinstance(number, IntEnum) else number  # as Pillow's constants are
+    method = _METHODS[as_integer("resample", index, 0, 5)]
     if like == "torchvision" and method == "nearest":
         return LIBRARIES[like], "nearest_exact"
     # PyTorch's plain bilinear samples where TensorFlow's does.
@@ -108,19 +98,14 @@ def _resize(family: Family, config: Settings, like: str) -> tuple[Library, str]:
 def _framing(family: Family, config: Settings, like: str) -> Framing:
     resizes, crop = _is_on(config, "do_resize"), None
     fit = SIZINGS[family.sizing](config) if resizes else fits.Fit(fits.keep)
-    if (
-        resizes
-        and family.sizing == "convnext"
-        and (edge := shortest_edge_of(config)) < CONVNEXT_SQUASHES
-    ):
-        crop = edge, edge
+    if resizes and family.sizing == "convnext" and shortest_edge_of(config) < CONVNEXT_SQUASHES:
+        crop = shortest_edge_of(config), shortest_edge_of(config)
     if _is_on(config, "do_center_crop"):
         if crop:
             raise ValueError("it crops twice, by crop_pct and by do_center_crop, which we lack")
         crop = height_and_width("crop_size", config["crop_size"])
-    framing = Framing(
-        fit, center_crop=crop, crop_start=towards_zero if like == "torchvision" else rounded_down
-    )
+    crop_start = towards_zero if like == "torchvision" else rounded_down
+    framing = Framing(fit, center_crop=crop, crop_start=crop_start)
     if family.padding != "always" and not _is_on(config, "do_pad"):
         return framing
     if family.padding == "centred":
@@ -133,31 +118,27 @@ def _framing(family: Family, config: Settings, like: str) -> Framing:
     return replace(framing, pad_rows=True, pad_to_size=None if crop else size)
 
 
-def _normalisation(config: Settings, channels: int, *, fused: bool, like: str) -> Normalisation:
+def _normalisation(family: Family, config: Settings, like: str, channels: int) -> Normalisation:
     def values_of(key: str, check: Any) -> Any:
         values = check(key, config[key])
         if channels == 1 and np.ptp(values):
             raise ValueError(f"{key} is {values.tolist()}, and num_channels is 1")
         return values
 
-    normalisation = Normalisation(reverse=_is_on(config, "do_flip_channel_order"))
+    steps: Settings = {"reverse": _is_on(config, "do_flip_channel_order")}
     rescales, normalises = _is_on(config, "do_rescale"), _is_on(config, "do_normalize")
     if rescales:
         scale = as_scale("rescale_factor", config["rescale_factor"])
-        normalisation = normalisation._replace(
-            scale=in_float32(scale) if like == "torchvision" else scale
-        )
+        steps["scale"] = in_float32(scale) if like == "torchvision" else scale
     if normalises:
-        normalisation = normalisation._replace(
-            mean=values_of("image_mean", per_channel), std=values_of("image_std", as_divisors)
-        )
+        steps["mean"] = values_of("image_mean", per_channel)
+        steps["std"] = values_of("image_std", as_divisors)
     if rescales and _is_on(config, "rescale_offset"):
-        normalisation = normalisation._replace(offset=np.ones(3, np.float32))
-    elif rescales and normalises and fused and scale:
+        steps["offset"] = np.ones(3, np.float32)
+    elif rescales and normalises and scale and like == "torchvision" and not family.floats:
+        # These processors fold the scale into the mean and std, which rounds differently.
         factor = in_float32(1 / scale)
-        normalisation = normalisation._replace(
-            scale=1.0, mean=normalisation.mean * factor, std=normalisation.std * factor
-        )
+        steps |= {"scale": 1.0, "mean": steps["mean"] * factor, "std": steps["std"] * factor}
     if _is_on(config, "include_top"):
-        normalisation = normalisation._replace(divisor=values_of("image_std", as_divisors))
-    return normalisation
+        steps["divisor"] = values_of("image_std", as_divisors)
+    return Normalisation(**steps)

@@ -15,7 +15,7 @@ from pixlift.preprocess.fits import Fit
 from pixlift.preprocess.options import as_canvas, as_side
 
 _BOTH, _SHORTEST, _LONGEST = ("height", "width"), ("shortest_edge",), ("longest_edge",)
-_EDGES, _MOST = ("longest_edge", "shortest_edge"), ("max_height", "max_width")
+_EDGES, _MAXIMA = ("longest_edge", "shortest_edge"), ("max_height", "max_width")
 # ConvNeXt crops only below this size, and squashes from it on.
 CONVNEXT_SQUASHES = 384
 
@@ -23,11 +23,8 @@ CONVNEXT_SQUASHES = 384
 def _sides(name: str, value: Any, *forms: tuple[str, ...], square: bool = True) -> dict[str, int]:
     """A size as a dict that has the keys of one of these forms."""
     if isinstance(value, Mapping):
-        sides = {
-            str(key): as_side(f"{name}'s {key}", side)
-            for key, side in value.items()
-            if side is not None
-        }
+        given = {str(key): side for key, side in value.items() if side is not None}
+        sides = {key: as_side(f"{name}'s {key}", side) for key, side in given.items()}
     elif isinstance(value, Integral):
         sides = dict.fromkeys(_BOTH if square else _SHORTEST, as_side(name, value))
     else:
@@ -53,7 +50,7 @@ def _to_edge(edge: float, longest: int | None = None) -> Fit:
 
 
 def _plain(config: Settings) -> Fit:
-    sides = _size(config, _BOTH, _SHORTEST, _EDGES, _MOST)
+    sides = _size(config, _BOTH, _SHORTEST, _EDGES, _MAXIMA)
     if "shortest_edge" in sides:
         return _to_edge(sides["shortest_edge"], sides.get("longest_edge"))
     if "max_height" in sides:
@@ -81,7 +78,7 @@ def _rounded_up(fit: Fit, config: Settings) -> Fit:
     return replace(fit, multiple=multiple, rounding=math.ceil)
 
 
-def _share(config: Settings) -> float:
+def _crop_pct(config: Settings) -> float:
     return as_number_within("crop_pct", config["crop_pct"], 1e-3, 1e3)
 
 
@@ -91,11 +88,9 @@ def shortest_edge_of(config: Settings) -> int:
 
 def _convnext(config: Settings) -> Fit:
     edge = shortest_edge_of(config)
-    return (
-        Fit(fits.stretch, (edge, edge))
-        if edge >= CONVNEXT_SQUASHES
-        else _to_edge(edge / _share(config))
-    )
+    if edge >= CONVNEXT_SQUASHES:
+        return Fit(fits.stretch, (edge, edge))
+    return _to_edge(edge / _crop_pct(config))
 
 
 def _levit(config: Settings) -> Fit:
@@ -106,27 +101,23 @@ def _levit(config: Settings) -> Fit:
 def _poolformer(config: Settings) -> Fit:
     if config["crop_pct"] is None:
         return _plain(config)
-    sides, share = _size(config, _BOTH, _SHORTEST, _EDGES), _share(config)
+    sides, crop_pct = _size(config, _BOTH, _SHORTEST, _EDGES), _crop_pct(config)
     if sides.get("height") == sides.get("width"):
-        return _to_edge((sides.get("shortest_edge") or sides["height"]) / share)
-    return Fit(fits.stretch, (int(sides["height"] / share), int(sides["width"] / share)))
+        return _to_edge((sides.get("shortest_edge") or sides["height"]) / crop_pct)
+    return Fit(fits.stretch, (int(sides["height"] / crop_pct), int(sides["width"] / crop_pct)))
 
 
 def _dpt(config: Settings) -> Fit:
-    sides, keeps = _size(config, _BOTH), config["keep_aspect_ratio"]
-    rule = (
-        fits.dpt_least_change
-        if keeps is not None and as_flag("keep_aspect_ratio", keeps)
-        else fits.dpt_stretch
-    )
+    sides, flag = _size(config, _BOTH), config["keep_aspect_ratio"]
+    keeps_ratio = flag is not None and as_flag("keep_aspect_ratio", flag)
+    rule = fits.dpt_least_change if keeps_ratio else fits.dpt_stretch
     multiple = as_side("ensure_multiple_of", config["ensure_multiple_of"])
     return Fit(rule, (sides["height"], sides["width"]), multiple=multiple)
 
 
 def _glpn(config: Settings) -> Fit:
-    return Fit(
-        fits.keep, multiple=as_side("size_divisor", config["size_divisor"]), rounding=math.floor
-    )
+    multiple = as_side("size_divisor", config["size_divisor"])
+    return Fit(fits.keep, multiple=multiple, rounding=math.floor)
 
 
 def _sam(config: Settings) -> Fit:

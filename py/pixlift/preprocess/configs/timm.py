@@ -23,7 +23,7 @@ _DEFAULTS: Settings = {
     "mean": IMAGENET["image_mean"],
     "std": IMAGENET["image_std"],
 }
-_HARMLESS = """
+_IGNORED = """
 architecture associated_papers classifier custom_load description file first_conv fixed_input_size
 global_pool hf_hub_filename hf_hub_id label_descriptions label_names label_offset license
 min_input_size model_args notes num_classes num_features origin_url paper_ids paper_name pool_size
@@ -41,21 +41,18 @@ def settings_in(given: Settings) -> Settings:
 
 
 def unknown_keys(settings: Settings) -> list[str]:
-    return [key for key in settings if key not in (*_DEFAULTS, *_HARMLESS.split())]
+    return [key for key in settings if key not in (*_DEFAULTS, *_IGNORED.split())]
 
 
-def follow(settings: Settings, like: str) -> Recipe:
+def recipe_for(settings: Settings, like: str) -> Recipe:
     config, library = _DEFAULTS | settings, LIBRARIES["pillow" if like == "torchvision" else like]
     shape = config["input_size"]
-    if (
-        not isinstance(shape, list | tuple)
-        or len(shape) != 3
-        or as_integer("input_size's channels", shape[0], 1, 3) == 2
-    ):
+    is_triple = isinstance(shape, list | tuple) and len(shape) == 3
+    if not is_triple or as_integer("input_size's channels", shape[0], 1, 3) == 2:
         raise ValueError(f"input_size is {brief(shape)}; expected [1 or 3, height, width]")
     crop = as_canvas("input_size", shape[1:])
-    share = as_number_within("crop_pct", config["crop_pct"], 1e-3, 1e3)
-    height, width = (max(math.floor(side / share), 1) for side in crop)
+    crop_pct = as_number_within("crop_pct", config["crop_pct"], 1e-3, 1e3)
+    height, width = (max(math.floor(side / crop_pct), 1) for side in crop)
     mode = as_choice("crop_mode", config["crop_mode"], _CROP_MODES)
     centre = fits.torchvision_shortest_edge if height == width else fits.timm_cover
     rule = {"squash": fits.stretch, "border": fits.timm_within}.get(mode, centre)
@@ -67,8 +64,7 @@ def follow(settings: Settings, like: str) -> Recipe:
     if mode == "border":
         fill = np.rint(255 * np.asarray(config["mean"], np.float64))
         normalisation = normalisation._replace(pad=as_colour("mean, as the border's colour,", fill))
-    framing = Framing(
-        fits.Fit(rule, (height, width)), center_crop=crop, crop_start=as_in_torchvision
-    )
+    fit = fits.Fit(rule, (height, width))
+    framing = Framing(fit, center_crop=crop, crop_start=as_in_torchvision)
     method = as_choice("interpolation", config["interpolation"], library.methods)
     return Recipe(framing, library, method, normalisation, int(shape[0]))
