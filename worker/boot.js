@@ -1,8 +1,7 @@
 // The worker's start: Python, the runtimes and packages that the app needs, and its files.
-import { download } from "./download.js";
+import { download, ROOT, revalidate } from "./download.js";
 import { readSite } from "./entries/current.js";
 import { requestWasm, startPyodide } from "./interpreter.js";
-import { ROOT, revalidate } from "./site.js";
 
 /** @import { Site } from "./entries/current.js" */
 
@@ -13,7 +12,7 @@ const TOP = new URL("../", ROOT).href;
  * @param {Site} site
  * @param {string} scriptUrl
  */
-async function fetchNeighbours({ app }, scriptUrl) {
+async function fetchApp({ app }, scriptUrl) {
   if (!app || !scriptUrl.startsWith(TOP)) return undefined;
   const folder = decodeURIComponent(new URL("./", scriptUrl).href.slice(TOP.length));
   return { folder, archive: await download(app) };
@@ -41,9 +40,9 @@ export async function boot({ script, scriptUrl, files, packages }, report) {
   revalidate(ROOT, ...packages.filter((entry) => entry.endsWith(".whl")));
   const wasm = requestWasm();
   const reading = readOurSite(wasm);
-  const [pyodide, neighbours, contents, { addRemoteFiles }] = await Promise.all([
+  const [pyodide, app, contents, { addRemoteFiles }] = await Promise.all([
     startPyodide(reading, wasm),
-    reading.then((site) => fetchNeighbours(site, scriptUrl)),
+    reading.then((site) => fetchApp(site, scriptUrl)),
     Promise.all(files.map(([, url]) => download(url))),
     import("./remote_files.js"), // only now, so that Python's download does not wait for it
   ]);
@@ -54,13 +53,13 @@ export async function boot({ script, scriptUrl, files, packages }, report) {
   const errorCallback = (/** @type {string} */ line) => errors.push(line);
   // loadPyodide only logs a package that failed, so the app's requirements are asked for again.
   const required = pyodide.lockfile.packages.pixlift.depends;
-  const lacking = ["pixlift", ...required, ...packages].filter(
+  const missing = ["pixlift", ...required, ...packages].filter(
     (name) => !Object.hasOwn(pyodide.loadedPackages, name),
   );
-  if (lacking.length) await pyodide.loadPackage(lacking, { messageCallback() {}, errorCallback });
+  if (missing.length) await pyodide.loadPackage(missing, { messageCallback() {}, errorCallback });
   if (errors.length) throw new Error(errors.join("\n"));
 
-  // Imports make many objects and no garbage, so neither now nor later is there any to look for.
+  // Imports make many objects and no garbage, so the collector need not scan them, now or later.
   const gc = pyodide.pyimport("gc");
   gc.disable();
   pyodide.pyimport("pixlift.worker.calls");
@@ -70,7 +69,7 @@ export async function boot({ script, scriptUrl, files, packages }, report) {
   // The app's folders lie as they do on the desktop, and the script's is the working directory.
   const { FS, PATH } = pyodide;
   const home = FS.cwd();
-  const folder = PATH.join(home, neighbours?.folder ?? "");
+  const folder = PATH.join(home, app?.folder ?? "");
   FS.mkdirTree(folder);
   FS.chdir(folder);
   files.forEach(([path], i) => {
@@ -78,9 +77,9 @@ export async function boot({ script, scriptUrl, files, packages }, report) {
     FS.mkdirTree(PATH.dirname(target));
     FS.writeFile(target, contents[i]);
   });
-  if (neighbours) {
+  if (app) {
     const path = "/tmp/pixlift-app.zip";
-    FS.writeFile(path, neighbours.archive);
+    FS.writeFile(path, app.archive);
     const index = pyodide.pyimport("pixlift.worker.folder").unpack(path, home, script);
     addRemoteFiles(FS, home, TOP, JSON.parse(index));
   }

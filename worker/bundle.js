@@ -4,28 +4,26 @@
 
 /** @typedef {Map<string, Uint8Array>} Files */
 
-/** @type {Worker | undefined} Held while it works: see `holdThreads` in site.js. */
+/** @type {Worker | undefined} Held while it works: see `holdThreads` in lifetime.js. */
 let worker;
 
 const ZIP_HEADER = 0x504b0304;
 
 /** @param {string} url @returns {Promise<ArrayBuffer>} */
-function inflateAside(url) {
-  const aside = new Worker(new URL("./bundle_worker.js", import.meta.url), {
-    type: "module",
-    name: url,
-  });
-  worker = aside;
+function inflateInWorker(url) {
+  const script = new URL("./bundle_worker.js", import.meta.url);
+  const started = new Worker(script, { type: "module", name: url });
+  worker = started;
   return new Promise((resolve, reject) => {
-    aside.onmessage = ({ data }) =>
+    started.onmessage = ({ data }) =>
       data.zip ? resolve(data.zip) : reject(new Error(data.failure));
-    aside.onerror = () => reject(new Error("bundle_worker.js did not load"));
+    started.onerror = () => reject(new Error("bundle_worker.js did not load"));
   }).finally(() => worker?.terminate());
 }
 
-/** It is a gzip of a zip that compresses nothing. @param {string} url @returns {Promise<Files>} */
+/** The bundle is a gzip of a zip that compresses nothing. @param {string} url @returns {Promise<Files>} */
 export async function fetchBundle(url) {
-  const zip = await inflateAside(url);
+  const zip = await inflateInWorker(url);
   const [numbers, text, files] = [new DataView(zip), new TextDecoder(), new Map()];
   for (let at = 0; numbers.getUint32(at) === ZIP_HEADER; ) {
     const [size, nameSize] = [numbers.getUint32(at + 18, true), numbers.getUint16(at + 26, true)];

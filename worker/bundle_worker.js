@@ -1,4 +1,4 @@
-// Fetches and inflates the archive that its name is the URL of, for bundle.js.
+// Fetches and inflates an archive for bundle.js, which passes the URL as this worker's name.
 import { request } from "./download.js";
 
 /** @param {string} url */

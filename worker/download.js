@@ -1,4 +1,49 @@
-// Fetching a site's files, with errors that name the cause.
+// Fetching a site's files as they are now, with errors that name the cause.
+
+/** The site's pixlift/ folder. */
+export const ROOT = new URL("../", import.meta.url).href;
+
+// The files that a site has under gzip/, where pixlift/cli/runtime.py puts them.
+const GZIPPED = [
+  "pyodide/pyodide.asm.wasm",
+  "onnx/ort-wasm-simd-threaded.wasm",
+  "onnx/ort-wasm-simd-threaded.asyncify.wasm",
+];
+
+/** A response that inflates as it is read, so that wasm compiles as it arrives. @param {Response} response */
+function inflated(response) {
+  if (!response.ok) return response;
+  // Streaming insists on this type, which not every static host knows.
+  const headers = { "Content-Type": "application/wasm" };
+  return new Response(response.body?.pipeThrough(new DecompressionStream("gzip")), { headers });
+}
+
+/** @type {Set<string>} */
+const revalidated = new Set();
+
+/**
+ * Has each later fetch of a URL that starts with one of these ask the host whether it has changed,
+ * and take a runtime's wasm from its compressed copy. Pyodide and onnxruntime-web call the global
+ * fetch, and have no option for either.
+ * @param {string[]} prefixes
+ */
+export function revalidate(...prefixes) {
+  if (!revalidated.size) {
+    const { fetch } = globalThis;
+    globalThis.fetch = (resource, options) => {
+      const url = String(resource);
+      if (![...revalidated].some((prefix) => url.startsWith(prefix)))
+        return fetch(resource, options);
+      const wasm = GZIPPED.find((name) => url === ROOT + name);
+      const answer = fetch(wasm ? `${ROOT}gzip/${wasm}` : resource, {
+        cache: "no-cache",
+        ...options,
+      });
+      return wasm ? answer.then(inflated) : answer;
+    };
+  }
+  for (const prefix of prefixes) revalidated.add(prefix);
+}
 
 /** @param {string} url */
 export async function request(url) {

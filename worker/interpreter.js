@@ -1,8 +1,8 @@
 // Starting Pyodide in the worker: quickly, and so that every failure is an error and none a hang.
 
 import { fetchBundle, installBundle } from "./bundle.js";
-import { download } from "./download.js";
-import { loadPyodide, ROOT } from "./site.js";
+import { download, ROOT } from "./download.js";
+import { loadPyodide } from "./site.js";
 
 /** @import { Lockfile } from "pyodide" */
 /** @import { Site } from "./entries/current.js" */
@@ -10,7 +10,7 @@ import { loadPyodide, ROOT } from "./site.js";
 const FOLDER = `${ROOT}pyodide/`;
 const WASM = `${FOLDER}pyodide.asm.wasm`;
 
-/** Call it after `revalidate`, which has the answer inflated. */
+/** Call it after `revalidate`, which makes this fetch take the compressed copy. */
 export const requestWasm = () => fetch(WASM);
 
 /** @param {Promise<Response>} request */

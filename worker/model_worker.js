@@ -1,7 +1,9 @@
 // The worker that runs one model, for models.js.
+
+import { ROOT, revalidate } from "./download.js";
 import { importModule } from "./entries/current.js";
+import { holdThreads } from "./lifetime.js";
 import { buffersOf } from "./models.js";
-import { holdThreads, ROOT, revalidate } from "./site.js";
 
 /** @import { PlainTensor } from "./models.js" */
 
@@ -30,11 +32,8 @@ const handlers = {
   },
   async run({ feeds, names }) {
     const tensors = mapValues(feeds, ({ type, data, dims }) => new ort.Tensor(type, data, dims));
-    const value = mapValues(await session.run(tensors, names), ({ type, data, dims }) => ({
-      type,
-      data,
-      dims,
-    }));
+    const outputs = await session.run(tensors, names);
+    const value = mapValues(outputs, ({ type, data, dims }) => ({ type, data, dims }));
     postMessage({ value }, { transfer: buffersOf(value) });
   },
 };

@@ -15,21 +15,23 @@ export const buffersOf = (tensors) => [
   ...new Set(Object.values(tensors).flatMap(({ data }) => ("buffer" in data ? [data.buffer] : []))),
 ];
 
-/** @type {Set<ModelWorker>} Held until they answer: see `holdThreads` in site.js. */
+/** @type {Set<ModelWorker>} Held until they answer: see `holdThreads` in lifetime.js. */
 const awaited = new Set();
 
-/** It is asked one thing at a time. */
+/** This end of model_worker.js. It takes one request at a time. */
 class ModelWorker {
   #worker = new Worker(new URL("./model_worker.js", import.meta.url), { type: "module" });
   /** @type {{ resolve: (value: any) => void, reject: (error: Error) => void } | undefined} */
-  #asked;
+  #pending;
   /** @type {Error | undefined} */
-  #death;
-  #onDeath = endWithPage(() => this.stop("its page was left"));
+  #failure;
+  #forget = endWithPage(() => this.stop("its page was left"));
 
   constructor() {
     this.#worker.onmessage = ({ data: { value, error } }) =>
-      error ? this.#asked?.reject(Object.assign(new Error(), error)) : this.#asked?.resolve(value);
+      error
+        ? this.#pending?.reject(Object.assign(new Error(), error))
+        : this.#pending?.resolve(value);
     this.#worker.onmessageerror = () => this.stop("a message from it was unreadable");
     this.#worker.onerror = (event) => {
       event.preventDefault();
@@ -41,8 +43,8 @@ class ModelWorker {
   ask(message, transfer = []) {
     awaited.add(this);
     return new Promise((resolve, reject) => {
-      if (this.#death) throw this.#death;
-      this.#asked = { resolve, reject };
+      if (this.#failure) throw this.#failure;
+      this.#pending = { resolve, reject };
       this.#worker.postMessage(message, transfer);
     }).finally(() => awaited.delete(this));
   }
@@ -50,10 +52,10 @@ class ModelWorker {
   /** @param {string} reason */
   stop(reason) {
     const error = new Error(`the model's worker stopped: ${reason}`);
-    this.#death ??= Object.assign(error, { name: "WorkerError" });
+    this.#failure ??= Object.assign(error, { name: "WorkerError" });
     this.#worker.terminate();
-    this.#onDeath();
-    this.#asked?.reject(this.#death);
+    this.#forget();
+    this.#pending?.reject(this.#failure);
   }
 }
 

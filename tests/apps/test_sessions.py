@@ -93,7 +93,8 @@ def test_with_no_headers_and_no_adapter_it_warns_and_downloads_no_more(site):
         call = opened(driver, server.url)
         provider, threads, warnings = call("load", "slow.onnx", GPU_FIRST | {"threads": 2})
         assert (provider, threads) == ("wasm", 1)
-        assert ["no WebGPU adapter" in warnings[0], "--isolate" in warnings[1]] == [True, True]
+        for words in ("no WebGPU adapter", "--isolate"):
+            assert sum(words in warning for warning in warnings) == 1
         assert not [path for path in server.sent if "webgpu" in path or "asyncify" in path]
 
         def wait_for_workers(count):

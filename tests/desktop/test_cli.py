@@ -11,8 +11,9 @@ import zipfile
 
 import pytest
 
-from pixlift.cli import CommandError, fetch, fresh, scripts, wheels
+from pixlift.cli import CommandError, checks, fetch, fresh, wheels
 from pixlift.cli.__main__ import main
+from pixlift.cli.compiler import precompile
 from pixlift.cli.runtime import pyodide_files
 from tests.harness.folders import TEMPLATE, build, snapshot, write
 from tests.harness.server import serving
@@ -125,14 +126,11 @@ def test_a_site_holds_bytecode_in_place_of_the_runtimes_sources(app, tmp_path):
             }
 
 
-def test_a_source_that_does_not_compile_is_named(tmp_path, capfd):
+def test_a_source_that_does_not_compile_is_named(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("lib/broken.py", "def oops(:")
-    with pytest.raises(CommandError, match=r"precompiling a\.zip failed"):
-        wheels.precompile(tmp_path / "a.zip", pyodide_files(None))
-    said = capfd.readouterr().err
-    assert 'File "lib/broken.py", line 1' in said
-    assert len(said) < 5000
+    with pytest.raises(CommandError, match=r'a\.zip failed:\s+File "lib/broken.py", line 1'):
+        precompile(tmp_path / "a.zip", pyodide_files(None))
 
 
 @pytest.mark.parametrize(
@@ -199,7 +197,7 @@ def test_a_script_that_the_site_would_lack_stops_the_build(app, capsys):
 
 
 def test_the_sites_python_says_which_files_have_syntax_errors(app, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(scripts, "_compiles", lambda path: False)  # as on an older Python
+    monkeypatch.setattr(checks, "_compiles", lambda source: False)  # as on an older Python
     write(app / "newer.py", "type Pair = tuple[int, int]\nawait t'{Pair}'")
     write(app / "app.py", "x = 1\ndef oops(:")
     (app / "wide.py").write_text("x = 1", "utf-16")

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pixlift.cli import CommandError
-from pixlift.cli.models import check_models
+from pixlift.cli.checks import check_models
 from pixlift.formats.onnx.description import describe
 from pixlift.formats.onnx.protobuf import encode_varint
 from pixlift.formats.onnx.versions import why_too_new

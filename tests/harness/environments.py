@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest_pyodide
 from pytest_pyodide import runner
 
-from pixlift.cli import fetch, wheels
+from pixlift.cli import fetch
+from pixlift.cli.compiler import precompile
 from pixlift.cli.extras import extra_files
 from pixlift.cli.runtime import pyodide_files
 from tests.harness.drivers import SOFTWARE_WEBGL, start_browser
@@ -71,7 +72,7 @@ def distribution():
     files = {path.name: path for path in templates.iterdir()} | pyodide_files(None)
     for name in ("pytest", "pluggy", "iniconfig", "packaging", "pygments"):
         wheel = fetch.pyodide_wheel(name, importlib.metadata.version(name))
-        files[f"libraries/{name}.zip"] = wheels.precompile(wheel, files)
+        files[f"libraries/{name}.zip"] = precompile(wheel, files)
     files["tests.zip"] = Path(_SCRATCH.name) / "tests.zip"
     with zipfile.ZipFile(files["tests.zip"], "w") as archive:
         for folder in ("conformance", "fixtures", "harness"):

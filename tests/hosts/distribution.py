@@ -3,7 +3,8 @@
 import json
 
 from pixlift.cli import fetch, wheels
-from pixlift.cli.runtime import LOCK, pyodide_files
+from pixlift.cli.fetch import LOCK
+from pixlift.cli.runtime import pyodide_files
 
 
 def pyodide_with(folder, *names):

@@ -6,8 +6,9 @@ import tempfile
 from pathlib import Path
 
 from pixlift._version import __version__
-from pixlift.cli import CommandError, report, say
+from pixlift.cli import CommandError, say
 from pixlift.cli.app import init
+from pixlift.cli.checks import report_large_files
 from pixlift.cli.contents import Contents
 from pixlift.cli.extras import EXTRAS
 from pixlift.cli.isolation import HEADERS
@@ -48,7 +49,7 @@ def _build(arguments: argparse.Namespace) -> None:
         contents = Contents(arguments.app, arguments.pyodide, _extras(arguments))
         files = contents.files(arguments.isolate, Path(scratch))
         write_site(files, arguments.out)
-        has_large_files = report.large_files(files)
+        has_large_files = report_large_files(files)
         megabytes = sum(path.stat().st_size for path in files.values()) / 1e6
     host = "The host must take large files" if has_large_files else "Any static host will do"
     print(f"Built {arguments.out}: {len(files)} files, {megabytes:.1f} MB. {host}.")

@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from pixlift.cli import CommandError, Files, links, writing
+from pixlift.cli import CommandError, Files, links, say, writing
 from pixlift.cli.ignore import IGNORE_FILE, Patterns
-from pixlift.cli.manifest import MANIFEST, read_manifest
+from pixlift.cli.site import MANIFEST, read_manifest
 
 # An environment may have any name, so it is known by what it holds.
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+_MOST_NAMES_REPORTED = 200
 
 
 def visible_files(root: Path) -> Files:
@@ -32,23 +33,24 @@ class _Entry(NamedTuple):
 
     name: str  # its path in the site
     is_folder: bool
-    above: tuple[Path, ...] = ()  # the folders on the way to it, resolved, with itself if it is one
-    built: frozenset[Path] = frozenset()  # what earlier builds wrote into those
-    inside: str = ""  # the nearest of those that is left out, but for what a `!` line names in it
+    parents: tuple[Path, ...] = ()  # the real paths of the folders down to it, and its own if one
+    built: frozenset[Path] = frozenset()  # the files that earlier builds wrote into those folders
+    excluded_by: str = ""  # the nearest folder that is left out, though a `!` line reaches into it
 
 
 class App:
     """What an app publishes now: as a list for `build`, and by name for `serve`, under one rule."""
 
     def __init__(self, root: Path, private: Collection[Path] = ()) -> None:
-        """No line can publish the `private` files, under any name."""
+        """No `!` line can publish the `private` files, not even under another name."""
         self.root, self._resolved = root, root.resolve()
         self._private = set(map(_identity, private)) - {None}
         self._top = _Entry("", True, (self._resolved,))
         self._patterns = Patterns(root)
         # What the walks so far have met that a user might not expect.
-        self.left_out: dict[str, str] = {}  # from a name that a `!` line would publish, to a remark
-        self.notes: list[str] = []
+        self.left_out: dict[str, str] = {}  # from a name that a `!` line would publish, to a reason
+        self._notes: list[str] = []
+        self.advice = f"To publish one, add a line with ! and its name to {root / IGNORE_FILE}"
 
     def files(self, *, strict: bool = True) -> Files:
         """Every file. Unless `strict`, a link to nothing is passed over, and is no error."""
@@ -64,9 +66,20 @@ class App:
             entry = self._enter(entry, part)
         return self.root / name if entry and not entry.is_folder else None
 
+    def report(self) -> None:
+        """Tell the publisher what `files` left out, with the top folder's names first."""
+        names = sorted(self.left_out.keys() - {IGNORE_FILE}, key=lambda n: (n[:-1].count("/"), n))
+        lines = [f"{n} ({self.left_out[n]})" if self.left_out[n] else n for n in names]
+        if (more := len(lines) - _MOST_NAMES_REPORTED) > 0:
+            lines[-more:] = [f"and {more} more"]
+        if lines:
+            say("\n  ".join([f"left these out of the site. {self.advice}", *lines]))
+        for note in self._notes:
+            say(note)
+
     def _list(self, folder: _Entry) -> list[str]:
         parts = os.listdir(self.root / folder.name)
-        if IGNORE_FILE in parts and folder.name and not folder.inside:
+        if IGNORE_FILE in parts and folder.name and not folder.excluded_by:
             raise CommandError(
                 f"{self.root / folder.name / IGNORE_FILE} would have no effect, as an app has "
                 f"one list; move its lines to {self.root / IGNORE_FILE}"
@@ -82,23 +95,23 @@ class App:
 
     def _enter(self, folder: _Entry, part: str) -> _Entry | None:
         name = f"{folder.name}/{part}" if folder.name else part
-        path, target = self.root / name, folder.above[-1] / part
+        path, target = self.root / name, folder.parents[-1] / part
         if path in folder.built:
             return None
         is_folder = os.path.isdir(path)
         if _identity(path) in self._private:
-            self.notes.append(f"left out {path}, as requirements may hold an index's password")
+            self._notes.append(f"left out {path}, as requirements may hold an index's password")
             return None
-        inside = self._leaves_out(name, is_folder, folder)
-        if inside and not (is_folder and self._patterns.reach_into(inside)):
+        excluded_by = self._exclusion(name, is_folder, folder)
+        if excluded_by and not (is_folder and self._patterns.reach_into(excluded_by)):
             return None
         if _is_link(path, target):
             target = links.follow(path)
-            if any(outer.is_relative_to(target) for outer in folder.above):
-                self.notes.append(f"left out {path}, a link to {target}, which it lies inside")
+            if any(outer.is_relative_to(target) for outer in folder.parents):
+                self._notes.append(f"left out {path}, a link to {target}, which it lies inside")
                 return None
-            if not any(map(target.is_relative_to, folder.above)):
-                self.notes.append(f"{path} is a link, which publishes {target}, outside the app")
+            if not any(map(target.is_relative_to, folder.parents)):
+                self._notes.append(f"{path} is a link, which publishes {target}, outside the app")
         if not is_folder:
             return _Entry(name, False) if path.is_file() else None
         built = folder.built
@@ -106,31 +119,32 @@ class App:
             try:
                 built |= {path / file for file in (*read_manifest(path), MANIFEST)}
             except CommandError:
-                self.notes.append(f"left out {path}, a site that another version of pixlift built")
+                self._notes.append(f"left out {path}, a site that another version of pixlift built")
                 return None
-        return _Entry(name, True, (*folder.above, target), built, inside)
+        return _Entry(name, True, (*folder.parents, target), built, excluded_by)
 
-    def _leaves_out(self, name: str, is_folder: bool, folder: _Entry) -> str:
-        """What is left out: this name or a folder above it. It is empty if this is published."""
-        path, remark = self.root / name, ""
-        line = self._patterns.last_match(name, is_folder, folder.inside)
+    def _exclusion(self, name: str, is_folder: bool, folder: _Entry) -> str:
+        """The name that is left out, which is this one or a folder's above it, if any is."""
+        line = self._patterns.last_match(name, is_folder, folder.excluded_by)
         if line and line.publishes and not line.is_ours:
             return ""
         is_listed = line and not line.publishes
-        if not is_listed and (folder.inside or not (remark := self._remark_against(path, folder))):
-            return folder.inside
-        if not folder.inside:
-            self.left_out[name + "/" * is_folder] = remark
+        if folder.excluded_by:
+            return name if is_listed else folder.excluded_by
+        reason = "" if is_listed else self._unlisted_reason(self.root / name, folder)
+        if not (is_listed or reason):
+            return ""
+        self.left_out[name + "/" * is_folder] = reason
         return name
 
-    def _remark_against(self, path: Path, folder: _Entry) -> str:
+    def _unlisted_reason(self, path: Path, folder: _Entry) -> str:
         """Why something that no line leaves out needs a `!` line all the same, if it does."""
         if any(os.path.exists(path / mark) for mark in _ENVIRONMENT_MARKS):
             return "an environment"
-        real = folder.above[-1] / path.name
+        real = folder.parents[-1] / path.name
         if _is_link(path, real):
             target = links.follow(path)
-            if target.is_dir() and not any(map(target.is_relative_to, folder.above)):
+            if target.is_dir() and not any(map(target.is_relative_to, folder.parents)):
                 return f"a link to {target}, a folder outside the app"
         elif real == self._resolved / folder.name / path.name:
             return ""
@@ -138,8 +152,8 @@ class App:
         for name, place in links.places_passed(real, self._resolved):
             line = self._patterns.last_match(name, place.is_dir())
             is_out = line and not line.publishes
-            # Not a folder that the way here has been let through already.
-            if is_out and not any(outer.is_relative_to(place) for outer in folder.above):
+            # A folder that holds this one has been allowed already.
+            if is_out and not any(outer.is_relative_to(place) for outer in folder.parents):
                 return f"by a link, it leads to {place}"
         return ""
 

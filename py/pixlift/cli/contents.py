@@ -4,16 +4,14 @@ import threading
 from collections.abc import Collection
 from pathlib import Path
 
-from pixlift.cli import CommandError, Files, MissingError, fresh, modules, report
+from pixlift.cli import CommandError, Files, MissingError, checks, fresh, modules
 from pixlift.cli.app import App
 from pixlift.cli.isolation import HEADERS_FILE, headers_file
-from pixlift.cli.models import check_models
 from pixlift.cli.requirements import Requirements, UnmetError
 from pixlift.cli.runtime import runtime_files
-from pixlift.cli.scripts import check_scripts
 
-# Every start of Python begins by asking for it.
-_FIRST = "pixlift/site.json"
+# Every start of Python begins by asking for this, so its answer can tell the page of a failure.
+_SITE_JSON = "pixlift/site.json"
 
 
 class Contents:
@@ -21,7 +19,7 @@ class Contents:
         if not root.is_dir():
             raise CommandError(f"{root} is not a folder; start an app with: pixlift init {root}")
         # First, so that a wrong folder is reported before anything is fetched.
-        _check_layout(root, App(root).files(strict=False))
+        checks.check_layout(root, App(root).files(strict=False))
         self._root, self._distribution, self._extras = root, distribution, extras
         self._requirements = Requirements(root)
         self._served: Files = {}
@@ -33,23 +31,25 @@ class Contents:
         runtime = self._runtime(self._requirements)
         app = self._app()
         files = app.files()
-        report.left_out(app)
-        check_scripts(self._root, files, self._distribution)
+        app.report()
+        checks.check_scripts(self._root, files)
+        checks.check_syntax(self._root, files, self._distribution)
         if "onnx" in self._extras:
-            check_models(files)
+            checks.check_models(files)
         made = {name: make(files) for name, make in modules.ARCHIVES.items()}
-        for number, (name, content) in enumerate((made | fresh.additions(files)).items()):
+        made |= fresh.additions(files)
+        if isolate:
+            made[HEADERS_FILE] = headers_file(files.get(HEADERS_FILE)).encode()
+        for number, (name, content) in enumerate(made.items()):
             files[name] = scratch / str(number)
             files[name].write_bytes(content)
-        if isolate:
-            files[HEADERS_FILE] = headers_file(files.get(HEADERS_FILE))
         return files | runtime
 
     def find(self, name: str) -> Path | bytes | None:
         """The file of this name, or its content, as the app is now."""
-        # For any name, as the requirements say what is private.
-        runtime, unmet = self.refresh(retry=name == _FIRST)
-        if name == _FIRST and unmet:
+        # Even an app's own file needs this, as the files that the requirements include are private.
+        runtime, unmet = self.refresh(retry=name == _SITE_JSON)
+        if name == _SITE_JSON and unmet:
             raise CommandError(unmet)
         if name in runtime:
             return runtime[name]
@@ -57,9 +57,7 @@ class Contents:
         if name in modules.ARCHIVES:
             return modules.ARCHIVES[name](app.files(strict=False))
         if not (found := app.find(name)) and app.left_out:
-            raise MissingError(
-                f"the site leaves out {', '.join(app.left_out)}. {report.advice(app)}"
-            )
+            raise MissingError(f"the site leaves out {', '.join(app.left_out)}. {app.advice}")
         return found
 
     def refresh(self, retry: bool = True) -> tuple[Files, str | None]:
@@ -83,12 +81,3 @@ class Contents:
 
     def _app(self) -> App:
         return App(self._root, self._requirements.private())
-
-
-def _check_layout(root: Path, files: Files) -> None:
-    if not any(name.endswith(".html") for name in files):
-        raise CommandError(f"{root} has no .html page; start an app with: pixlift init FOLDER")
-    if any(name.partition("/")[0] == "pixlift" for name in files):
-        raise CommandError(
-            f"{root / 'pixlift'} is in the way of the site's own pixlift/; rename it"
-        )

@@ -19,11 +19,15 @@ ONNX_RUNTIME = "1.31.1"
 MEDIABUNNY = "1.66.7"
 LIBHEIF = "1.23.7"
 
-INSTALL_EXTRA = "install pixlift with its `cli` extra, as in: pip install '.[cli]'"
+LOCK, STDLIB = "pyodide-lock.json", "python_stdlib.zip"
+# What Pyodide needs in order to start. Before version 314 it had no pyodide.asm.mjs.
+PYODIDE_CORE = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", STDLIB, LOCK)
+
+_INSTALL_EXTRA = "install pixlift with its `cli` extra, as in: pip install '.[cli]'"
 
 
 def run(what: str, *command: str | Path, cwd: Path, env: dict[str, str] | None = None) -> None:
-    """Run a client, and let it show its own progress and errors."""
+    """Run a program, and let it show its own progress and errors."""
     say(f"{what} (once)")
     if subprocess.run(command, cwd=cwd, env=env, stdout=subprocess.DEVNULL).returncode:
         raise CommandError(f"{what} failed; the reason is above")
@@ -36,7 +40,7 @@ def node_tool(name: Literal["node", "npm"]) -> tuple[Path, dict[str, str] | None
     if found := shutil.which(file):
         return Path(found), None
     if not importlib.util.find_spec("rattler"):
-        raise CommandError(f"{name} is missing. Install Node.js, or {INSTALL_EXTRA}")
+        raise CommandError(f"{name} is missing. Install Node.js, or {_INSTALL_EXTRA}")
     try:
         prefix = conda_environment("node", NODE)
     except Exception as error:  # py-rattler's errors share no base class
@@ -57,11 +61,16 @@ def npm_package(name: str, version: str) -> Path:
         pack = (npm, "pack", f"{name}@{version}", "--loglevel=warn")
         run(f"fetching {name} {version}", *pack, cwd=folder, env=environment)
         (archive,) = folder.glob("*.tgz")
-        with tarfile.open(archive) as tar:
+        with tarfile.open(archive) as tar:  # `filter=` needs 3.11.4, and Debian 12 has 3.11.2
             tar.extractall(folder, [m for m in tar if m.isfile() and _is_inside(folder, m.name)])
         archive.unlink()
 
     return cached(name.rpartition("/")[2], f"{name}@{version}", make) / "package"
+
+
+def require_pip() -> None:
+    if not importlib.util.find_spec("pip"):
+        raise CommandError(f"pip is missing; {_INSTALL_EXTRA}")
 
 
 def python_options(version: str) -> list[str]:
@@ -77,8 +86,7 @@ def pyodide_wheel(name: str, version: str) -> Path:
     """One wheel that the pinned Pyodide can load, without its dependencies."""
 
     def make(folder: Path) -> None:
-        if not importlib.util.find_spec("pip"):
-            raise CommandError(f"pip is missing; {INSTALL_EXTRA}")
+        require_pip()
         run(
             f"fetching {name} {version} for Pyodide",
             *(sys.executable, "-m", "pip", "download", f"{name}=={version}", "--no-deps"),

@@ -99,15 +99,11 @@ class Patterns:
         folder's path. So `!tests/photo.jpg` works, and `!*.pem` takes nothing from an environment.
         """
         path = _folded(name)
-        return next(
-            (
-                line
-                for line in reversed(self._lines)
-                if line.matches(path, is_folder)
-                and not (inside and line.publishes and not _reaches_into(line, inside))
-            ),
-            None,
-        )
+        for line in reversed(self._lines):
+            is_barred = inside and line.publishes and not _reaches_into(line, inside)
+            if not is_barred and line.matches(path, is_folder):
+                return line
+        return None
 
     def reach_into(self, folder: str) -> bool:
         """Whether a `!` line names something in this folder."""

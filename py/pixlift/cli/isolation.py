@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pixlift.cli import CommandError
-from pixlift.cli.cache import text_file
 
 HEADERS_FILE = "_headers"
 HEADERS = {
@@ -27,13 +26,13 @@ def _rules(text: str) -> Iterator[tuple[str, str, str]]:
             yield paths, name.strip().title(), value.strip()
 
 
-def headers_file(own: Path | None) -> Path:
+def headers_file(own: Path | None) -> str:
     """The app's `own` rules, if it has any, and then one for the headers that those lack."""
     try:
         text = own.read_bytes().decode("utf-8-sig") if own else ""
     except UnicodeDecodeError:
         raise CommandError(f"{own} is not UTF-8, so --isolate cannot add to it") from None
-    lacking = dict(HEADERS)
+    missing = dict(HEADERS)
     for paths, name, value in _rules(text):
         if name not in HEADERS:
             continue
@@ -43,14 +42,13 @@ def headers_file(own: Path | None) -> Path:
                 f"{own} sets {name} to {value} for {paths}, and --isolate sets it to "
                 f"{HEADERS[name]} for every path; remove that line, or the flag"
             )
-        lacking.pop(name, None)
-    ours = "".join(f"  {name}: {value}\n" for name, value in lacking.items())
-    if not ours:
-        return text_file(text)
+        missing.pop(name, None)
+    if not missing:
+        return text
     # Some hosts keep only the last rule for a path, so ours joins the app's if there is one.
     lines = text.splitlines()
     if _EVERY_PATH not in map(str.strip, lines):
         lines.append(_EVERY_PATH)
     last = max(i for i, line in enumerate(lines) if line.strip() == _EVERY_PATH)
-    lines.insert(last + 1, ours.rstrip())
-    return text_file("\n".join(lines) + "\n")
+    lines[last + 1 : last + 1] = [f"  {name}: {value}" for name, value in missing.items()]
+    return "\n".join(lines) + "\n"

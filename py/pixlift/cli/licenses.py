@@ -15,31 +15,20 @@ _IN_A_WHEEL = re.compile(r"\.dist-info/(licenses/.*[^/]|LICEN[CS]E[^/]*)$")
 
 def license_files(numpy: Path, extras: Collection[str]) -> Files:
     """`numpy` is the wheel that the site has."""
-    names = [
-        "README.txt",
-        "pyodide.txt",
-        "cpython.txt",
-        *["onnxruntime-web.txt"] * ("onnx" in extras),
-    ]
-    files = {name: _TEXTS / name for name in names}
+    files = {name: _TEXTS / name for name in ("README.txt", "pyodide.txt", "cpython.txt")}
+    if "onnx" in extras:
+        files["onnxruntime-web.txt"] = _TEXTS / "onnxruntime-web.txt"
     if "video" in extras:
         files["mediabunny.txt"] = fetch.npm_package("mediabunny", fetch.MEDIABUNNY) / "LICENSE"
     if "heic" in extras:
         libheif = fetch.npm_package("libheif-js", fetch.LIBHEIF)
         files["libheif.txt"] = libheif / "libheif-wasm/LICENSE"
-    return files | {
-        "pixlift.txt": text_file(_our_own()),
-        "numpy.txt": text_file(_all_in(numpy)),
-    }
+    if not (ours := importlib.metadata.distribution("pixlift").read_text("licenses/LICENSE")):
+        raise CommandError("this pixlift was installed without its licence; reinstall it with pip")
+    return files | {"pixlift.txt": text_file(ours), "numpy.txt": text_file(_licenses_in(numpy))}
 
 
-def _our_own() -> str:
-    if text := importlib.metadata.distribution("pixlift").read_text("licenses/LICENSE"):
-        return text
-    raise CommandError("this pixlift was installed without its licence; install it again with pip")
-
-
-def _all_in(wheel: Path) -> str:
+def _licenses_in(wheel: Path) -> str:
     with zipfile.ZipFile(wheel) as archive:
         return "\n".join(
             f"==== {name} ====\n\n{archive.read(name).decode(errors='replace')}"

@@ -1,7 +1,6 @@
 """The wheels that an app's requirements-browser.txt asks for, with their dependencies."""
 
 import hashlib
-import importlib.util
 import json
 import os
 import re
@@ -9,13 +8,12 @@ import subprocess
 import sys
 import tempfile
 import time
-import zipfile
 from pathlib import Path
 
 from pixlift.cli import CommandError, say
 from pixlift.cli.cache import cached
-from pixlift.cli.fetch import INSTALL_EXTRA, python_options
-from pixlift.cli.wheels import digest
+from pixlift.cli.fetch import python_options, require_pip
+from pixlift.cli.wheels import cached_wheel, digest
 
 REQUIREMENTS = "requirements-browser.txt"
 
@@ -24,7 +22,7 @@ _PIP = Path(__file__).with_name("pip_for_pyodide.py")
 _RECORD = "inputs.json"
 _APPS_KEPT = 16
 # pip prints this for some mistakes of the user's, such as a missing wheel. The cause follows it.
-_PIPS_STACK = re.compile(r"Traceback \(most recent call last\):\n(?: .*\n)*")
+_PIP_TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?: .*\n)*")
 
 # From "paths" and "variables" to their names, and from each name to its state.
 _Inputs = dict[str, dict[str, str]]
@@ -62,12 +60,6 @@ def _variable_state(name: str) -> str:
 _STATES = {"paths": _path_state, "variables": _variable_state}
 
 
-def _are_current(inputs: _Inputs) -> bool:
-    return all(
-        _STATES[kind](name) == state for kind in inputs for name, state in inputs[kind].items()
-    )
-
-
 def _markers(info: dict[str, str]) -> dict[str, str]:
     python = info["python"]
     return {
@@ -85,18 +77,9 @@ def _markers(info: dict[str, str]) -> dict[str, str]:
     }
 
 
-def _stand_in(name: str, version: str) -> str:
+def _placeholder(name: str, version: str) -> str:
     """The URL of an empty wheel, by which pip knows that the site has this version already."""
-    file = f"{name}-{version}-py3-none-any.whl"
-
-    def make(folder: Path) -> None:
-        with zipfile.ZipFile(folder / file, "w") as wheel:
-            info = f"{name}-{version}.dist-info"
-            metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
-            wheel.writestr(f"{info}/METADATA", metadata)
-            wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any\n")
-
-    path = cached("stand-in", file, make) / file
+    path = cached_wheel(name, version, {})
     return f"{path.as_uri()}#sha256={digest(path)}"  # a file with --hash wants one for every wheel
 
 
@@ -108,8 +91,12 @@ class Requirements:
         self._inputs: _Inputs = {"paths": {}}
 
     def have_changed(self) -> bool:
-        """Since `resolve`, whether it failed or not."""
-        return not _are_current(self._inputs)
+        """Whether anything that pip read has changed since `resolve`, even if that failed."""
+        return any(
+            _STATES[kind](name) != state
+            for kind, states in self._inputs.items()
+            for name, state in states.items()
+        )
 
     def private(self) -> list[Path]:
         """The file, and those that `resolve` found it to include. Any may hold a password."""
@@ -117,11 +104,11 @@ class Requirements:
         return [self._file, *filter(os.path.isfile, read)]
 
     def resolve(
-        self, info: dict[str, str], provided: dict[str, str], at_hand: list[Path]
+        self, info: dict[str, str], provided: dict[str, str], local_wheels: list[Path]
     ) -> list[Path]:
         """The wheels for the Pyodide whose lock file has `info`, less the `provided` projects.
 
-        `provided` gives their versions. pip may choose the wheels `at_hand` too.
+        `provided` gives their versions. pip may also choose from `local_wheels`.
         """
         file = str(self._file.absolute())
         if not os.path.lexists(file):
@@ -133,22 +120,22 @@ class Requirements:
             *("download", "--requirement", REQUIREMENTS, "--no-input", "--no-cache-dir"),
             *python_options(info["python"]),
             *(f"--platform={platform}_wasm32" for platform in platforms),
-            *sorted({f"--find-links={wheel.parent.absolute()}" for wheel in at_hand}),
-            *(_stand_in(name, version) for name, version in provided.items()),
+            *sorted({f"--find-links={wheel.parent.absolute()}" for wheel in local_wheels}),
+            *(_placeholder(name, version) for name, version in provided.items()),
         ]
 
         def make(folder: Path) -> None:
-            status, said = self._run_pip(_markers(info), arguments, folder)
+            status, output = self._run_pip(_markers(info), arguments, folder)
             if status:
                 own = " and ".join(f"{name} {version}" for name, version in provided.items())
                 raise UnmetError(
                     f"{self._file} cannot be met. Each package needs a pure-Python or Pyodide "
                     f"wheel, and must accept the site's {own}. pip says:\n"
-                    + _PIPS_STACK.sub("", said[max(0, said.find("ERROR")) :]).strip()
+                    + _PIP_TRACEBACK.sub("", output[max(0, output.find("ERROR")) :]).strip()
                 )
             # For a folder of sources, pip reports success and saves no wheel.
             saved = set(map(project_of, folder.glob("*.whl")))
-            for name in " ".join(re.findall(r"(?m)^Successfully downloaded (.*)", said)).split():
+            for name in " ".join(re.findall(r"(?m)^Successfully downloaded (.*)", output)).split():
                 if _normalised(name) not in saved:
                     raise UnmetError(
                         f"{self._file} brings {name}, which is no wheel; build one, and name that"
@@ -162,14 +149,11 @@ class Requirements:
         settings = sorted(item for item in os.environ.items() if item[0].startswith("PIP_"))
         recipe = repr((str(self._file.parent.resolve()), arguments, settings))
         folder = cached("resolved", recipe, make, is_current=is_current, keep=_APPS_KEPT)
-        return [
-            wheel for wheel in sorted(folder.glob("*.whl")) if project_of(wheel) not in provided
-        ]
+        return sorted(wheel for wheel in folder.glob("*.whl") if project_of(wheel) not in provided)
 
     def _run_pip(self, markers: dict[str, str], arguments: list[str], to: Path) -> tuple[int, str]:
-        """Note what it read, and give its exit status and what it said."""
-        if not importlib.util.find_spec("pip"):
-            raise CommandError(f"pip is missing; {INSTALL_EXTRA}")
+        """Run pip, remember what it read, and return its exit status and its output."""
+        require_pip()
         say(f"fetching what {self._file} names (once)")
         began = time.time_ns()
         record = to.resolve() / _RECORD

@@ -9,21 +9,21 @@ from pixlift._version import __version__
 from pixlift.cli import CommandError, Files, fetch, fresh, wheels
 from pixlift.cli.app import visible_files
 from pixlift.cli.cache import text_file
+from pixlift.cli.compiler import precompile
 from pixlift.cli.extras import EXTRAS, extra_files
+from pixlift.cli.fetch import LOCK, PYODIDE_CORE, STDLIB
 from pixlift.cli.licenses import license_files
 from pixlift.cli.modules import WORKERS_ARCHIVE
 from pixlift.cli.requirements import Requirements, project_of
 
-LOCK = "pyodide-lock.json"
-STDLIB = "python_stdlib.zip"
 _STOCK_LOADER = "pyodide.stock.mjs"
-# Their paths in a site, and in worker/.
+# The files that pages import by name: from each one's path in pixlift/ to its path in worker/.
 _ENTRIES = {
     "client.js": "entries/client.js",
     "client.d.ts": "client.d.ts",
     "pyodide/pyodide.mjs": "entries/pyodide/pyodide.js",
 }
-# What site.json lists of these, if the site has it. worker/entries/current.js says what each is.
+# site.json lists each of these that the site has. worker/entries/current.js says what each is.
 _MODULES = {
     "loader": f"pyodide/{_STOCK_LOADER}",
     "interpreter": "pyodide/pyodide.asm.mjs",
@@ -32,8 +32,8 @@ _MODULES = {
 }
 # Some hosts would refuse this one as it is, at 29 MB.
 _TOO_LARGE = "onnx/ort-wasm-simd-threaded.asyncify.wasm"
-# Many hosts compress no wasm, so worker/site.js fetches these from gzip/. The plain files serve a
-# page that loads a runtime by itself.
+# Many hosts compress no wasm, so worker/download.js fetches these from gzip/. The plain files
+# serve a page that loads a runtime by itself.
 _GZIPPED = ("pyodide/pyodide.asm.wasm", "onnx/ort-wasm-simd-threaded.wasm", _TOO_LARGE)
 _LOCKS_KEPT = 16
 
@@ -58,7 +58,7 @@ def runtime_files(
     files.pop(_TOO_LARGE, None)
     rows = json.loads(pyodide[LOCK].read_bytes())["packages"]
     numpy, ours = (pyodide[rows[name]["file_name"]] for name in ("numpy", "pixlift"))
-    if distribution is None:  # another's NumPy may need more, which its Pyodide sorts out
+    if distribution is None:  # another distribution's NumPy may need its other packages
         files[_MODULES["bundle"]] = wheels.bundle([numpy, ours])
     files |= {f"licenses/{name}": path for name, path in license_files(numpy, extras).items()}
 
@@ -83,11 +83,11 @@ def runtime_files(
 def pyodide_files(distribution: Path | None, requirements: Requirements | None = None) -> Files:
     """A Pyodide whose lock file lists pixlift, NumPy, and whatever else is really there.
 
-    There pixlift depends on the app's requirements, so they load with it, on a page too.
+    In that lock file pixlift depends on the app's requirements, so they load wherever it does.
     """
     if distribution is None:
         pinned = fetch.npm_package("pyodide", fetch.PYODIDE)
-        files = {name: pinned / name for name in wheels.PYODIDE_CORE}
+        files = {name: pinned / name for name in PYODIDE_CORE}
     else:
         files = visible_files(distribution) if distribution.is_dir() else {}
     lock = _read_lock(files, distribution)
@@ -101,14 +101,14 @@ def pyodide_files(distribution: Path | None, requirements: Requirements | None =
         packages["numpy"] = _lock_row("numpy", fetch.NUMPY, [])
     else:
         raise CommandError(f"{distribution} has no NumPy wheel; name a full Pyodide distribution")
-    if "pixlift" in packages:  # of an earlier build
+    if "pixlift" in packages:  # the distribution is an earlier build's pixlift/pyodide/
         del files[packages["pixlift"]["file_name"]]
     packages["pixlift"] = _lock_row("pixlift", __version__, ["numpy"])
 
     if requirements:
         provided = {name: packages[name]["version"] for name in ("numpy", "pixlift")}
-        at_hand = [path for name, path in files.items() if name.endswith(".whl")]
-        for wheel in requirements.resolve(lock["info"], provided, at_hand):
+        local_wheels = [path for name, path in files.items() if name.endswith(".whl")]
+        for wheel in requirements.resolve(lock["info"], provided, local_wheels):
             name, checksum = project_of(wheel), wheels.digest(wheel)
             # The distribution's own row knows of shared libraries, which pip does not.
             if packages.get(name, {}).get("sha256") != checksum:
@@ -118,18 +118,18 @@ def pyodide_files(distribution: Path | None, requirements: Requirements | None =
             packages["pixlift"]["depends"].append(name)
 
     sources = (files[STDLIB], numpy, wheels.pixlift_wheel())
-    archives = [wheels.precompile(archive, files) for archive in sources]
+    archives = [precompile(archive, files) for archive in sources]
     files |= {archive.name: archive for archive in archives}
     for name, wheel in zip(("numpy", "pixlift"), archives[1:], strict=True):
         packages[name] |= {"file_name": wheel.name, "sha256": wheels.digest(wheel)}
     text = json.dumps(lock | {"packages": packages})
-    # Each new set of requirements makes another.
+    # Each new set of requirements makes another lock file, so the cache keeps only the latest.
     is_own = packages["pixlift"]["depends"] != ["numpy"]
     return files | {LOCK: text_file(text, "lock", _LOCKS_KEPT) if is_own else text_file(text)}
 
 
 def _read_lock(files: Files, distribution: Path | None) -> Any:
-    for name in wheels.PYODIDE_CORE:
+    for name in PYODIDE_CORE:
         if name not in files:
             raise CommandError(
                 f"{distribution} is not a distribution of Pyodide 314 or later: it has no {name}"

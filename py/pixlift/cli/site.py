@@ -5,6 +5,7 @@ A file counts as the build's own only while it has a checksum that the manifest 
 
 import contextlib
 import hashlib
+import json
 import os
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -14,12 +15,30 @@ from filelock import FileLock
 
 from pixlift.cli import CommandError, Files, writing
 from pixlift.cli.cache import cache_root
-from pixlift.cli.manifest import MANIFEST, manifest_bytes, read_manifest
 from pixlift.cli.wheels import digest
 
+MANIFEST = "pixlift/built.json"
+_FORMAT = 1
 # Every file is written here first, so the next build disposes of whatever a killed one leaves.
 _PARTIAL = "pixlift/.partial"
 _BLOCK_BYTES = 1 << 20
+
+
+def read_manifest(site: Path) -> dict[str, list[str]]:
+    """Each file that a build wrote there, with the checksums that it may have."""
+    path = site / MANIFEST
+    if not os.path.lexists(path):
+        return {}
+    with contextlib.suppress(ValueError, LookupError, TypeError):
+        manifest = json.loads(path.read_bytes())
+        if manifest["format"] == _FORMAT:
+            return dict(manifest["files"])
+    raise CommandError(f"{path} is not from a build that this pixlift knows; use another --out")
+
+
+def _write_manifest(out: Path, checksums: dict[str, list[str]]) -> None:
+    text = json.dumps({"format": _FORMAT, "files": checksums}, indent=1)
+    _replace(out, MANIFEST, [text.encode()])
 
 
 def _folded(path: Path) -> str:
@@ -73,7 +92,7 @@ def _is_direct(path: Path) -> bool:
     return path.resolve() == path
 
 
-class _Leftovers:
+class _ObsoleteFiles:
     """The earlier build's files that this one does not have. They are removed first."""
 
     def __init__(self, paths: Iterable[Path]) -> None:
@@ -108,11 +127,9 @@ def write_site(files: Files, out: Path) -> None:
         if _is_direct(path := out / name) and path.is_relative_to(out) and path.is_file()
     }
     ours = {name: found[name] for name in earlier if found.get(name, "") in earlier[name]}
-    leftovers = _Leftovers(out / name for name in ours if name not in wanted)
-    changed = [
-        name for name in wanted if found.get(name) != wanted[name] or out / name in leftovers
-    ]
-    if blocked := [n for n in changed if n not in ours and not leftovers.leave_free(out / n)]:
+    obsolete = _ObsoleteFiles(out / name for name in ours if name not in wanted)
+    changed = [name for name in wanted if found.get(name) != wanted[name] or out / name in obsolete]
+    if blocked := [n for n in changed if n not in ours and not obsolete.leave_free(out / n)]:
         raise CommandError(
             f"the build would overwrite what it did not make, or what was edited since: "
             f"{', '.join(blocked[:5])} in {out}. Move that away or use another --out; "
@@ -122,9 +139,9 @@ def write_site(files: Files, out: Path) -> None:
     # Until the last file is written, both its old and its new content count as ours.
     final = {name: [wanted[name]] for name in sorted({*changed, *(ours.keys() & wanted.keys())})}
     meanwhile = final | {name: [ours[name], *final.get(name, ())] for name in ours}
-    _replace(out, MANIFEST, [manifest_bytes(meanwhile)])
-    for path in leftovers.paths:
+    _write_manifest(out, meanwhile)
+    for path in obsolete.paths:
         _remove(path)
     for name in changed:
         _replace(out, name, _blocks(files[name], wanted[name]))
-    _replace(out, MANIFEST, [manifest_bytes(final)])
+    _write_manifest(out, final)

@@ -5,32 +5,19 @@ import hashlib
 import io
 import json
 import re
-import shutil
-import tempfile
 import zipfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 from pixlift._version import __version__
 from pixlift.cli import CommandError, Files
 from pixlift.cli.cache import cached
-from pixlift.cli.fetch import node_tool, run
 
-PACKAGE = Path(__file__).parent.parent
+_PACKAGE = Path(__file__).parent.parent
 
-_COMPILER = Path(__file__).with_name("compiler")
-# What Pyodide needs in order to start.
-PYODIDE_CORE = (
-    "pyodide.mjs",
-    "pyodide.asm.mjs",
-    "pyodide.asm.wasm",
-    "python_stdlib.zip",
-    "pyodide-lock.json",
-)
 _DESKTOP_ONLY = ("cli", "host/desktop", "testing")
 # NumPy's own tests, type stubs and C headers: half of its wheel, and no use to a running app.
-_NUMPY_BALLAST = re.compile(r"/tests/|_tests\.cpython|/_simd\.cpython|/include/|\.(pyi|pxd|a)$")
+_NUMPY_UNUSED = re.compile(r"/tests/|_tests\.cpython|/_simd\.cpython|/include/|\.(pyi|pxd|a)$")
 
 
 def digest(path: Path) -> str:
@@ -62,72 +49,34 @@ def gzipped(path: Path) -> Path:
 def pixlift_wheel() -> Path:
     """A wheel of the pixlift that is running, less what only the desktop uses."""
     members = {
-        f"pixlift/{path.relative_to(PACKAGE).as_posix()}": path.read_bytes()
-        for path in sorted(PACKAGE.rglob("*"))
+        f"pixlift/{path.relative_to(_PACKAGE).as_posix()}": path.read_bytes()
+        for path in sorted(_PACKAGE.rglob("*"))
         if path.suffix in (".py", ".wasm")
-        and not any(path.is_relative_to(PACKAGE / folder) for folder in _DESKTOP_ONLY)
+        and not any(path.is_relative_to(_PACKAGE / folder) for folder in _DESKTOP_ONLY)
     }
     if "pixlift/backends/wasm/kernels.wasm" not in members:
         raise CommandError("this pixlift has no compiled kernels; install it with pip, without -e")
-    info = f"pixlift-{__version__}.dist-info"
-    members[f"{info}/METADATA"] = (
-        f"Metadata-Version: 2.4\nName: pixlift\nVersion: {__version__}\n"
-        "License-Expression: Apache-2.0\n"
-    ).encode()
+    return cached_wheel("pixlift", __version__, members, "License-Expression: Apache-2.0\n")
+
+
+def cached_wheel(name: str, version: str, members: dict[str, bytes], fields: str = "") -> Path:
+    """A pure-Python wheel of these files. `fields` are further lines for its METADATA."""
+    info, file = f"{name}-{version}.dist-info", f"{name}-{version}-py3-none-any.whl"
+    metadata = f"Metadata-Version: 2.4\nName: {name}\nVersion: {version}\n{fields}"
+    members = members | {f"{info}/METADATA": metadata.encode()}
     members[f"{info}/WHEEL"] = b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-    members[f"{info}/RECORD"] = "".join(f"{name},,\n" for name in members).encode()
-    name = f"pixlift-{__version__}-py3-none-any.whl"
-    return (
-        cached("wheel", repr(members), lambda to: (to / name).write_bytes(zipped(members))) / name
-    )
+    members[f"{info}/RECORD"] = "".join(f"{member},,\n" for member in members).encode()
+    folder = cached("wheel", repr(members), lambda to: (to / file).write_bytes(zipped(members)))
+    return folder / file
 
 
 def slim_numpy(wheel: Path) -> Path:
     def make(folder: Path) -> None:
         with zipfile.ZipFile(wheel) as archive:
-            kept = [name for name in archive.namelist() if not _NUMPY_BALLAST.search(name)]
+            kept = [name for name in archive.namelist() if not _NUMPY_UNUSED.search(name)]
             (folder / wheel.name).write_bytes(zipped({name: archive.read(name) for name in kept}))
 
-    return cached("slim", digest(wheel) + _NUMPY_BALLAST.pattern, make) / wheel.name
-
-
-@contextmanager
-def _run_in(pyodide: Files, what: str, script: str, sources: bytes) -> Iterator[Path]:
-    """Have that Pyodide run a script of compiler/ on an archive, and give the folder it ran in."""
-    node, environment = node_tool("node")
-    with tempfile.TemporaryDirectory() as scratch:
-        work = Path(scratch)
-        for name in PYODIDE_CORE:
-            shutil.copyfile(pyodide[name], work / name)
-        for name in ("run.mjs", script):
-            shutil.copyfile(_COMPILER / name, work / name)
-        (work / "sources.zip").write_bytes(sources)
-        run(what, node, "run.mjs", script, cwd=work, env=environment)
-        yield work
-
-
-def precompile(archive: Path, pyodide: Files) -> Path:
-    """A wheel or zip with bytecode in place of its Python sources, made by that Pyodide."""
-
-    def make(folder: Path) -> None:
-        what = f"precompiling {archive.name}"
-        with (
-            _run_in(pyodide, what, "bytecode.py", archive.read_bytes()) as work,
-            zipfile.ZipFile(work / "compiled.zip") as compiled,
-        ):
-            members = {name: compiled.read(name) for name in compiled.namelist()}
-        (folder / archive.name).write_bytes(zipped(members))
-
-    deciding = (archive, _COMPILER / "bytecode.py", pyodide["pyodide.asm.wasm"])
-    recipe = " ".join([archive.name, *map(digest, deciding)])
-    return cached("compiled", recipe, make) / archive.name
-
-
-def syntax_errors(sources: Files, pyodide: Files) -> str:
-    """What that Pyodide says of these Python files, as the ends of tracebacks."""
-    archive = zipped({name: path.read_bytes() for name, path in sources.items()})
-    with _run_in(pyodide, f"checking {', '.join(sources)}", "syntax.py", archive) as work:
-        return (work / "errors.txt").read_text("utf-8")
+    return cached("slim", digest(wheel) + _NUMPY_UNUSED.pattern, make) / wheel.name
 
 
 def bundle(wheels: Sequence[Path]) -> Path:

@@ -19,25 +19,22 @@ def _is_taken(name: str) -> bool:
 
 
 def unpack(archive: str, top: str, script: str) -> str:
-    """Extract the app's Python files under `top`, and remove the archive. `files` come before it.
+    """Extract the app's Python files under `top`, and remove the archive.
 
-    The working directory is first on sys.path, so what would hide another module is left out.
+    A file that is there already, from the worker's `files`, stays. The working directory is first
+    on sys.path, so a file that would hide another module is left out.
 
     Returns:
         The index of the app's other files, as JSON.
     """
-    here = Path.cwd()
+    here, own_names = Path.cwd(), (Path(script).stem, "__main__")
     with zipfile.ZipFile(archive) as zipped:
         for name in zipped.namelist():
             path = Path(top, name)
             if name == _INDEX or path.exists() or any(map(Path.is_file, path.parents)):
                 continue
             module = path.parent if path.name == "__init__.py" else path.with_suffix("")
-            is_importable = module.parent == here and module.name not in (
-                Path(script).stem,
-                "__main__",
-            )
-            if is_importable and _is_taken(module.name):
+            if module.parent == here and module.name not in own_names and _is_taken(module.name):
                 warn(
                     f"the app's {name} cannot be imported, as a standard or installed module has "
                     "its name; rename it"

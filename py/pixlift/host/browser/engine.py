@@ -24,23 +24,22 @@ from pixlift.host.engine import (
 )
 
 # A runtime does one thing at a time, across all of its sessions: its WebGPU build corrupts itself
-# otherwise. A JavaScript object cannot be a key.
-_locks: list[tuple[Any, asyncio.Lock]] = []
+# otherwise. The key is the runtime's js_id, which stays its own while the runtime is held here.
+_locks: dict[int, tuple[Any, asyncio.Lock]] = {}
 # Work that its caller has given up. The event loop keeps no task alive.
 _abandoned: set[asyncio.Task[Any]] = set()
 
 
 def check_runtime(settings: Settings) -> None:
     runtime = settings.runtime
-    if runtime is not None and settings.worker:
-        raise ValueError("runtime cannot go with worker=True, whose worker loads the site's own")
-    if runtime is not None and not (
-        is_js(runtime) and js.Object.hasOwn(runtime, "InferenceSession")
-    ):
-        raise TypeError(f"runtime is {type_name(runtime)}; expected the onnxruntime-web module")
-    if settings.worker and not site.url_of("onnx"):
+    if runtime is not None:
+        if settings.worker:
+            raise ValueError("runtime cannot go with worker=True, which loads the site's own")
+        if not (is_js(runtime) and js.Object.hasOwn(runtime, "InferenceSession")):
+            raise TypeError(f"runtime is {type_name(runtime)}; expected the onnxruntime-web module")
+    elif settings.worker and not site.url_of("onnx"):
         raise RuntimeError("worker=True needs a site that pixlift built, and without --no-onnx")
-    if runtime is None and not site.url_of("onnx"):
+    elif not site.url_of("onnx"):
         raise RuntimeError(
             "onnxruntime-web is not loaded: build the site with pixlift, and without --no-onnx, "
             "or import it in JavaScript and pass it as runtime="
@@ -49,28 +48,28 @@ def check_runtime(settings: Settings) -> None:
 
 async def start(files: ModelFiles, provider: str, settings: Settings) -> "WebEngine":
     runtime = settings.runtime or await _runtime_for(provider, settings.worker)
-    lock = asyncio.Lock() if settings.worker else _lock_of(runtime)
+    lock = asyncio.Lock()
+    if not settings.worker:
+        _, lock = _locks.setdefault(runtime.js_id, (runtime, lock))
     flags = runtime.env.wasm
     if not getattr(flags, "numThreads", None):  # its first session fixes them
         wanted = settings.threads or usual_threads(js.navigator.hardwareConcurrency)
         flags.numThreads = 1 if _why_no_threads() else wanted
-    options = _from_json(settings.options | {"executionProviders": [provider]})
+    options = _via_json(settings.options | {"executionProviders": [provider]})
     options.externalData = js.Array.new()
     for name, content in files.external.items():
-        entry = _from_json({"path": name.removeprefix("./")})
+        entry = _via_json({"path": name.removeprefix("./")})
         entry.data = heap.js_bytes(content)
         options.externalData.push(entry)
+
+    def create() -> Awaitable[Any]:
+        return settled(runtime.InferenceSession, "create", heap.js_bytes(files.content), options)
+
     try:
-        session = await _in_turn(
-            lock,
-            lambda: settled(
-                runtime.InferenceSession, "create", heap.js_bytes(files.content), options
-            ),
-            undo=lambda unwanted: settled(unwanted, "release"),
-        )
+        session = await _with_lock(lock, create, undo=lambda unwanted: settled(unwanted, "release"))
     except JsException as error:
         if "no available backend" not in error.message and error.name != "WorkerError":
-            raise RefusedError(_words_of(error)) from None
+            raise RefusedError(_message_of(error)) from None
         lacks_build = provider == "webgpu" and not (settings.runtime or site.url_of("webgpu"))
         raise UnavailableError(
             "the site was built with --no-webgpu" if lacks_build else error.message
@@ -109,18 +108,12 @@ async def _has_adapter() -> bool:
     return False
 
 
-def _lock_of(runtime: Any) -> asyncio.Lock:
-    if not any(known == runtime for known, _ in _locks):
-        _locks.append((runtime, asyncio.Lock()))
-    return next(lock for known, lock in _locks if known == runtime)
-
-
-async def _in_turn(
+async def _with_lock(
     lock: asyncio.Lock,
     work: Callable[[], Awaitable[Any]],
     undo: Callable[[Any], Awaitable[Any]] | None = None,
 ) -> Any:
-    """The runtime cannot be interrupted. So work that is cancelled ends before the next begins."""
+    """The runtime cannot be interrupted, so cancelled work keeps the lock until it has ended."""
 
     async def finish(task: Awaitable[Any]) -> None:
         try:
@@ -150,52 +143,44 @@ class WebEngine:
         self.inputs, self.outputs = (_tensors(session, kind) for kind in ("input", "output"))
 
     async def run(self, inputs: Mapping[str, Array], outputs: Sequence[str]) -> list[Array]:
-        feeds, names = js.Object.new(), _from_json(outputs)
+        feeds, names = js.Object.new(), _via_json(outputs)
         for name, array in inputs.items():
             kind = name_of(array.dtype)
-            data = (
-                _from_json(array.ravel().tolist())
-                if kind == "string"
-                else heap.to_typed_array(array)
-            )
-            js.Reflect.set(
-                feeds, js_text(name), self._runtime.Tensor.new(kind, data, to_js(array.shape))
-            )
+            is_text = kind == "string"
+            data = _via_json(array.ravel().tolist()) if is_text else heap.to_typed_array(array)
+            tensor = self._runtime.Tensor.new(kind, data, to_js(array.shape))
+            js.Reflect.set(feeds, js_text(name), tensor)
         try:
-            results = await _in_turn(
+            found = await _with_lock(
                 self._lock, lambda: settled(self._session, "run", feeds, names)
             )
         except JsException as error:
             if error.name == "WorkerError":
                 raise RuntimeError(error.message) from None
-            raise RefusedError(_words_of(error)) from None
-        return [_to_array(name, js.Reflect.get(results, js_text(name))) for name in outputs]
+            raise RefusedError(_message_of(error)) from None
+        return [_to_array(name, js.Reflect.get(found, js_text(name))) for name in outputs]
 
     async def close(self) -> None:
-        await _in_turn(self._lock, lambda: settled(self._session, "release"))
+        await _with_lock(self._lock, lambda: settled(self._session, "release"))
 
 
-def _from_json(value: Any) -> Any:
+def _via_json(value: Any) -> Any:
     """Unlike `to_js`, this is right for long strings wherever they lie."""
     return js.JSON.parse(js_text(json.dumps(value)))
 
 
-def _words_of(error: JsException) -> str:
-    is_bare = error.message.isdecimal()
-    return (
-        f"it gave only the code {error.message}, and may lack memory" if is_bare else error.message
-    )
+def _message_of(error: JsException) -> str:
+    if error.message.isdecimal():
+        return f"it gave only the code {error.message}, and may lack memory"
+    return error.message
 
 
 def _tensors(session: Any, kind: str) -> dict[str, Tensor]:
-    # The webgl provider has only the names.
-    told = {entry.name: entry for entry in getattr(session, f"{kind}Metadata", None) or ()}
-    return {
-        name: as_tensor(
-            getattr(told.get(name), "type", None), getattr(told.get(name), "shape", None)
-        )
-        for name in getattr(session, f"{kind}Names")
-    }
+    """The session's inputs or outputs. The webgl provider gives only their names."""
+    tensors = dict.fromkeys(getattr(session, f"{kind}Names"), as_tensor(None, None))
+    for entry in getattr(session, f"{kind}Metadata", None) or ():
+        tensors[entry.name] = as_tensor(getattr(entry, "type", None), getattr(entry, "shape", None))
+    return tensors
 
 
 def _to_array(name: str, tensor: Any) -> Array:
