@@ -14,7 +14,7 @@ import pytest
 from pixlift.cli import CommandError, checks, fetch, fresh, wheels
 from pixlift.cli.__main__ import main
 from pixlift.cli.compiler import precompile
-from pixlift.cli.runtime import pyodide_files
+from pixlift.cli.distribution import pyodide_files
 from tests.harness.folders import TEMPLATE, build, snapshot, write
 from tests.harness.server import serving
 from tools.toolchain import ROOT

@@ -24,9 +24,9 @@ def plain_pytest(folder):
 @contextmanager
 def apps_forgotten():
     """After this, no test gets the modules or the files of an app that was loaded inside it."""
-    with mock.patch.object(files, "base", files.base), mock.patch.object(Folder, "_front", None):
+    with mock.patch.object(files, "base", files.base), mock.patch.object(Folder, "_active", None):
         try:
             yield
         finally:
-            if Folder._front:
-                Folder._front._step_back()
+            if Folder._active:
+                Folder._active._deactivate()

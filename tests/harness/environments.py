@@ -15,8 +15,8 @@ from pytest_pyodide import runner
 
 from pixlift.cli import fetch
 from pixlift.cli.compiler import precompile
+from pixlift.cli.distribution import pyodide_files
 from pixlift.cli.extras import extra_files
-from pixlift.cli.runtime import pyodide_files
 from tests.harness.drivers import SOFTWARE_WEBGL, start_browser
 from tests.harness.server import serving
 from tools.toolchain import ROOT

@@ -3,8 +3,8 @@
 import json
 
 from pixlift.cli import fetch, wheels
+from pixlift.cli.distribution import pyodide_files
 from pixlift.cli.fetch import LOCK
-from pixlift.cli.runtime import pyodide_files
 
 
 def pyodide_with(folder, *names):

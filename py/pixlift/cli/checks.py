@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 from pixlift.cli import CommandError, Files, say
 from pixlift.cli.compiler import compile_archive
+from pixlift.cli.distribution import pyodide_files
 from pixlift.cli.ignore import IGNORE_FILE
-from pixlift.cli.runtime import pyodide_files
 from pixlift.cli.wheels import zipped
 from pixlift.formats.onnx.versions import why_too_new
 

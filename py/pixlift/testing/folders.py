@@ -38,7 +38,7 @@ def _changed_at(file: str) -> float:
 class Folder:
     """One is in front at a time: the one that imports and URLs start from."""
 
-    _front: ClassVar["Folder | None"] = None
+    _active: ClassVar["Folder | None"] = None
     _calls: ClassVar[int] = 0  # that are under way, in the one in front
 
     def __init__(self, path: Path) -> None:
@@ -65,11 +65,11 @@ class Folder:
         is_bare = "__path__" in vars(module) and not vars(module).get("__file__")
         return any(map(Path.is_file, here)) or (is_bare and (self.path / name).is_dir())
 
-    def come_forward(self) -> None:
+    def activate(self) -> None:
         """It stays there, so that a test can import or patch the app's modules."""
-        if Folder._front is not self:
-            if Folder._front:
-                Folder._front._step_back()
+        if Folder._active is not self:
+            if Folder._active:
+                Folder._active._deactivate()
             others = {
                 name
                 for name, module in self._imported().items()
@@ -77,7 +77,7 @@ class Folder:
             }
             self._hidden = _take(others)
             sys.modules.update(self._own)
-            Folder._front = self
+            Folder._active = self
         # pytest puts each test's folder first, at any time.
         sys.path[:] = [str(self.path), *(entry for entry in sys.path if entry != str(self.path))]
         files.base = self.path
@@ -88,7 +88,7 @@ class Folder:
         All, as one may hold what it took from another. Otherwise they stay, so that the app and
         a test that has imported one go on sharing it.
         """
-        self.come_forward()
+        self.activate()
         names = {name for name, module in self._imported().items() if self._holds(name, module)}
         # The script itself has no spec, and is run afresh in any case.
         specs = [
@@ -105,7 +105,7 @@ class Folder:
             if spec.cached and spec.cached != spec.origin:
                 Path(spec.cached).unlink(missing_ok=True)
 
-    def _step_back(self) -> None:
+    def _deactivate(self) -> None:
         if Folder._calls:
             raise RuntimeError(
                 f"the app in {self.path} is still running, and a process has one working "
@@ -118,7 +118,7 @@ class Folder:
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
         """In front, and the working directory until the last of its calls ends."""
-        self.come_forward()
+        self.activate()
         if not Folder._calls:
             self._outside = Path.cwd()
             os.chdir(self.path)

@@ -79,7 +79,7 @@ def _new_module(path: Path, folder: Folder) -> ModuleType:
             value = super().__getattribute__(name)
             if name.startswith("__"):
                 return value
-            folder.come_forward()
+            folder.activate()
             return running_here(value) if _is_function(value) else value
 
     running_here = functools.cache(functools.partial(_running_in, folder))
