@@ -55,11 +55,9 @@ export class Demuxer {
     }
   }
 
-  /** The codec's string, if WebCodecs has one for it, and the display matrix. */
-  async describe() {
-    const track = await this.#track();
-    const codec = (await track.getCodecParameterString()) ?? "";
-    return { codec, matrix: await track.getTransformationMatrix() };
+  /** The codec's string, if WebCodecs has one for it. */
+  async codec() {
+    return (await (await this.#track()).getCodecParameterString()) ?? "";
   }
 
   /**

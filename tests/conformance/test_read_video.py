@@ -109,10 +109,12 @@ async def test_files_that_cannot_be_read():
         (content("b-frames.mp4")[:600], "ends early, after 0 frames"),
         (content("uneven.webm")[:100], "ends early, after 0 frames"),
         (content("late.mp4").replace(b"moov", b"junk"), "damaged at or after frame 0"),
-        (content("b-frames.mp4").replace(b"avc1", b"abcd"), "has video in .* cannot decode"),
     ]:
-        with pytest.raises(ValueError, match=message):
-            await read(file)
+        for function in (read, pixlift.video_info):
+            with pytest.raises(ValueError, match=message):
+                await function(file)
+    with pytest.raises(ValueError, match=r"has video in .* cannot decode"):
+        await read(content("b-frames.mp4").replace(b"avc1", b"abcd"))
 
 
 async def test_bad_arguments():
@@ -224,8 +226,10 @@ async def test_leaving_the_loop_frees_the_decoder_and_its_frames():
 
 
 @pytest.mark.environments("desktop")
-async def test_other_tasks_run_meanwhile():
-    task = asyncio.ensure_future(read(content("long.mp4")))
+@pytest.mark.parametrize("name", ["read", "video_info"])
+async def test_other_tasks_run_meanwhile(name):
+    function = read if name == "read" else pixlift.video_info
+    task = asyncio.ensure_future(function(content("long.mp4")))
     for _ in range(5):
         await asyncio.sleep(0)
     assert task.cancel()

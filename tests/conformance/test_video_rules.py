@@ -8,6 +8,7 @@ import asyncio
 import importlib
 import io
 import random
+import re
 import time
 import tracemalloc
 from functools import partial
@@ -43,6 +44,17 @@ async def read(file, **options):
     except ValueError as error:
         return frames, str(error)
     return frames, None
+
+
+async def check_info(file, frames, error):
+    """video_info tells of what read_video gave."""
+    if error:
+        with pytest.raises(ValueError, match=f"^{re.escape(error)}$"):
+            await pixlift.video_info(file)
+    else:
+        info = await pixlift.video_info(file)
+        assert (info.count, info.shape) == (len(frames), frames[0].shape)
+        assert info.duration > frames[-1].time
 
 
 def summary(frames):
@@ -94,6 +106,7 @@ async def check_sound(clip):
     assert (len(frames), error) == (len(clip["numbers"]), None), clip["name"]
     check_frames(frames, clip)
     check_hosts_agree(frames, clip["desktop"])
+    await check_info(clip["content"], frames, None)
     await check_every_start(clip["content"], frames)
     assert summary((await read(clip["content"], every=3))[0]) == summary(frames[::3])
 
@@ -109,6 +122,7 @@ async def check_broken(clip):
         check_frames(frames, clip)
         check_hosts_agree(frames, desktop)
         assert await read(content, start=99) == ([], error)
+        await check_info(content, frames, error)
 
 
 def seeded(make, seeds, encoders=ENCODERS):
@@ -159,6 +173,10 @@ async def test_any_bytes_at_all_give_frames_in_order_or_a_value_error(clip):
         frames, error = await read(content)
         assert [frame.index for frame in frames] == list(range(len(frames)))
         assert error is None or error.startswith(("file ", "a frame ", "a video's header "))
+        try:
+            assert (await pixlift.video_info(content)).count == len(frames) or error
+        except ValueError:
+            assert error
 
 
 # Each file's count of frames, and how its error starts.
@@ -216,6 +234,7 @@ async def test_an_odd_file(name, oracle):
         assert NOT_IN_WEBKIT[name] in error
         return
     assert (len(frames), error and error.partition(":")[0]) == (count, words)
+    await check_info(odd(name), frames, error)
     times, shapes_and_means, desktop = oracle
     np.testing.assert_allclose([frame.time for frame in frames], times, rtol=0, atol=1e-9)
     for frame, (shape, mean) in zip(frames, shapes_and_means, strict=True):

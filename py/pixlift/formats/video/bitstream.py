@@ -35,6 +35,7 @@ class Setup:
     may_reorder: bool  # whether frames may be shown in another order than they are decoded in
     sequence_header: bytes = b""
     config: bytes = field(default=b"", compare=False)  # as WebCodecs' `description`
+    pixel_aspect: float = field(default=0.0, compare=False)  # 0 if the codec does not say
 
 
 class Bitstream:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pixlift.core.colour import Colour
 from pixlift.core.limits import check_limit
+from pixlift.core.orientation import Orientation
 from pixlift.formats.video.errors import CutShortError
 
 Read = Callable[[int, int], Awaitable[bytes]]
@@ -47,7 +48,11 @@ class Container(ABC):
     demuxer: str  # FFmpeg's name for it
     rate: float  # ticks in a second
     edits: Sequence[Edit] = (Edit(),)
+    orientation: Orientation
+    has_sound: bool
     has_alpha = False
+    pixel_aspect = 0.0  # a stored pixel's width over its height, or 0 if it does not say
+    last_duration = 0.0  # the last frame's seconds once `runs` has ended, or 0 if it does not say
     # Where the names lie of the boxes that we read ourselves, and those that say nothing of video.
     needless_boxes: Sequence[int] = ()
 

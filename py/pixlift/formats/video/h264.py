@@ -125,12 +125,13 @@ class H264(nal.NalBitstream):
         size = nal.cropped_size(bits, 16 * down * fields, 16 * across, chroma_format, fields)
         self._field_flag_at = plane_bits + frame_number_bits if fields == 2 else None
 
-        head, colour, timing, restrictions = bits.text[: bits.at], Colour(), "00000", ""
+        head, timing, restrictions = bits.text[: bits.at], "00000", ""
+        aspect, colour = 0.0, Colour()
         # Where a stream does not say how far it reorders, FFmpeg drops a frame in finding out.
         depth = 0 if order_type == _IN_DECODING_ORDER else min(max(references, 4), 16)
         with suppress(DamageError):  # some encoders cut the VUI short, and decoders allow it
             if bits.flag():
-                colour, start = nal.read_signal(bits), bits.at
+                aspect, colour, start = nal.read_aspect(bits), nal.read_signal(bits), bits.at
                 _skip_timing(bits)
                 timing, start = bits.text[start : bits.at], bits.at
                 if bits.flag():
@@ -142,7 +143,7 @@ class H264(nal.NalBitstream):
         restrictions = restrictions or "11" + "".join(map(golomb, limits))
         colour = colour.over(self.description.colour)
         unit = nal.unit_of(head + nal.signal(colour) + timing + restrictions + "1")
-        self.setup = Setup(self.description, size, colour, depth > 0, unit)
+        self.setup = Setup(self.description, size, colour, depth > 0, unit, pixel_aspect=aspect)
         self._sets[_SPS, identifier] = unit
         return unit
 

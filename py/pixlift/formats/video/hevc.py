@@ -94,15 +94,16 @@ class Hevc(nal.NalBitstream):
             bits.read(bits.golomb() * (order_bits + 1))
         bits.read(2)
 
-        head = bits.text[: bits.at]
-        colour, rest_of_vui = (nal.read_signal(bits), "") if bits.flag() else (Colour(), "0" * 7)
+        head, aspect, colour, rest_of_vui = bits.text[: bits.at], 0.0, Colour(), "0" * 7
+        if bits.flag():
+            aspect, colour, rest_of_vui = nal.read_aspect(bits), nal.read_signal(bits), ""
         colour = colour.over(self.description.colour)
         profile = unit.replace(b"\0\0\3", b"\0\0")[3:15]
         self._config_header = bytes(
             [1, *profile, 0xF0, 0, 0xFC, 0xFC | chroma_format & 3, *depths, 0, 0, 3]
         )
         unit = nal.unit_of(head + nal.signal(colour) + rest_of_vui + bits.text[bits.at :])
-        self.setup = Setup(self.description, size, colour, depth > 0, unit)
+        self.setup = Setup(self.description, size, colour, depth > 0, unit, pixel_aspect=aspect)
         self._sets[_SPS, 0, identifier] = unit
         return unit
 

@@ -1,9 +1,12 @@
 """The elements of a WebM or a Matroska file."""
 
+import math
+import struct
 from collections.abc import AsyncIterator, Iterator
 from typing import NamedTuple
 
 from pixlift.core.colour import UNSPECIFIED, Colour
+from pixlift.core.orientation import Orientation
 from pixlift.formats.video.container import Container, Description, Run
 from pixlift.formats.video.errors import CutShortError, DamageError, NoVideoError
 
@@ -13,17 +16,20 @@ _HEADER, _SEGMENT, _CLUSTER, _CUES = 0x1A45DFA3, 0x18538067, 0x1F43B675, 0x1C53B
 _INFO, _TICK_NANOSECONDS = 0x1549A966, 0x2AD7B1
 _TRACKS, _TRACK, _NUMBER, _TYPE, _CODEC, _CONFIG = 0x1654AE6B, 0xAE, 0xD7, 0x83, 0x86, 0x63A2
 _VIDEO, _WIDTH, _HEIGHT, _ALPHA = 0xE0, 0xB0, 0xBA, 0x53C0
+_DISPLAY_WIDTH, _DISPLAY_HEIGHT, _FRAME_NANOSECONDS = 0x54B0, 0x54BA, 0x23E383
+_CROP_BOTTOM, _CROP_TOP, _CROP_LEFT, _CROP_RIGHT = 0x54AA, 0x54BB, 0x54CC, 0x54DD
+_PROJECTION, _PROJECTION_TYPE, _YAW, _PITCH, _ROLL = 0x7670, 0x7671, 0x7673, 0x7674, 0x7675
 _COLOUR, _MATRIX, _RANGE, _TRANSFER, _PRIMARIES = 0x55B0, 0x55B1, 0x55B9, 0x55BA, 0x55BB
-_SIMPLE_BLOCK, _BLOCK_GROUP, _BLOCK = 0xA3, 0xA0, 0xA1
+_SIMPLE_BLOCK, _BLOCK_GROUP, _BLOCK, _BLOCK_DURATION = 0xA3, 0xA0, 0xA1, 0x9B
 # All that a cluster and its block groups may hold. The segment's own have ids of four bytes.
 _IN_CLUSTER = {
     *(_SIMPLE_BLOCK, _BLOCK_GROUP, _BLOCK, 0xE7, 0xA7, 0xAB, 0xAF, 0x5854, 0xEC, 0xBF),
-    *(0x75A1, 0x75A2, 0x9B, 0xFA, 0xFB, 0xFD, 0xA2, 0xA4, 0x8E, 0xC8),
+    *(0x75A1, 0x75A2, _BLOCK_DURATION, 0xFA, 0xFB, 0xFD, 0xA2, 0xA4, 0x8E, 0xC8),
 }
 _IN_SEGMENT = {
     *(_INFO, _TRACKS, _CLUSTER, _CUES, 0x114D9B74, 0x1941A469, 0x1043A770, 0x1254C367, 0xEC, 0xBF)
 }
-_IS_VIDEO, _FULL_RANGE, _LACING = 1, 2, 6
+_IS_VIDEO, _IS_SOUND, _FULL_RANGE, _LACING = 1, 2, 2, 6
 _CODECS = {
     "V_MPEG4/ISO/AVC": "H.264",
     "V_MPEGH/ISO/HEVC": "HEVC",
@@ -65,7 +71,33 @@ def _children(data: bytes) -> Iterator[tuple[int, bytes]]:
 
 
 def _integer(members: dict[int, bytes], key: int, default: int = 0) -> int:
-    return int.from_bytes(members[key]) if key in members else default
+    return int.from_bytes(members[key][-8:]) if key in members else default
+
+
+def _radians(degrees: bytes) -> float:
+    """From a float of either size. One that is absent or makes no sense is 0."""
+    form = {4: ">f", 8: ">d"}.get(len(degrees))
+    angle = struct.unpack(form, degrees)[0] if form else 0.0
+    return math.radians(angle) if math.isfinite(angle) else 0.0
+
+
+def _orientation(projection: dict[int, bytes]) -> Orientation:
+    """Yaw and pitch mirror a flat picture, and then roll turns it anticlockwise."""
+    if _integer(projection, _PROJECTION_TYPE):  # a sphere
+        return Orientation()
+    yaw, pitch, roll = (_radians(projection.get(key, b"")) for key in (_YAW, _PITCH, _ROLL))
+    across, down, cos, sin = math.cos(yaw), math.cos(pitch), math.cos(roll), math.sin(roll)
+    return Orientation.of_matrix([across * cos, -across * sin, 0, down * sin, down * cos])
+
+
+def _pixel_aspect(video: dict[int, bytes]) -> float:
+    """The display size is that of what is left after any crop, and may be only a ratio."""
+    width = _integer(video, _WIDTH) - _integer(video, _CROP_LEFT) - _integer(video, _CROP_RIGHT)
+    height = _integer(video, _HEIGHT) - _integer(video, _CROP_TOP) - _integer(video, _CROP_BOTTOM)
+    across = _integer(video, _DISPLAY_WIDTH, width) * height
+    down = _integer(video, _DISPLAY_HEIGHT, height) * width
+    is_stated = _DISPLAY_WIDTH in video or _DISPLAY_HEIGHT in video
+    return across / down if is_stated and min(across, down) > 0 else 0.0
 
 
 class Matroska(Container):
@@ -98,6 +130,10 @@ class Matroska(Container):
         colour = dict(_children(video.get(_COLOUR, b"")))
         codec = track.get(_CODEC, b"").rstrip(b"\0").decode("latin-1")
         self._number, self.has_alpha = _integer(track, _NUMBER), bool(_integer(video, _ALPHA))
+        self.has_sound = any(_integer(each, _TYPE) == _IS_SOUND for each in tracks)
+        self.orientation = _orientation(dict(_children(video.get(_PROJECTION, b""))))
+        self.pixel_aspect = _pixel_aspect(video)
+        self._usual_duration = _integer(track, _FRAME_NANOSECONDS) / 1e9
         self._description = Description(
             _CODECS.get(codec, codec.removeprefix("V_")),
             (_integer(video, _HEIGHT), _integer(video, _WIDTH)),
@@ -142,12 +178,17 @@ class Matroska(Container):
             self._next = at
 
     async def runs(self) -> AsyncIterator[Run]:
-        has_blocks = has_ended = False
+        has_blocks, has_ended, count = False, False, 0
         try:
             async for element in self._elements():
                 if element.id in (_SIMPLE_BLOCK, _BLOCK):
-                    has_blocks, has_ended = True, False
-                    yield Run(self._description, await self._frames_in(element))
+                    has_blocks, has_ended, count = True, False, await self._frames_in(element)
+                    if count:
+                        self.last_duration = self._usual_duration
+                        yield Run(self._description, count)
+                elif element.id == _BLOCK_DURATION and count:  # muxers write it after its block
+                    ticks = await self._whole(element.content, element.stop or 0)
+                    self.last_duration = int.from_bytes(ticks[-8:]) / self.rate / count
                 has_ended |= has_blocks and element.id == _CUES
         except CutShortError:
             if not has_ended:  # the index follows the last frame, and we need none of it

@@ -9,6 +9,8 @@ import numpy as np
 
 from pixlift.core.colour import Colour
 from pixlift.core.errors import UnsupportedError
+from pixlift.core.orientation import Orientation
+from pixlift.core.values import Doubles
 from pixlift.formats.boxes import Box, box_at
 from pixlift.formats.video.container import Container, Description, Edit, Run
 from pixlift.formats.video.errors import DamageError, NoVideoError
@@ -36,7 +38,8 @@ _OBJECT_TYPES = {
     0x6D: "PNG",
 }
 _ENTRY_BYTES = 78
-_NORMAL_SPEED = 1 << 16
+_MOVIE_MATRIX_AT, _TRACK_MATRIX_AT = 36, 40
+_ONE = 1 << 16  # in fixed point
 # The optional fields of a track fragment's header, and of each sample in a run, by their flags.
 _BASE_OFFSET, _DESCRIPTION, _DEFAULT_DURATION, _DEFAULT_SIZE = 1, 2, 8, 16
 _DURATION, _SIZE, _FLAGS, _TIME_OFFSET = 0x100, 0x200, 0x400, 0x800
@@ -50,6 +53,24 @@ def _is_named(box: Box) -> bool:
 def _after_dates(header: bytes) -> int:
     """The number that follows the two dates of a header: a timescale, or a track's id."""
     return int(struct.unpack_from(">I", header, 20 if header[:1] == b"\1" else 12)[0])
+
+
+def _matrix(header: bytes, at: int) -> Doubles:
+    """The display matrix of a movie or a track. Version 1 has longer dates before it."""
+    at += 12 * (header[:1] == b"\1")
+    return np.frombuffer(header, ">i4", 9, at).reshape(3, 3).astype(np.float64)
+
+
+def _pixel_aspect(entry: Box, track_header: bytes, size: tuple[int, int]) -> float:
+    """As in FFmpeg, with no box for it, it follows from the size at which the track is shown."""
+    if spacing := entry.after(_ENTRY_BYTES).content(b"pasp"):
+        across, down = int.from_bytes(spacing[:4]), int.from_bytes(spacing[4:8])
+    else:
+        width, height = (side / _ONE for side in struct.unpack(">II", track_header[-8:]))
+        if (height, width) in (size, size[::-1]):  # some muxers give the size once it is turned
+            return 0.0
+        across, down = width * size[0], height * size[1]
+    return across / down if down else 0.0
 
 
 def _object_type(descriptors: bytes) -> int:
@@ -88,7 +109,7 @@ def _edits(table: bytes, ticks_per_unit: float) -> list[Edit]:
     edits: list[Edit] = []
     shown = 0
     for units, first, fixed_speed in entry.iter_unpack(table[8 : 8 + count * entry.size]):
-        delay, speed = round(shown * ticks_per_unit), fixed_speed / _NORMAL_SPEED
+        delay, speed = round(shown * ticks_per_unit), fixed_speed / _ONE
         shown += units
         if first == -1 or (not units and edits):  # a pause, or nothing at all
             continue
@@ -128,26 +149,31 @@ class Mp4(Container):
 
     def _read_movie(self, movie: Box) -> None:
         tracks = movie.find(b"trak")
-        videos = [t for t in tracks if t.content(b"mdia", b"hdlr")[8:12] == b"vide"]
-        if not videos:
+        handlers = [track.content(b"mdia", b"hdlr")[8:12] for track in tracks]
+        if b"vide" not in handlers:
             if movie.find(b"cmov"):
                 raise UnsupportedError("has a compressed index")
             raise NoVideoError if tracks else DamageError("its index lists no track")
-        track = videos[0]
-        self._id = _after_dates(track.content(b"tkhd"))
+        track, self.has_sound = tracks[handlers.index(b"vide")], b"soun" in handlers
+        movie_header, track_header = movie.content(b"mvhd"), track.content(b"tkhd")
+        self._id = _after_dates(track_header)
         self.rate = _after_dates(track.content(b"mdia", b"mdhd"))
-        ticks_per_unit = 1 / (_after_dates(movie.content(b"mvhd")) / self.rate)
+        ticks_per_unit = 1 / (_after_dates(movie_header) / self.rate)
+        matrix = _matrix(track_header, _TRACK_MATRIX_AT) @ _matrix(movie_header, _MOVIE_MATRIX_AT)
+        self.orientation = Orientation.of_matrix(matrix.ravel().tolist())
         tables = track.find(b"mdia", b"minf", b"stbl")[0]
         entries = list(tables.find(b"stsd")[0].after(8).children())
         self._descriptions = [_description(entry) for entry in entries]
         self._runs = list(self._indexed_runs(tables))
+        self.pixel_aspect = _pixel_aspect(entries[0], track_header, self._descriptions[0].size)
+        self.last_duration = int.from_bytes(tables.content(b"stts")[8:][-4:]) / self.rate
 
         self._is_fragmented = bool(movie.find(b"mvex"))
-        self._default_description, self._default_size = 1, 1
+        self._defaults = {_DESCRIPTION: 1, _DEFAULT_DURATION: 0, _DEFAULT_SIZE: 1}
         for box in movie.find(b"mvex", b"trex"):
-            track_id, description, _, size = struct.unpack_from(">4I", box.content(), 4)
+            track_id, *defaults = struct.unpack_from(">4I", box.body, 4)
             if track_id == self._id:
-                self._default_description, self._default_size = description, size
+                self._defaults = dict(zip(self._defaults, defaults, strict=True))
         if edits := _edits(track.content(b"edts", b"elst"), ticks_per_unit):
             # A fragmented file's was written before its length was known, so it only moves times.
             self.edits = [Edit(edits[0].delay, edits[0].first)] if self._is_fragmented else edits
@@ -190,12 +216,11 @@ class Mp4(Container):
             flags, track_id = struct.unpack_from(">II", header)
             if track_id != self._id:
                 continue
-            fields = {_DESCRIPTION: self._default_description, _DEFAULT_SIZE: self._default_size}
-            given = [f for f in (_DESCRIPTION, _DEFAULT_DURATION, _DEFAULT_SIZE) if flags & f]
-            at = 16 if flags & _BASE_OFFSET else 8
-            fields.update(
-                zip(given, struct.unpack_from(f">{len(given)}I", header, at), strict=True)
+            given = [flag for flag in self._defaults if flags & flag]
+            values = struct.unpack_from(
+                f">{len(given)}I", header, 16 if flags & _BASE_OFFSET else 8
             )
+            fields = self._defaults | dict(zip(given, values, strict=True))
             decode_time = part.content(b"tfdt") or (bytes(8) if is_first else b"")
             for box in part.find(b"trun"):
                 run = box.content()
@@ -210,6 +235,9 @@ class Mp4(Container):
                     count = int(np.count_nonzero(samples[_SIZE]))
                 else:
                     count = stated_count if fields[_DEFAULT_SIZE] else 0
+                if count:
+                    durations = samples.get(_DURATION, [fields[_DEFAULT_DURATION]])
+                    self.last_duration = max(int(durations[-1]), 0) / self.rate
                 has_tick = decode_time and count == stated_count
                 yield Run(self._described(fields[_DESCRIPTION]), count, tick if has_tick else None)
                 decode_time = b""  # it is that of the first run

@@ -11,6 +11,11 @@ from pixlift.formats.video.container import Description
 from pixlift.formats.video.errors import DamageError
 
 _START_CODE = b"\0\0\1"
+# A pixel's width over its height, by its code from 1.
+_ASPECTS = (
+    *(1.0, 12 / 11, 10 / 11, 16 / 11, 40 / 33, 24 / 11, 20 / 11, 32 / 11),
+    *(80 / 33, 18 / 11, 15 / 11, 64 / 33, 160 / 99, 4 / 3, 3 / 2, 2.0),
+)
 _EXPLICIT_ASPECT = 255
 _MOST_HEADER_BYTES = 4096
 
@@ -42,10 +47,17 @@ def listed(config: bytes, at: int, count: int) -> tuple[list[bytes], int]:
     return list(filter(None, units)), at
 
 
+def read_aspect(bits: Bits) -> float:
+    """The start of the video usability information (VUI). It is 0 if that names none."""
+    code = bits.read(8 * bits.flag())
+    if code != _EXPLICIT_ASPECT:
+        return _ASPECTS[code - 1] if 0 < code <= len(_ASPECTS) else 0.0
+    width, height = bits.read(16), bits.read(16)
+    return width / height if height else 0.0
+
+
 def read_signal(bits: Bits) -> Colour:
-    """The start of the video usability information (VUI), up to the end of its colours."""
-    if bits.flag() and bits.read(8) == _EXPLICIT_ASPECT:
-        bits.read(32)
+    """What follows the aspect, up to the end of the colours."""
     bits.read(bits.flag())  # overscan
     if not bits.flag():
         return Colour()
@@ -56,7 +68,7 @@ def read_signal(bits: Bits) -> Colour:
 
 
 def signal(colour: Colour) -> str:
-    """The flag for a VUI, and what `read_signal` reads.
+    """The flag for a VUI, and what `read_aspect` and `read_signal` read.
 
     It names no aspect ratio, by which WebKitGTK would scale the frames.
     """

@@ -75,6 +75,20 @@ class Timeline:
         self._next_rank = 0
         self._last: Packet | None = None
         self._shortest_step = math.inf
+        self._latest_time = first_time
+
+    @property
+    def is_trimmed(self) -> bool:
+        """Whether a packet so far lies after the last edit."""
+        return not self._edits
+
+    def stop_time(self, usual_duration: float) -> float:
+        """When the last frame ends. It lasts for the usual seconds if the file does not say."""
+        edit = self.container.edits[-1]
+        ticks = edit.delay + (edit.stop - edit.first) / edit.speed
+        edit_stop = self._first_time + ticks / self.container.rate
+        duration = self.container.last_duration / edit.speed or usual_duration
+        return edit_stop if self.is_trimmed else min(self._latest_time + duration, edit_stop)
 
     async def __aiter__(self) -> AsyncIterator[Packet]:
         window: deque[Packet] = deque()
@@ -159,6 +173,7 @@ class Timeline:
         self._last, packet.time = packet, time
         if time is not None and time < math.inf:
             self.next_index += 1
+            self._latest_time = max(self._latest_time, time)
             self.end_time = time + max(step, 1) / self.container.rate
 
     def _time_of(self, tick: int) -> float | None:

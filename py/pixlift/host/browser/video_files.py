@@ -51,8 +51,8 @@ class _Track:
     decoder_name = "this browser"
     _decoder: Any = None
 
-    def __init__(self, demuxer: Any, decoders: Any) -> None:
-        self._demuxer, self._decoders = demuxer, decoders
+    def __init__(self, demuxer: Any, decoders: Any, orientation: Orientation) -> None:
+        self._demuxer, self._decoders, self._orientation = demuxer, decoders, orientation
         self._packets: deque[Demuxed] = deque()
 
     async def demux(self) -> Demuxed | None:
@@ -73,12 +73,11 @@ class _Track:
 
     async def start(self, setup: Setup, kind: Kind) -> None:
         require("VideoDecoder", "read_video, on a page from HTTPS or localhost,")
-        track = await self._ask("describe")
-        self._orientation, self._colour = Orientation.of_matrix(list(track.matrix)), setup.colour
+        codec_string, self._colour = await self._ask("codec"), setup.colour
         self._codec = codec = setup.description.codec
         self._label = label = _VP8_LABEL if codec == "VP8" else setup.colour.for_decoder()
         config = {
-            "codec": track.codec,
+            "codec": codec_string,
             "codedHeight": setup.size[0],
             "codedWidth": setup.size[1],
             "colorSpace": {
@@ -91,8 +90,8 @@ class _Track:
         if setup.config:
             config["description"] = heap.js_bytes(setup.config)
         self._close_decoder()
-        if not (track.codec and await self._decoders.canDecode(js_object(config))):
-            details = f" ({track.codec})" if track.codec else ""
+        if not (codec_string and await self._decoders.canDecode(js_object(config))):
+            details = f" ({codec_string})" if codec_string else ""
             raise UnsupportedError(
                 f"has video in {codec}{details}, which {self.decoder_name} cannot decode"
             )
@@ -159,7 +158,7 @@ class BrowserVideo(OpenFile):
         decoders = await site.import_module(f"{site.url_of('worker')}decoder.js")
         needless = to_js([float(at) for at in container.needless_boxes])
         demuxer = demuxers.Demuxer.new(library, self.blob, float(container.start), needless)
-        return _Track(demuxer, decoders)
+        return _Track(demuxer, decoders, container.orientation)
 
     def close(self) -> None:
         self.blob = None  # which may be a whole download

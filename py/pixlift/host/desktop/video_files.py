@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from pixlift.core.colour import Colour
 from pixlift.core.errors import UnsupportedError
 from pixlift.core.limits import MOST_BYTES, check_limit
-from pixlift.core.orientation import Orientation
 from pixlift.core.pixels import HeldPixels, Source
 from pixlift.core.yuv import Planes, pixels_of_planes
 from pixlift.formats.video.bitstream import Kind, Setup
@@ -72,7 +71,7 @@ class _Track:
     decoder_name = "PyAV"
 
     def __init__(self, av: Any, file: BinaryIO, container: Container) -> None:
-        self._av = av
+        self._av, self._orientation = av, container.orientation
         try:
             self._input = av.open(
                 _Tail(file, container.start),
@@ -97,9 +96,9 @@ class _Track:
         self._decoder = self._stream.codec_context
         self._unsent: deque[Any] = deque()  # None flushes
         self._frames: deque[Any] = deque()
-        self._orientation: Orientation | None = None
 
     async def demux(self) -> Demuxed | None:
+        await asyncio.sleep(0)  # so that other tasks run, and this one can be cancelled
         try:
             packet = next((each for each in self._packets if each.size), None)
         except self._av.FFmpegError:
@@ -135,7 +134,7 @@ class _Track:
         self._unsent.append(None)
 
     async def receive(self, unwanted: int | None) -> Received | None:
-        await asyncio.sleep(0)  # so that other tasks run, and this one can be cancelled
+        await asyncio.sleep(0)
         while self._unsent and not self._frames:
             packet = self._unsent.popleft()
             self._is_flushed = packet is None
@@ -153,17 +152,9 @@ class _Track:
     def picture(self) -> Source:
         frame, colour = self._frame, self._setup.colour
         check_limit("a frame", (frame.height, frame.width, 4), 1)
-        if self._orientation is None:
-            matrix = frame.side_data.get("DISPLAYMATRIX")
-            self._orientation = (
-                Orientation.of_matrix(np.frombuffer(matrix, np.int32).tolist())
-                if matrix
-                else Orientation()
-            )
         if self._setup.description.codec not in BITSTREAMS:
-            is_grey = (
-                len(frame.planes) == 1 and not frame.color_range
-            )  # which FFmpeg takes for full
+            # FFmpeg takes grey that names no range for full.
+            is_grey = len(frame.planes) == 1 and not frame.color_range
             is_full = frame.color_range == _FULL_RANGE or is_grey
             named = Colour(frame.color_primaries, frame.color_trc, frame.colorspace, is_full)
             colour = named.over(colour)
