@@ -47,6 +47,7 @@ __all__ = [
     "snapshot",
     "to_pixels",
     "unregister_kernel",
+    "video_info",
     "warp",
 ]
 
@@ -63,6 +64,7 @@ if _typing.TYPE_CHECKING:
     from pixlift.media.read_image import read_image
     from pixlift.media.read_video import read_video
     from pixlift.media.snapshot import frames, snapshot
+    from pixlift.media.video_info import video_info
     from pixlift.ops.blend import blend
     from pixlift.ops.blur import blur
     from pixlift.ops.crop_and_resize import crop_and_resize
@@ -84,7 +86,7 @@ else:
         "to_pixels": "drawing.draw",
         **{name: f"drawing.{name}" for name in ("annotate", "draw", "show")},
         **{name: f"media.{name}" for name in ("from_pixels", "snapshot", "read_video")},
-        **{name: f"media.{name}" for name in ("read_image", "encode_image")},
+        **{name: f"media.{name}" for name in ("read_image", "encode_image", "video_info")},
     }
 
     def __getattr__(name: str) -> object:
