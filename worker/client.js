@@ -3,10 +3,9 @@ import { Backlog } from "./backlog.js";
 import { Canvases } from "./canvases.js";
 import { Items } from "./items.js";
 import { endWithPage } from "./lifetime.js";
-import { Parcel } from "./parcel.js";
+import { Live, Parcel } from "./parcel.js";
 import { Spares } from "./spares.js";
 import { classOf, decode } from "./values.js";
-import { Live } from "./video.js";
 
 /** @import * as Api from "./client.d.ts" */
 
@@ -249,12 +248,10 @@ export class PythonWorker {
 
   /** @param {Pull} pull */
   async #sendFrame(pull) {
-    let frame;
     try {
-      frame = await this.#readerFor(pull)?.next();
-      this.#worker.postMessage({ ...pull, type: "frame", frame }, frame ? [frame] : []);
+      const taken = await this.#readerFor(pull)?.next();
+      this.#worker.postMessage({ ...pull, type: "frame", taken }, taken ? [taken.picture] : []);
     } catch (error) {
-      frame?.close();
       const { name, message } = /** @type {Error} */ (error);
       this.#worker.postMessage({ ...pull, type: "frame", error: { name, message } });
     }

@@ -2,7 +2,7 @@
 import { bytesOf, capture, isPicture } from "./pictures.js";
 import { unpooled } from "./unpool.js";
 import { classOf, encode, unsendable, viewOf } from "./values.js";
-import { Feed, Live } from "./video.js";
+import { Feed, timeOf } from "./video.js";
 
 /** @import { Canvas } from "./canvases.js" */
 /** @import { Picture } from "./pictures.js" */
@@ -10,6 +10,7 @@ import { Feed, Live } from "./video.js";
 /**
  * What the worker rebuilds into an argument.
  * @typedef {{ value: any }
+ *   | { picture: Picture | null, time?: number }
  *   | { pixels: Uint8ClampedArray<ArrayBuffer>, width: number, height: number, colorSpace?: any }
  *   | { canvasId: number, canvas?: OffscreenCanvas }
  *   | { live: true }} Attachment
@@ -22,6 +23,13 @@ import { Feed, Live } from "./video.js";
  * @property {import("./canvases.js").Canvases} canvases
  * @property {import("./spares.js").Spares} spares
  */
+
+export class Live {
+  /** @param {HTMLVideoElement | MediaStream} source */
+  constructor(source) {
+    this.source = source;
+  }
+}
 
 export class Parcel {
   /** @type {Map<number, Feed>} by the place of their attachment */
@@ -141,15 +149,16 @@ export class Parcel {
     const isGiven = this.#listed.has(source);
     if (isGiven && classOf(source) === "ImageBitmap") {
       this.#moved.add(source);
-      return { value: source };
+      return { picture: source, time: undefined };
     }
     if (isGiven && classOf(source) === "VideoFrame") this.#surrendered.push(source);
-    /** @type {{ value: unknown }} */
-    const attachment = { value: null };
+    /** @type {{ picture: Picture | null, time?: number }} */
+    const attachment = { picture: null };
     const keep = async (/** @type {Picture} */ taken) => {
-      // A call that will begin at once leaves this to the worker, and spares the page's thread.
+      attachment.time = timeOf(taken, source);
+      // Python closes a frame as its call begins, so only one that waits needs a copy.
       const made = this.#mayWait && "format" in taken ? await unpooled(taken) : taken;
-      attachment.value = made;
+      attachment.picture = made;
       this.#made.push(made);
       this.#moved.add(made);
     };

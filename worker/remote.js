@@ -1,5 +1,6 @@
 // The worker's end of live video. video.js has the page's end, which it asks for each frame.
 
+/** @import { Taken } from "./video.js" */
 /** @typedef {(message: object) => void} Post */
 
 const OUTLIVED = {
@@ -11,9 +12,9 @@ const OUTLIVED = {
 
 /** One `frames` loop, which has its own frames whatever other loops do. */
 class RemoteReader {
-  /** @type {{ resolve: (frame: unknown) => void, reject: (error: Error) => void } | undefined} */
+  /** @type {{ resolve: (taken: unknown) => void, reject: (error: Error) => void } | undefined} */
   #pull;
-  /** @type {VideoFrame | ImageBitmap | undefined} */
+  /** @type {Taken | undefined} */
   #last;
   #isClosed = false;
   #post;
@@ -32,12 +33,12 @@ class RemoteReader {
     });
   }
 
-  /** @param {{ frame?: VideoFrame | ImageBitmap, error?: { name: string, message: string } }} answer */
-  receive({ frame, error }) {
-    this.#last?.close(); // in case Python had stopped waiting for it
-    this.#last = frame;
+  /** @param {{ taken?: Taken, error?: { name: string, message: string } }} answer */
+  receive({ taken, error }) {
+    this.#last?.picture.close(); // in case Python had stopped waiting for it
+    this.#last = taken;
     if (error) this.#pull?.reject(new DOMException(error.message, error.name));
-    else this.#pull?.resolve(frame);
+    else this.#pull?.resolve(taken);
     this.#pull = undefined;
   }
 

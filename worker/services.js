@@ -1,7 +1,7 @@
 // What Python can ask of the site, as the module `pixlift_site`. pixlift/host/browser/site.py reads it.
-
 import { importModule } from "./entries/current.js";
 import { Downloads } from "./progress.js";
+import * as video from "./video.js";
 
 /** @import { Site } from "./entries/current.js" */
 
@@ -13,6 +13,7 @@ export function servicesOf(site) {
     /** @param {keyof Site} role */
     urlOf: (role) => site[role],
     importModule,
+    video,
     reportDownload: downloads.report.bind(downloads),
   };
 }

@@ -1,6 +1,7 @@
 // A camera or a decoder has only a few buffers, and stalls while VideoFrames refer to them all.
-import { paint } from "./paint.js";
+
 import { Spares } from "./spares.js";
+import { paint } from "./video.js";
 
 const spares = new Spares();
 

@@ -1,12 +1,45 @@
-// The page's end of live video. The worker asks for each frame, so none ever waits in a queue.
-// pixlift.host.browser.sources.feeds does the same for Python on a page, and one suite tests both.
-import { paint } from "./paint.js";
+// Reading a video: for a page that feeds a worker, and for Python wherever it runs. Frames are
+// pulled and never pushed, so a slow consumer misses frames and nothing queues.
+// Where there is no site, pixlift/host/browser/site.py evaluates this file. So it imports nothing,
+// and its last statement has all its exports.
+
+/**
+ * A picture that its receiver must close, and the second of its video at which it was shown.
+ * @typedef {{ picture: VideoFrame | ImageBitmap, time?: number }} Taken
+ */
 
 const HAVE_CURRENT_DATA = 2;
 // How soon the end of a video is noticed, and its next frame where the browser does not announce it.
 const ANNOUNCED_POLL_MS = 100;
 const UNANNOUNCED_POLL_MS = 16;
 const FIRST_FRAME_MS = 5000;
+const SUSPECT_MS = 190;
+const PAINT_TRIES = 10;
+
+/**
+ * Draws a video or a frame on an empty canvas. WebKitGTK gives up converting one after 200 ms, as
+ * it may on a busy machine, and then draws nothing and throws nothing. Only the time tells that
+ * from a frame that is transparent.
+ * @param {CanvasRenderingContext2D | OffscreenCanvasRenderingContext2D} context
+ * @param {CanvasImageSource} source
+ */
+function paint(
+  context,
+  source,
+  x = 0,
+  y = 0,
+  width = context.canvas.width,
+  height = context.canvas.height,
+) {
+  const { canvas } = context;
+  for (let tried = 0; tried < PAINT_TRIES; tried++) {
+    const start = performance.now();
+    context.drawImage(source, x, y, width, height);
+    if (performance.now() - start < SUSPECT_MS) return;
+    if (context.getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean)) return;
+  }
+  throw new DOMException("the browser is too slow to draw this video frame", "TimeoutError");
+}
 
 /** Whether it is the frame that a seek is going to. @param {VideoFrame} frame @param {number} seconds */
 function covers({ timestamp, duration }, seconds) {
@@ -71,7 +104,7 @@ function hasFrame(video) {
  * The frame that it shows now. One that says it has loaded is given a moment to decode it.
  * @param {HTMLVideoElement} video
  */
-export async function currentFrame(video) {
+async function currentFrame(video) {
   const deadline = performance.now() + FIRST_FRAME_MS;
   while (!hasFrame(video)) {
     if (video.seeking)
@@ -110,12 +143,8 @@ function isUpright(frame, video) {
   return true;
 }
 
-/**
- * An upright frame. A VideoFrame only refers to the decoded picture, where a bitmap converts it.
- * @param {HTMLVideoElement} video
- */
-async function takeFrame(video) {
-  if (!globalThis.VideoFrame) return createImageBitmap(video);
+/** @param {HTMLVideoElement} video */
+function uprightFrame(video) {
   const frame = new VideoFrame(video);
   if (isUpright(frame, video)) return frame;
   const { timestamp } = frame;
@@ -123,15 +152,25 @@ async function takeFrame(video) {
   return new VideoFrame(drawn(video, video.videoWidth, video.videoHeight).canvas, { timestamp });
 }
 
-export class Live {
-  /** @param {HTMLVideoElement | MediaStream} source */
-  constructor(source) {
-    this.source = source;
-  }
-}
+/**
+ * A VideoFrame only refers to the decoded picture, where a bitmap converts it.
+ * @param {HTMLVideoElement} video
+ */
+const takeFrame = async (video) =>
+  globalThis.VideoFrame ? uprightFrame(video) : createImageBitmap(video);
+
+/**
+ * The second at which a picture was shown, if its source is a video or a frame. A video's own clock
+ * may be a frame off, so it serves only where there is no stamp: Firefox stamps every frame 0.
+ * @param {any} picture
+ * @param {any} source
+ * @returns {number | undefined}
+ */
+const timeOf = (picture, source) =>
+  picture.timestamp / 1e6 || (source.currentTime ?? picture.timestamp);
 
 /** A video or a stream, which any number of loops can read. */
-export class Feed {
+class Feed {
   /** @type {Map<unknown, Reader>} */
   #readers = new Map();
   /** @type {unknown} why a stream did not play */
@@ -204,6 +243,8 @@ class Reader {
   #request = 0;
   #time = -1;
   #wake = () => {};
+  /** @type {Taken["picture"] | undefined} */
+  #last;
 
   /** @param {Feed} feed @param {() => void} onClose */
   constructor(feed, onClose) {
@@ -211,7 +252,7 @@ class Reader {
     this.#onClose = onClose;
   }
 
-  /** The newest frame that has not been given out yet, or null at the end. */
+  /** @returns {Promise<Taken | null>} the newest frame that is not given out yet, or null at the end */
   async next() {
     const { video } = this.#feed;
     const announces = Boolean(video.requestVideoFrameCallback);
@@ -219,7 +260,9 @@ class Reader {
       if ((announces ? this.#presented : video.currentTime !== this.#time) && hasFrame(video)) {
         this.#time = video.currentTime;
         if (announces) this.#watch();
-        return takeFrame(video);
+        this.#last = await takeFrame(video);
+        if (!this.#closed) return { picture: this.#last, time: timeOf(this.#last, video) };
+        this.#last.close();
       }
       await new Promise((resolve) => {
         this.#wake = () => resolve(undefined);
@@ -242,7 +285,10 @@ class Reader {
 
   close() {
     this.#closed = true;
+    this.#last?.close(); // in case its loop had stopped waiting for it
     if (this.#request) this.#feed.video.cancelVideoFrameCallback(this.#request);
     this.#onClose();
   }
 }
+
+export { currentFrame, Feed, hasFrame, paint, timeOf, uprightFrame };

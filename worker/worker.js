@@ -7,23 +7,21 @@ import "./entries/current.js";
 import "./interpreter.js";
 import "./lifetime.js";
 import "./site.js";
+import "./video.js";
 import { boot } from "./boot.js";
 import { RemoteFeed } from "./remote.js";
 import { downloads } from "./services.js";
-import { unpooled } from "./unpool.js";
-import { classOf } from "./values.js";
 
 /**
  * A call that has arrived, and has not ended.
  * @typedef {object} Running
  * @property {any[]} unpacked
  * @property {ArrayBuffer[]} lent
- * @property {Promise<unknown>} [unpooling]
  * @property {(value?: unknown) => void} [onAnswer]
  * @property {(wanted: boolean) => void} [onMore]
  */
 
-/** @typedef {{ attachments: unknown[], buffers: ArrayBuffer[] }} Extras */
+/** @typedef {{ attachments: unknown[], made: Transferable[] }} Extras */
 
 /** @type {any} pixlift.worker.calls */
 let python;
@@ -46,16 +44,10 @@ function unpack(attachment, id, at) {
     const { pixels, width, height, colorSpace } = attachment;
     return new ImageData(pixels, width, height, { colorSpace });
   }
+  if ("picture" in attachment) return attachment;
   if ("value" in attachment) return attachment.value;
   if (attachment.canvas) canvases.set(attachment.canvasId, attachment.canvas);
   return canvases.get(attachment.canvasId);
-}
-
-/** @param {any[]} unpacked */
-async function unpoolFrames(unpacked) {
-  for (const [at, value] of unpacked.entries()) {
-    if (classOf(value) === "VideoFrame") unpacked[at] = await unpooled(value);
-  }
 }
 
 /**
@@ -79,7 +71,7 @@ const askPage = (id, call) =>
  */
 function send(type, id, ok, json, extras) {
   try {
-    post({ type, id, ok, text: String(json), attachments: extras?.attachments }, extras?.buffers);
+    post({ type, id, ok, text: String(json), attachments: extras?.attachments }, extras?.made);
   } catch (error) {
     const message = `the result holds a JavaScript object that cannot be sent to the page: ${error}`;
     const failure = { type: "TypeError", message, traceback: `TypeError: ${message}\n` };
@@ -101,12 +93,8 @@ const offer = (id, json, extras) =>
 function settle(id, ok, json, extras) {
   downloads.sendTo(undefined); // the first to settle is the start
   send("result", id, ok, json, extras);
-  const { unpacked = [], lent = [], unpooling } = running.get(id) ?? {};
-  const close = () => {
-    for (const argument of unpacked) argument.close?.();
-  };
-  close();
-  unpooling?.then(close); // if the call was cancelled meanwhile
+  const { unpacked = [], lent = [] } = running.get(id) ?? {};
+  for (const argument of unpacked) (argument.picture ?? argument).close?.();
   const buffers = lent.filter((buffer) => buffer.byteLength);
   if (buffers.length) post({ type: "spares", buffers }, buffers);
   running.delete(id);
@@ -133,13 +121,8 @@ const handlers = {
     /** @type {Running} */
     const call = { unpacked, lent };
     running.set(id, call);
-    let prepare;
-    if (mayWait && hasSignal) prepare = () => askPage(id, call);
-    else if (!mayWait && unpacked.map(classOf).includes("VideoFrame")) {
-      call.unpooling = unpoolFrames(unpacked);
-      prepare = () => call.unpooling;
-    }
-    python.call(id, name, text, unpacked, hasSignal, prepare, isStream ? offer : undefined, settle);
+    const ask = mayWait && hasSignal ? () => askPage(id, call) : undefined;
+    python.call(id, name, text, unpacked, hasSignal, ask, isStream ? offer : undefined, settle);
   },
   answer: ({ id }) => running.get(id)?.onAnswer?.(),
   more: ({ id, wanted }) => running.get(id)?.onMore?.(wanted),
@@ -148,7 +131,7 @@ const handlers = {
   frame(message) {
     const reader = running.get(message.id)?.unpacked[message.at].readers.get(message.loop);
     if (reader) reader.receive(message);
-    else message.frame?.close();
+    else message.taken?.picture.close();
   },
 };
 

@@ -17,6 +17,7 @@ from pixlift.core.errors import PixliftWarning
 from pixlift.diagnostics import diagnostics
 
 __all__ = [
+    "Frame",
     "PixliftWarning",
     "Prepared",
     "Preprocessor",
@@ -56,6 +57,7 @@ if _typing.TYPE_CHECKING:
     from pixlift import onnx as onnx
     from pixlift import testing as testing
     from pixlift import webgl as webgl
+    from pixlift.core.frame import Frame
     from pixlift.drawing.annotate import annotate
     from pixlift.drawing.draw import draw, to_pixels
     from pixlift.drawing.show import show
@@ -78,6 +80,7 @@ if _typing.TYPE_CHECKING:
 else:
     # Any other name is in the module of that name, in ops/.
     _HOMES = {
+        "Frame": "core.frame",
         "Prepared": "preprocess.prepared",
         "Preprocessor": "preprocess.preprocessor",
         "Regions": "ops.find_regions",

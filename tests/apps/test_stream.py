@@ -48,18 +48,17 @@ def test_a_stream_that_is_never_read_lets_its_arguments_go(js, browser_name):
         for (const how of args[0]) {
           const stop = new AbortController();
           let stream = python.stream("keep_and_count", [painted("red")], stop);
-          const read = () => failure(python.call("read_kept"));
-          const before = await read();
+          const before = await python.call("is_kept");
           if (how === "return") await stream.return();
           if (how === "abort") stop.abort();
           stream = null;
-          while (!(await read()).message) await sleep(20).then(() => globalThis.gc?.());
-          found.push([before.unexpected, (await read()).message.includes("closed")]);
+          while (await python.call("is_kept")) await sleep(20).then(() => globalThis.gc?.());
+          found.push(before);
         }
         return found;""",
         ways,
     )
-    assert found == [[[16, 32, 3, 255, 0, 0], True]] * len(ways)
+    assert found == [True] * len(ways)
 
 
 @KINDS

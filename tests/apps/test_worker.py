@@ -145,13 +145,28 @@ def test_canvases_that_are_large_enough_for_the_gpu_keep_their_colours(js):
         return colours""") == [[red, 20, 30] for red in range(100, 112)]
 
 
-def test_the_snapshot_is_of_the_moment_of_the_call_and_is_closed_afterwards(js):
+def test_the_snapshot_is_of_the_moment_of_the_call_and_can_be_kept(js):
     colour, later = js("""
         const canvas = painted("#c86432"), call = python.call("colour_of", [canvas]);
         painted("black", canvas);
-        return [await call, await failure(python.call("read_kept"))]""")
-    assert colour[3:] == [200, 100, 50]
-    assert "closed" in later["message"]
+        return [await call, await python.call("read_kept")]""")
+    assert colour[3:] == later[3:] == [200, 100, 50]
+
+
+def test_a_picture_is_a_frame_that_comes_back_as_a_bitmap(js):
+    assert js("""
+        const canvas = painted("#c86432"), [traits] = await python.call("frame_in_full", [canvas]);
+        const bitmap = await python.call("echo", [canvas]);
+        const context = new OffscreenCanvas(1, 1).getContext("2d");
+        context.drawImage(bitmap, 0, 0);
+        return [traits, bitmap.width, ...context.getImageData(0, 0, 1, 1).data]""") == [
+        [[16, 32, 3], None, None],
+        32,
+        200,
+        100,
+        50,
+        255,
+    ]
 
 
 @pytest.mark.parametrize("kind", ["ImageData", "ImageBitmap", "VideoFrame"])
@@ -162,15 +177,15 @@ def test_what_is_listed_in_transfer_moves(js, kind):
     assert (colour[3:], left) == ([200, 100, 50], 0)
 
 
-def test_a_frame_stays_a_frame_and_is_read_from_its_planes(js, browser_name):
+def test_a_video_frame_is_read_from_its_planes(js, browser_name):
     found, before, after = js("""
         const planes = new Uint8Array(24).fill(90, 0, 16).fill(200, 16, 20).fill(60, 20);
         const frame = new VideoFrame(planes, { format: "I420", codedWidth: 4, codedHeight: 4, timestamp: 0 });
         const before = await python.call("snapshots");
-        const found = await python.call("format_and_colour", [frame], { transfer: [frame] });
+        const found = await python.call("colour_of", [frame], { transfer: [frame] });
         await python.call("colour_of", [painted("red")]);
         return [found, before, await python.call("snapshots")]""")
-    assert found == ["I420", *np.rint(rgb_by_formula(np.uint8([90, 200, 60]), "bt709", False))]
+    assert found == [4, 4, 3, *np.rint(rgb_by_formula(np.uint8([90, 200, 60]), "bt709", False))]
     # WebKit cannot be trusted to make a frame of a bitmap.
     expected = [1, 0, 1] if browser_name == "webkit" else [1, 1, 0]
     assert [after[way] - before[way] for way in ("planes", "bytes", "drawn")] == expected
@@ -329,7 +344,9 @@ def test_a_camera_streams_to_python(js, argument, removed):
           return [await python.call("watch", [{argument}, 4]), await python.call("colour_of", [video]),
                   video.videoHeight, track.readyState];
         }} finally {{ owner["{removed}"] = saved; track.stop(); }}""")
-    assert [(frame["shape"][0], frame["closed"]) for frame in seen] == [(height, True)] * 4
+    assert [(frame["shape"][0], frame["index"]) for frame in seen] == [
+        (height, n) for n in range(4)
+    ]
     assert (snapshot[0], state) == (height, "live")
 
 

@@ -75,7 +75,7 @@ def test_the_copy_of_a_frame_is_read_as_the_frame(js, form, matrix, full_range, 
         return [turns, found, [shape, [...data]]]""",
         *(planes.tolist(), form, matrix, full_range, waits),
     )
-    assert found == [form, 7, 9]
+    assert found == [pixels[0], 7e-6, None]
     yuv = np.rot90(yuva, -1)[:, ::-1, :3] if turns else yuva[..., :3]
     assert_converted(np.uint8(pixels[1]).reshape(pixels[0]), yuv, matrix, full_range)
 
@@ -85,19 +85,26 @@ def test_the_copy_of_a_cameras_frame_has_its_colours(js):
     original, copy = js("""
         const stream = await camera();
         try {
-          const [frame, sum] = await python.call("streamed_frame_and_sum", [stream]);
+          const video = await playing(stream);
+          while (!await python.call("sum_of", [video])) await sleep(20);
+          const frame = new VideoFrame(video), sum = await python.call("sum_of", [frame]);
+          python.call("wait", [0]);
           return [sum, await python.call("sum_of", [frame], { transfer: [frame] })];
         } finally { stream.getTracks()[0].stop(); }""")
     assert copy == original > 0
 
 
 def test_a_frame_that_hides_its_bytes_is_copied_by_drawing_it(js):
-    kind, *colour = js("""
+    colour, was_drawn = js("""
         const frame = new VideoFrame(painted("#c86432"), { timestamp: 0 }), { clone } = frame;
         frame.clone = () => Object.defineProperty(clone.call(frame), "format", { value: null });
         python.call("wait", [0]);
-        try { return await python.call("format_and_colour", [frame]); } finally { frame.close(); }""")
-    assert (kind[:3] in ("RGB", "BGR"), colour) == (True, [200, 100, 50])
+        const { prototype } = OffscreenCanvasRenderingContext2D, { drawImage } = prototype;
+        let wasDrawn = false;
+        prototype.drawImage = function (...given) { wasDrawn = true; drawImage.apply(this, given); };
+        try { return [await python.call("colour_of", [frame]), wasDrawn]; }
+        finally { frame.close(); prototype.drawImage = drawImage; }""")
+    assert (colour[3:], was_drawn) == ([200, 100, 50], True)
 
 
 @pytest.mark.parametrize("name", ["block", "doze"])
@@ -143,7 +150,7 @@ def test_the_bytes_that_wait_are_limited_and_come_back(js, end):
     assert names[63:] == ["AbortError" if end else None, *["RangeError"] * 3, None]
     assert "RangeError" not in names[:64]
     assert "1 GiB limit" in outcomes[64]["message"]
-    assert (left, after) == (9000, "VideoFrame")
+    assert (left, after) == (9000, "Frame")
 
 
 @pytest.mark.parametrize("first", ["paint", "absent", "aborted"])

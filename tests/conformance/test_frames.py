@@ -1,14 +1,11 @@
-"""Each test runs on both feeds: Python's own, and the page's end of a worker's."""
-
 import asyncio
 import time
-from contextlib import aclosing, nullcontext
+from contextlib import aclosing, contextmanager, nullcontext, suppress
 
 import numpy as np
 import pytest
 
-from pixlift import diagnostics, frames, from_pixels, snapshot
-from pixlift.host.browser.sources.video import has_frame
+from pixlift import Frame, diagnostics, frames, from_pixels, snapshot
 from tests.harness import inside
 from tests.harness.js_tools import (
     evaluate,
@@ -22,24 +19,26 @@ from tests.harness.js_tools import (
     until,
 )
 from tests.harness.samples import assert_same
-from tests.harness.video_tools import assert_converted, feed_of, loaded_video
+from tests.harness.video_tools import assert_converted, loaded_video
 
 pytestmark = [pytest.mark.page, pytest.mark.backends("wasm")]
 
-BOTH = pytest.mark.parametrize("feed", ["python", "javascript"])
+
+@contextmanager
+def pictures_taken():
+    """Notes each VideoFrame that the feed takes of a video."""
+    noting = (
+        "class extends original { constructor(...given) { super(...given); taken.push(this); } }"
+    )
+    with replaced("globalThis", "taken", "[]"), replaced("globalThis", "VideoFrame", noting):
+        yield js.taken
 
 
-async def frames_of(feed, video_or_stream):
-    async with feed_of(feed, video_or_stream) as given, aclosing(frames(given)) as each:
-        async for frame in each:
-            yield frame
+def has_a_frame(video):
+    with suppress(ValueError):
+        return from_pixels(video).size
 
 
-def is_closed(frame):
-    return not (getattr(frame, "codedWidth", 0) or getattr(frame, "width", 0))
-
-
-@BOTH
 @pytest.mark.parametrize("from_video", [True, False])
 @pytest.mark.parametrize(
     "removed",
@@ -51,25 +50,24 @@ def is_closed(frame):
     ],
     ids=str,
 )
-async def test_a_camera_gives_frames_that_are_closed_until_it_stops(feed, from_video, removed):
+async def test_a_camera_gives_frames_until_it_stops(from_video, removed):
     stream = await js.navigator.mediaDevices.getUserMedia(video=True)
     seen = []
     with replaced(*removed) if removed else nullcontext():
-        async for frame in frames_of(feed, playing(stream) if from_video else stream):
-            assert all(map(is_closed, seen))
-            assert from_pixels(frame).shape == (480, 640, 3)
+        async for frame in frames(playing(stream) if from_video else stream):
             seen.append(frame)
             if len(seen) == 3:
                 stop(stream)
-    assert [is_closed(frame) for frame in seen] == [True] * 3
+    assert [(type(frame), frame.index) for frame in seen] == [(Frame, 0), (Frame, 1), (Frame, 2)]
+    assert seen[0].time <= seen[1].time < seen[2].time < seen[0].time + 60
+    assert {(frame.shape, np.asarray(frame).shape) for frame in seen} == {((480, 640, 3),) * 2}
 
 
-@BOTH
-async def test_a_slow_consumer_gets_the_newest_frame(feed):
+async def test_a_slow_consumer_gets_the_newest_frame():
     canvas = painted(np.zeros((16, 16, 4), np.uint8), element=True)
     stream, levels = stream_of(canvas), []
     witness = playing(stream)  # shows how far the stream has come
-    async with aclosing(frames_of(feed, stream)) as video:
+    async with aclosing(frames(stream)) as video:
         async for frame in video:
             levels.append(int(from_pixels(frame)[0, 0, 0]))
             if len(levels) == 3:
@@ -82,32 +80,29 @@ async def test_a_slow_consumer_gets_the_newest_frame(feed):
                 await asyncio.sleep(0.06)
             await until(
                 lambda: (
-                    has_frame(witness)
+                    has_a_frame(witness)
                     and abs(int(from_pixels(witness)[0, 0, 0]) - levels[-1] - 100) < 10
                 )
             )
             await asyncio.sleep(0.5)
-    assert is_closed(frame)
     assert stream.active
     stop(stream)
     np.testing.assert_allclose(levels, [0, 100, 200], atol=8)
 
 
-@BOTH
-async def test_a_video_file_ends_and_a_blocking_consumer_still_lets_it_play(feed):
+async def test_a_video_file_ends_and_a_blocking_consumer_still_lets_it_play():
     video = await loaded_video("steps.mp4")
     await video.play()
     times = []
-    async for _ in frames_of(feed, video):
+    async for _ in frames(video):
         times.append(video.currentTime)
         time.sleep(0.05)
     assert video.ended
     assert len(set(times)) >= 2
 
 
-@BOTH
 @pytest.mark.environments("chromium-page")
-async def test_a_camera_whose_frames_lie_upside_down_without_saying_so(feed):
+async def test_a_camera_whose_frames_lie_upside_down_without_saying_so():
     as_on_an_iphone = """class extends original {
       constructor(source, options) {
         if (!(source instanceof HTMLVideoElement && globalThis.isTurned)) return new original(source, options);
@@ -127,7 +122,7 @@ async def test_a_camera_whose_frames_lie_upside_down_without_saying_so(feed):
     ))(Object.getOwnPropertyDescriptor(VideoFrame.prototype, "rotation"))""")
     try:
         with replaced("globalThis", "VideoFrame", as_on_an_iphone):
-            async with aclosing(frames_of(feed, stream)) as each:
+            async with aclosing(frames(stream)) as each:
                 for js.isTurned in turns:
                     canvas.getContext("2d").drawImage(canvas, 0, 0)
                     grey = from_pixels(await anext(each))[..., 1]
@@ -137,20 +132,18 @@ async def test_a_camera_whose_frames_lie_upside_down_without_saying_so(feed):
         stop(stream)
 
 
-@BOTH
-async def test_a_stream_plays_only_while_a_loop_reads_it(feed):
+async def test_a_stream_plays_only_while_a_loop_reads_it():
     stream = await js.navigator.mediaDevices.getUserMedia(video=True)
     noting = "function () { played.push(this); return original.call(this); }"
     with (
         replaced("globalThis", "played", "[]"),
         replaced("HTMLMediaElement.prototype", "play", noting),
     ):
-        async with feed_of(feed, stream) as given:
-            async with aclosing(frames(given)) as each:
-                await asyncio.sleep(0.05)
-                assert js.played.length == 0
-                await anext(each)
-            assert (js.played.length, bool(js.played[0].srcObject)) == (1, False)
+        async with aclosing(frames(stream)) as each:
+            await asyncio.sleep(0.05)
+            assert js.played.length == 0
+            await anext(each)
+        assert (js.played.length, bool(js.played[0].srcObject)) == (1, False)
     stop(stream)
 
 
@@ -161,47 +154,50 @@ async def test_what_is_no_video():
         frames(js.MediaStream.new())
 
 
-@BOTH
-async def test_a_broken_video(feed):
+async def test_a_broken_video():
     video = js.document.createElement("video")
     video.src = "missing.webm"
     with pytest.raises(OSError, match="the video is broken") as raised:
-        await anext(frames_of(feed, video))
+        await anext(frames(video))
     assert isinstance(raised.value, ValueError)
 
 
-@BOTH
-async def test_a_cameras_frames_are_the_browsers_own_and_are_read_from_their_planes(feed):
+async def test_a_cameras_frames_are_read_from_their_planes_and_its_buffers_are_given_back():
     stream = await js.navigator.mediaDevices.getUserMedia(video=True)
     before = diagnostics()["snapshots"]
-    async with aclosing(frames_of(feed, stream)) as each:
-        frame = await anext(each)
-        data = js.Uint8Array.new(frame.allocationSize())
-        await frame.copyTo(data)
-        with replaced("OffscreenCanvasRenderingContext2D.prototype", "drawImage"):
-            rgb, kept = from_pixels(frame), await snapshot(frame)
-        if inside.environment.startswith("webkit"):  # whose fake camera has no planes
-            way = "bytes"
-            assert_same(rgb, read_bytes(data).reshape(480, 640, 4)[..., :3])
-        else:
-            way, (luma, chroma) = "planes", np.split(read_bytes(data), [480 * 640])
-            u, v = chroma.reshape(-1, 2).T if frame.format == "NV12" else chroma.reshape(2, -1)
-            spread = (plane.reshape(240, 320).repeat(2, 0).repeat(2, 1) for plane in (u, v))
-            assert_converted(rgb, np.dstack([luma.reshape(480, 640), *spread]), "bt601")
+    keeping = """async function (data) {
+      const layout = await original.call(this, data);
+      copied.push([this.format, data.slice(0, this.allocationSize())]);
+      return layout;
+    }"""
+    with (
+        replaced("globalThis", "copied", "[]"),
+        replaced("VideoFrame.prototype", "copyTo", keeping),
+        pictures_taken() as taken,
+    ):
+        async with aclosing(frames(stream)) as each:
+            frame = await anext(each)
+            assert {picture.codedWidth for picture in taken} == {0}
+        ((form, data),) = js.copied
     stop(stream)
+    if inside.environment.startswith("webkit"):  # whose fake camera has no planes
+        way = "bytes"
+        assert_same(from_pixels(frame), read_bytes(data).reshape(480, 640, 4)[..., :3])
+    else:
+        way, (luma, chroma) = "planes", np.split(read_bytes(data), [480 * 640])
+        u, v = chroma.reshape(-1, 2).T if form == "NV12" else chroma.reshape(2, -1)
+        spread = (plane.reshape(240, 320).repeat(2, 0).repeat(2, 1) for plane in (u, v))
+        assert_converted(np.asarray(frame), np.dstack([luma.reshape(480, 640), *spread]), "bt601")
     assert diagnostics()["snapshots"][way] == before[way] + 1
-    assert_same(np.asarray(kept), rgb)
-    with pytest.raises(ValueError, match="closed"):
-        from_pixels(frame)
+    assert await snapshot(frame) is frame
 
 
-@BOTH
-async def test_a_stream_that_the_browser_will_not_play_is_an_error(feed):
+async def test_a_stream_that_the_browser_will_not_play_is_an_error():
     stream = await js.navigator.mediaDevices.getUserMedia(video=True)
     refuse = "() => Promise.reject(new DOMException('no gesture', 'NotAllowedError'))"
 
     async def watch():
-        return [frame.timestamp async for frame in frames_of(feed, stream)]
+        return [frame.time async for frame in frames(stream)]
 
     with (
         replaced("HTMLMediaElement.prototype", "play", refuse),
@@ -211,18 +207,18 @@ async def test_a_stream_that_the_browser_will_not_play_is_an_error(feed):
     stop(stream)
 
 
-@BOTH
-async def test_two_loops_on_one_video_each_have_their_own_frames(feed):
+async def test_two_loops_on_one_video_each_have_their_own_frames():
     stream = await js.navigator.mediaDevices.getUserMedia(video=True)
+    video = playing(stream)
 
-    async def watch(given, count, pause):
-        async with aclosing(frames(given)) as each:
+    async def watch(count, pause):
+        async with aclosing(frames(video)) as each:
             for _ in range(count):
                 frame = await anext(each)
                 await asyncio.sleep(pause)
                 assert from_pixels(frame).shape == (480, 640, 3)
-        return is_closed(frame)
+        return frame.index
 
-    async with feed_of(feed, stream) as given, asyncio.timeout(60):
-        assert await asyncio.gather(watch(given, 6, 0), watch(given, 3, 0.2)) == [True, True]
+    async with asyncio.timeout(60):
+        assert await asyncio.gather(watch(6, 0), watch(3, 0.2)) == [5, 2]
     stop(stream)

@@ -1,4 +1,5 @@
 import asyncio
+import pickle
 import tracemalloc
 from contextlib import closing, contextmanager
 
@@ -71,8 +72,44 @@ async def test_it_owns_its_pixels():
     assert_same(np.asarray(taken), over_white(RGBA))
     assert_same(np.asarray(taken, "f4"), over_white(RGBA).astype("f4"))
     assert_same(await from_pixels_async(await snapshot(taken), 4), RGBA)
-    with pytest.raises(TypeError, match="source is of type ndarray"):
+    assert (type(taken), taken.time, taken.index) == (pixlift.Frame, None, None)
+    with pytest.raises(TypeError, match=r"source is of type ndarray.*pixlift.Frame\(array\)"):
         await snapshot(RGBA)
+
+
+@pytest.mark.parametrize(
+    ("given", "looks"),
+    [
+        (RGBA[..., :3], RGBA[..., :3]),
+        (RGBA, over_white(RGBA)),
+        (RGBA[::-1, :, 0], RGBA[::-1, :, [0, 0, 0]]),
+        (RGBA[..., :3] / 255, RGBA[..., :3]),
+        (np.eye(2, dtype=bool), np.uint8(255 * np.eye(2))[..., None].repeat(3, 2)),
+    ],
+    ids=["rgb", "rgba", "grey", "floats", "bool"],
+)
+def test_a_frame_of_an_array_is_a_copy_that_never_changes(given, looks):
+    frame = pixlift.Frame(given := given.copy())
+    given[...] = np.asarray(frame)[...] = 0
+    for same in (frame, pixlift.Frame(frame), pickle.loads(pickle.dumps(frame))):
+        assert (same.shape, same.time, same.index) == (looks.shape, None, None)
+        assert_same(np.asarray(same), looks)
+    assert_same(pixlift.resize(frame, (3, 4)), pixlift.resize(looks, (3, 4)))
+    for name in ("shape", "time", "index"):
+        with pytest.raises(AttributeError):
+            setattr(frame, name, 1)
+
+
+def test_what_cannot_be_a_frame():
+    for value, error, message in [
+        (np.zeros((2, 4, 4, 3), "u1"), ValueError, "of a batch, pass one"),
+        (np.zeros((3, 32, 32), "u1"), ValueError, "1, 3 or 4 channels"),
+        (np.zeros((0, 4, 3), "u1"), ValueError, "no pixels"),
+        (np.full((2, 2), 200.0), ValueError, "white is 1"),
+        ("photo.jpg", TypeError, "of type str"),
+    ]:
+        with pytest.raises(error, match=message):
+            pixlift.Frame(value)
 
 
 @pytest.mark.browser
@@ -370,7 +407,7 @@ async def test_it_holds_its_planes_and_no_op_makes_an_rgba_frame_of_them():
 
 
 @pytest.mark.browser
-async def test_a_users_kernel_gets_the_original_source_and_never_a_snapshot():
+async def test_a_users_kernel_gets_the_original_source_and_a_frame_too():
     seen, backend = [], pixlift.get_backend()
     built_in = pixlift.get_kernel("FromPixels", backend)
     pixlift.register_kernel(
@@ -378,9 +415,8 @@ async def test_a_users_kernel_gets_the_original_source_and_never_a_snapshot():
     )
     try:
         with closing(noisy_frame()[0]) as frame:
-            sources = [frame, painted(OPAQUE)]
-            assert [(await from_pixels_async(source)).shape for source in sources] == [(1,)] * 2
-            assert from_pixels(await snapshot(frame)).shape == (18, 38, 3)
+            sources = [frame, painted(OPAQUE), await snapshot(frame)]
+            assert [(await from_pixels_async(source)).shape for source in sources] == [(1,)] * 3
         assert seen == sources
     finally:
         pixlift.unregister_kernel("FromPixels", backend)

@@ -1,7 +1,7 @@
 """Real clips, decoded by the browser, against what PyAV decodes."""
 
 import asyncio
-from contextlib import aclosing, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 
 import numpy as np
@@ -9,11 +9,11 @@ import pytest
 
 import pixlift
 from tests.harness import inside
-from tests.harness.js_tools import evaluate, replaced, until
+from tests.harness.js_tools import evaluate, js, replaced, until
 from tests.harness.samples import FIXTURES, assert_same, fixture
 from tests.harness.video_tools import (
     assert_converted,
-    feed_of,
+    first_frame,
     frame_of,
     loaded_video,
     made,
@@ -61,12 +61,8 @@ async def test_a_clips_first_frame(number):
     rgb = np.asarray(await pixlift.snapshot(video))
     check_first_frame(rgb, number)
     assert_same(await pixlift.from_pixels_async(video), rgb)
-    for feed in ("python", "javascript"):
-        async with (
-            feed_of(feed, await loaded_video(CASES[number]["name"])) as given,
-            aclosing(pixlift.frames(given)) as frames,
-        ):
-            assert_same(pixlift.from_pixels(await anext(frames)), rgb)
+    frame = await first_frame(await loaded_video(CASES[number]["name"]))
+    assert_same(np.asarray(frame), rgb)
 
 
 async def every_read_of(content):
@@ -75,10 +71,9 @@ async def every_read_of(content):
     found = [np.asarray(await pixlift.snapshot(video)), pixlift.from_pixels(video)]
     pixlift.draw(video, canvas)
     found.append(pixlift.from_pixels(canvas))
-    async with feed_of("javascript", video) as given, aclosing(pixlift.frames(given)) as frames:
-        frame = await anext(frames)
-        with closing(await unpooled(frame.clone())) as copy:  # as when a worker's call waits
-            found += [pixlift.from_pixels(frame), await pixlift.from_pixels_async(copy)]
+    found.append(np.asarray(await first_frame(video)))
+    with closing(await unpooled(js.VideoFrame.new(video))) as copy:  # as when a worker's call waits
+        found.append(await pixlift.from_pixels_async(copy))
     return np.array(found, int)
 
 
@@ -133,16 +128,14 @@ def giving_up_on(draws):
         yield
 
 
-@pytest.mark.parametrize("feed", ["python", "javascript"])
 @pytest.mark.parametrize("name", ["upright", "rotated"])
-async def test_a_frame_that_the_browser_gave_up_drawing_is_drawn_again(name, feed):
+async def test_a_frame_that_the_browser_gave_up_drawing_is_drawn_again(name):
     number = next(
         n for n, case in enumerate(CASES) if ("-0-" in case["name"]) == (name == "upright")
     )
     video = await loaded_video(CASES[number]["name"])
     with giving_up_on([0, 1]):
-        async with feed_of(feed, video) as given, aclosing(pixlift.frames(given)) as frames:
-            check_first_frame(pixlift.from_pixels(await anext(frames)), number)
+        check_first_frame(pixlift.from_pixels(await first_frame(video)), number)
 
 
 async def test_a_frame_that_the_browser_keeps_giving_up_on_is_never_read_as_black():
@@ -168,12 +161,10 @@ async def test_draw_never_shows_black_for_a_frame_that_the_browser_gave_up_on():
 
 
 @pytest.mark.environments("firefox-page", "webkit-page")  # Chromium has no need to draw it
-@pytest.mark.parametrize("feed", ["python", "javascript"])
-async def test_a_feed_that_the_browser_keeps_giving_up_on_is_an_error(feed):
+async def test_a_feed_that_the_browser_keeps_giving_up_on_is_an_error():
     video = await loaded_video(CASES[0]["name"])
     with giving_up_on(range(30)), pytest.raises(ValueError, match="too slow to draw"):
-        async with feed_of(feed, video) as given, aclosing(pixlift.frames(given)) as frames:
-            await anext(frames)
+        await first_frame(video)
 
 
 async def test_a_video_that_has_only_preloaded_is_never_read_as_black():
@@ -213,26 +204,28 @@ async def test_a_video_is_read_in_its_first_frame_callback():
     assert steps - {None} == {0}
 
 
-@pytest.mark.parametrize("feed", ["python", "javascript"])
-async def test_a_frame_is_read_though_the_ready_state_lags(feed):
+async def test_a_frame_is_read_though_the_ready_state_lags():
     video = await loaded_video("steps.mp4")
     await pixlift.snapshot(video)
     with replaced("HTMLMediaElement.prototype", "readyState", "1"):
         assert step_of(video) == 0
-        async with feed_of(feed, video) as given, aclosing(pixlift.frames(given)) as frames:
-            assert step_of(await asyncio.wait_for(anext(frames), 20)) == 0
+        assert step_of(await asyncio.wait_for(first_frame(video), 20)) == 0
 
 
-@pytest.mark.parametrize("feed", ["python", "javascript"])
-async def test_a_seeking_video_never_gives_its_old_frame(feed):
+async def test_a_seeking_video_never_gives_its_old_frame():
     video = await loaded_video("steps.mp4")
     assert step_of(await pixlift.snapshot(video)) == 0
     for step in (5, 2, 3, 8):
         video.currentTime = (step + 0.5) / 5
         with suppress(ValueError):  # that it has no frame yet
             assert step_of(video) == step
-        async with feed_of(feed, video) as given, aclosing(pixlift.frames(given)) as frames:
-            assert step_of(await anext(frames)) == step
+        frame = await first_frame(video)
+        assert (step_of(frame), int(frame.time * 5 + 0.01), frame.index) == (step, step, 0)
         await until(lambda: not video.seeking)
         video.currentTime = (step - 0.5) / 5
-        assert step_of(await pixlift.snapshot(video)) == step - 1
+        frame = await pixlift.snapshot(video)
+        assert (step_of(frame), int(frame.time * 5 + 0.01), frame.index) == (
+            step - 1,
+            step - 1,
+            None,
+        )

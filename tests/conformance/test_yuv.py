@@ -7,7 +7,7 @@ import pytest
 
 import pixlift
 from pixlift.core.colour import BT2020, HLG, PQ, Colour
-from pixlift.core.frame import Snapshot
+from pixlift.core.frame import frame_of
 from pixlift.core.orientation import Orientation
 from pixlift.core.yuv import Blocks, Planes, YuvPixels, colours_of, pixels_of_planes
 from pixlift.host.browser.sources.video_labels import MATRICES
@@ -36,7 +36,7 @@ def test_colours_all_over_the_cube_follow_the_formula(matrix, full_range):
     levels = np.uint8([*range(0, 256, 5), 1, 16, 128, 235, 254])
     cube = np.stack(np.meshgrid(np.arange(256, dtype="u1"), levels, levels, 255), -1)
     yuva = cube.astype("u1").reshape(256, -1, 4)
-    taken = Snapshot(planes_of(yuva, (1, 1), matrix, full_range))
+    taken = frame_of(planes_of(yuva, (1, 1), matrix, full_range))
     assert_converted(np.asarray(taken), yuva[..., :3], matrix, full_range)
     assert_same(np.asarray(taken), on_numpy(np.asarray, taken))
 
@@ -46,7 +46,7 @@ def test_every_turn_at_odd_and_even_sizes(form):
     sizes = [(1, 1), (2, 3), (5, 16), (17, 18), (34, 35), (3, 49)]
     for size, degrees, flip in itertools.product(sizes, (0, 90, 180, 270), (False, True)):
         yuva = noisy_planes(form, *size)[1]
-        taken = Snapshot(planes_of(yuva, BLOCKS[form]).upright(Orientation.of_frame(degrees, flip)))
+        taken = frame_of(planes_of(yuva, BLOCKS[form]).upright(Orientation.of_frame(degrees, flip)))
         upright = np.rot90(yuva, -degrees // 90)[:, :: -1 if flip else 1]
         rgba = pixlift.from_pixels(taken, 4)
         assert_converted(rgba[..., :3], upright[..., :3])
@@ -57,7 +57,7 @@ def test_every_turn_at_odd_and_even_sizes(form):
 @pytest.mark.parametrize("degrees", [0, 180])
 def test_an_op_that_converts_only_a_part_gives_what_it_would_of_the_whole(degrees):
     yuva = noisy_planes("I420", 75, 131)[1]
-    taken = Snapshot(planes_of(yuva, (2, 2)).upright(Orientation.of_frame(degrees, False)))
+    taken = frame_of(planes_of(yuva, (2, 2)).upright(Orientation.of_frame(degrees, False)))
     rgb, shares = np.asarray(taken), noise((12, 4), "float32") / 200 - 0.1
     corners = np.sort(shares.reshape(-1, 2, 2), axis=1).reshape(-1, 4) * (131, 75, 131, 75)
     recipes = [

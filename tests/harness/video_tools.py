@@ -1,11 +1,11 @@
 """Video for the conformance tests: frames made from planes, clips, and the colour formula."""
 
 import importlib
-from contextlib import asynccontextmanager, closing
+from contextlib import aclosing
 
 import numpy as np
 
-from pixlift.host.browser.sources.feeds import PageFeed
+from pixlift import frames
 from tests.harness.js_tools import evaluate, js_bytes
 from tests.harness.samples import FIXTURES, noise
 
@@ -130,12 +130,6 @@ async def loaded_video(clip):
     )
 
 
-@asynccontextmanager
-async def feed_of(kind, video_or_stream):
-    """What `frames` takes: the thing itself, or the JavaScript feed that a worker pulls from."""
-    if kind == "python":
-        yield video_or_stream
-        return
-    module = await evaluate("import(new URL('/worker/video.js', location.href))")
-    with closing(module.Feed.new(video_or_stream)) as feed:
-        yield PageFeed(feed)
+async def first_frame(video):
+    async with aclosing(frames(video)) as each:
+        return await anext(each)

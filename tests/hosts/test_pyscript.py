@@ -17,8 +17,12 @@ from pyscript import document
 canvas = js.OffscreenCanvas.new(1, 1)
 pixlift.draw(np.arange(25, dtype=np.uint8).reshape(5, 5), canvas)
 crops = pixlift.crop_and_resize(canvas, [[0, 0.5, 0.25, 1]], crop_size=(2, 3))
+# A video is drawn through a script that, without a site, comes from the wheel.
+frame = js.VideoFrame.new(js.Uint8Array.new(6).fill(128), format="I420", codedWidth=2, codedHeight=2, timestamp=0)
+grey = round(pixlift.from_pixels(frame).mean(), -1)
+frame.close()
 found = pixlift.diagnostics()
-document.title = json.dumps([found["backend"], found["features"]["HTMLCanvasElement"], crops[0, ..., 0].tolist()])
+document.title = json.dumps([found["backend"], found["features"]["HTMLCanvasElement"], crops[0, ..., 0].tolist(), grey])
 """
 
 
@@ -41,4 +45,4 @@ def test_pyscript_runs_the_wheel(driver, place, tmp_path):
         )
         driver.get(server.url)
         found = json.loads(wait_for(driver, "document.title"))
-    assert found == ["wasm", not place, [[2, 3, 4], [7, 8, 9]]]
+    assert found == ["wasm", not place, [[2, 3, 4], [7, 8, 9]], 130]

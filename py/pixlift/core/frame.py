@@ -3,41 +3,74 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
-from pixlift.core.pixels import Source
+from pixlift.core.arguments.drawing import as_picture, rgba_of
+from pixlift.core.pixels import HeldPixels, Source
 from pixlift.core.sources import find_source
+from pixlift.core.values import Array
 
 
-class Snapshot:
-    """A source that owns its pixels.
+class Frame:
+    """A picture that never changes and needs no closing. Any op takes it, any number of times.
 
-    `shape` is (height, width, 3), and `np.asarray` gives its RGB as it looks, which is over white.
+    `snapshot`, `frames` and `read_video` give Frames, and a worker call's pictures arrive as
+    Frames. `np.asarray(frame)` is a new array of its RGB as it looks, which is over white.
+
+    Args:
+        array: the picture to copy, which is anything that `draw` takes.
+
+    >>> np.asarray(Frame(np.array([[0, 0.2]])))
+    array([[[ 0,  0,  0],
+            [51, 51, 51]]], dtype=uint8)
     """
 
-    def __init__(self, pixels: Source) -> None:
-        self._pixels, self.shape = pixels, pixels.shape
+    _time: float | None = None
+    _index: int | None = None
 
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+    def __init__(self, array: Any) -> None:
+        image = as_picture(array)
+        if isinstance(image, Source):
+            self._pixels = image.owned()
+        else:
+            self._pixels = HeldPixels(
+                rgba_of(image, None)[..., : 4 if image.shape[2:] == (4,) else 3]
+            )
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """(H, W, 3)."""
+        return self._pixels.shape
+
+    @property
+    def time(self) -> float | None:
+        """The second of its video at which it is shown, or None for a still picture."""
+        return self._time
+
+    @property
+    def index(self) -> int | None:
+        """Its place, from 0, in its video file or in its `frames` loop. Otherwise None."""
+        return self._index
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if copy is False:
-            raise ValueError("a snapshot cannot be made an array without a copy")
+            raise ValueError("a Frame cannot be made an array without a copy")
         return np.asarray(self._pixels.shown(), dtype)
 
     def __repr__(self) -> str:
-        return f"<pixlift snapshot of shape {self.shape}>"
+        place = "" if self.index is None else f" {self.index}"
+        moment = "" if self.time is None else f" at {self.time:g} s"
+        return f"<pixlift.Frame{place}{moment} of shape {self.shape}>"
 
 
-class FileFrame(Snapshot):
-    """A video file's frame. It is shown at `time` seconds, and `index` frames come before it."""
-
-    def __init__(self, pixels: Source, index: int, time: float) -> None:
-        super().__init__(pixels)
-        self.index, self.time = index, time
-
-    def __repr__(self) -> str:
-        return f"<pixlift frame {self.index} at {self.time:g} s, of shape {self.shape}>"
+def frame_of(pixels: Source, time: float | None = None, index: int | None = None) -> Frame:
+    """A Frame that keeps these pixels, or a copy of them if they could change."""
+    frame = Frame.__new__(Frame)
+    frame._pixels, frame._index = pixels.owned(), index
+    frame._time = None if time is None else float(time)
+    return frame
 
 
 @find_source.register
-def _source_of(value: Snapshot, *, display_size: bool = False) -> Source:
-    return value._pixels
+def _source_of(frame: Frame, *, display_size: bool = False) -> Source:
+    return frame._pixels

@@ -32,6 +32,7 @@ class Source(ABC):
     is_raw = False  # it is an ImageData or raw data, which some ops take as they take an array
     is_drawn = False  # it is a picture of the browser's, which is read by drawing it
     is_video = False  # and that picture is a video or one of its frames
+    time: float | None = None  # of that frame, in seconds
 
     def __init__(self, height: int, width: int) -> None:
         self.height, self.width = height, width
@@ -47,7 +48,7 @@ class Source(ABC):
 
     @cached_property
     def _over_white(self) -> "Source | None":
-        """None if it is opaque. It is kept, as a snapshot may be used many times."""
+        """None if it is opaque. It is kept, as a Frame may be used many times."""
         if self.alpha is None or self.alpha.min() == 255:
             return None
         return HeldPixels(laid_over(self.read(4)))

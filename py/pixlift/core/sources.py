@@ -17,7 +17,7 @@ from pixlift.core.values import brief, type_name
 
 ACCEPTED = (
     "an ImageData, {data, width, height}, an OffscreenCanvas, a canvas, an img, a video, "
-    "an ImageBitmap, a snapshot or a VideoFrame"
+    "an ImageBitmap, a pixlift.Frame or a VideoFrame"
 )
 _POLL_SECONDS = 0.01
 
@@ -80,7 +80,7 @@ def open_source(value: Any, *, display_size: bool = False) -> Source:
     except NotReadyError as error:
         raise NotReadyError(f"{error}; await from_pixels_async to wait for it") from None
     if source is None:
-        advice = ". On the desktop, pixlift.testing.Canvas(image) makes one" * is_array_like(value)
+        advice = ". pixlift.Frame(array) makes one of an array" if is_array_like(value) else ""
         raise TypeError(f"source is {type_name(value)}; expected {ACCEPTED}{advice}")
     return source
 

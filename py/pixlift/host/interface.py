@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeVar
 if TYPE_CHECKING:
     from pixlift.core.annotations import Annotations
     from pixlift.core.arguments.images import Image
+    from pixlift.core.frame import Frame
     from pixlift.core.pixels import Source
     from pixlift.core.values import Strips
     from pixlift.host.engine import Settings, StartEngine
@@ -85,7 +86,7 @@ class Host(Protocol):
     async def capture(self, pixels: Source, use: Callable[[Source], T]) -> T:
         """Calls `use` with the pixels as they are now, in a form that is good during that call."""
 
-    def frames(self, video_or_stream: Any) -> AsyncGenerator[Any, None]:
+    def frames(self, video_or_stream: Any) -> AsyncGenerator[Frame, None]:
         """It checks its argument now, and nothing plays until the loop begins."""
 
     # Models

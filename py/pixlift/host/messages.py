@@ -2,14 +2,17 @@
 
 from typing import Any
 
+from pixlift.core.arguments.drawing import as_picture
+from pixlift.core.frame import Frame
 from pixlift.core.limits import check_limit
 from pixlift.core.values import Array
 from pixlift.host.browser import files, heap
+from pixlift.host.browser.drawing import draw
 from pixlift.host.browser.runtime import js, js_text
-from pixlift.host.browser.sources.capture import read_ahead
+from pixlift.host.browser.sources.capture import receive
 from pixlift.host.browser.sources.feeds import PageFeed
 
-__all__ = ["Outbox", "PageFeed", "array_of", "js_text", "read_ahead", "set_page_url"]
+__all__ = ["Outbox", "PageFeed", "array_of", "js_text", "received", "set_page_url"]
 
 
 def set_page_url(url: str) -> None:
@@ -21,17 +24,28 @@ def array_of(data: Any, dtype: str) -> Array:
     return heap.from_typed_array(data, dtype)
 
 
+async def received(attachments: Any) -> list[Any]:
+    """A call's attachments, with a Frame for each picture."""
+    return [await receive(one) if hasattr(one, "picture") else one for one in attachments]
+
+
 class Outbox:
     """What goes to the page beside a result's text. Each method gives the place of its value."""
 
     def __init__(self) -> None:
-        # The buffers are those of the attachments that were made for this result, and so can move.
-        self.extras = js.JSON.parse('{"attachments": [], "buffers": []}')
+        # `made` are those that were made for this result, and so can be moved to the page.
+        self.extras = js.JSON.parse('{"attachments": [], "made": []}')
 
     def add_object(self, value: Any) -> int:
         return int(self.extras.attachments.push(value)) - 1
 
     def add_bytes(self, array: Array) -> int:
         data = heap.to_typed_array(array, "Uint8Array")
-        self.extras.buffers.push(data.buffer)
+        self.extras.made.push(data.buffer)
         return self.add_object(data)
+
+    def add_frame(self, frame: Frame) -> int:
+        """As an ImageBitmap, which a page can draw."""
+        draw(as_picture(frame), canvas := js.OffscreenCanvas.new(1, 1), None)
+        self.extras.made.push(bitmap := canvas.transferToImageBitmap())
+        return self.add_object(bitmap)

@@ -12,7 +12,6 @@ from pixlift.backends.registry import active_backend
 from pixlift.core.arguments.images import check_source
 from pixlift.core.arguments.outputs import check_out
 from pixlift.core.arguments.scalars import as_dtype, as_flag, as_integer, as_seconds
-from pixlift.core.frame import Snapshot
 from pixlift.core.kernels import deliver
 from pixlift.core.limits import check_limit
 from pixlift.core.pixels import Source
@@ -41,7 +40,7 @@ def from_pixels(
 
     Args:
         source: an ImageData, {data, width, height}, OffscreenCanvas, canvas, img, video,
-            ImageBitmap, VideoFrame or snapshot.
+            ImageBitmap, VideoFrame or Frame.
         num_channels: how many of R, G, B, A to keep. So 1 is red, not grey.
         dtype: any that holds 0..255, which is the range in every dtype.
         display_size: read an img at the size it is shown at, instead of its natural size.
@@ -56,7 +55,7 @@ def from_pixels(
     """
     options = _options(num_channels, dtype, display_size)
     job = _job(source, open_source(source, display_size=options["display_size"]), options, out)
-    result: Any = NotImplemented if isinstance(source, Snapshot) else kernels.from_pixels(**job)
+    result: Any = kernels.from_pixels(**job)
     return deliver(
         np.asarray(_read(job, job["pixels"]) if result is NotImplemented else result), out
     )
@@ -86,11 +85,7 @@ async def from_pixels_async(
     if pixels.is_video:
         job["pixels"] = await host.capture(pixels, lambda found: found.owned())
     backend = active_backend()
-    result: Any = (
-        NotImplemented
-        if isinstance(source, Snapshot)
-        else kernels.from_pixels(**job, timeout=timeout)
-    )
+    result: Any = kernels.from_pixels(**job, timeout=timeout)
     if inspect.isawaitable(result) and (result := await result) is NotImplemented:
         backend.declined[kernels.from_pixels.name] += 1
     if result is NotImplemented:

@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, AsyncIterator
 from typing import Any
 
 from pixlift.core.arguments.scalars import as_integer, as_number_within
-from pixlift.core.frame import FileFrame
+from pixlift.core.frame import Frame, frame_of
 from pixlift.core.pixels import Source
 from pixlift.core.yuv import with_alpha
 from pixlift.formats.video.errors import DamageError
@@ -17,8 +17,8 @@ from pixlift.media.video_reader import Reader
 
 def read_video(
     file: Any, *, start: float = 0.0, stop: float | None = None, every: int = 1
-) -> AsyncGenerator[FileFrame, None]:
-    """Yield the frames of an MP4, MOV or WebM file, upright and in order, as snapshots.
+) -> AsyncGenerator[Frame, None]:
+    """Yield the frames of an MP4, MOV or WebM file, upright and in order, as Frames.
 
     Each has `time`, the second at which a player shows it, and `index`, its place among all the
     frames that a player shows, from 0. Neither depends on `start` or `every`. A file that ends
@@ -37,7 +37,7 @@ def read_video(
     return _frames(file, Selection(start, stop, as_integer("every", every, 1)))
 
 
-async def _frames(file: Any, selection: Selection) -> AsyncGenerator[FileFrame, None]:
+async def _frames(file: Any, selection: Selection) -> AsyncGenerator[Frame, None]:
     with Reader(await host.open_video(file)) as reader:
         async for track, timeline in reader.recordings():
             decoding, alphas = Decoding(track, timeline, selection), None
@@ -50,7 +50,7 @@ async def _frames(file: Any, selection: Selection) -> AsyncGenerator[FileFrame, 
                 async for packet, pixels in decoding:
                     if alphas and packet.has_alpha:
                         pixels = with_alpha(pixels, await _alpha_of(packet, alphas))
-                    yield FileFrame(pixels, packet.index, packet.time or 0.0)
+                    yield frame_of(pixels, packet.time or 0.0, packet.index)
             finally:
                 reader.index = decoding.index
             if decoding.has_stopped:

@@ -11,7 +11,7 @@ from pixlift.core.arguments.geometry import check_sides
 from pixlift.core.arguments.images import as_image, check_channels_last
 from pixlift.core.arguments.masks import as_weights
 from pixlift.core.arguments.ranges import check_dark_floats
-from pixlift.core.frame import Snapshot
+from pixlift.core.frame import Frame
 from pixlift.core.limits import check_limit
 from pixlift.core.values import Array
 from pixlift.geometry.like import LIBRARIES
@@ -63,11 +63,7 @@ def blend(foreground: Any, background: Any, mask: Any) -> Array:
 def _as_layer(name: str, value: Any) -> Array:
     """An image, or with fewer than two axes, a colour."""
     is_numbers = is_array_like(value) or isinstance(value, int | float)
-    if (
-        is_numbers
-        and not isinstance(value, Snapshot)
-        and (colour := as_array(name, value)).ndim < 2
-    ):
+    if is_numbers and not isinstance(value, Frame) and (colour := as_array(name, value)).ndim < 2:
         if not colour.size:
             raise ValueError(f"{name} has shape {colour.shape}; expected an image or a colour")
         return colour

@@ -7,19 +7,19 @@ import os
 import sys
 import types
 from collections.abc import Callable
-from contextlib import AsyncExitStack, ExitStack
+from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pixlift.host.messages import read_ahead, set_page_url
+from pixlift.host.messages import received, set_page_url
 from pixlift.worker.failures import describe
-from pixlift.worker.streams import pour
+from pixlift.worker.streams import send_items
 from pixlift.worker.values import decode, encode
 
 _script = types.ModuleType("script")
 _tasks: dict[int, asyncio.Task[None]] = {}
-# Held while a call is prepared and its frames are read, so that no later call begins before it.
+# Held while a call asks the page and its pictures are read, so that no later call begins before it.
 _beginning = asyncio.Lock()
 # Held by a call with a signal until its function returns or awaits. Where the browser can suspend
 # wasm, `time.sleep` in a plain function would let all such calls begin, and none could be dropped.
@@ -69,39 +69,37 @@ def call(
     text: str,
     attachments: Any,
     has_signal: bool,
-    prepare: Any,
+    ask_page: Any,
     offer: Any,
     settle: Any,
 ) -> None:
-    """Call a function in its turn. `prepare`, if there is one, is awaited as that turn comes.
+    """Call a function in its turn. `ask_page`, if there is one, is awaited as that turn comes.
 
     With `offer`, the function is a generator, and that takes its items.
     """
 
-    def begin() -> Any:
-        function = getattr(_script, name, None)
-        if not callable(function):
+    def function() -> Any:
+        found = getattr(_script, name, None)
+        if not callable(found):
             defined = [
                 key
                 for key, value in vars(_script).items()
                 if inspect.isfunction(value) and value.__module__ == _script.__name__
             ]
             raise AttributeError(f"the script has no function {name!r}; it defines {defined}")
-        return function(*decode(text, attachments))
+        return found
 
     async def run() -> Any:
-        with ExitStack() as snapshots:
-            async with AsyncExitStack() as turn:
-                async with _beginning:
-                    if has_signal:
-                        await turn.enter_async_context(_abortable)
-                    if prepare:
-                        await prepare()
-                    for attachment in attachments:
-                        snapshots.enter_context(await read_ahead(attachment))
-                result = begin()
-            result = await result if inspect.isawaitable(result) else result
-            return await pour(name, result, partial(offer, call_id)) if offer else result
+        async with AsyncExitStack() as turn:
+            async with _beginning:
+                if has_signal:
+                    await turn.enter_async_context(_abortable)
+                if ask_page:
+                    await ask_page()
+                arguments = decode(text, await received(attachments))
+            result = function()(*arguments)
+        result = await result if inspect.isawaitable(result) else result
+        return await send_items(name, result, partial(offer, call_id)) if offer else result
 
     _start(call_id, run, settle)
 

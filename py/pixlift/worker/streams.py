@@ -8,7 +8,7 @@ from typing import Any
 from pixlift.worker.values import encode
 
 
-async def pour(name: str, items: Any, offer: Callable[[Any, Any], Awaitable[bool]]) -> None:
+async def send_items(name: str, items: Any, offer: Callable[[Any, Any], Awaitable[bool]]) -> None:
     """`offer` sends an item, and tells whether another is wanted.
 
     The first that it sends is None, so that no item is made until the page asks for one.

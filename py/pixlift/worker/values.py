@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.core.frame import Frame
 from pixlift.core.limits import check_limit
 from pixlift.core.values import Array, brief, foreign_class
 from pixlift.host.messages import Outbox, PageFeed, array_of, js_text
@@ -118,6 +119,8 @@ class _Encoder:
             return self._array(value)
         if isinstance(value, bytes | bytearray | memoryview):
             return {"$": "bytes", "at": self.outbox.add_bytes(np.frombuffer(bytes(value), "u1"))}
+        if isinstance(value, Frame):
+            return {"$": "object", "at": self.outbox.add_frame(value)}
         if foreign_class(value):
             return {"$": "object", "at": self.outbox.add_object(value)}
         if dataclasses.is_dataclass(value) and not isinstance(value, type):

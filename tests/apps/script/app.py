@@ -6,6 +6,7 @@ import enum
 import gc
 import os
 import time
+import weakref
 import zlib
 
 import js
@@ -119,13 +120,10 @@ async def die(how):
 
 
 async def watch(video, count, pause=0):
-    """Each frame's shape and first value, and whether the one before it had been closed."""
-    last = None
+    """Each frame's shape, index and first value."""
     async for frame in pixlift.frames(video):
-        closed = last is None or not (getattr(last, "codedWidth", 0) or getattr(last, "width", 0))
         pixels = pixlift.from_pixels(frame)
-        watched.append({"shape": pixels.shape, "closed": closed, "red": pixels[0, 0, 0]})
-        last = frame
+        watched.append({"shape": pixels.shape, "index": frame.index, "red": pixels[0, 0, 0]})
         time.sleep(pause)
         if len(watched) == count:
             break
@@ -160,16 +158,12 @@ def use_heap(megabytes):
         del kept[-2:]  # room to report back
 
 
-def format_and_colour(frame):
-    return [frame.format, *pixlift.from_pixels(frame)[0, 0]]
-
-
 def snapshots():
     return pixlift.diagnostics()["snapshots"]
 
 
 def class_of(value):
-    return value.constructor.name
+    return type(value).__name__ if isinstance(value, pixlift.Frame) else value.constructor.name
 
 
 def block(seconds, *event):
@@ -188,23 +182,15 @@ def doze(seconds, event):
 async def hold(frame, count):
     """Keep a frame until `count` calls hold one, and then tell it from the others."""
     await barriers.setdefault(count, asyncio.Barrier(count)).wait()
-    return f"{frame.timestamp} {zlib.crc32(pixlift.from_pixels(frame))}"
+    return f"{frame.time} {zlib.crc32(pixlift.from_pixels(frame))}"
 
 
 def frame_in_full(frame):
-    return [frame.format, frame.timestamp, frame.duration], pixlift.from_pixels(frame)
+    return [frame.shape, frame.time, frame.index], np.asarray(frame)
 
 
 def sum_of(source):
     return pixlift.from_pixels(source).sum()
-
-
-async def streamed_frame_and_sum(video):
-    async for frame in pixlift.frames(video):
-        if total := sum_of(frame):
-            kept[:] = [frame.clone()]
-            break
-    return kept[0], total
 
 
 async def watch_twice(video):
@@ -313,9 +299,14 @@ async def each_async(picture, count):
             await asyncio.sleep(0.005)
 
 
+def is_kept():
+    gc.collect()
+    return kept[0]() is not None
+
+
 def keep_and_count(picture):
-    kept[:] = [picture]
-    return iter(range(3))
+    kept[:] = [weakref.ref(picture)]
+    return (picture for _ in range(3))
 
 
 def spoilt(how):

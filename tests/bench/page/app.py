@@ -14,11 +14,11 @@ async def watch(video, canvas, count, draws):
     """Each frame's timestamp and when its work ended, and what is held after the last."""
     times = []
     async for frame in pixlift.frames(video):
-        assert (frame.displayHeight, frame.displayWidth) == (1080, 1920)
+        assert frame.shape == (1080, 1920, 3)
         letterbox(frame)
         if draws:
             pixlift.draw(frame, canvas)
-        times.append([frame.timestamp, js.performance.timeOrigin + js.performance.now()])
+        times.append([round(frame.time * 1e6), js.performance.timeOrigin + js.performance.now()])
         if len(times) == count:
             assert pixlift.diagnostics()["snapshots"]["drawn"] == 0
             module = pyodide_js._module

@@ -3,13 +3,15 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from pixlift.core import kernels
 from pixlift.core.arguments.images import Image, as_stored_image, in_colour
 from pixlift.core.arguments.ranges import refuse_bytes
 from pixlift.core.arguments.scalars import as_number
 from pixlift.core.limits import check_limit
 from pixlift.core.pixels import Source
-from pixlift.core.values import Array, Strips
+from pixlift.core.values import Array, Bytes, Strips
 
 _SHAPES = "(H, W), or (H, W, C) with 1, 3 or 4 channels"
 
@@ -44,3 +46,11 @@ def rgba_strips(image: Image, max_value: Any) -> Strips:
         return image.shown().opaque_strips()
     array, white = displayable(image, max_value)
     return kernels.to_rgba(image=array, white=white)
+
+
+def rgba_of(image: Image, max_value: Any) -> Bytes:
+    """The same, in one new array."""
+    strips, rgba = rgba_strips(image, max_value), np.empty((*image.shape[:2], 4), np.uint8)
+    for top, strip in strips:
+        rgba[top : top + len(strip)] = strip
+    return rgba

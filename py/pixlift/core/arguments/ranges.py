@@ -21,7 +21,8 @@ def refuse_bytes(image: Array) -> None:
     if has_byte_values(image):
         raise ValueError(
             "image is float, so white is 1, but it has values far above that. For values in "
-            "0..255, such as crops, pass max_value=255, and to clip them, max_value=1"
+            "0..255, such as crops, pass max_value=255 or cast them to uint8, and to clip them, "
+            "max_value=1"
         )
 
 

@@ -3,24 +3,23 @@
 A canvas that is too large, or that has lost its memory, raises nothing: it reads as zeros.
 """
 
-import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import cache, lru_cache
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from pixlift.core.errors import warn
 from pixlift.host.browser import heap
 from pixlift.host.browser.runtime import JsException, class_of, has, js, require
+from pixlift.host.browser.site import video_script
 
 CANVASES = ("HTMLCanvasElement", "OffscreenCanvas")
 VIDEOS = ("HTMLVideoElement", "VideoFrame")
 # Every browser has canvases that are this long each way. Older iPhones have none larger.
 SAFE_SIDE = 4096
 _PROBE_SIDE = 32
-_SUSPECT_SECONDS, _PAINT_TRIES = 0.19, 10
 
 _scratch: Any = None
 _shown: object = None  # stands for the picture that the scratch canvas holds
@@ -85,66 +84,37 @@ def check_canvas_size(name: str, height: int, width: int) -> None:
         )
 
 
-def _is_empty(context: Any) -> bool:
-    width, height = context.canvas.width, context.canvas.height
-    rows = (context.getImageData(0, top, width, 1).data for top in range(height))
-    return not any(heap.from_typed_array(row).any() for row in rows)
-
-
-def try_to_draw(context: Any, drawable: Any, *place: int) -> bool:
-    """`drawImage`, and whether it surely drew. worker/paint.js has the same guard.
-
-    WebKitGTK gives up converting a video frame after 200 ms, as it may on a busy machine, and then
-    draws nothing and raises nothing. Only the time tells that from a frame that is transparent.
-    """
-    start = time.monotonic()
-    context.drawImage(drawable, *place)
-    return time.monotonic() - start < _SUSPECT_SECONDS or class_of(drawable) not in VIDEOS
-
-
 @cache
-def erased_video() -> Literal["laid over", "copied", "opaque"]:
-    """What `drawImage` does with a video whose alpha is 0.
-
-    WebKitGTK copies it, and so clears the canvas. Firefox takes a frame in I420A for opaque.
-    """
-    if not has("VideoFrame"):
-        return "laid over"
+def _drops_alpha_planes() -> bool:
+    """Firefox takes a frame in I420A for opaque when it draws one."""
     planes, context = js.Uint8Array.new(10), _new_context(2, 2)
-    context.fillStyle = "white"
-    context.fillRect(0, 0, 2, 2)
     with closing(
         js.VideoFrame.new(planes, format="I420A", codedWidth=2, codedHeight=2, timestamp=0)
     ) as frame:
         context.drawImage(frame, 0, 0)
-    red, _, _, alpha = context.getImageData(0, 0, 1, 1).data
-    return "copied" if alpha < 128 else "opaque" if red < 128 else "laid over"
+    return bool(context.getImageData(0, 0, 1, 1).data[3] > 128)
 
 
-def check_alpha_plane(drawable: Any) -> None:
-    """Refuse a frame whose erased pixels would show if it were drawn."""
-    form = str(drawable.format) if class_of(drawable) == "VideoFrame" else ""
-    if form[4:5] == "A" and erased_video() == "opaque":
+def paint(context: Any, drawable: Any, *place: int) -> None:
+    """`drawImage`, on a canvas that is empty."""
+    kind = class_of(drawable)
+    form = str(drawable.format) if kind == "VideoFrame" else ""
+    if form[4:5] == "A" and _drops_alpha_planes():
         raise ValueError(
             f"source is a VideoFrame in {form}, whose alpha this browser drops when it draws one. "
             "`await snapshot(frame)` reads I420A without drawing it"
         )
-
-
-def _paint(context: Any, drawable: Any, *place: int) -> None:
-    """`drawImage` on an empty canvas, until it has drawn."""
-    check_alpha_plane(drawable)
-    for _ in range(_PAINT_TRIES):
-        if try_to_draw(context, drawable, *place) or not _is_empty(context):
-            return
-    raise ValueError("the browser is too slow to draw this video frame")
+    if kind in VIDEOS:
+        video_script().paint(context, drawable, *place)
+    else:
+        context.drawImage(drawable, *place)
 
 
 def still_of(video: Any, height: int, width: int) -> Any:
     """The 2D context of a new canvas, which shows a video or a frame at this size."""
     check_canvas_size("the video", height, width)
     context = _new_context(height, width)
-    _paint(context, video, 0, 0, width, height)
+    paint(context, video, 0, 0, width, height)
     return context
 
 
@@ -173,7 +143,7 @@ def scratch_showing(
         if _scratch:
             resize(_scratch.canvas, rows, columns)
             _scratch.clearRect(0, 0, columns, rows)
-            _paint(_scratch, drawable, -left, -top, width, height)
+            paint(_scratch, drawable, -left, -top, width, height)
             if _is_alive(_scratch):  # which raises if the pixels are from another origin
                 _shown = token, tile
                 _noise.announce()

@@ -11,14 +11,10 @@ from pixlift.core.values import Strips, type_name
 from pixlift.host.browser import heap
 from pixlift.host.browser.canvas import (
     CANVASES,
-    VIDEOS,
-    check_alpha_plane,
     check_canvas_size,
-    erased_video,
+    paint,
     read_failure,
     resize,
-    still_of,
-    try_to_draw,
 )
 from pixlift.host.browser.runtime import (
     JsException,
@@ -92,22 +88,16 @@ def put_strips(strips: Strips, size: tuple[int, int], canvas: Any) -> None:
 
 
 def _draw_directly(drawable: Any, height: int, width: int, canvas: Any) -> None:
-    """The browser draws it, over white."""
-    check_alpha_plane(drawable)
+    """The browser draws it. White then goes under it, as WebKitGTK copies a video's alpha."""
     with plain_context(canvas, (height, width)) as context:
-        context.fillStyle = "white"
-        if drawable == canvas:
-            context.globalCompositeOperation = "destination-over"
+        if drawable != canvas:
+            context.clearRect(0, 0, width, height)
+            try:
+                paint(context, drawable, 0, 0, width, height)
+            except JsException as error:
+                raise read_failure(error) from None
+        context.globalCompositeOperation, context.fillStyle = "destination-over", "white"
         context.fillRect(0, 0, width, height)
-        try:
-            if drawable != canvas and not try_to_draw(context, drawable, 0, 0, width, height):
-                context.fillRect(0, 0, width, height)
-                context.drawImage(still_of(drawable, height, width).canvas, 0, 0)
-        except JsException as error:
-            raise read_failure(error) from None
-        if class_of(drawable) in VIDEOS and erased_video() == "copied":
-            context.globalCompositeOperation = "destination-over"
-            context.fillRect(0, 0, width, height)
 
 
 def draw(image: Image, canvas: Any, max_value: float | None) -> None:

@@ -12,6 +12,7 @@ from pixlift.host.interface import Content, OnBytes, Report
 
 if TYPE_CHECKING:
     from pixlift.core.annotations import Annotations
+    from pixlift.core.frame import Frame
     from pixlift.host.engine import Settings, StartEngine
     from pixlift.host.image_file import ImageFile
     from pixlift.host.video_file import VideoFile
@@ -64,7 +65,7 @@ class BrowserHost:
 
         paint(canvas, annotations)
 
-    def frames(self, video_or_stream: Any) -> AsyncGenerator[Any, None]:
+    def frames(self, video_or_stream: Any) -> AsyncGenerator[Frame, None]:
         from pixlift.host.browser.sources.feeds import frames
 
         return frames(video_or_stream)

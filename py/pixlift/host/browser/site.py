@@ -3,9 +3,10 @@
 import importlib
 import importlib.util
 from functools import cache
+from pathlib import Path
 from typing import Any
 
-from pixlift.host.browser.runtime import JsException, js_text, settled
+from pixlift.host.browser.runtime import JsException, js, js_text, settled
 
 
 @cache
@@ -18,6 +19,25 @@ def services() -> Any:
 def url_of(role: str) -> str | None:
     """Of a module, by its name in site.json."""
     return services().urlOf(role) if services() else None
+
+
+@cache
+def video_script() -> Any:
+    """What worker/video.js exports.
+
+    Without a site there is no URL to import it from, and a synchronous op could not wait for an
+    import. So there, and only there, the wheel's copy is evaluated.
+    """
+    if services():
+        return services().video
+    try:
+        source = (Path(__file__).parents[2] / "cli/worker/video.js").read_text("utf-8")
+        return js.Function.new(js_text(source.replace("\nexport {", "\nreturn {")))()
+    except (JsException, OSError) as error:
+        raise RuntimeError(
+            f"reading a video needs a script of pixlift's, which could not be run ({error}). Load "
+            "Pyodide from a site that pixlift built, or allow 'unsafe-eval' in the page's policy"
+        ) from None
 
 
 async def import_module(url: str) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pixlift.core.annotations import Annotations
-from pixlift.core.arguments.drawing import as_picture, rgba_strips
+from pixlift.core.arguments.drawing import as_picture, rgba_of
 from pixlift.core.arguments.images import Image
 from pixlift.core.arguments.scalars import as_integer
 from pixlift.core.errors import warn
@@ -84,10 +84,7 @@ def _as_canvas(canvas: object) -> Canvas:
 
 
 def draw(image: Image, canvas: Any, max_value: float | None) -> None:
-    canvas, strips = _as_canvas(canvas), rgba_strips(image, max_value)
-    rgba = np.empty((*image.shape[:2], 4), np.uint8)
-    for top, strip in strips:
-        rgba[top : top + len(strip)] = strip
+    canvas, rgba = _as_canvas(canvas), rgba_of(image, max_value)
     rgba[rgba[..., 3] == 0] = 0  # a canvas keeps no colour where it is clear
     canvas._rgba, canvas.pixels, canvas.annotations = rgba, laid_over(rgba), []
 

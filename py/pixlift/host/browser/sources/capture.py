@@ -7,23 +7,24 @@ drawn after all.
 
 from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, closing, suppress
-from functools import cache
+from contextlib import ExitStack, closing
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from pixlift.core import kernels
-from pixlift.core.limits import check_limit
+from pixlift.core.arguments.images import check_source
+from pixlift.core.frame import Frame, frame_of
 from pixlift.core.pixels import HeldPixels, Source, StreamedPixels
-from pixlift.core.sources import find_source
+from pixlift.core.sources import open_source
 from pixlift.core.yuv import YuvPixels
 from pixlift.host.browser.canvas import new_canvas
-from pixlift.host.browser.runtime import JsException, class_of, has, js
-from pixlift.host.browser.sources import ahead, video_frames
+from pixlift.host.browser.runtime import JsException, has, js
+from pixlift.host.browser.site import video_script
+from pixlift.host.browser.sources import video_frames
 from pixlift.host.browser.sources.find import check_still_open
 from pixlift.host.browser.sources.streamed import DrawnPixels
-from pixlift.host.browser.sources.video import take_frame
 
 T = TypeVar("T")
 
@@ -49,17 +50,17 @@ async def capture(pixels: Source, use: Callable[[Source], T], *, straight: bool 
     if not isinstance(pixels, DrawnPixels):
         return use(pixels)
 
-    def vet(copied: Source) -> Source:
-        if layout.may_be_premultiplied and not straight:
+    def checked(copied: Source) -> Source:
+        if form.may_be_premultiplied and not straight:
             copied = _unless_premultiplied(copied, is_video=pixels.is_video)
         still.close()  # Firefox copies a whole canvas if a frame of it outlasts this task
         return copied
 
-    with closing(_Still(pixels)) as still, ExitStack() as loan:
+    with closing(_Still(pixels)) as still, ExitStack() as buffers:
         try:
             frame = still.take_frame()
-            layout = _usable_layout(frame, pixels)
-            best = await video_frames.copy_of(frame, layout, vet, loan)
+            form = _usable_format(frame, pixels)
+            best = await video_frames.copy_of(frame, form, checked, buffers)
             _taken["planes" if isinstance(best, YuvPixels) else "bytes"] += 1
         except (_ObstacleError, JsException) as error:
             _drawn[error.name if isinstance(error, JsException) else str(error)] += 1
@@ -84,7 +85,8 @@ class _Still:
         if not has("VideoFrame"):
             raise _ObstacleError("no VideoFrame")
         if pixels.kind == "HTMLVideoElement":
-            self._frame = take_frame(source)
+            self._frame = video_script().uprightFrame(source)
+            pixels.time = video_script().timeOf(self._frame, source)
             return self._frame
         if pixels.kind == "HTMLImageElement":  # a canvas sizes it, and converts its colours
             if pixels.is_tiled:
@@ -151,15 +153,15 @@ def _close_result(bitmap: Any) -> None:
         bitmap.result().close()
 
 
-def _usable_layout(frame: Any, pixels: DrawnPixels) -> video_frames.Layout:
-    layout = video_frames.Layout(frame)
-    if layout.obstacle:
-        raise _ObstacleError(layout.obstacle)
-    if layout.display_size != (pixels.height, pixels.width):
+def _usable_format(frame: Any, pixels: DrawnPixels) -> video_frames.FrameFormat:
+    form = video_frames.FrameFormat(frame)
+    if form.obstacle:
+        raise _ObstacleError(form.obstacle)
+    if form.display_size != (pixels.height, pixels.width):
         raise _ObstacleError("scaled for display")
-    if not (pixels.is_video or layout.is_srgb):
+    if not (pixels.is_video or form.is_srgb):
         raise _ObstacleError("not sRGB")
-    return layout
+    return form
 
 
 def _unless_premultiplied(pixels: Source, *, is_video: bool) -> Source:
@@ -175,19 +177,10 @@ def _unless_premultiplied(pixels: Source, *, is_video: bool) -> Source:
     raise _ObstacleError("translucent")
 
 
-async def read_ahead(value: Any) -> AbstractContextManager[None]:
-    """Gives a block inside which ops read a VideoFrame or an ImageBitmap from a snapshot of it.
-
-    Nobody has asked for its pixels yet, so whatever goes wrong is left for the op to raise.
+async def receive(taken: Any, index: int | None = None) -> Frame:
+    """The Frame of a `Taken`, as worker/video.js has it. Its picture is closed at once, since a
+    camera stalls while its few buffers are all in use.
     """
-    found = None
-    if class_of(value) in ("VideoFrame", "ImageBitmap"):
-        with suppress(ValueError, MemoryError):
-            if pixels := find_source(value):
-                check_limit("source", (pixels.height, pixels.width, 4), 1)
-                found = await capture(pixels, _owned_unless_drawn)
-    return ahead.standing_for(value, found)
-
-
-def _owned_unless_drawn(pixels: Source) -> Source | None:
-    return None if isinstance(pixels, DrawnPixels) else pixels.owned()
+    with closing(taken.picture) as picture:
+        pixels = check_source("source", open_source(picture))
+        return await capture(pixels, partial(frame_of, time=taken.time, index=index))

@@ -10,9 +10,8 @@ from pixlift.core.sources import check_length, find_source, raw_pixels, raw_sour
 from pixlift.host.browser.canvas import canvas_of, check_canvas_size
 from pixlift.host.browser.heap import bytes_of_member
 from pixlift.host.browser.runtime import JsProxy, class_of, has, js
-from pixlift.host.browser.sources.ahead import held_for
+from pixlift.host.browser.site import video_script
 from pixlift.host.browser.sources.streamed import DrawnPixels, HalfFloatPixels, TypedPixels
-from pixlift.host.browser.sources.video import has_frame
 
 
 def _canvas_size(canvas: Any) -> tuple[int, int]:
@@ -40,7 +39,7 @@ def _img_size(img: Any) -> tuple[int, int]:
 def _video_size(video: Any) -> tuple[int, int]:
     if video.error:
         raise BrokenSourceError(f"source is a broken video: {video.error.message}")
-    if not has_frame(video):
+    if not video_script().hasFrame(video):
         state = "is seeking" if video.seeking else "has no frame yet"
         raise NotReadyError(f"source is a video that {state}")
     return video.videoHeight, video.videoWidth
@@ -99,7 +98,7 @@ def _find_source(value: Any, *, display_size: bool = False) -> Source | None:
             height, width = value.height, value.width
             if not (height and width):
                 raise ValueError(f"source is displayed at {height}×{width}, with no pixels")
-        return held_for(value) or DrawnPixels(value, kind, height, width)
+        return DrawnPixels(value, kind, height, width)
     if kind == "ImageData":
         pixels = _image_data_pixels(value)
         if getattr(value, "colorSpace", "srgb") == "srgb":

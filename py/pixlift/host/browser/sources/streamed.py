@@ -83,6 +83,8 @@ class DrawnPixels(StreamedPixels):
         super().__init__(height, width)
         self.drawable, self.kind, self._token = drawable, kind, object()
         self.is_video = kind in canvas.VIDEOS
+        if self.is_video:
+            self.time = drawable.timestamp / 1e6 if kind == "VideoFrame" else drawable.currentTime
 
     @property
     def is_tiled(self) -> bool:

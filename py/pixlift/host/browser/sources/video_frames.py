@@ -33,7 +33,7 @@ class _Spare(NamedTuple):
 _spares: list[_Spare] = []
 
 
-class Layout:
+class FrameFormat:
     """How a frame's bytes lie, and whether we can use them."""
 
     def __init__(self, frame: Any) -> None:
@@ -66,22 +66,22 @@ class Layout:
 
 
 async def copy_of(
-    frame: Any, layout: Layout, vet: Callable[[Source], Source], loan: ExitStack
+    frame: Any, form: FrameFormat, check: Callable[[Source], Source], buffers: ExitStack
 ) -> Source:
-    """What `vet` makes of the frame's pixels, upright.
+    """What `check` makes of the frame's pixels, upright.
 
-    Those of four bytes are vetted in the very task that ends the copy, and are streamed, so they
-    are good only until `loan` closes.
+    Those of four bytes are checked in the very task that ends the copy, and are streamed, so they
+    are good only until `buffers` is closed.
     """
     size = frame.allocationSize()
     fitting = next((i for i, spare in enumerate(_spares) if spare.size >= size), None)
     spare = _Spare(js.Uint8Array.new(size), size) if fitting is None else _spares.pop(fitting)
 
     def on_copied() -> Source:
-        loan.callback(_give_back, spare)  # no sooner, as a cancelled copy may yet write to it
-        return vet(_pixels(spare.data, size, layout))
+        buffers.callback(_give_back, spare)  # no sooner, as a cancelled copy may yet write to it
+        return check(_pixels(spare.data, size, form))
 
-    if layout.format in PACKED:  # as a canvas's frame is. It would only slow a camera's
+    if form.format in PACKED:  # as a canvas's frame is. It would only slow a camera's
         return await promptly(on_copied, frame, "copyTo", spare.data)
     await frame.copyTo(spare.data)
     return on_copied()
@@ -93,17 +93,17 @@ def _give_back(spare: _Spare) -> None:
         _spares.pop(0)
 
 
-def _pixels(data: Any, size: int, layout: Layout) -> Source:
+def _pixels(data: Any, size: int, form: FrameFormat) -> Source:
     """With no layout of ours to follow, `copyTo` leaves no gaps between rows or planes."""
-    height, width = layout.size
-    if layout.format in PACKED:
-        pixels = TypedPixels(data, height, width, PACKED[layout.format])
-        if layout.orientation == Orientation():
+    height, width = form.size
+    if form.format in PACKED:
+        pixels = TypedPixels(data, height, width, PACKED[form.format])
+        if form.orientation == Orientation():
             return pixels
-        return HeldPixels(pixels.read_upright(layout.orientation, 4))
+        return HeldPixels(pixels.read_upright(form.orientation, 4))
 
-    planes = planes_of(data, size, str(layout.format), layout.size)
-    return pixels_of_planes(planes, layout.colour, layout.orientation)
+    planes = planes_of(data, size, str(form.format), form.size)
+    return pixels_of_planes(planes, form.colour, form.orientation)
 
 
 def planes_of(data: Any, length: int, form: str, size: tuple[int, int]) -> Planes:
