@@ -9,7 +9,7 @@ import pytest
 import pixlift
 from pixlift.core.colour import Colour
 from pixlift.formats.video.bitstream import Kind
-from pixlift.formats.video.container import Description
+from pixlift.formats.video.container import SampleDescription
 from pixlift.formats.video.h264 import H264
 from tests.harness.numbered import number_of, numbered
 
@@ -68,7 +68,7 @@ def interlaced_h264():
         0x67,
         "01001101" + "0" * 8 + "00011110" + "1" + "1" + "11" + "010" + "0" + "11" + "00100",
     )
-    return H264(Description("H.264", (0, 0), Colour(), packet(sequence, (0x68, "11"))))
+    return H264(SampleDescription("H.264", (0, 0), Colour(), packet(sequence, (0x68, "11"))))
 
 
 def test_two_fields_in_packets_of_their_own_are_one_frame():

@@ -31,12 +31,8 @@ class ImageFile(ABC):
     has_background = False  # in the read that is under way
 
     def __init__(self, name: str, header: Header, length: int) -> None:
-        self.name, self.header, self.orientation = (
-            name,
-            header,
-            Orientation.of_exif(header.orientation),
-        )
-        self._length = length
+        self.name, self.header, self._length = name, header, length
+        self.orientation = Orientation.of_exif(header.orientation)
 
     async def read(
         self, channels: int, dtype: np.dtype[Any], *, color_profile: bool, background: Array | None

@@ -78,6 +78,6 @@ def _fps(times: list[float], container: Container) -> float:
     seconds = math.fsum(steps)
     if container.last_duration:
         stated = Fraction(1 / container.last_duration).limit_denominator(_NTSC_DENOMINATOR)
-        if stated and (not seconds or abs(len(steps) / stated - seconds) < 1 / container.rate):
+        if stated and (not seconds or abs(len(steps) / stated - seconds) < 1 / container.timescale):
             return float(stated)
     return round(len(steps) / seconds, 9) if seconds else 0.0

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from pixlift.core.values import foreign_class
 from pixlift.formats.onnx.damage import what_is_wrong
 from pixlift.formats.onnx.description import describe
 from pixlift.formats.onnx.external import ExternalTensor, Slice, least_sizes, length_of, pieces_with
+from pixlift.formats.onnx.protobuf import Read
 from pixlift.formats.onnx.versions import why_too_new
 from pixlift.host import host
 from pixlift.host.engine import ModelFiles
@@ -46,7 +47,9 @@ class _Progress:
 
 async def fetch(model: Any, given: Mapping[str, Any], on_progress: OnBytes | None) -> ModelFiles:
     progress = _Progress(on_progress)
-    name, content = await host.read_file("model", model, _check_model_size, progress.of_model)
+    name, content = await host.read_file(
+        "model", model, lambda size: check_limit("model", (size,), 1), progress.of_model
+    )
     read, size = _reader(content), len(content)
     description = describe(read, size)
     damage, too_new = what_is_wrong(read, size), why_too_new(read, size)
@@ -92,11 +95,7 @@ def _with_tensors(
     return host.joined([*map(content_of, pieces)])
 
 
-def _check_model_size(size: int) -> None:
-    check_limit("model", (size,), 1)
-
-
-def _reader(content: Content) -> Callable[[int, int], bytes]:
+def _reader(content: Content) -> Read:
     return lambda start, stop: bytes(content[start:stop])
 
 

@@ -1,6 +1,7 @@
 """A JPEG's segments."""
 
 import itertools
+import operator
 import re
 import struct
 from collections.abc import Iterator
@@ -59,9 +60,7 @@ def read_header(data: bytes, *, is_whole: bool = False) -> Header:
                 raise TruncatedError
             if not (is_whole or marker == _END):
                 markers = itertools.chain([marker], (later for later, _, _ in segments))
-                header.scans += sum(
-                    one == _SCAN for one in itertools.takewhile(_END.__ne__, markers)
-                )
+                header.scans += operator.countOf(itertools.takewhile(_END.__ne__, markers), _SCAN)
                 # Phones put data of their own here. Of an end, its first byte may be left.
                 start -= data[start - 1] == 0xFF
                 header.endings = [

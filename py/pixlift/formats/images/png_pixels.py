@@ -70,9 +70,8 @@ def _strips(header: PngHeader) -> Iterator[_Strip]:
         step = max(_STRIP_BYTES // max(length, len(columns)), 1)
         for first in range(0, len(rows) if columns else 0, step):
             part = rows[first : first + step]
-            filtered = np.frombuffer(inflater.read(len(part) * length), np.uint8).reshape(
-                -1, length
-            )
+            inflated = inflater.read(len(part) * length)
+            filtered = np.frombuffer(inflated, np.uint8).reshape(-1, length)
             if filtered[:, 0].max() > _LAST_FILTER:
                 raise ValueError(f"a row has filter {filtered[:, 0].max()}")
             yield _Strip(part, columns, first == 0, filtered)
@@ -102,9 +101,8 @@ def decode(header: PngHeader, out: Array, unfilter: Unfilter) -> None:
 def _samples(header: PngHeader, stored: Array, width: int) -> Array:
     """(rows, width, the file's channels)."""
     if header.depth >= 8:
-        return stored.view(">u2" if header.depth == 16 else np.uint8).reshape(
-            len(stored), width, -1
-        )
+        dtype = ">u2" if header.depth == 16 else "u1"
+        return stored.view(dtype).reshape(len(stored), width, -1)
     shifts = np.arange(8 - header.depth, -1, -header.depth, dtype=np.uint8)
     unpacked = (stored[..., None] >> shifts) & ((1 << header.depth) - 1)
     return np.asarray(unpacked.reshape(len(stored), -1, 1)[:, :width])

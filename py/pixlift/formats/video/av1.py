@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from pixlift.core.colour import BT709, RGB, SRGB, Colour
-from pixlift.formats.video.bits import Bits, field, packed
+from pixlift.formats.video.bits import Bits, code_points, field, packed
 from pixlift.formats.video.bitstream import Bitstream, Coded, Kind, Setup
-from pixlift.formats.video.container import Description
+from pixlift.formats.video.container import SampleDescription
 from pixlift.formats.video.errors import DamageError
 
 _SEQUENCE_HEADER, _DELIMITER, _FRAME_HEADER, _FRAME = 1, 2, 3, 6
@@ -63,7 +63,7 @@ def _skip_inter_tools(bits: Bits) -> None:
 
 
 class Av1(Bitstream):
-    def __init__(self, description: Description) -> None:
+    def __init__(self, description: SampleDescription) -> None:
         super().__init__(description)
         self._is_still = False
         for kind, payload, _ in _units(description.config[4:]):
@@ -111,7 +111,7 @@ class Av1(Bitstream):
         colour = colour._replace(full_range=colour[:3] == (BT709, SRGB, RGB) or bits.flag())
         colour = colour.over(self.description.colour)
         if (label := colour.for_decoder()).matrix != RGB:
-            named = "1" + "".join(field(code, 8) for code in label[:3]) + field(label.full_range, 1)
+            named = "1" + code_points(label) + field(label.full_range, 1)
             payload = packed(bits.text[:start] + named + bits.text[bits.at :])
         size = [len(payload) & 127 | 128, len(payload) >> 7 & 127]
         unit = bytes([_SEQUENCE_HEADER << 3 | _HAS_SIZE, *size]) + payload

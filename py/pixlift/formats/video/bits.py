@@ -1,5 +1,6 @@
 """Reading a codec's headers bit by bit, and writing them."""
 
+from pixlift.core.colour import Colour
 from pixlift.formats.video.errors import DamageError
 
 
@@ -32,6 +33,10 @@ class Bits:
 
 def field(value: int, count: int) -> str:
     return f"{value:0{count}b}"
+
+
+def code_points(colour: Colour) -> str:
+    return field(colour.primaries, 8) + field(colour.transfer, 8) + field(colour.matrix, 8)
 
 
 def golomb(value: int) -> str:

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from pixlift.core.colour import Colour
-from pixlift.formats.video.container import Description
+from pixlift.formats.video.container import SampleDescription
 
 # MPEG-2's header of a group of pictures, whose flag after the time code is set.
 _CLOSED_GROUP = re.compile(rb"\x00\x00\x01\xb8...[\x40-\x7f\xc0-\xff]", re.DOTALL)
@@ -29,7 +29,7 @@ class Coded(NamedTuple):
 class Setup:
     """What a decoder is started with. Where it changes, the next key frame gets a new decoder."""
 
-    description: Description
+    description: SampleDescription
     size: tuple[int, int]
     colour: Colour
     may_reorder: bool  # whether frames may be shown in another order than they are decoded in
@@ -44,7 +44,7 @@ class Bitstream:
     It is given every packet of a track, in order. `setup` is good from the first key frame on.
     """
 
-    def __init__(self, description: Description) -> None:
+    def __init__(self, description: SampleDescription) -> None:
         self.description = description
         self.setup = Setup(
             description, description.size, description.colour, True, config=description.config

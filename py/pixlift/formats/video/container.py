@@ -15,7 +15,7 @@ Read = Callable[[int, int], Awaitable[bytes]]
 _BLOCK_SIZE = 1 << 18
 
 
-class Description(NamedTuple):
+class SampleDescription(NamedTuple):
     """How some of a track's packets are coded."""
 
     codec: str  # as people call it
@@ -37,7 +37,7 @@ class Edit(NamedTuple):
 class Run(NamedTuple):
     """Packets in a row, none of them empty."""
 
-    description: Description
+    description: SampleDescription
     length: int
     first_tick: int | None = None  # where demuxers may shift it
 
@@ -46,7 +46,7 @@ class Container(ABC):
     """One recording, which begins `start` bytes into a file. Most files hold only one."""
 
     demuxer: str  # FFmpeg's name for it
-    rate: float  # ticks in a second
+    timescale: float  # ticks in a second
     edits: Sequence[Edit] = (Edit(),)
     orientation: Orientation
     has_sound: bool
@@ -59,6 +59,7 @@ class Container(ABC):
     def __init__(self, read: Read, start: int, file_size: int) -> None:
         self._read, self.start, self._size = read, start, file_size
         self._block_start, self._block = 0, b""
+        self._next_start: int | None = None
 
     @abstractmethod
     async def read_header(self) -> None: ...
@@ -70,9 +71,9 @@ class Container(ABC):
         Demuxers pass over damage in silence, so we count what they should give.
         """
 
-    @abstractmethod
     async def next_recording(self) -> int | None:
         """Where another recording has been appended, once this one has been read."""
+        return self._next_start
 
     async def check_length(self) -> None:  # noqa: B027
         """Raise a CutShortError if that is why a packet is missing, and `runs` cannot tell."""

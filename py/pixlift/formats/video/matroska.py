@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pixlift.core.colour import UNSPECIFIED, Colour
 from pixlift.core.orientation import Orientation
-from pixlift.formats.video.container import Container, Description, Run
+from pixlift.formats.video.container import Container, Run, SampleDescription
 from pixlift.formats.video.errors import CutShortError, DamageError, NoVideoError
 
 SIGNATURE = b"\x1a\x45\xdf\xa3"
@@ -102,16 +102,15 @@ def _pixel_aspect(video: dict[int, bytes]) -> float:
 
 class Matroska(Container):
     demuxer = "matroska"
-    _next: int | None = None
 
     async def read_header(self) -> None:
-        self.rate, has_tracks = 1000.0, False
+        self.timescale, has_tracks = 1000.0, False
         async for element in self._elements():
             if element.id in (_INFO, _TRACKS) and element.stop:
                 content = await self._whole(element.content, element.stop)
                 if element.id == _INFO:
                     scale = _integer(dict(_children(content)), _TICK_NANOSECONDS)
-                    self.rate = 1e9 / (scale or 1_000_000)
+                    self.timescale = 1e9 / (scale or 1_000_000)
                 else:
                     self._read_tracks(content)
                     has_tracks = True
@@ -134,7 +133,7 @@ class Matroska(Container):
         self.orientation = _orientation(dict(_children(video.get(_PROJECTION, b""))))
         self.pixel_aspect = _pixel_aspect(video)
         self._usual_duration = _integer(track, _FRAME_NANOSECONDS) / 1e9
-        self._description = Description(
+        self._description = SampleDescription(
             _CODECS.get(codec, codec.removeprefix("V_")),
             (_integer(video, _HEIGHT), _integer(video, _WIDTH)),
             Colour(
@@ -153,7 +152,7 @@ class Matroska(Container):
         while at < min(self._size, segment_stop or self._size):
             element = _element(await self._bytes(at, 12), 0, at)
             if element.id == _HEADER and at > self.start:
-                self._next = at
+                self._next_start = at
                 return
             self._check_within(element.content)
             is_inside = cluster_stop is None or (element.stop or 0) <= cluster_stop
@@ -175,7 +174,7 @@ class Matroska(Container):
         if following == _CLUSTER or at < (cluster_stop or 0):
             raise DamageError(f"it goes on after byte {segment_stop}, where its header has it end")
         if following == _HEADER:
-            self._next = at
+            self._next_start = at
 
     async def runs(self) -> AsyncIterator[Run]:
         has_blocks, has_ended, count = False, False, 0
@@ -188,7 +187,7 @@ class Matroska(Container):
                         yield Run(self._description, count)
                 elif element.id == _BLOCK_DURATION and count:  # muxers write it after its block
                     ticks = await self._whole(element.content, element.stop or 0)
-                    self.last_duration = int.from_bytes(ticks[-8:]) / self.rate / count
+                    self.last_duration = int.from_bytes(ticks[-8:]) / self.timescale / count
                 has_ended |= has_blocks and element.id == _CUES
         except CutShortError:
             if not has_ended:  # the index follows the last frame, and we need none of it
@@ -202,6 +201,3 @@ class Matroska(Container):
         if number != self._number or (block.stop or 0) <= block.content + at + 3:
             return 0
         return header[at + 3] + 1 if header[at + 2] & _LACING else 1
-
-    async def next_recording(self) -> int | None:
-        return self._next

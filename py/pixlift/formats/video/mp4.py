@@ -12,7 +12,7 @@ from pixlift.core.errors import UnsupportedError
 from pixlift.core.orientation import Orientation
 from pixlift.core.values import Doubles
 from pixlift.formats.boxes import Box, box_at
-from pixlift.formats.video.container import Container, Description, Edit, Run
+from pixlift.formats.video.container import Container, Edit, Run, SampleDescription
 from pixlift.formats.video.errors import DamageError, NoVideoError
 
 FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip", b"pnot", b"styp")
@@ -40,8 +40,9 @@ _OBJECT_TYPES = {
 _ENTRY_BYTES = 78
 _MOVIE_MATRIX_AT, _TRACK_MATRIX_AT = 36, 40
 _ONE = 1 << 16  # in fixed point
-# The optional fields of a track fragment's header, and of each sample in a run, by their flags.
+# The optional fields of a track fragment's header, of a run and of its samples, by their flags.
 _BASE_OFFSET, _DESCRIPTION, _DEFAULT_DURATION, _DEFAULT_SIZE = 1, 2, 8, 16
+_DATA_OFFSET, _FIRST_FLAGS = 1, 4
 _DURATION, _SIZE, _FLAGS, _TIME_OFFSET = 0x100, 0x200, 0x400, 0x800
 
 
@@ -84,7 +85,7 @@ def _object_type(descriptors: bytes) -> int:
     return descriptors[at]
 
 
-def _description(entry: Box) -> Description:
+def _description(entry: Box) -> SampleDescription:
     width, height = struct.unpack_from(">HH", entry.body, 24)
     codec = _CODECS.get(entry.kind, entry.kind.decode("latin-1").strip())
     colour, config = Colour(), b""
@@ -99,7 +100,7 @@ def _description(entry: Box) -> Description:
             colour = Colour(primaries, transfer, matrix, content[10:11] >= b"\x80")
         elif box.kind == b"vpcC" and colour == Colour() and content[0] == 1:
             colour = Colour(content[7], content[8], content[9], bool(content[6] & 1))
-    return Description(codec, (height, width), colour, config)
+    return SampleDescription(codec, (height, width), colour, config)
 
 
 def _edits(table: bytes, ticks_per_unit: float) -> list[Edit]:
@@ -157,8 +158,8 @@ class Mp4(Container):
         track, self.has_sound = tracks[handlers.index(b"vide")], b"soun" in handlers
         movie_header, track_header = movie.content(b"mvhd"), track.content(b"tkhd")
         self._id = _after_dates(track_header)
-        self.rate = _after_dates(track.content(b"mdia", b"mdhd"))
-        ticks_per_unit = 1 / (_after_dates(movie_header) / self.rate)
+        self.timescale = _after_dates(track.content(b"mdia", b"mdhd"))
+        ticks_per_unit = 1 / (_after_dates(movie_header) / self.timescale)
         matrix = _matrix(track_header, _TRACK_MATRIX_AT) @ _matrix(movie_header, _MOVIE_MATRIX_AT)
         self.orientation = Orientation.of_matrix(matrix.ravel().tolist())
         tables = track.find(b"mdia", b"minf", b"stbl")[0]
@@ -166,7 +167,8 @@ class Mp4(Container):
         self._descriptions = [_description(entry) for entry in entries]
         self._runs = list(self._indexed_runs(tables))
         self.pixel_aspect = _pixel_aspect(entries[0], track_header, self._descriptions[0].size)
-        self.last_duration = int.from_bytes(tables.content(b"stts")[8:][-4:]) / self.rate
+        durations = tables.content(b"stts")[8:]  # each row is a count, and then a duration
+        self.last_duration = int.from_bytes(durations[-4:]) / self.timescale
 
         self._is_fragmented = bool(movie.find(b"mvex"))
         self._defaults = {_DESCRIPTION: 1, _DEFAULT_DURATION: 0, _DEFAULT_SIZE: 1}
@@ -185,7 +187,7 @@ class Mp4(Container):
             needless += [other for other in tracks if other is not track]
         self.needless_boxes = sorted(box.start + 4 for box in needless)
 
-    def _described(self, number: int) -> Description:
+    def _described(self, number: int) -> SampleDescription:
         """By its number from 1. Demuxers take the first for one that is not there."""
         return self._descriptions[number - 1 if 0 < number <= len(self._descriptions) else 0]
 
@@ -217,16 +219,15 @@ class Mp4(Container):
             if track_id != self._id:
                 continue
             given = [flag for flag in self._defaults if flags & flag]
-            values = struct.unpack_from(
-                f">{len(given)}I", header, 16 if flags & _BASE_OFFSET else 8
-            )
+            at = 16 if flags & _BASE_OFFSET else 8
+            values = struct.unpack_from(f">{len(given)}I", header, at)
             fields = self._defaults | dict(zip(given, values, strict=True))
             decode_time = part.content(b"tfdt") or (bytes(8) if is_first else b"")
             for box in part.find(b"trun"):
                 run = box.content()
                 flags, stated_count = struct.unpack_from(">II", run)
                 columns = [f for f in (_DURATION, _SIZE, _FLAGS, _TIME_OFFSET) if flags & f]
-                at = 8 + 4 * (flags & 5).bit_count()
+                at = 8 + 4 * (flags & (_DATA_OFFSET | _FIRST_FLAGS)).bit_count()
                 table = np.frombuffer(run, ">i4", stated_count * len(columns), at)
                 samples = {flag: table[i :: len(columns)] for i, flag in enumerate(columns)}
                 offset = int(samples[_TIME_OFFSET][:1].sum()) if _TIME_OFFSET in samples else 0
@@ -237,7 +238,7 @@ class Mp4(Container):
                     count = stated_count if fields[_DEFAULT_SIZE] else 0
                 if count:
                     durations = samples.get(_DURATION, [fields[_DEFAULT_DURATION]])
-                    self.last_duration = max(int(durations[-1]), 0) / self.rate
+                    self.last_duration = max(int(durations[-1]), 0) / self.timescale
                 has_tick = decode_time and count == stated_count
                 yield Run(self._described(fields[_DESCRIPTION]), count, tick if has_tick else None)
                 decode_time = b""  # it is that of the first run
@@ -269,13 +270,12 @@ class Mp4(Container):
     async def _top_boxes(self) -> AsyncIterator[Box]:
         """Up to the next recording, or to what is no box, such as a phone's trailer."""
         at, has_movie = self.start, False
-        self._next: int | None = None
         while at < self._size:
             box = box_at(memoryview(await self._bytes(at, 16)), at, self._size)
             if not (box and _is_named(box)):
                 return
             if box.kind == b"ftyp" and has_movie:
-                self._next = at
+                self._next_start = at
                 return
             yield box
             at, has_movie = box.stop, has_movie or box.kind == b"moov"
@@ -283,7 +283,7 @@ class Mp4(Container):
     async def next_recording(self) -> int | None:
         async for _ in self._top_boxes():
             pass
-        return self._next
+        return self._next_start
 
     async def check_length(self) -> None:
         promised = 0

@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 
 from pixlift.core.colour import Colour
-from pixlift.formats.video.bits import Bits, field, packed
+from pixlift.formats.video.bits import Bits, code_points, field, packed
 from pixlift.formats.video.bitstream import Bitstream, Coded, Kind
-from pixlift.formats.video.container import Description
+from pixlift.formats.video.container import SampleDescription
 from pixlift.formats.video.errors import DamageError
 
 _START_CODE = b"\0\0\1"
@@ -73,8 +73,7 @@ def signal(colour: Colour) -> str:
     It names no aspect ratio, by which WebKitGTK would scale the frames.
     """
     label = colour.for_decoder()
-    codes = "".join(field(code, 8) for code in label[:3])
-    return "1" + "00" + "1101" + field(label.full_range, 1) + "1" + codes
+    return "1" + "00" + "1101" + field(label.full_range, 1) + "1" + code_points(label)
 
 
 def cropped_size(
@@ -117,7 +116,7 @@ class NalBitstream(Bitstream, ABC):
     Parameter sets may come in any packet, so the latest are kept for a decoder that starts later.
     """
 
-    def __init__(self, description: Description) -> None:
+    def __init__(self, description: SampleDescription) -> None:
         super().__init__(description)
         self._sets: dict[tuple[int, ...], bytes] = {}
         config = description.config

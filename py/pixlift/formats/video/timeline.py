@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pixlift.core.colour import Colour
 from pixlift.formats.video.av1 import Av1
 from pixlift.formats.video.bitstream import Bitstream, Kind, Setup
-from pixlift.formats.video.container import Container, Description
+from pixlift.formats.video.container import Container, SampleDescription
 from pixlift.formats.video.errors import DamageError
 from pixlift.formats.video.h264 import H264
 from pixlift.formats.video.hevc import Hevc
@@ -86,7 +86,7 @@ class Timeline:
         """When the last frame ends. It lasts for the usual seconds if the file does not say."""
         edit = self.container.edits[-1]
         ticks = edit.delay + (edit.stop - edit.first) / edit.speed
-        edit_stop = self._first_time + ticks / self.container.rate
+        edit_stop = self._first_time + ticks / self.container.timescale
         duration = self.container.last_duration / edit.speed or usual_duration
         return edit_stop if self.is_trimmed else min(self._latest_time + duration, edit_stop)
 
@@ -124,7 +124,7 @@ class Timeline:
         while window:
             yield release()
 
-    async def _stored(self) -> AsyncIterator[tuple[Description, Demuxed]]:
+    async def _stored(self) -> AsyncIterator[tuple[SampleDescription, Demuxed]]:
         """From the demuxer, as many packets as the container lists, and no more."""
         shift = 0
         async for run in self.container.runs():
@@ -174,7 +174,7 @@ class Timeline:
         if time is not None and time < math.inf:
             self.next_index += 1
             self._latest_time = max(self._latest_time, time)
-            self.end_time = time + max(step, 1) / self.container.rate
+            self.end_time = time + max(step, 1) / self.container.timescale
 
     def _time_of(self, tick: int) -> float | None:
         """As in FFmpeg, an edit shows the frames that begin within it."""
@@ -189,4 +189,4 @@ class Timeline:
         if self._origin is None:
             self._origin = tick if edit.snaps else edit.first
         ticks = edit.delay + (tick - self._origin) / edit.speed
-        return self._first_time + ticks / self.container.rate
+        return self._first_time + ticks / self.container.timescale

@@ -91,7 +91,7 @@ async def _leaves_untagged_colours_alone() -> bool:
     return await _is_exact(as_opaque, _PROBE[:, :_OPAQUE])
 
 
-async def read_svg(name: str, blob: Any, use: Use) -> Bytes:
+async def read_svg(name: str, blob: Any, channels: int) -> Bytes:
     """Only an img decodes one. It runs no script of the file's, and fetches nothing for it."""
     if not has("document"):
         raise OSError(
@@ -103,10 +103,10 @@ async def read_svg(name: str, blob: Any, use: Use) -> Bytes:
     try:
         img.src = js_text(url)
         await img.decode()
-        if not (img.naturalWidth and img.naturalHeight):
+        if not all(size := (img.naturalHeight, img.naturalWidth)):
             raise OSError(f"cannot decode {name}: it is an SVG with no width and height")
-        check_limit(name, (img.naturalHeight, img.naturalWidth, 4), 1)
-        return use(DrawnPixels(img, "HTMLImageElement", img.naturalHeight, img.naturalWidth))
+        check_limit(name, (*size, 4), 1)
+        return DrawnPixels(img, "HTMLImageElement", *size).read(channels)
     except JsException:
         raise OSError(f"cannot decode {name}: it is an SVG that this browser cannot draw") from None
     finally:

@@ -20,8 +20,7 @@ from pixlift.host.image_file import ImageFile
 
 
 def _unfilter(filtered: Array, above: Array, pixel_bytes: int) -> Array:
-    rows: Array = kernels.unfilter(filtered=filtered, above=above, pixel_bytes=pixel_bytes)
-    return rows
+    return kernels.unfilter(filtered=filtered, above=above, pixel_bytes=pixel_bytes)
 
 
 class BrowserFile(ImageFile):
@@ -44,9 +43,7 @@ class BrowserFile(ImageFile):
                 self._warn_if_scaled(header, dtype)
                 return pixels
         elif header.format == "SVG":
-            pixels = await decode.read_svg(
-                self.name, self.file.blob, lambda found: found.read(channels)
-            )
+            pixels = await decode.read_svg(self.name, self.file.blob, channels)
         elif header.format == "HEIC":
             pixels = await self._heic(channels, color_profile=color_profile)
         else:
@@ -111,10 +108,8 @@ class BrowserFile(ImageFile):
         if not self.header.may_have_alpha:
             return await decode.as_opaque(bitmap, upright)
         for way in (decode.through_a_frame, decode.through_webgl):
-            if (
-                await decode.keeps_transparency(way)
-                and (found := await way(bitmap, upright)) is not None
-            ):
+            found = await way(bitmap, upright) if await decode.keeps_transparency(way) else None
+            if found is not None:
                 return found
         rgba = decode.drawn(bitmap).read(4)
         # Over a background, that rounding is lost in the next.

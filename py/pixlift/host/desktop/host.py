@@ -44,7 +44,7 @@ class DesktopHost:
     async def open_image(self, file: Any) -> ImageFile:
         from pixlift.host.desktop.image_files import PillowFile
 
-        return PillowFile.of(file)
+        return PillowFile(file)
 
     async def open_video(self, file: Any) -> VideoFile:
         from pixlift.host.desktop.video_files import DesktopVideo

@@ -4,7 +4,7 @@ import io
 import struct
 import zlib
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -42,14 +42,10 @@ def _unfilter(filtered: Array, above: Array, pixel_bytes: int) -> Array:
 
 
 class PillowFile(ImageFile):
-    def __init__(self, name: str, data: bytes) -> None:
-        super().__init__(name, read_header(name, data), len(data))
-        self._data = data
-
-    @classmethod
-    def of(cls, file: Any) -> Self:
+    def __init__(self, file: Any) -> None:
         _pillow()  # first, so that the lack of it does not depend on the file
-        return cls(*read_file("file", file, lambda size: check_limit("file", (size,), 1)))
+        name, self._data = read_file("file", file, lambda size: check_limit("file", (size,), 1))
+        super().__init__(name, read_header(name, self._data), len(self._data))
 
     async def _upright(self, channels: int, dtype: np.dtype[Any], *, color_profile: bool) -> Array:
         header = self.header
