@@ -89,7 +89,7 @@ async def test_ten_bits_are_rounded_to_eight():
 
 async def test_a_frame_is_a_source():
     frame = (await read(content("turned-and-mirrored.mov")))[1]
-    assert repr(frame) == "<pixlift frame 1 at 0.1 s, of shape (24, 16, 3)>"
+    assert repr(frame) == "<pixlift.Frame 1 at 0.1 s of shape (24, 16, 3)>"
     prepare = pixlift.Preprocessor((8, 8), fit="letterbox")
     assert_same(prepare(frame).batch, prepare(np.asarray(frame)).batch)
     assert (pixlift.from_pixels(frame, 4)[..., 3] == 255).all()
