@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from pixlift.backends.wasm import jobs, library
+from pixlift.backends.wasm import library, resize
 from pixlift.geometry.plans import Axis, Job, Plan, Rule
 from tools.toolchain import ROOT
 
@@ -80,10 +80,10 @@ def test_the_constants():
 
 
 def test_each_of_a_jobs_integers_lands_in_its_field(monkeypatch):
-    monkeypatch.setattr(jobs, "_number_of", {"nearest": 30, "down": 31, "across": 32}.get)
+    monkeypatch.setattr(resize, "_number_of", {"nearest": 30, "down": 31, "across": 32}.get)
     plan = Plan("nearest", Rule("down", None), Rule("across", None), True, False, 22)
     job = Job(plan, Axis(10, 11, range(2, 5)), Axis(20, 21, range(6, 13)))
-    found = library.Job.from_buffer(np.int32(jobs.integers(job, 40, 41, 100, 200)))
+    found = library.Job.from_buffer(np.int32(resize.integers(job, (40, 41), (100, 200))))
     axes = [
         [getattr(axis, name) for name, _ in axis._fields_] for axis in (found.rows, found.columns)
     ]

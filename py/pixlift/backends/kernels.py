@@ -6,7 +6,7 @@ Those that core/ needs for reading pictures are declared there.
 
 from __future__ import annotations
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pixlift.backends.registry import active_backend, try_kernel
@@ -14,15 +14,17 @@ from pixlift.core.kernels import ArrayOp, Op, P, R
 
 if TYPE_CHECKING:
     import numpy as np
-    from numpy.typing import ArrayLike, NDArray
+    from numpy.typing import ArrayLike
 
     from pixlift.core.arguments.images import Image
     from pixlift.core.normalisation import Normalisation
     from pixlift.core.pixels import Source
-    from pixlift.core.values import Array, Doubles, Floats
+    from pixlift.core.values import Array, Floats
     from pixlift.geometry.batches import BatchItem
     from pixlift.geometry.blurs import Box
-    from pixlift.geometry.plans import Job, Pairs, Size
+    from pixlift.geometry.plans import Indices, Job, Size
+    from pixlift.geometry.stretches import Stretched
+    from pixlift.geometry.warps import Warp
 
 
 class OptionalOp(Op[P, R]):
@@ -36,7 +38,7 @@ class OptionalOp(Op[P, R]):
 @OptionalOp
 def from_pixels(
     *,
-    source: Any,
+    source: object,
     pixels: Source,
     num_channels: int,
     dtype: np.dtype[Any],
@@ -52,7 +54,7 @@ def crop_and_resize(
     *,
     image: Image,
     boxes: Floats,
-    box_indices: NDArray[np.int32],
+    box_indices: Indices,
     crop_size: Size,
     method: str,
     extrapolation_value: float,
@@ -66,12 +68,12 @@ def crop_and_resize(
 def resize(
     *,
     image: Image,
-    job: Job,
-    dtype: np.dtype[Any],
     size: Size,
     method: str,
     like: str,
     sampling: str,
+    job: Job,
+    dtype: np.dtype[Any],
     out: Array | None,
 ) -> ArrayLike:
     """(N, h, w, C) of `dtype`. A built-in kernel follows `job`, which the op has planned."""
@@ -79,7 +81,7 @@ def resize(
 
 @ArrayOp
 def non_max_suppression(
-    *, boxes: Floats, classes: NDArray[np.int32], iou_threshold: float, max_boxes: int
+    *, boxes: Floats, classes: Indices, iou_threshold: float, max_boxes: int
 ) -> ArrayLike:
     """Places in `boxes`, which come in order of score, and have their lesser corner first."""
 
@@ -92,10 +94,8 @@ def prepare(
 
 
 @ArrayOp
-def warp(
-    *, image: Image, inverses: Doubles, method: str, border: str, fill: Array, out: Array
-) -> ArrayLike:
-    """(B, h, w, C). `fill` is the pixel outside, and beyond a horizon."""
+def warp(*, image: Image, warp: Warp, fill: Array, out: Array) -> ArrayLike:
+    """(B, h, w, C), for B inverses. `fill` is the pixel outside, and beyond a horizon."""
 
 
 @ArrayOp
@@ -105,23 +105,16 @@ def blur(*, image: Array, box: Box, out: Array) -> ArrayLike:
 
 @ArrayOp
 def blend(
-    *,
-    foreground: Array,
-    background: Array,
-    mask: Array,
-    white: int,
-    rows: Pairs,
-    columns: Pairs,
-    out: Array,
+    *, foreground: Array, background: Array, mask: Stretched, white: int, out: Array
 ) -> ArrayLike:
-    """The layers have the shape and the dtype of `out`. In the mask, NaN is 0."""
+    """The layers have the shape and the dtype of `out`. In the mask, `white` is 1, and NaN 0."""
 
 
 @ArrayOp
-def stretch(*, masks: Array, rows: Pairs, columns: Pairs, out: Array) -> ArrayLike:
-    """From (h, w, K) to float32 (H, W, K), or if `out` is int32 (H, W, 1), to which is greatest."""
+def stretch(*, masks: Stretched, out: Array) -> ArrayLike:
+    """To float32 (H, W, K), or if `out` is int32 (H, W, 1), to which is greatest."""
 
 
 @Op
-def find_regions(*, mask: Array, min_area: int) -> tuple[Array, Array, Array, Array]:
+def find_regions(*, mask: Array, min_area: int) -> Sequence[ArrayLike]:
     """The label image, and each region's box, area and calipers."""

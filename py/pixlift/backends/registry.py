@@ -11,6 +11,7 @@ import numbers
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -64,16 +65,15 @@ class Backend:
             self.instance.dispose()
 
 
-def _built_in_factory(name: str) -> Callable[..., Any]:
-    return lambda **options: _built_in_start(name)(**options)
-
-
-def _built_in_start(name: str) -> Callable[..., Any]:
+def _start_of(name: str) -> Callable[..., Any]:
     start: Callable[..., Any] = importlib.import_module(f"pixlift.backends.{name}").start
     return start
 
 
-backends = {name: Backend(name, _built_in_factory(name), rank) for name, rank in _BUILT_IN.items()}
+backends = {
+    name: Backend(name, lambda name=name, **options: _start_of(name)(**options), priority)
+    for name, priority in _BUILT_IN.items()
+}
 _kernels: dict[tuple[str, str], Kernel | None] = {}
 _chosen: str | None = None
 _active: Backend | None = None
@@ -120,7 +120,7 @@ def set_backend(name: str, **options: Any) -> None:
         raise ValueError(f"name {name!r} is not a backend; expected one of {sorted(backends)}")
     backend = backends[name]
     if name in _BUILT_IN:
-        known = inspect.signature(_built_in_start(name)).parameters
+        known = inspect.signature(_start_of(name)).parameters
         for option, value in options.items():
             if option not in known:
                 raise TypeError(f"backend {name!r} has no option {option!r}; it has {list(known)}")
@@ -157,7 +157,26 @@ def register_kernel(op: str, backend: str, kernel: Kernel) -> None:
 def get_kernel(op: str, backend: str) -> Kernel | None:
     """The kernel that serves `op` on `backend`, or None."""
     _require_names(op=op, backend=backend)
-    return _find_kernel(op, backend)
+    kernel = _find_kernel(op, backend)
+    if op == "Resize" and kernel is not None and kernel is _built_in_kernel(op, backend):
+        return _planning_again(kernel)
+    return kernel
+
+
+@cache
+def _planning_again(kernel: Kernel) -> Kernel:
+    """A built-in Resize follows its job, which is stale if a user's kernel changed an argument."""
+    from pixlift.geometry.resizes import check_method, check_sampling, plan_resize
+
+    def resize(
+        on: object, *, image: Any, size: Any, method: str, like: str, sampling: str, **rest: Any
+    ) -> Any:
+        check_method(method, like)
+        check_sampling(sampling, like)
+        rest["job"], rest["dtype"] = plan_resize(image, tuple(size), method, like, sampling)
+        return kernel(on, image=image, **rest)
+
+    return resize
 
 
 def unregister_kernel(op: str, backend: str) -> None:

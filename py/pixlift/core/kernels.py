@@ -7,7 +7,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Concatenate, Generic, ParamSpec, TypeVar
 
 import numpy as np
@@ -62,6 +62,13 @@ class ArrayOp(Op[P, "ArrayLike"]):
         return deliver(np.asarray(result), out)
 
 
+class StripsOp(Op[P, "Iterable[tuple[int, ArrayLike]]"]):
+    """One whose result comes a few rows at a time. The caller gets each strip as an ndarray."""
+
+    def __call__(self, *_: P.args, **arguments: P.kwargs) -> Strips:
+        return ((top, np.asarray(strip)) for top, strip in Op.dispatch(self.name, arguments))
+
+
 def deliver(result: Array, out: Array | None) -> Array:
     """A result, in `out` if there is one."""
     if out is None:
@@ -93,11 +100,11 @@ def recolour(
     """sRGB, from samples of (H, W, 1), and of two channels that `shifts` halve down and across."""
 
 
-@Op
-def to_rgba(*, image: Array, white: float) -> Strips:
+@StripsOp
+def to_rgba(*, image: Array, white: float) -> Iterable[tuple[int, ArrayLike]]:
     """`white` is the value that becomes 255."""
 
 
 @ArrayOp
 def unfilter(*, filtered: Array, above: Array, pixel_bytes: int) -> ArrayLike:
-    """Undoes a PNG's filters. A row names its own, and then holds differences from its guesses."""
+    """Undoes a PNG's filters. Each row's first byte names its filter. `above` precedes them."""

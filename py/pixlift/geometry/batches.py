@@ -15,30 +15,37 @@ class BatchItem(NamedTuple):
     job: Job
     offset: Size  # of the whole resized rectangle in the item; negative where it is cropped
     warp: Warp | None = None  # its result stands for the image, and the rectangle is all of that
+    warp_matrix: Doubles | None = None  # from the image to that result
 
     @classmethod
     def empty(cls, corner: Size, canvas: Size) -> "BatchItem":
         """All padding. Its coordinates lead back to one pixel."""
         return cls(corner, Job(COPY, *(Axis(1, side, range(0)) for side in canvas)), (0, 0))
 
+    def corner_near(self, height: int, width: int) -> Size:
+        """A rectangle that is far outside the image is the same as one that is just outside it."""
+        (top, left), (_, rows, columns) = self.corner, self.job
+        return min(max(top, -rows.old), height), min(max(left, -columns.old), width)
+
     def to_source(self) -> Transform:
-        (top, left), (_, rows, columns), (down, across), warp = self
+        (top, left), (_, rows, columns), (down, across) = self.corner, self.job, self.offset
         upright = (
             Transform.shift(-across, -down)
             .then(Transform.scale(columns.old / columns.new, rows.old / rows.new))
             .then(Transform.shift(left, top))
         )
-        return upright.then(Transform.of_centres(warp.inverse)) if warp else upright
+        return upright.then(Transform.of_centres(self.warp.inverse)) if self.warp else upright
 
     def matrix(self) -> Doubles:
         """From the image to the item, as `warp` takes it."""
-        (top, left), (_, rows, columns), (down, across), warp = self
+        (top, left), (_, rows, columns), (down, across) = self.corner, self.job, self.offset
         upright = (
             Transform.shift(0.5 - left, 0.5 - top)
             .then(Transform.scale(columns.new / columns.old, rows.new / rows.old))
             .then(Transform.shift(across - 0.5, down - 0.5))
         )
-        return (Transform(warp.matrix).then(upright) if warp else upright).matrix
+        warped = self.warp_matrix
+        return (upright if warped is None else Transform(warped).then(upright)).matrix
 
     def window(self) -> tuple[range, range]:
         """The part of the item that has picture, and no padding."""

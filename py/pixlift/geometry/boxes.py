@@ -5,19 +5,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.core.values import Array, Floats
+
 
 class Samples(NamedTuple):
     """For each box and output index: `low + t * (high - low)`, where that is `inside` the image."""
 
-    low: NDArray[np.intp]
-    high: NDArray[np.intp]
-    t: NDArray[np.float32]
+    low: Array
+    high: Array
+    t: Floats
     inside: NDArray[np.bool_]
 
 
-def samples(
-    ends: NDArray[np.float32], length: int, count: int, method: str, sampling: str
-) -> Samples:
+def samples(ends: Floats, length: int, count: int, method: str, sampling: str) -> Samples:
     """`count` samples along an axis of `length` pixels, for each pair of box `ends`: (N, 2)."""
     start, stop = ends[:, :1], ends[:, 1:]
     last = np.float32(length - 1)

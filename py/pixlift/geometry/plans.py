@@ -122,8 +122,8 @@ class Library(NamedTuple):
 
     def job(self, request: Request, window: tuple[range, range] | None = None) -> "Job":
         """A resize, or only a `window` of its result."""
-        old, new, _, dtype, method, _ = request
-        is_copy = old == new and self.result_dtype(dtype, method) == dtype
+        old, new, dtype = request.old, request.new, request.dtype
+        is_copy = old == new and self.result_dtype(dtype, request.method) == dtype
         rows, columns = window or (range(new[0]), range(new[1]))
         plan = COPY if is_copy else self.plan(request)
         return Job(plan, Axis(old[0], new[0], rows), Axis(old[1], new[1], columns))

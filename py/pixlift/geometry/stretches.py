@@ -1,9 +1,19 @@
 """Where a picture's pixels fall in a mask of another size, whose edges are replicated."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from pixlift.core.values import Doubles
+from pixlift.core.values import Array, Doubles
 from pixlift.geometry.plans import Pairs
+
+
+class Stretched(NamedTuple):
+    """(h, w, K) masks, and where each row and each column of a picture samples them."""
+
+    masks: Array
+    rows: Pairs
+    columns: Pairs
 
 
 def pairs_at(places: Doubles, length: int) -> Pairs:
@@ -16,5 +26,10 @@ def pairs_at(places: Doubles, length: int) -> Pairs:
     return Pairs(low, low + (t > 0), np.where(t > 0, t, np.float32(0.5)))
 
 
-def stretched(old: int, new: int) -> Pairs:
-    return pairs_at((np.arange(new) + 0.5) * old / new, old)
+def stretched_over(mask: Array, height: int, width: int) -> Stretched:
+    """An (h, w) mask that covers the whole picture."""
+    rows, columns = (
+        pairs_at((np.arange(new) + 0.5) * old / new, old)
+        for old, new in zip(mask.shape, (height, width), strict=True)
+    )
+    return Stretched(mask[..., None], rows, columns)

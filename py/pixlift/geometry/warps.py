@@ -13,8 +13,9 @@ BORDERS = ("constant", "replicate", "reflect")
 
 
 class Warp(NamedTuple):
-    matrix: Doubles  # from the image to the result
-    inverse: Doubles  # whose third part is above 0 on this side of any horizon
+    """How to sample an image for one result, or for each of a stack."""
+
+    inverse: Doubles  # from the result to the image. Its third part is above 0 before any horizon
     method: str
     border: str
 

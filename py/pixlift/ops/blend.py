@@ -14,11 +14,9 @@ from pixlift.core.arguments.ranges import check_dark_floats
 from pixlift.core.frame import Frame
 from pixlift.core.limits import check_limit
 from pixlift.core.values import Array
-from pixlift.geometry.like import LIBRARIES
-from pixlift.geometry.plans import Request
-from pixlift.geometry.stretches import stretched
+from pixlift.geometry.resizes import plan_resize
+from pixlift.geometry.stretches import stretched_over
 from pixlift.ops.arguments import check_dtype
-from pixlift.ops.resize import resized
 
 
 def blend(foreground: Any, background: Any, mask: Any) -> Array:
@@ -51,10 +49,8 @@ def blend(foreground: Any, background: Any, mask: Any) -> Array:
     kernels.blend(
         foreground=_fitted("foreground", front, (height, width, channels), dtype),
         background=_fitted("background", back, (height, width, channels), dtype),
-        mask=weights,
+        mask=stretched_over(weights, height, width),
         white=white,
-        rows=stretched(weights.shape[0], height),
-        columns=stretched(weights.shape[1], width),
         out=result.reshape(height, width, channels),
     )
     return result
@@ -96,8 +92,17 @@ def _covering(image: Array, height: int, width: int) -> Array:
     rows, columns = (max(round(side / gain), 1) for side in (height, width))
     top, left = (image.shape[0] - rows) // 2, (image.shape[1] - columns) // 2
     middle = image[None, top : top + rows, left : left + columns]
-    request = Request((rows, columns), (height, width), image.shape[2], image.dtype, "bilinear")
-    return resized(middle, "pillow", request, LIBRARIES["pillow"].job(request), None).squeeze(0)
+    job, dtype = plan_resize(middle, (height, width), "bilinear", "pillow", "half_pixel")
+    return kernels.resize(
+        image=middle,
+        size=(height, width),
+        method="bilinear",
+        like="pillow",
+        sampling="half_pixel",
+        job=job,
+        dtype=dtype,
+        out=None,
+    ).squeeze(0)
 
 
 def _cast(background: Array, dtype: np.dtype[Any]) -> Array:

@@ -62,9 +62,8 @@ def find_regions(mask: Any, *, values: Any = None, min_area: int = 1, grow: floa
     grow = as_number_within("grow", grow, 0, LONGEST_SIDE)
     check_sides("mask", mask.shape)
     check_limit("mask, as labels,", mask.shape, 4)
-    labels, boxes, areas, calipers = kernels.find_regions(
-        mask=mask if mask.itemsize == 1 else mask != 0, min_area=min_area
-    )
+    found = kernels.find_regions(mask=mask if mask.itemsize == 1 else mask != 0, min_area=min_area)
+    labels, boxes, areas, calipers = map(np.asarray, found)
     means = None if values is None else _means(values, labels, areas)
     return Regions(boxes, _quads(calipers, grow), areas, means, labels)
 

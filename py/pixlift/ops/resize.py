@@ -6,21 +6,21 @@ from typing import Any
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.core.arguments.images import Image, as_image_to_sample, check_channels_last
+from pixlift.core.arguments.images import as_image_to_sample, check_channels_last
 from pixlift.core.arguments.outputs import check_out
 from pixlift.core.arguments.scalars import as_size
 from pixlift.core.kernels import deliver
 from pixlift.core.limits import check_limit
 from pixlift.core.values import Array
-from pixlift.geometry.like import LIBRARIES
-from pixlift.geometry.plans import NEAREST_METHODS, Job, Request
-from pixlift.ops.arguments import (
+from pixlift.geometry.plans import NEAREST_METHODS
+from pixlift.geometry.resizes import (
     check_channels,
-    check_dtype,
     check_job,
     check_method,
     check_sampling,
+    plan_resize,
 )
+from pixlift.ops.arguments import check_dtype
 
 
 def resize(
@@ -62,29 +62,23 @@ def resize(
     images = image
     if isinstance(image, np.ndarray):
         images = image[None, ..., None] if image.ndim == 2 else image if batch else image[None]
-    dtype, shape = LIBRARIES[like].result_dtype(image.dtype, method), (*batch, *size, *channels)
+    job, dtype = plan_resize(images, size, method, like, sampling)
     check_limit("size", (math.prod(batch) or 1, *size, *channels), dtype.itemsize)
-    height, width, depth = images.shape[-3:]
-    request = Request((height, width), size, depth, image.dtype, method, sampling)
-    check_job(job := LIBRARIES[like].job(request), depth)
+    check_job(job, images.shape[-1])
+    shape = (*batch, *size, *channels)
     target = check_out(out, shape, dtype, image)
     if batch == (0,):
         return deliver(np.empty(shape, dtype), out)
     if target is not None:
         target = target.reshape(-1, *size, images.shape[-1])
-    result = resized(images, like, request, job, target)
-    return out if out is not None and result is target else deliver(result.reshape(shape), out)
-
-
-def resized(images: Image, like: str, request: Request, job: Job, out: Array | None) -> Array:
-    """(N, h, w, C). The job is the request's, as that library plans it."""
-    return kernels.resize(
+    result = kernels.resize(
         image=images,
-        job=job,
-        dtype=LIBRARIES[like].result_dtype(request.dtype, request.method),
-        size=request.new,
-        method=request.method,
+        size=size,
+        method=method,
         like=like,
-        sampling=request.sampling,
-        out=out,
+        sampling=sampling,
+        job=job,
+        dtype=dtype,
+        out=target,
     )
+    return out if out is not None and result is target else deliver(result.reshape(shape), out)

@@ -13,7 +13,7 @@ from pixlift.core.arguments.scalars import as_choice, as_flag, as_size
 from pixlift.core.kernels import deliver
 from pixlift.core.limits import check_limit
 from pixlift.core.values import Array
-from pixlift.geometry.warps import BORDERS, METHODS, facing
+from pixlift.geometry.warps import BORDERS, METHODS, Warp, facing
 from pixlift.ops.arguments import as_matrices, check_dtype
 
 
@@ -59,22 +59,15 @@ def warp(
         matrices, inverses = inverses, matrices
     pixels, old = with_channels(image), (image.shape[0], image.shape[1])
     fill = as_pixel("border_value", border_value, image.dtype, pixels.shape[2])
-    stack = (len(matrices), *size, len(fill))
-    check_limit("size, for each matrix,", (stack[0] or 1, *stack[1:]), fill.itemsize)
+    check_limit("size, for each matrix,", (len(matrices) or 1, *size, len(fill)), fill.itemsize)
     check_sides("image", old)
     check_sides("size", size)
     check_channels_last(image.shape)
-    shape = (*stack[:is_stack], *size, *image.shape[2:])
+    shape = ((len(matrices),) if is_stack else ()) + size + image.shape[2:]
     result = check_out(out, shape, fill.dtype, image)
     if result is None:
         result = np.empty(shape, fill.dtype)
     if result.size:
-        kernels.warp(
-            image=pixels,
-            inverses=facing(matrices, inverses, old, size),
-            method=method,
-            border=border,
-            fill=fill,
-            out=result.reshape(stack),
-        )
+        job = Warp(facing(matrices, inverses, old, size), method, border)
+        kernels.warp(image=pixels, warp=job, fill=fill, out=result.reshape(-1, *size, len(fill)))
     return deliver(result, out)

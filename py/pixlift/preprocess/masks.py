@@ -16,8 +16,9 @@ from pixlift.core.limits import check_limit, row_strips
 from pixlift.core.values import Array, Doubles
 from pixlift.geometry.batches import BatchItem
 from pixlift.geometry.plans import Size
-from pixlift.geometry.stretches import pairs_at
+from pixlift.geometry.stretches import Stretched, pairs_at
 from pixlift.geometry.transforms import Transform, inverted
+from pixlift.geometry.warps import Warp
 
 
 def to_source(
@@ -79,31 +80,30 @@ def _upright(masks: Array, item: BatchItem, canvas: Size, method: str, out: Arra
     if not (seen := out[down, across]).size:
         return
     if method == "bilinear":
-        rows, columns = pairs_at(ys, height), pairs_at(xs, width)
-        kernels.stretch(masks=masks, rows=rows, columns=columns, out=seen)
+        kernels.stretch(masks=Stretched(masks, pairs_at(ys, height), pairs_at(xs, width)), out=seen)
         return
-    lines, places = (p.astype(np.intp).clip(0, n - 1) for p, n in ((ys, height), (xs, width)))
+    rows, columns = ys.astype(np.intp).clip(0, height - 1), xs.astype(np.intp).clip(0, width - 1)
     for plane in range(masks.shape[2]):
-        seen[..., plane] = masks[..., plane].take(places, axis=1).take(lines, axis=0)
+        seen[..., plane] = masks[..., plane].take(columns, axis=1).take(rows, axis=0)
 
 
-def _along(item: BatchItem, number: int, length: int, gain: float) -> tuple[slice, Doubles]:
+def _along(item: BatchItem, axis: int, length: int, gain: float) -> tuple[slice, Doubles]:
     """The pixels that the item saw along one axis, and where their centres lie in the mask."""
-    old, new, outputs = (item.job.rows, item.job.columns)[number]
-    resized = (np.arange(length) + 0.5 - float(item.corner[number])) * new / old
+    old, new, outputs = (item.job.rows, item.job.columns)[axis]
+    resized = (np.arange(length) + 0.5 - float(item.corner[axis])) * new / old
     start, stop = np.searchsorted(resized, (outputs.start, outputs.stop)).tolist()
-    return slice(start, stop), (resized[start:stop] + item.offset[number]) * gain
+    return slice(start, stop), (resized[start:stop] + item.offset[axis]) * gain
 
 
 def _warped(masks: Array, item: BatchItem, canvas: Size, method: str, out: Array) -> None:
-    back, (ys, xs) = item.to_source(), item.window()
+    back, (ys, xs), limits = item.to_source(), item.window(), (out.shape[1], out.shape[0])
     corners = back.apply(
         np.array([(x, y) for x in (xs.start, xs.stop) for y in (ys.start, ys.stop)])
     )
     if not np.isfinite(corners).all():  # a horizon runs through the item
-        corners = np.array([(0, 0), out.shape[1::-1]], np.float64)
-    left, top = np.floor(corners.min(axis=0).clip(0, out.shape[1::-1])).astype(int).tolist()
-    right, bottom = np.ceil(corners.max(axis=0).clip(0, out.shape[1::-1])).astype(int).tolist()
+        corners = np.array([(0, 0), limits], np.float64)
+    left, top = np.floor(corners.min(axis=0).clip(0, limits)).astype(int).tolist()
+    right, bottom = np.ceil(corners.max(axis=0).clip(0, limits)).astype(int).tolist()
     if left == right:
         return
 
@@ -148,12 +148,5 @@ def _sampled(image: Array, into: Transform, strip: Array, method: str, border: s
     inverse = Transform.shift(0.5, 0.5).then(into).then(Transform.shift(-0.5, -0.5)).matrix
     out = np.empty((1, *strip.shape[:2], image.shape[2]), image.dtype)
     fill = np.zeros(image.shape[2], image.dtype)
-    kernels.warp(
-        image=image,
-        inverses=inverse[None],
-        method=method,
-        border=border,
-        fill=fill,
-        out=out,
-    )
-    return np.asarray(out[0])
+    warp = Warp(inverse[None], method, border)
+    return kernels.warp(image=image, warp=warp, fill=fill, out=out).squeeze(0)

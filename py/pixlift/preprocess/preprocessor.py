@@ -16,12 +16,14 @@ from pixlift.core.values import Array, foreign_class, type_name
 from pixlift.geometry.batches import BatchItem
 from pixlift.geometry.like import LIBRARIES
 from pixlift.geometry.plans import Job, Request, Size
-from pixlift.ops.arguments import check_dtype, check_job, check_method
+from pixlift.geometry.resizes import check_job, check_method
+from pixlift.ops.arguments import check_dtype
 from pixlift.preprocess import regions
 from pixlift.preprocess.framing import Placement
 from pixlift.preprocess.options import Recipe, as_fit, as_framing, as_normalisation
 from pixlift.preprocess.prepared import Prepared
 
+# With a scale under 1/32 of the mean or the deviation, the model is taken to want 0..255.
 _PLAINLY_SMALL = 32
 _SHAPES = "one image: (H, W), or (H, W, C) with 1, 3 or 4 channels"
 
@@ -181,20 +183,18 @@ class Preprocessor:
             found = regions.of_matrices(matrices, image, framing.warp_size(), self._recipe.method)
         else:
             found = [regions.Region((0, 0), whole)]
-        sizes = dict.fromkeys(size for _, size, _ in found if size) or [whole]
+        sizes = dict.fromkeys(region.size for region in found if region.size) or [whole]
         canvas, placed = framing.place(name, sizes)
         jobs = {size: self._job(image, size, placed[size]) for size in sizes}
         items = [
-            BatchItem(corner, jobs[size], placed[size].offset, warp)
+            BatchItem(corner, jobs[size], placed[size].offset, warp, matrix)
             if size
             else BatchItem.empty(corner, canvas)
-            for corner, size, warp in found
+            for corner, size, warp, matrix in found
         ]
         batch, out = self._empty_batch(len(items), canvas)
         if items:
-            kernels.prepare(
-                image=image, items=items, normalisation=self._recipe.normalisation, out=out
-            )
+            self._fill(out, image, items)
         return Prepared(batch, canvas, [whole] * len(items), items)
 
     def many(self, images: Iterable[Any]) -> Prepared:
@@ -225,13 +225,11 @@ class Preprocessor:
         ]
         batch, out = self._empty_batch(len(items), canvas)
         for image, item, target in zip(checked, items, out, strict=True):
-            kernels.prepare(
-                image=image,
-                items=[item],
-                normalisation=self._recipe.normalisation,
-                out=target[None],
-            )
+            self._fill(target[None], image, [item])
         return Prepared(batch, canvas, sizes, items)
+
+    def _fill(self, out: Array, image: Image, items: list[BatchItem]) -> None:
+        kernels.prepare(image=image, items=items, normalisation=self._recipe.normalisation, out=out)
 
     def _checked(self, value: Any) -> Image:
         image = as_stored_image(in_colour(value), (2, 3), _SHAPES)

@@ -9,6 +9,7 @@ from pixlift.core.arguments.geometry import as_pixel_boxes, as_points, check_sid
 from pixlift.core.arguments.images import Image
 from pixlift.core.arguments.scalars import as_number_within
 from pixlift.core.limits import check_limit
+from pixlift.core.values import Doubles
 from pixlift.geometry.plans import NEAREST_METHODS, Size
 from pixlift.geometry.transforms import inverted
 from pixlift.geometry.warps import METHODS, Warp, facing, onto_quads, straight_sizes
@@ -21,6 +22,7 @@ class Region(NamedTuple):
     corner: Size
     size: Size | None  # None if it has no picture
     warp: Warp | None = None
+    warp_matrix: Doubles | None = None
 
 
 def of_boxes(boxes: Any, image: Image) -> list[Region]:
@@ -58,9 +60,8 @@ def of_quads(value: Any, turn_tall: Any, image: Image) -> list[Region]:
         check_sides(f"quads[{index}]", size)
         if are_sound[index]:
             matrix = matrices[index] / (abs(matrices[index, 2, 2]) or 1)
-            regions.append(
-                Region((0, 0), size, Warp(matrix, inverses[index], "bicubic", "replicate"))
-            )
+            warp = Warp(inverses[index], "bicubic", "replicate")
+            regions.append(Region((0, 0), size, warp, matrix))
         else:
             x, y = quads[index].mean(axis=0).tolist()
             regions.append(Region((math.floor(y), math.floor(x)), None))
@@ -77,6 +78,6 @@ def of_matrices(value: Any, image: Image, size: Size, method: str) -> list[Regio
     matrices, inverses, _ = as_matrices("matrices", value)
     inverses = facing(matrices, inverses, (image.shape[0], image.shape[1]), size)
     return [
-        Region((0, 0), size, Warp(matrix, inverse, method, "constant"))
+        Region((0, 0), size, Warp(inverse, method, "constant"), matrix)
         for matrix, inverse in zip(matrices, inverses, strict=True)
     ]

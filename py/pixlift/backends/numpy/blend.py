@@ -3,25 +3,16 @@ import numpy as np
 from pixlift.backends import kernels
 from pixlift.backends.numpy.stretch import stretched_tiles
 from pixlift.core.values import Array
-from pixlift.geometry.plans import Pairs
+from pixlift.geometry.stretches import Stretched
 
 _ALL = 32767  # the weight of a whole pixel, for bytes
 
 
 @kernels.blend.kernel
 def kernel(
-    backend: object,
-    *,
-    foreground: Array,
-    background: Array,
-    mask: Array,
-    white: int,
-    rows: Pairs,
-    columns: Pairs,
-    out: Array,
-    **_: object,
+    _: object, *, foreground: Array, background: Array, mask: Stretched, white: int, out: Array
 ) -> Array:
-    for place, values in stretched_tiles(mask[..., None], rows, columns):
+    for place, values in stretched_tiles(mask):
         front, back = foreground[place], background[place]
         with np.errstate(all="ignore"):
             share = np.where(values > 0, np.minimum(values * np.float32(1 / white), 1), 0)

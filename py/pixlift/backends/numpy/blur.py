@@ -7,7 +7,7 @@ from pixlift.geometry.blurs import BITS, Box
 
 
 @kernels.blur.kernel
-def kernel(backend: object, *, image: Array, box: Box, out: Array, **_: object) -> Array:
+def kernel(_: object, *, image: Array, box: Box, out: Array) -> Array:
     for before, after in ((image, out), (out.swapaxes(0, 1), out.swapaxes(0, 1))):
         step = max(4 * MOST_VALUES // before[0].size, 1)
         for start in range(0, len(before), step):

@@ -1,17 +1,15 @@
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from pixlift.core import kernels
 from pixlift.core.arguments.images import Image
 from pixlift.core.limits import row_strips
 from pixlift.core.pixels import HeldPixels, StreamedPixels
+from pixlift.core.values import Array
 from pixlift.core.yuv import YuvPixels
 
 
 @kernels.copy.kernel
-def kernel(backend: object, *, image: Image, out: NDArray[Any], **_: object) -> NDArray[Any]:
+def kernel(_: object, *, image: Image, out: Array) -> Array:
     if isinstance(image, YuvPixels):
         for top, bottom in row_strips(image.height, 40 * image.width):  # of its int32 terms
             _fill(out[top:bottom], _converted(image, top, bottom))
@@ -23,20 +21,18 @@ def kernel(backend: object, *, image: Image, out: NDArray[Any], **_: object) -> 
             alpha = stored[..., 3] if image.may_have_alpha else 255
             _fill(out[top:bottom], [*np.moveaxis(image.order.rgb_of(stored), 2, 0), alpha])
     else:
-        _fill(
-            out,
-            np.moveaxis(image.frame if isinstance(image, HeldPixels) else np.asarray(image), 2, 0),
-        )
+        array = image.frame if isinstance(image, HeldPixels) else np.asarray(image)
+        _fill(out, np.moveaxis(array, 2, 0))
     return out
 
 
-def _fill(out: NDArray[Any], channels: Any) -> None:
+def _fill(out: Array, channels: Array | list[Array | int]) -> None:
     # Channel by channel: NumPy is slow when its innermost loop is only three long.
     for channel in range(out.shape[-1]):
         out[..., channel] = channels[channel] if channel < len(channels) else 255
 
 
-def _converted(image: YuvPixels, top: int, bottom: int) -> list[Any]:
+def _converted(image: YuvPixels, top: int, bottom: int) -> list[Array | int]:
     (down, across), colours = image.blocks, image.colours
     rows = (np.arange(top, bottom) + down.phase) >> down.shift
     columns = (np.arange(image.width) + across.phase) >> across.shift

@@ -1,11 +1,12 @@
 import numpy as np
-from numpy.typing import NDArray
 
 from pixlift.backends import kernels
-from pixlift.backends.numpy.sampling import bilinear
+from pixlift.backends.numpy.plans import tensorflow_bilinear
 from pixlift.backends.numpy.tiles import Region, as_batch, span, tiles
 from pixlift.core.arguments.images import Image
+from pixlift.core.values import Floats
 from pixlift.geometry.boxes import Samples, samples
+from pixlift.geometry.plans import Indices, Pairs
 
 
 @kernels.crop_and_resize.kernel
@@ -13,14 +14,14 @@ def kernel(
     backend: object,
     *,
     image: Image,
-    boxes: NDArray[np.float32],
-    box_indices: NDArray[np.int32],
+    boxes: Floats,
+    box_indices: Indices,
     crop_size: tuple[int, int],
     method: str,
     extrapolation_value: float,
     sampling: str = "align_corners",
     **_: object,
-) -> NDArray[np.float32]:
+) -> Floats:
     images = as_batch(image)
     height, width, channels = images.shape[1:]
     crops = np.empty((len(boxes), *crop_size, channels), np.float32)
@@ -34,11 +35,10 @@ def kernel(
                 with np.errstate(over="ignore", invalid="ignore"):
                     tile[...] = region.take(ys.low, xs.low)
             else:
-                tile[...] = bilinear(region, (ys.low, ys.high, ys.t), (xs.low, xs.high, xs.t))
-            tile[~ys.inside] = tile[:, ~xs.inside] = extrapolation_value
+                tile[...] = tensorflow_bilinear(region, ys, xs)
+        crop[~down.inside[0]] = crop[:, ~across.inside[0]] = extrapolation_value
     return crops
 
 
-def _part(of_box: Samples, part: slice) -> Samples:
-    low, high, t, inside = of_box
-    return Samples(low[0, part], high[0, part], t[0, part], inside[0, part])
+def _part(of_box: Samples, part: slice) -> Pairs:
+    return Pairs(of_box.low[0, part], of_box.high[0, part], of_box.t[0, part])

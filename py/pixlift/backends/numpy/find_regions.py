@@ -11,9 +11,7 @@ Point = tuple[int, int]
 
 
 @kernels.find_regions.kernel
-def kernel(
-    backend: object, *, mask: Array, min_area: int, **_: object
-) -> tuple[Array, Array, Array, Array]:
+def kernel(_: object, *, mask: Array, min_area: int) -> tuple[Array, ...]:
     is_set = mask != 0
     ys, xs = np.nonzero(np.diff(is_set, axis=1, prepend=False, append=False))
     ys, starts, stops = ys[::2], xs[::2], xs[1::2]

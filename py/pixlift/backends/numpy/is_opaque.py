@@ -3,5 +3,5 @@ from pixlift.core.values import Array
 
 
 @kernels.is_opaque.kernel
-def kernel(backend: object, *, rgba: Array, **_: object) -> bool:
+def kernel(_: object, *, rgba: Array) -> bool:
     return bool(rgba[..., 3].min() == 255)

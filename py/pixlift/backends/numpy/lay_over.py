@@ -5,7 +5,7 @@ from pixlift.core.values import Array
 
 
 @kernels.lay_over.kernel
-def kernel(backend: object, *, rgba: Array, background: Array, **_: object) -> Array:
+def kernel(_: object, *, rgba: Array, background: Array) -> Array:
     rgb, alpha = rgba[..., :3], rgba[..., 3:]
     if rgba.dtype != np.uint8:
         return np.asarray(rgb * (alpha / 255) + background * (1 - alpha / 255))

@@ -1,31 +1,33 @@
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pixlift.backends import kernels
+from pixlift.core.values import Array, Floats
+from pixlift.geometry.plans import Indices
 
 _GROUP = 256
+# Of a box's five fields, each corner along with the class.
+_LEAST, _MOST = [0, 1, 4], [2, 3, 4]
 
 
 @kernels.non_max_suppression.kernel
 def kernel(
     backend: object,
     *,
-    boxes: NDArray[np.float32],
-    classes: NDArray[np.int32],
+    boxes: Floats,
+    classes: Indices,
     iou_threshold: float,
     max_boxes: int,
     **_: object,
-) -> NDArray[np.int32]:
+) -> Indices:
     if not len(boxes):
         return np.empty(0, np.int32)
     # A kept box is compared only with the groups that it reaches into.
     fields = np.column_stack([boxes, classes])
     groups = list(_neighbours(fields, np.arange(len(boxes))))
-    starts = np.array([fields[group].min(axis=0) for group in groups])[:, [0, 1, 4]].T
-    ends = np.array([fields[group].max(axis=0) for group in groups])[:, [2, 3, 4]].T
+    starts = np.array([fields[group].min(axis=0) for group in groups])[:, _LEAST].T
+    ends = np.array([fields[group].max(axis=0) for group in groups])[:, _MOST].T
     kept: list[int] = []
     is_left = np.ones(len(boxes), bool)
     with np.errstate(all="ignore"):  # with an empty box the ratio is 0 or NaN, and drops nothing
@@ -35,7 +37,7 @@ def kernel(
                 continue
             kept.append(best)
             own = fields[best, :, None]
-            reached = ((starts <= own[[2, 3, 4]]) & (own[[0, 1, 4]] <= ends)).all(axis=0)
+            reached = ((starts <= own[_MOST]) & (own[_LEAST] <= ends)).all(axis=0)
             near = np.concatenate([[best], *(groups[i] for i in np.flatnonzero(reached))])
             near = near[is_left[near] & (near > best) & (classes[near] == classes[best])]
             corners = np.maximum(boxes[near, :2], boxes[best, :2])
@@ -46,7 +48,7 @@ def kernel(
     return np.array(kept, np.int32)
 
 
-def _neighbours(fields: NDArray[Any], places: NDArray[Any]) -> Iterator[NDArray[Any]]:
+def _neighbours(fields: Array, places: Array) -> Iterator[Array]:
     """Small groups of like boxes: halved by class, or else by the edge that differs most."""
     if len(places) <= _GROUP:
         yield places

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.backends.numpy.sampling import bilinear
 from pixlift.backends.numpy.tiles import MOST_VALUES, Region, span, tiles
-from pixlift.core.values import Array
+from pixlift.core.values import Array, Floats
 from pixlift.geometry.plans import Axis, Job, Pairs, Plan, Rule, Windows
 
 # Gives the (rows, columns, C) pixels where these rows and columns cross.
@@ -55,7 +54,7 @@ def _tile(plan: Plan, region: Region, rows: Any, columns: Any, bits: tuple[int, 
         case "nearest":
             return region.take(rows.low, columns.low)
         case "tensorflow bilinear":
-            return bilinear(region, rows, columns)
+            return tensorflow_bilinear(region, rows, columns)
         case "opencv bilinear":
             return _opencv_bilinear(region, rows, columns)
         case "pillow passes" | "torchvision passes":
@@ -69,6 +68,18 @@ def _tile(plan: Plan, region: Region, rows: Any, columns: Any, bits: tuple[int, 
             if plan.arithmetic == "float sums" and region.image.dtype == np.uint8:
                 return np.asarray(np.minimum(np.rint(sums), 255), np.uint8)
             return sums
+
+
+def tensorflow_bilinear(region: Region, rows: Pairs, columns: Pairs) -> Floats:
+    """In float32, along x and then y. TensorFlow's crops sample in the same way."""
+
+    def along_x(ys: Array) -> Floats:
+        start, end = (region.take(ys, xs).astype(np.float32) for xs in (columns.low, columns.high))
+        return start + (end - start) * columns.t[:, None]
+
+    with np.errstate(all="ignore"):  # infinities and NaN spread, as they do in TensorFlow
+        upper, lower = along_x(rows.low), along_x(rows.high)
+        return upper + (lower - upper) * rows.t[:, None, None]
 
 
 def _opencv_bilinear(region: Region, rows: Pairs, columns: Pairs) -> Array:

@@ -1,24 +1,15 @@
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from pixlift.core import kernels
 from pixlift.core.limits import row_strips
 from pixlift.core.recolouring import LAST, Recolouring
-from pixlift.core.values import Floats
+from pixlift.core.values import Array, Bytes, Floats
 
 
 @kernels.recolour.kernel
 def kernel(
-    backend: object,
-    *,
-    luma: NDArray[Any],
-    chroma: NDArray[Any],
-    shifts: tuple[int, int],
-    recolouring: Recolouring,
-    **_: object,
-) -> NDArray[np.uint8]:
+    _: object, *, luma: Array, chroma: Array, shifts: tuple[int, int], recolouring: Recolouring
+) -> Bytes:
     height, width = luma.shape[:2]
     out = np.empty((height, width, 3), np.uint8)
     columns = np.arange(width) >> shifts[1]
@@ -35,9 +26,9 @@ def kernel(
     return out
 
 
-def _dot(weights: Floats, values: list[Floats]) -> Any:
-    return weights[0] * values[0] + weights[1] * values[1] + weights[2] * values[2]
+def _dot(weights: Floats, values: list[Floats]) -> Array:
+    return np.asarray(weights[0] * values[0] + weights[1] * values[1] + weights[2] * values[2])
 
 
-def _look_up(table: NDArray[Any], places: Floats) -> Any:
-    return table[np.clip(places, 0, LAST).astype(np.intp)]
+def _look_up(table: Array, places: Floats) -> Array:
+    return table.take(np.clip(places, 0, LAST).astype(np.intp))

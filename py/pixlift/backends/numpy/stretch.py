@@ -5,21 +5,18 @@ import numpy as np
 from pixlift.backends import kernels
 from pixlift.backends.numpy.tiles import Region, span, tiles
 from pixlift.core.values import Array
-from pixlift.geometry.plans import Pairs
+from pixlift.geometry.stretches import Stretched
 
 
 @kernels.stretch.kernel
-def kernel(
-    backend: object, *, masks: Array, rows: Pairs, columns: Pairs, out: Array, **_: object
-) -> Array:
-    for place, values in stretched_tiles(masks, rows, columns):
+def kernel(_: object, *, masks: Stretched, out: Array) -> Array:
+    for place, values in stretched_tiles(masks):
         out[place] = values if out.dtype == np.float32 else values.argmax(axis=2, keepdims=True)
     return out
 
 
-def stretched_tiles(
-    masks: Array, rows: Pairs, columns: Pairs
-) -> Iterator[tuple[tuple[slice, slice], Array]]:
+def stretched_tiles(stretched: Stretched) -> Iterator[tuple[tuple[slice, slice], Array]]:
+    masks, rows, columns = stretched
     take = Region(masks).take
     for ys, xs in tiles(range(len(rows.t)), range(len(columns.t)), max(masks.shape[2], 4)):
         down, across = span(ys), span(xs)

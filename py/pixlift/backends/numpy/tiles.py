@@ -1,10 +1,11 @@
 """Working a tile at a time, so that NumPy's temporary arrays stay small whatever the shapes."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from pixlift.core.arguments.images import Image
 from pixlift.core.values import Array
 
 MOST_VALUES = 16 << 10
@@ -47,7 +48,7 @@ class Region(NamedTuple):
         return pixels
 
 
-def as_batch(image: Any) -> Array:
+def as_batch(image: Image) -> Array:
     """An NHWC array of an image or a batch. An array is not copied, however it lies."""
     array = np.asarray(image)
     return array[None] if array.ndim == 3 else array

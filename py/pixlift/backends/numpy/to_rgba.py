@@ -1,15 +1,12 @@
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from pixlift.core import kernels
 from pixlift.core.limits import row_strips
-from pixlift.core.values import Strips
+from pixlift.core.values import Array, Strips
 
 
 @kernels.to_rgba.kernel
-def kernel(backend: object, *, image: NDArray[Any], white: float, **_: object) -> Strips:
+def kernel(_: object, *, image: Array, white: float) -> Strips:
     height, width, channels = image.shape
     for top, bottom in row_strips(height, 4 * width):
         levels, rgba = image[top:bottom], np.empty((bottom - top, width, 4), np.uint8)

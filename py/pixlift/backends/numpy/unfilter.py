@@ -1,17 +1,13 @@
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from pixlift.core import kernels
+from pixlift.core.values import Array, Bytes
 
 _SUB, _UP, _AVERAGE, _PAETH = 1, 2, 3, 4
 
 
 @kernels.unfilter.kernel
-def kernel(
-    backend: object, *, filtered: NDArray[Any], above: NDArray[Any], pixel_bytes: int, **_: object
-) -> NDArray[np.uint8]:
+def kernel(_: object, *, filtered: Array, above: Array, pixel_bytes: int) -> Bytes:
     rows = filtered[:, 1:].copy()
     for kind, row in zip(filtered[:, 0], rows, strict=True):
         if kind == _SUB:

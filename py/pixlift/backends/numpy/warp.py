@@ -4,24 +4,15 @@ from pixlift.backends import kernels
 from pixlift.backends.numpy.tiles import span, tiles
 from pixlift.core.arguments.images import Image
 from pixlift.core.values import Array
+from pixlift.geometry.warps import Warp
 
 # Positions are held to this, which leaves room in int32 for their taps.
 _FARTHEST = 1 << 30
 
 
 @kernels.warp.kernel
-def kernel(
-    backend: object,
-    *,
-    image: Image,
-    inverses: Array,
-    method: str,
-    border: str,
-    fill: Array,
-    out: Array,
-    **_: object,
-) -> Array:
-    image = np.asarray(image)
+def kernel(_: object, *, image: Image, warp: Warp, fill: Array, out: Array) -> Array:
+    image, (inverses, method, border) = np.asarray(image), warp
     for inverse, target in zip(inverses, out, strict=True):
         for ys, xs in tiles(range(out.shape[1]), range(out.shape[2]), max(out.shape[3], 4)):
             with np.errstate(all="ignore"):

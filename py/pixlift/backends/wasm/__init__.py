@@ -1,7 +1,7 @@
 """The wasm backend: C++ SIMD kernels, called through ctypes on NumPy's own memory.
 
-Anyone can get these kernels from `get_kernel`, and a stray address would corrupt the interpreter.
-So each one checks its own buffers, and takes nothing from its `backend` argument.
+A stray address would corrupt the interpreter, so each kernel checks whatever keeps the C++ inside
+its buffers. None takes anything from its first argument, as a user's kernel may pass on its own.
 """
 
 from pixlift.backends.wasm import library

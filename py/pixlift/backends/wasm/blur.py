@@ -8,12 +8,13 @@ from pixlift.geometry.blurs import Box
 
 
 @kernels.blur.kernel
-def kernel(backend: object, *, image: Array, box: Box, out: Array, **_: object) -> Array:
+def kernel(_: object, *, image: Array, box: Box, out: Array) -> Array:
     are_bytes = image.dtype == out.dtype == np.uint8
-    if not (
-        are_bytes and image.ndim == 3 and image.shape == out.shape and out[0].flags.c_contiguous
-    ):
+    is_alike = image.ndim == 3 and image.shape == out.shape
+    if not (are_bytes and is_alike and out[0].flags.c_contiguous):
         return NotImplemented
     lib = library()
-    done = lib.with_scratch(lib.blur, view(image), *box, target_view(out))
+    done = lib.with_scratch(
+        lib.blur, view(image), box.radius, box.inner, box.outer, target_view(out)
+    )
     return out if done else NotImplemented

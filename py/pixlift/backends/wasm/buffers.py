@@ -1,12 +1,12 @@
 """From arrays to addresses, with the checks that keep the C++ inside them."""
 
 from ctypes import c_size_t
-from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from pixlift.backends.wasm.library import View
+from pixlift.core.arguments.images import Image
 from pixlift.core.limits import MOST_BYTES, check_limit
 from pixlift.core.values import Array
 
@@ -32,12 +32,13 @@ def target_view(array: Array) -> View:
     return view(array)
 
 
-def require_pixels(image: Any) -> None:
-    if image.ndim not in (3, 4) or image.dtype not in (np.uint8, np.float32):
-        raise ValueError(f"image is {image.dtype} {image.shape}; expected uint8 or float32 HWC")
+def require_pixels(*images: Image) -> None:
+    for one in images:
+        if one.ndim not in (3, 4) or one.dtype not in (np.uint8, np.float32):
+            raise ValueError(f"image is {one.dtype} {one.shape}; expected uint8 or float32 HWC")
 
 
-def dense(name: str, value: Any, dtype: DTypeLike, shape: tuple[int, ...]) -> Array:
+def dense(name: str, value: ArrayLike, dtype: DTypeLike, shape: tuple[int, ...]) -> Array:
     """An input as a contiguous, aligned array of exactly this dtype and shape."""
     array = np.asarray(value, dtype, order="C")
     if array.shape != shape:
@@ -45,7 +46,7 @@ def dense(name: str, value: Any, dtype: DTypeLike, shape: tuple[int, ...]) -> Ar
     return array if array.flags.aligned else array.copy()
 
 
-def output(out: Any, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+def output(out: ArrayLike | None, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     """`out` if it is given, and otherwise a new array, that the C++ can fill."""
     check_limit("the result", shape, np.dtype(dtype).itemsize)
     if min(shape) < 0:

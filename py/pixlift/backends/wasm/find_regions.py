@@ -9,14 +9,12 @@ _USUAL_REGIONS = 1024
 
 
 @kernels.find_regions.kernel
-def kernel(
-    backend: object, *, mask: Array, min_area: int, **_: object
-) -> tuple[Array, Array, Array, Array]:
-    height, width = mask.shape
+def kernel(_: object, *, mask: Array, min_area: int) -> tuple[Array, ...]:
+    (height, width), lib = mask.shape, library()
     if mask.strides[1] != 1 or mask.itemsize != 1:
         mask = np.ascontiguousarray(mask != 0)
-    labels, lib = output(None, (height, width), np.int32), library()
-    regions = np.empty((0, 11), np.int64)
+    labels = output(None, (height, width), np.int32)
+    regions = np.empty((0, 11), np.int64)  # each has a box, an area and six calipers
     found = np.array([_USUAL_REGIONS if mask.size else 0], np.int32)
     while found[0] > len(regions):
         regions = output(None, (int(found[0]), 11), np.int64)

@@ -7,6 +7,6 @@ from pixlift.core.values import Array
 
 
 @kernels.is_opaque.kernel
-def kernel(backend: object, *, rgba: Array, **_: object) -> bool:
+def kernel(_: object, *, rgba: Array) -> bool:
     rgba = dense("rgba", rgba, np.uint8, (*rgba.shape[:2], 4))
     return bool(library().is_opaque(address(rgba), rgba.size // 4))

@@ -1,14 +1,15 @@
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.backends.wasm import jobs, rows
+from pixlift.backends.wasm import rows
 from pixlift.backends.wasm.buffers import address, output, require_pixels, view
 from pixlift.backends.wasm.library import library
 from pixlift.core.arguments.images import Image
 from pixlift.core.values import Array
-from pixlift.geometry.plans import Job
+from pixlift.geometry.plans import Job, Size
 
 
 @kernels.resize.kernel
@@ -16,16 +17,34 @@ def kernel(
     backend: object, *, image: Image, job: Job, dtype: np.dtype[Any], out: Array | None, **_: object
 ) -> Array:
     image = rows.as_image(image)
-    if image.shape[-3:-1] != (job.rows.old, job.columns.old):
-        raise ValueError(f"image has shape {image.shape}, which is not the size that job resizes")
-    count = len(image) if isinstance(image, np.ndarray) and image.ndim == 4 else 1
+    count = image.shape[0] if image.ndim == 4 else 1
     resized = targets = output(out, (count, job.rows.new, job.columns.new, image.shape[-1]), dtype)
     if job.plan.arithmetic == "nearest" and dtype not in (np.uint8, np.float32):
         image, targets = np.ascontiguousarray(image).view(np.uint8), resized.view(np.uint8)
     require_pixels(image)
     images = image if isinstance(image, np.ndarray) and image.ndim == 4 else [image]
-    numbers = np.array(jobs.integers(job), np.int32)
+    numbers = np.array(integers(job), np.int32)
     for one, target in zip(images, targets, strict=True):
         if not rows.run(library().resize, one, address(numbers), view(target)):
             return NotImplemented
     return resized
+
+
+@cache
+def _number_of(name: str) -> int:
+    return int(library().number_of(name.encode()))
+
+
+def integers(job: Job, corner: Size = (0, 0), offset: Size = (0, 0)) -> list[int]:
+    """The fields of the C++'s Job, which checks them and works out its own taps.
+
+    Its input starts at `corner` of the image, and its whole result would at `offset` of the output.
+    """
+    (plan, down, across), (top, left) = job, offset
+    ys, xs = down.outputs, across.outputs
+    return [
+        *(_number_of(plan.arithmetic), plan.down_first, plan.premultiply, plan.weight_bits),
+        *(_number_of(plan.down.name), down.old, down.new, ys.start, len(ys)),
+        *(_number_of(plan.across.name), across.old, across.new, xs.start, len(xs)),
+        *(*corner, top + ys.start, left + xs.start),
+    ]

@@ -17,7 +17,7 @@ from pixlift.core.values import Array
 from pixlift.core.yuv import YuvPixels
 
 
-def as_image(value: Any) -> Array | Source:
+def as_image(value: object) -> Array | Source:
     return value if isinstance(value, Source) else np.asarray(value)
 
 

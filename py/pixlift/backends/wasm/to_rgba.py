@@ -9,7 +9,7 @@ from pixlift.core.values import Array, Strips
 
 
 @kernels.to_rgba.kernel
-def kernel(backend: object, *, image: Array, white: float, **_: object) -> Strips:
+def kernel(_: object, *, image: Array, white: float) -> Strips:
     if image.shape[2:] not in ((1,), (3,), (4,)):
         return NotImplemented
     if image.dtype != np.uint8 or white != 255:

@@ -7,14 +7,10 @@ from pixlift.core.values import Array
 
 
 @kernels.unfilter.kernel
-def kernel(
-    backend: object, *, filtered: Array, above: Array, pixel_bytes: int, **_: object
-) -> Array:
+def kernel(_: object, *, filtered: Array, above: Array, pixel_bytes: int) -> Array:
     count, length = len(filtered), len(above)
     filtered = dense("filtered", filtered, np.uint8, (count, 1 + length))
-    above, rows = (
-        dense("above", above, np.uint8, (length,)),
-        output(None, (count, length), np.uint8),
-    )
+    above = dense("above", above, np.uint8, (length,))
+    rows = output(None, (count, length), np.uint8)
     library().unfilter(address(filtered), address(above), count, length, pixel_bytes, address(rows))
     return rows

@@ -1,13 +1,13 @@
 """All boxes in one draw. Where each sample falls is worked out on the CPU, exactly as for the
 other backends, and reaches the shader as a table, so boxes and sizes never change its source."""
 
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pixlift.backends import kernels
-from pixlift.backends.webgl.backend import Backend, unless_the_gpu_fails
+from pixlift.backends.webgl import Backend, unless_the_gpu_fails
 from pixlift.core.arguments.images import Image
 from pixlift.core.limits import MOST_BYTES
 from pixlift.core.pixels import Source, StreamedPixels
@@ -104,7 +104,8 @@ def kernel(
                 rows = _entries(ys, chosen, (places[chosen, None] - first) * height, texture.height)
                 columns = _entries(xs, chosen, 0, width)
                 part = crops if len(chosen) == len(boxes) else crops[chosen]
-                _draw_tiles(context, shader, encoding, texture, rows, columns, part)
+                for table, tile in _tiles(rows, columns, part, context.max_texture_size):
+                    _draw(context, shader, encoding, texture, table, tile)
                 if part is not crops:
                     crops[chosen] = part
 
@@ -114,7 +115,7 @@ def kernel(
     return NotImplemented
 
 
-def _is_possible(context: Context, image: Any, method: str, encoding: str) -> bool:
+def _is_possible(context: Context, image: Image, method: str, encoding: str) -> bool:
     height, width, channels = image.shape[-3:]
     fits_a_half_float = image.dtype == np.uint8 and method == "nearest"
     return (
@@ -127,7 +128,7 @@ def _is_possible(context: Context, image: Any, method: str, encoding: str) -> bo
     )
 
 
-def _entries(along: Samples, chosen: NDArray[np.intp], offset: Any, length: int) -> Floats:
+def _entries(along: Samples, chosen: NDArray[np.intp], offset: Array | int, length: int) -> Floats:
     entries = np.zeros((len(chosen), along.t.shape[1], 4), np.float32)
     entries[..., 0] = (along.low[chosen] + offset + 0.5) / length
     entries[..., 1] = (along.high[chosen] + offset + 0.5) / length
@@ -135,17 +136,11 @@ def _entries(along: Samples, chosen: NDArray[np.intp], offset: Any, length: int)
     return entries
 
 
-def _draw_tiles(
-    context: Context,
-    shader: str,
-    encoding: str,
-    image: Texture,
-    rows: Floats,
-    columns: Floats,
-    crops: Floats,
-) -> None:
-    """Fill `crops`, in one draw unless they are too large for one texture."""
-    side, crop_height = context.max_texture_size, rows.shape[1]
+def _tiles(
+    rows: Floats, columns: Floats, crops: Floats, side: int
+) -> Iterator[tuple[Floats, Floats]]:
+    """Each draw's table and its part of `crops`. There is one, unless they exceed a texture."""
+    crop_height = rows.shape[1]
     all_rows, out = rows.reshape(-1, 4), crops.reshape(-1, *crops.shape[2:])
     for left in range(0, out.shape[1], side):
         width = min(side, out.shape[1] - left)
@@ -156,7 +151,7 @@ def _draw_tiles(
             tile_columns = columns[box[0] : box[-1] + 1, left : left + width].reshape(-1, 4)
             table = np.concatenate([all_rows[top : top + len(tile)], tile_columns])
             table[: len(tile), 3] = len(tile) + (box - box[0]) * width
-            _draw(context, shader, encoding, image, table, tile)
+            yield table, tile
 
 
 def _draw(
@@ -170,15 +165,11 @@ def _draw(
         context.upload(table) as entries,
         context.texture(-(-count // fold), width * fold, encoding) as target,
     ):
-        sizes = {"tableSize": (entries.width, entries.height), "width": width, "fold": fold}
-        context.run(
-            shader,
-            target,
-            image=image,
-            table=entries,
-            targetSize=(target.width, target.height),
-            **sizes,
-        )
+        sizes = {
+            "tableSize": (entries.width, entries.height),
+            "targetSize": (target.width, target.height),
+        }
+        context.run(shader, target, image=image, table=entries, width=width, fold=fold, **sizes)
         texels = target.read().reshape(-1, width, 4)[:count]
     for channel in range(channels):
         tile[..., channel] = texels[..., channel]

@@ -1,12 +1,13 @@
+from collections.abc import Awaitable
 from contextlib import ExitStack
-from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from pixlift.backends import kernels
-from pixlift.backends.webgl.backend import Backend, unless_the_gpu_fails
+from pixlift.backends.webgl import Backend, unless_the_gpu_fails
 from pixlift.core.pixels import Source
+from pixlift.core.values import Array
 from pixlift.host.webgl.context import Context
 from pixlift.host.webgl.textures import Texture
 
@@ -44,7 +45,7 @@ def kernel(
     dtype: DTypeLike,
     timeout: float | None = None,
     **_: object,
-) -> Any:
+) -> Array | Awaitable[Array]:
     """With a `timeout` the result is an awaitable, which waits for a fence before it reads."""
     context = backend.context
     with unless_the_gpu_fails(backend, context), ExitStack() as held:
@@ -52,12 +53,12 @@ def kernel(
             return NotImplemented
         tiles = _render(context, pixels, num_channels, backend.packed, held)
 
-        def read() -> NDArray[Any]:
+        def read() -> Array:
             rows = np.hstack([tile.read().reshape(pixels.height, -1) for tile in tiles])
             values = np.ascontiguousarray(rows[:, : pixels.width * num_channels], dtype)
             return values.reshape(pixels.height, pixels.width, num_channels)
 
-        async def read_later(textures: ExitStack, seconds: float) -> Any:
+        async def read_later(textures: ExitStack, seconds: float) -> Array:
             with unless_the_gpu_fails(backend, context), textures:
                 await context.fence(seconds)
                 return read()

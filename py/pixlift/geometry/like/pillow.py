@@ -85,16 +85,16 @@ FILTERS = {name: Rule(f"pillow {name}", partial(windows, name, np.float64)) for 
 
 
 def _plan(goes_down_first: Callable[[Size, Size], bool], request: Request) -> Plan:
-    old, new, channels, dtype, method, _ = request
+    old, new, method = request.old, request.new, request.method
     if method == "nearest":
         return Plan("nearest", _NEAREST, _NEAREST)
     down = UNCHANGED if old[0] == new[0] else FILTERS[method]
     across = UNCHANGED if old[1] == new[1] else FILTERS[method]
-    if dtype != np.uint8:
+    if request.dtype != np.uint8:
         return Plan("float sums", down, across)
     # The order matters, as the first pass is rounded to bytes.
     down_first = old[0] > new[0] and goes_down_first(old, new)
-    return Plan("pillow passes", down, across, down_first, channels == 4, _WEIGHT_BITS)
+    return Plan("pillow passes", down, across, down_first, request.channels == 4, _WEIGHT_BITS)
 
 
 def _library(goes_down_first: Callable[[Size, Size], bool]) -> Library:

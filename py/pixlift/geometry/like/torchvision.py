@@ -20,10 +20,10 @@ _FLOAT_FILTERS = {
 
 
 def _plan(request: Request, *, as_floats: bool = False) -> Plan:
-    old, new, _, dtype, method, _ = request
+    old, new, method = request.old, request.new, request.method
     if method in _NEAREST:
         return Plan("nearest", _NEAREST[method], _NEAREST[method])
-    as_floats = as_floats or dtype != np.uint8
+    as_floats = as_floats or request.dtype != np.uint8
     rule = (_FLOAT_FILTERS if as_floats else pillow.FILTERS)[method]
     down, across = (UNCHANGED if a == b else rule for a, b in zip(old, new, strict=True))
     return Plan("unrounded sums" if as_floats else "torchvision passes", down, across)

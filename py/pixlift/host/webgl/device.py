@@ -72,8 +72,7 @@ class Device:
     def attach(self, handle: Any) -> None:
         """Make a GL texture the one that is drawn to and read from."""
         gl = self.gl
-        attachment = (gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D)
-        gl.framebufferTexture2D(*attachment, handle, 0)
+        gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, handle, 0)
 
     async def fence(self, timeout: float = 10.0) -> None:
         """Return once the GPU has done all that it was given. Fences finish in order.

@@ -1,9 +1,10 @@
 """The ways in which an array can be stored in a texture."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+
+from pixlift.core.values import Array
 
 RED, RGBA = 0x1903, 0x1908
 UNSIGNED_BYTE, FLOAT, HALF_FLOAT, HALF_FLOAT_OES = 0x1401, 0x1406, 0x140B, 0x8D61
@@ -14,20 +15,21 @@ TYPED_ARRAYS = {"uint8": "Uint8Array", "float32": "Float32Array", "float16": "Ui
 class Encoding(NamedTuple):
     channels: int
     dtype: str
-    sized_format: int
+    sized_format: int  # the internal format, in WebGL 2
 
-    def formats(self, version: int) -> tuple[int, int, int]:
-        """GL's internal format, format and type. WebGL 1 can render only to four channels."""
+    def transfer(self, version: int) -> tuple[int, int]:
+        """GL's format and type. WebGL 1 can render only to four channels."""
         half = HALF_FLOAT if version == 2 else HALF_FLOAT_OES
         gl_type = {"uint8": UNSIGNED_BYTE, "float32": FLOAT, "float16": half}[self.dtype]
-        if version == 1:
-            return RGBA, RGBA, gl_type
-        return self.sized_format, RED if self.channels == 1 else RGBA, gl_type
+        return RED if self.stored_channels(version) == 1 else RGBA, gl_type
 
     def stored_channels(self, version: int) -> int:
         return self.channels if version == 2 else 4
 
-    def encode(self, array: NDArray[Any], version: int) -> NDArray[Any]:
+    def texel_bytes(self, version: int) -> int:
+        return self.stored_channels(version) * np.dtype(self.dtype).itemsize
+
+    def encode(self, array: Array, version: int) -> Array:
         """An (H, W, C) array as GL takes it. Missing channels are zero."""
         stored = self.stored_channels(version)
         if array.shape[2] == stored:

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from pixlift.host.webgl.encodings import ENCODINGS
 
 Kind = tuple[int, int, str]  # height, width and encoding
@@ -22,10 +20,7 @@ class Pool:
 
     def idle_bytes(self) -> int:
         return sum(
-            height
-            * width
-            * ENCODINGS[name].stored_channels(self._version)
-            * np.dtype(ENCODINGS[name].dtype).itemsize
+            height * width * ENCODINGS[name].texel_bytes(self._version)
             for (height, width, name), _ in self.idle
         )
 
@@ -53,8 +48,9 @@ class Pool:
             gl.texParameteri(gl.TEXTURE_2D, name, gl.NEAREST)
         for name in (gl.TEXTURE_WRAP_S, gl.TEXTURE_WRAP_T):
             gl.texParameteri(gl.TEXTURE_2D, name, gl.CLAMP_TO_EDGE)
-        internal, *layout = ENCODINGS[encoding].formats(self._version)
-        gl.texImage2D(gl.TEXTURE_2D, 0, internal, width, height, 0, *layout, None)
+        gl_format, gl_type = ENCODINGS[encoding].transfer(self._version)
+        internal = ENCODINGS[encoding].sized_format if self._version == 2 else gl_format
+        gl.texImage2D(gl.TEXTURE_2D, 0, internal, width, height, 0, gl_format, gl_type, None)
         return handle
 
     def clear(self) -> None:

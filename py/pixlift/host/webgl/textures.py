@@ -1,13 +1,14 @@
-"""Textures."""
+"""Textures, and moving pixels into and out of them."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pixlift.core.arguments.scalars import as_integer
 from pixlift.core.pixels import RGBA, Source
 from pixlift.core.sources import open_source
+from pixlift.core.values import Array
 from pixlift.host.browser import heap
 from pixlift.host.browser.canvas import CANVASES, read_failure
 from pixlift.host.browser.runtime import JsException
@@ -17,7 +18,7 @@ from pixlift.host.webgl.device import Device
 from pixlift.host.webgl.encodings import ENCODINGS, TYPED_ARRAYS
 
 
-def as_pixels(data: Any) -> Source | NDArray[Any]:
+def as_pixels(data: Any) -> Source | Array:
     """A source, or an array with a channel axis."""
     if not isinstance(data, np.ndarray):
         return data if isinstance(data, Source) else open_source(data)
@@ -69,25 +70,18 @@ class Texture:
         if self.encoding == "rgba8" and pixels.dtype != np.uint8:
             raise TypeError(f"data has dtype {pixels.dtype}; an rgba8 texture holds uint8")
         self.bind(0)
-        where, formats = (gl.TEXTURE_2D, 0, 0, 0), self._encoding.formats(version)[1:]
-
-        def upload(values: Any) -> None:
-            gl.texSubImage2D(*where, self.width, self.height, *formats, values)
-
+        gl_format, gl_type = self._encoding.transfer(version)
+        upload_whole = partial(gl.texSubImage2D, gl.TEXTURE_2D, 0, 0, 0)
+        upload = partial(upload_whole, self.width, self.height, gl_format, gl_type)
+        is_bytes = self.encoding == "rgba8"
         try:
-            if (
-                self.encoding == "rgba8"
-                and isinstance(pixels, TypedPixels)
-                and pixels.order == RGBA
-            ):
+            if is_bytes and isinstance(pixels, TypedPixels) and pixels.order == RGBA:
                 upload(pixels.data)
-            elif (
-                self.encoding == "rgba8" and isinstance(pixels, DrawnPixels) and not pixels.is_tiled
-            ):
+            elif is_bytes and isinstance(pixels, DrawnPixels) and not pixels.is_tiled:
                 # Only a canvas is uploaded directly. WebGL ignores an img's displayed size, may
                 # convert video differently, and leaves an ImageBitmap's colours premultiplied.
                 canvas = pixels.drawable if pixels.kind in CANVASES else pixels.context().canvas
-                gl.texSubImage2D(*where, *formats, canvas)
+                upload_whole(gl_format, gl_type, canvas)
             else:
                 array = pixels.read(4) if isinstance(pixels, Source) else pixels
                 stored = self._encoding.encode(array, version)
@@ -95,29 +89,24 @@ class Texture:
         except JsException as error:
             raise read_failure(error) from None
 
-    def read(self) -> NDArray[Any]:
+    def read(self) -> Array:
         """(H, W, 4) or (H, W, 1): uint8 for bytes, and float32 for floats and half floats."""
         context, gl, encoding = self._context, self._context.gl, self._encoding
         self.attach()
-        layout, dtype = (encodings.RGBA, encodings.UNSIGNED_BYTE), "uint8"
-        if encoding.dtype != "uint8":
-            # RGBA as float is the standard way. A GPU may offer the texture's own layout too,
-            # which is less to copy, and in WebGL 1 may be the only way to read half floats.
-            layout, dtype = (encodings.RGBA, encodings.FLOAT), "float32"
-            offered = (gl.IMPLEMENTATION_COLOR_READ_FORMAT, gl.IMPLEMENTATION_COLOR_READ_TYPE)
-            if tuple(map(gl.getParameter, offered)) == encoding.formats(context.version)[1:]:
-                layout, dtype = encoding.formats(context.version)[1:], encoding.dtype
-        values = np.empty((self.height, self.width, 1 if layout[0] == encodings.RED else 4), dtype)
-        heap.with_view(
-            values,
-            lambda view: gl.readPixels(0, 0, self.width, self.height, *layout, view),
-            TYPED_ARRAYS[dtype],
-        )
+        (gl_format, gl_type), dtype = encoding.transfer(context.version), encoding.dtype
+        # RGBA as float is the standard way to read floats. A GPU may offer the texture's own format
+        # too, which is less to copy, and in WebGL 1 may be the only way to read half floats.
+        offered = (gl.IMPLEMENTATION_COLOR_READ_FORMAT, gl.IMPLEMENTATION_COLOR_READ_TYPE)
+        if dtype != "uint8" and tuple(map(gl.getParameter, offered)) != (gl_format, gl_type):
+            gl_format, gl_type, dtype = encodings.RGBA, encodings.FLOAT, "float32"
+        values = np.empty((self.height, self.width, 1 if gl_format == encodings.RED else 4), dtype)
+        read_into = partial(gl.readPixels, 0, 0, self.width, self.height, gl_format, gl_type)
+        heap.with_view(values, read_into, TYPED_ARRAYS[dtype])
         context.check("reading a texture")  # or `values` would hold whatever was in that memory
         wanted = np.uint8 if dtype == "uint8" else np.float32
         return np.ascontiguousarray(values[..., : encoding.channels], wanted)
 
-    async def read_async(self, timeout: float = 10.0) -> NDArray[Any]:
+    async def read_async(self, timeout: float = 10.0) -> Array:
         """As `read`, but wait for the GPU without blocking the thread."""
         await self._context.fence(timeout)
         return self.read()
