@@ -13,10 +13,10 @@ import pytest
 import pixlift
 import pixlift.webgl
 from pixlift import Preprocessor
-from pixlift.backends import registry
 from tests.harness import arithmetic, rules
 from tests.harness.contracts import Contract
 from tests.harness.js_tools import bytes_of, evaluate, js, shown_on
+from tests.harness.kernels import fresh_pixlift
 from tests.harness.rules import (
     either,
     flag,
@@ -113,20 +113,6 @@ def as_timm(input_size, crop_pct, interpolation, std, **_):
     if side == 1:  # torchvision puts the odd pixel of padding after the image
         return np.roll(Preprocessor((1, 1), center_crop=4, **options)(IMAGE).batch, -1, (2, 3))
     return Preprocessor((side, side), center_crop=4, **options)(IMAGE).batch
-
-
-def use_registry(name, factory, priority, op, backend, kernel):
-    backends, kernels = dict(registry.backends), dict(registry._kernels)
-    try:
-        pixlift.register_backend(name, factory, priority=priority)
-        pixlift.register_kernel(op, backend, kernel)
-        found = pixlift.get_kernel(op, backend)
-        pixlift.unregister_kernel(op, backend)
-        return found is kernel, pixlift.get_kernel(op, backend)
-    finally:
-        for table, saved in ((registry.backends, backends), (registry._kernels, kernels)):
-            table.clear()
-            table.update(saved)
 
 
 async def read_snapshot(**arguments):
@@ -249,16 +235,6 @@ CONTRACTS = {
         lambda **_: (1, 3, 4, 4),
         crop_mode=("squash", optional(one_of("center", "squash"))),
     ),
-    "registry": Contract(
-        use_registry,
-        lambda **_: (True, None),
-        name=("mine", text),
-        factory=(dict, where(callable)),
-        priority=(-1, either(number(), instance(int))),
-        op=("Op", text),
-        backend=("mine", text),
-        kernel=(len, where(callable)),
-    ),
     "set_backend": Contract(
         lambda name: pixlift.set_backend(name) or pixlift.get_backend(),
         lambda name: name,
@@ -345,6 +321,27 @@ CONTRACTS |= {
 @pytest.mark.parametrize("name", [name for name in CONTRACTS if CONTRACTS[name].expected])
 async def test_functions_that_run_anywhere(name):
     await CONTRACTS[name].check()
+
+
+async def test_registering():
+    def use_registry(name, factory, priority, op, backend, kernel):
+        fresh.register_backend(name, factory, priority=priority)
+        fresh.register_kernel(op, backend, kernel)
+        found = fresh.get_kernel(op, backend)
+        fresh.unregister_kernel(op, backend)
+        return found is kernel, fresh.get_kernel(op, backend)
+
+    with fresh_pixlift() as fresh:
+        await Contract(
+            use_registry,
+            lambda **_: (True, None),
+            name=("mine", text),
+            factory=(dict, where(callable)),
+            priority=(-1, either(number(), instance(int))),
+            op=("Op", text),
+            backend=("mine", text),
+            kernel=(len, where(callable)),
+        ).check()
 
 
 @pytest.mark.environments("desktop", "chromium-page")

@@ -5,6 +5,7 @@ import pixlift
 from pixlift import Preprocessor, resize
 from pixlift.geometry.like import LIBRARIES
 from tests.harness.js_tools import image_data
+from tests.harness.kernels import using_kernel
 from tests.harness.samples import assert_same, noise, on_numpy, over_white, raw_source
 
 pytestmark = pytest.mark.backends("numpy", "wasm")
@@ -107,8 +108,8 @@ def check_rows_are_slices(source, rgb):
         prepare(source, boxes),
         np.pad(rgb, ((20, 20), (20, 20), (0, 0)), constant_values=114),
     )
-    for row, (x1, y1, x2, y2) in zip(prepared.batch, np.add(rounded, 20), strict=True):
-        assert_same(row, prepare(padded[y1:y2, x1:x2].copy()).batch[0])
+    for item, (x1, y1, x2, y2) in zip(prepared.batch, np.add(rounded, 20), strict=True):
+        assert_same(item, prepare(padded[y1:y2, x1:x2].copy()).batch[0])
     assert prepared.boxes_to_source([0, 2, 10, 6], row=1).tolist() == [0, 2, 20, 10]
     assert prepare(source, []).batch.shape == (0, 3, 8, 10)
     assert_same(prepare(source).batch, prepare(rgb.copy()).batch)
@@ -157,7 +158,7 @@ def test_random_batches_equal_the_numpy_backend():
             image[random.random(len(image)) < 0.7] = 255
         corners = random.uniform(-9, 75, (4, 2, 2))
         boxes = np.sort(corners, axis=1).reshape(4, 4) if seed % 3 else None
-        levels = [
+        values = [
             {},
             {"dtype": "uint8"},
             {"mean": random.random(3), "std": random.random(3) + 0.1},
@@ -173,7 +174,7 @@ def test_random_batches_equal_the_numpy_backend():
             channel_order=str(random.choice(["RGB", "BGR"])),
             background=random.integers(0, 256, 3) if seed % 5 < 3 else None,
             layout=str(random.choice(["NCHW", "NHWC"])),
-            **levels,
+            **values,
         )
         assert_same(prepare(image, boxes).batch, on_numpy(prepare, image, boxes).batch)
 
@@ -181,12 +182,9 @@ def test_random_batches_equal_the_numpy_backend():
 def test_a_batch_is_one_call_to_one_kernel():
     backend, calls = pixlift.get_backend(), []
     kernel = pixlift.get_kernel("_Prepare", backend)
-    pixlift.register_kernel("_Prepare", backend, lambda *a, **k: calls.append(1) or kernel(*a, **k))
-    try:
+    with using_kernel("_Prepare", backend, lambda *a, **k: calls.append(1) or kernel(*a, **k)):
         far = [[1e30, -1e30, 1e30, -1e30], [-1e12, 3, -1e12, 9]]
         batch = Preprocessor((2, 2), pad_value=7, **RAW)(IMAGE, [[1, 2, 3, 4]] * 40 + far).batch
-    finally:
-        pixlift.register_kernel("_Prepare", backend, kernel)
     assert_same(batch, np.uint8([IMAGE[2:4, 1:3]] * 40 + [np.full((2, 2, 3), 7)] * 2))
     assert calls == [1]
 

@@ -6,6 +6,7 @@ import pytest
 import pixlift
 from pixlift import resize
 from tests.harness.js_tools import image_data, opaque, painted
+from tests.harness.kernels import using_kernel
 from tests.harness.samples import (
     assert_same,
     digest,
@@ -157,24 +158,39 @@ def test_refusals(change, error, message):
         resize(**{"image": noise((4, 4)), "size": (2, 2)} | change)
 
 
+def through_a_wrapper(change):
+    """A resize, by a user's kernel that changes some arguments and calls the built-in one."""
+    backend = pixlift.get_backend()
+    built_in = pixlift.get_kernel("Resize", backend)
+    with using_kernel("Resize", backend, lambda on, **given: built_in(on, **given | change)):
+        return resize(noise((5, 7, 3)), (2, 3))
+
+
+@pytest.mark.one_backend
+def test_a_built_in_kernel_does_what_a_wrapper_asks_of_it():
+    for change in (
+        {"method": "bicubic"},
+        {"like": "opencv"},
+        {"like": "tensorflow", "sampling": "align_corners"},
+        {"image": noise((1, 9, 4, 3), "float32")},
+    ):
+        expected = resize(**{"image": noise((1, 5, 7, 3)), "size": (2, 3)} | change)
+        assert_same(through_a_wrapper(change), expected[0])
+    for change in ({"like": "opencv", "method": "lanczos"}, {"sampling": "asymmetric"}):
+        with pytest.raises(ValueError, match=r"does not have|which only"):
+            through_a_wrapper(change)
+
+
 @pytest.mark.backends("wasm")
-@pytest.mark.parametrize(
-    "change",
-    [
+def test_the_wasm_kernel_checks_what_a_wrapper_passes_on():
+    for change in (
         {"out": np.empty((1, 1, 1, 3), "u1")},
         {"image": np.zeros((1, 4, 4, 3))},
         {"image": np.zeros((1, 0, 4, 3), "u1")},
-        {"image": np.zeros((1, 3, 4, 3), "u1")},
-    ],
-)
-def test_the_wasm_kernel_checks_what_a_wrapper_passes_on(change):
-    built_in = pixlift.get_kernel("Resize", "wasm")
-    pixlift.register_kernel("Resize", "wasm", lambda on, **given: built_in(on, **given | change))
-    try:
+        {"size": (-1, 3)},
+    ):
         with pytest.raises(ValueError, match=r"shape|image"):
-            resize(noise((4, 4, 3)), (2, 2), "bicubic")
-    finally:
-        pixlift.register_kernel("Resize", "wasm", built_in)
+            through_a_wrapper(change)
 
 
 @pytest.mark.backends("wasm")

@@ -5,7 +5,6 @@ import pytest
 
 import pixlift
 from pixlift import crop_and_resize, from_pixels, from_pixels_async
-from pixlift.backends import registry
 from tests.harness.gl_tools import (
     counting_calls,
     counting_objects,
@@ -14,6 +13,7 @@ from tests.harness.gl_tools import (
     patched,
 )
 from tests.harness.js_tools import image_data, opaque, painted
+from tests.harness.kernels import using_kernel
 from tests.harness.samples import assert_same, noise, on_numpy
 
 pytestmark = pytest.mark.backends("webgl")
@@ -23,19 +23,29 @@ BOXES = [[0.1, 0.2, 0.8, 0.7], [0.9, 1.0, -0.1, 0.3]]
 FLOAT_TARGETS = ("EXT_color_buffer_float", "WEBGL_color_buffer_float", "OES_texture_float")
 
 
+def the_backend():
+    """What a kernel gets as its first argument."""
+    seen = []
+    with using_kernel("FromPixels", "webgl", lambda backend, **_: seen.append(backend) or RGBA):
+        from_pixels(image_data(RGBA), 4)
+    return seen[0]
+
+
 @contextmanager
 def fresh_backend(**options):
     """A backend with a new context, which sees whatever the test has patched."""
-    entry = registry.backends["webgl"]
-    entry.start(options)
+    the_backend().dispose()
+    pixlift.set_backend("webgl", **options)
+    backend = the_backend()
     try:
-        yield entry.instance
+        assert not backend.context.lost
+        yield backend
     finally:
-        entry.instance.dispose()  # the next call makes a new context
+        backend.dispose()  # the next call makes a new context
 
 
 def declined():
-    return registry.backends["webgl"].declined.total()
+    return sum(pixlift.diagnostics()["backends"]["webgl"]["declined"].values())
 
 
 def check_crops(image, size=(9, 11), method="bilinear", boxes=BOXES, indices=None):
@@ -153,13 +163,13 @@ def test_shaders_of_low_precision_cannot_start():
 
 @pytest.mark.may_decline
 def test_an_image_wider_than_the_largest_texture():
-    rgba = noise((2, registry.backends["webgl"].instance.context.max_texture_size + 1, 4))
+    rgba = noise((2, the_backend().context.max_texture_size + 1, 4))
     assert_same(from_pixels(image_data(rgba), 4), rgba)
     check_crops(image_data(rgba))
 
 
 def test_a_context_lost_between_calls_is_replaced():
-    lose(registry.backends["webgl"].instance.context)
+    lose(the_backend().context)
     check_crops(RGBA)
     assert_same(from_pixels(image_data(RGBA), 4), RGBA)
 

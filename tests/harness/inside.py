@@ -47,17 +47,23 @@ def _load(name):
     return module
 
 
+def _declined_by_webgl(backend):
+    # `diagnostics` starts every backend, so only a test on WebGL asks.
+    return backend == "webgl" and pixlift.diagnostics()["backends"]["webgl"]["declined"]
+
+
 async def call(test, arguments, backend, may_decline):
     """Call a test on a backend. An unexpected warning fails it, and so does falling back."""
     pixlift.set_backend(backend)
-    declined = pixlift.backends.registry.backends["webgl"].declined
-    before = declined.total()
+    before = None if may_decline else _declined_by_webgl(backend)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         result = test(**arguments)
         if inspect.isawaitable(result):
             await result
-    assert may_decline or declined.total() == before, f"WebGL declined: {declined}"
+    assert may_decline or (after := _declined_by_webgl(backend)) == before, (
+        f"WebGL declined: {after}"
+    )
 
 
 async def run(packed):

@@ -1,9 +1,11 @@
 """Random images in every layout, on which the wasm kernels are to equal NumPy's."""
 
+from contextlib import ExitStack
+
 import numpy as np
 import pytest
 
-from pixlift.backends import registry
+from tests.harness.kernels import using_kernel
 from tests.harness.samples import assert_same, noise, on_numpy
 
 # Arithmetic is the same in a page and in a worker, so these are one of each engine.
@@ -65,12 +67,11 @@ def any_matrix(chance, old, new):
 
 def assert_as_on_numpy(function, *arguments, **keywords):
     """`function` gives an array or a list of them, and wasm may not leave the work to NumPy."""
-    declined = registry.backends["wasm"].declined
-    before = declined.copy()
-    found, expected = function(*arguments, **keywords), on_numpy(function, *arguments, **keywords)
-    for op in _IN_WASM:
-        assert registry.get_kernel(op, "wasm")
-        assert declined[op] == before[op], f"wasm declined {op}"
+    with ExitStack() as stack:
+        for op in _IN_WASM:
+            stack.enter_context(using_kernel(op, "numpy", lambda *_, **__: NotImplemented))
+        found = function(*arguments, **keywords)
+    expected = on_numpy(function, *arguments, **keywords)
     pairs = zip(found, expected, strict=True) if type(found) is list else [(found, expected)]
     for pair in pairs:
         assert_same(*pair)
