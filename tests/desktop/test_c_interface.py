@@ -3,7 +3,6 @@
 import ctypes
 import re
 
-import numpy as np
 import pytest
 
 from pixlift.backends.wasm import library, resize
@@ -63,7 +62,7 @@ def test_a_signature(name):
     assert all_agree(FUNCTIONS[name], library.SIGNATURES[name]), FUNCTIONS[name]
 
 
-@pytest.mark.parametrize("name", STRUCTS)
+@pytest.mark.parametrize("name", sorted(STRUCTS.keys() - {"Axis", "Job"}))  # which are below
 def test_a_struct(name):
     (names, c_types), ours = (
         zip(*fields_of(name), strict=True),
@@ -83,15 +82,25 @@ def test_each_of_a_jobs_integers_lands_in_its_field(monkeypatch):
     monkeypatch.setattr(resize, "_number_of", {"nearest": 30, "down": 31, "across": 32}.get)
     plan = Plan("nearest", Rule("down", None), Rule("across", None), True, False, 22)
     job = Job(plan, Axis(10, 11, range(2, 5)), Axis(20, 21, range(6, 13)))
-    found = library.Job.from_buffer(np.int32(resize.integers(job, (40, 41), (100, 200))))
-    axes = [
-        [getattr(axis, name) for name, _ in axis._fields_] for axis in (found.rows, found.columns)
+    names = [
+        f"{name}.{part}" if part else name
+        for name, c_type in fields_of("Job")
+        for part in (dict(fields_of("Axis")) if c_type == "Axis" else [None])
     ]
-    assert axes == [[31, 10, 11, 2, 3], [32, 20, 21, 6, 7]]
-    assert (found.arithmetic, found.down_first, found.premultiply, found.weight_bits) == (
-        30,
-        1,
-        0,
-        22,
-    )
-    assert (found.top, found.left, found.out_top, found.out_left) == (40, 41, 102, 206)
+    assert {c_type for name in ("Axis", "Job") for _, c_type in fields_of(name)} == {
+        "int32_t",
+        "Axis",
+    }
+    axis = ("rule", "old_length", "new_length", "start", "count")
+    assert dict(zip(names, resize.integers(job, (40, 41), (100, 200)), strict=True)) == {
+        "arithmetic": 30,
+        "down_first": 1,
+        "premultiply": 0,
+        "weight_bits": 22,
+        **{f"rows.{part}": n for part, n in zip(axis, (31, 10, 11, 2, 3), strict=True)},
+        **{f"columns.{part}": n for part, n in zip(axis, (32, 20, 21, 6, 7), strict=True)},
+        "top": 40,
+        "left": 41,
+        "out_top": 102,
+        "out_left": 206,
+    }

@@ -31,7 +31,7 @@ package.__path__ = ["wheel/pixlift"]
 
 def round_trip(least_address):
     """RGBA from JavaScript, through the kernels, and back by both ways."""
-    from pixlift.backends.wasm.library import Image, Job, Stream, View, library
+    from pixlift.backends.wasm.library import Image, Stream, View, library
     from pixlift.host.browser import heap, runtime
 
     def pixels(buffer, channels, stride):
@@ -65,7 +65,7 @@ def round_trip(least_address):
     passes, unchanged, lanczos = map(
         lib.number_of, (b"pillow passes", b"unchanged", b"pillow lanczos")
     )
-    job = Job(passes, 0, 0, 22, (unchanged, 1, 1, 0, 1), (lanczos, 2, 1, 0, 1))
+    job = (ctypes.c_int32 * 18)(passes, 0, 0, 22, unchanged, 1, 1, 0, 1, lanczos, 2, 1, 0, 1)
     out = View(rgb.ctypes.data, ord("u"), 1, 1, 1, 3, 3, 3, 1)
     assert lib.with_scratch(lib.resize, image, ctypes.addressof(job), out)
     assert rgb.memory[:3] == [2, 3, 4]

@@ -166,15 +166,16 @@ def get_kernel(op: str, backend: str) -> Kernel | None:
 @cache
 def _planning_again(kernel: Kernel) -> Kernel:
     """A built-in Resize follows its job, which is stale if a user's kernel changed an argument."""
+    from pixlift.geometry.plans import Size
     from pixlift.geometry.resizes import check_method, check_sampling, plan_resize
 
     def resize(
-        on: object, *, image: Any, size: Any, method: str, like: str, sampling: str, **rest: Any
-    ) -> Any:
+        first: object, *, image: Any, size: Size, method: str, like: str, sampling: str, **rest: Any
+    ) -> object:
         check_method(method, like)
         check_sampling(sampling, like)
-        rest["job"], rest["dtype"] = plan_resize(image, tuple(size), method, like, sampling)
-        return kernel(on, image=image, **rest)
+        rest["job"], rest["dtype"] = plan_resize(image, (size[0], size[1]), method, like, sampling)
+        return kernel(first, image=image, **rest)
 
     return resize
 

@@ -29,23 +29,23 @@ class BatchItem(NamedTuple):
 
     def to_source(self) -> Transform:
         (top, left), (_, rows, columns), (down, across) = self.corner, self.job, self.offset
-        upright = (
+        resize = (
             Transform.shift(-across, -down)
             .then(Transform.scale(columns.old / columns.new, rows.old / rows.new))
             .then(Transform.shift(left, top))
         )
-        return upright.then(Transform.of_centres(self.warp.inverse)) if self.warp else upright
+        return resize.then(Transform.of_centres(self.warp.inverse)) if self.warp else resize
 
     def matrix(self) -> Doubles:
         """From the image to the item, as `warp` takes it."""
         (top, left), (_, rows, columns), (down, across) = self.corner, self.job, self.offset
-        upright = (
+        resize = (
             Transform.shift(0.5 - left, 0.5 - top)
             .then(Transform.scale(columns.new / columns.old, rows.new / rows.old))
             .then(Transform.shift(across - 0.5, down - 0.5))
         )
         warped = self.warp_matrix
-        return (upright if warped is None else Transform(warped).then(upright)).matrix
+        return (resize if warped is None else Transform(warped).then(resize)).matrix
 
     def window(self) -> tuple[range, range]:
         """The part of the item that has picture, and no padding."""

@@ -21,7 +21,7 @@ def plan_resize(
     return job, library.result_dtype(image.dtype, method)
 
 
-def check_method(method: Any, like: Any) -> None:
+def check_method(method: object, like: object) -> None:
     methods = LIBRARIES[as_choice("like", like, LIBRARIES)].methods
     if isinstance(method, str) and method not in methods:
         near = {n: one for n, one in LIBRARIES.items() if n == like or method in one.methods}
@@ -32,19 +32,10 @@ def check_method(method: Any, like: Any) -> None:
     as_choice("method", method, methods)
 
 
-def check_sampling(sampling: Any, like: str) -> None:
+def check_sampling(sampling: object, like: str) -> None:
     if as_choice("sampling", sampling, SAMPLINGS) not in LIBRARIES[like].samplings:
         having = " or ".join(repr(n) for n, one in LIBRARIES.items() if sampling in one.samplings)
         raise ValueError(f"sampling is {sampling!r}, which only like={having} has")
-
-
-def check_channels(channels: int, dtype: np.dtype[Any], like: str) -> None:
-    allowed = LIBRARIES[like].byte_channels
-    if allowed and dtype == np.uint8 and channels not in allowed:
-        raise ValueError(
-            f"image has {channels} channels, and like={like!r} takes uint8 with "
-            f"{' or '.join(map(str, allowed))}; use like='opencv', or image.astype(np.float32)"
-        )
 
 
 def check_job(job: Job, channels: int) -> None:

@@ -6,20 +6,15 @@ from typing import Any
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.core.arguments.images import as_image_to_sample, check_channels_last
+from pixlift.core.arguments.images import as_image_to_sample, check_channels_last, with_channels
 from pixlift.core.arguments.outputs import check_out
 from pixlift.core.arguments.scalars import as_size
 from pixlift.core.kernels import deliver
 from pixlift.core.limits import check_limit
 from pixlift.core.values import Array
+from pixlift.geometry.like import LIBRARIES
 from pixlift.geometry.plans import NEAREST_METHODS
-from pixlift.geometry.resizes import (
-    check_channels,
-    check_job,
-    check_method,
-    check_sampling,
-    plan_resize,
-)
+from pixlift.geometry.resizes import check_job, check_method, check_sampling, plan_resize
 from pixlift.ops.arguments import check_dtype
 
 
@@ -57,11 +52,11 @@ def resize(
     batch, channels = image.shape[:-3], image.shape[2:][-1:]
     if method not in NEAREST_METHODS:
         check_dtype(image.dtype)
-        check_channels(math.prod(channels), image.dtype, like)
+        _check_channels(math.prod(channels), image.dtype, like)
     check_channels_last(image.shape)
-    images = image
-    if isinstance(image, np.ndarray):
-        images = image[None, ..., None] if image.ndim == 2 else image if batch else image[None]
+    images = with_channels(image)
+    if isinstance(images, np.ndarray) and not batch:
+        images = images[None]
     job, dtype = plan_resize(images, size, method, like, sampling)
     check_limit("size", (math.prod(batch) or 1, *size, *channels), dtype.itemsize)
     check_job(job, images.shape[-1])
@@ -82,3 +77,12 @@ def resize(
         out=target,
     )
     return out if out is not None and result is target else deliver(result.reshape(shape), out)
+
+
+def _check_channels(channels: int, dtype: np.dtype[Any], like: str) -> None:
+    allowed = LIBRARIES[like].byte_channels
+    if allowed and dtype == np.uint8 and channels not in allowed:
+        raise ValueError(
+            f"image has {channels} channels, and like={like!r} takes uint8 with "
+            f"{' or '.join(map(str, allowed))}; use like='opencv', or image.astype(np.float32)"
+        )

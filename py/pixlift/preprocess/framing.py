@@ -39,9 +39,9 @@ class Framing:
     pad_rows: bool = False
     align: str | None = None
 
-    def place(self, name: str, olds: Collection[Size]) -> tuple[Size, dict[Size, Placement]]:
+    def place(self, name: str, sizes: Collection[Size]) -> tuple[Size, dict[Size, Placement]]:
         """The size of an item, and where an image of each size lands in it."""
-        resized = {old: self.fit.resized(old) for old in olds}
+        resized = {old: self.fit.resized(old) for old in sizes}
         framed = {
             new: self.center_crop or (self.fit.size if self.letterbox else new)
             for new in resized.values()
@@ -63,8 +63,8 @@ class Framing:
             )
         placements = {}
         for old, new in resized.items():
-            y, x = (self._along(axis, new[axis], canvas[axis]) for axis in (0, 1))
-            placements[old] = Placement(new, (y[0], x[0]), (y[1], x[1]))
+            (top, ys), (left, xs) = (self._along(axis, new[axis], canvas[axis]) for axis in (0, 1))
+            placements[old] = Placement(new, (top, left), (ys, xs))
         return canvas, placements
 
     def warp_size(self) -> Size:
@@ -83,6 +83,7 @@ class Framing:
         return size
 
     def _along(self, axis: int, resized: int, canvas: int) -> tuple[int, range]:
+        """The offset and the window of a Placement, along one axis."""
         if self.align == "center" and not self.center_crop:
             return (canvas - resized) // 2, range(resized)
         frame = self.fit.size[axis] if self.letterbox else resized

@@ -39,7 +39,7 @@ def to_source(
         if argmax and method == "nearest":
             planes = planes.argmax(axis=0, keepdims=True).astype(np.int32)
         # As images, with the planes for channels.
-        bring_back = _warped if item.warp else _upright
+        bring_back = _warped if item.warp else _stretched
         bring_back(np.moveaxis(planes, 0, 2), item, canvas, method, np.moveaxis(result, 0, 2))
     return result if masks.ndim == 3 and not argmax else result[0]
 
@@ -72,7 +72,7 @@ def _as_masks(value: Any, method: str, argmax: bool) -> Array:
     return as_float32("masks", masks)
 
 
-def _upright(masks: Array, item: BatchItem, canvas: Size, method: str, out: Array) -> None:
+def _stretched(masks: Array, item: BatchItem, canvas: Size, method: str, out: Array) -> None:
     (down, ys), (across, xs) = (
         _along(item, axis, out.shape[axis], masks.shape[axis] / canvas[axis]) for axis in (0, 1)
     )
@@ -115,12 +115,12 @@ def _warped(masks: Array, item: BatchItem, canvas: Size, method: str, out: Array
     into_window = into_item.then(Transform.shift(-xs.start, -ys.start)).then(
         Transform.scale(1 / len(xs), 1 / len(ys))
     )
-    masks, apart = _finite(masks) if method == "bilinear" else (masks, [])
+    masks, others = _finite(masks) if method == "bilinear" else (masks, [])
     for start, stop in row_strips(bottom - top, (right - left) * masks[0, 0].nbytes):
         strip = out[top + start : top + stop, left:right]
         corner = Transform.shift(left, top + start)
         values = _sampled(masks, corner.then(into_mask), strip, method, "replicate")
-        for value, places in apart:
+        for value, places in others:
             reached = _sampled(places, corner.then(into_mask), strip, method, "replicate") > 0
             with np.errstate(invalid="ignore"):
                 values[reached] += value
@@ -140,8 +140,8 @@ def _finite(masks: Array) -> tuple[Array, list[tuple[float, Array]]]:
     if (is_finite := np.isfinite(masks)).all():
         return masks, []
     kinds = (np.inf, masks == np.inf), (-np.inf, masks == -np.inf), (np.nan, np.isnan(masks))
-    apart = [(value, places.astype(np.float32)) for value, places in kinds if places.any()]
-    return np.where(is_finite, masks, np.float32(0)), apart
+    others = [(value, places.astype(np.float32)) for value, places in kinds if places.any()]
+    return np.where(is_finite, masks, np.float32(0)), others
 
 
 def _sampled(image: Array, into: Transform, strip: Array, method: str, border: str) -> Array:

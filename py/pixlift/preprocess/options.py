@@ -54,9 +54,8 @@ def as_fit(
     barred = "shrink=False" if enlarge else "enlarge=False"
     if size is None:
         if fit != "stretch" or not (enlarge and shrink):
-            raise _clash(
-                "size=None", f"fit={fit!r}" if fit != "stretch" else barred, "it keeps the size"
-            )
+            other = barred if fit == "stretch" else f"fit={fit!r}"
+            raise _clash("size=None", other, "it keeps the size")
         rule, size = fits.keep, (1, 1)
     elif fit not in ("stretch", "letterbox"):
         size = (as_side(f"size, with fit={fit!r},", size),) * 2

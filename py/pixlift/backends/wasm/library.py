@@ -1,6 +1,7 @@
 """The compiled module: loading it, and the types and signatures in wasm_src/pixlift.h."""
 
 import ctypes
+from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_double, c_float, c_int32, c_void_p
 from functools import cache
 from pathlib import Path
@@ -47,18 +48,6 @@ class Planes(ctypes.Structure):
 
 class Image(ctypes.Structure):
     _fields_ = (("view", View), ("stream", POINTER(Stream)), ("planes", POINTER(Planes)))
-
-
-class Axis(ctypes.Structure):
-    _fields_ = _integers("rule old_length new_length start count")
-
-
-class Job(ctypes.Structure):
-    _fields_ = (
-        *_integers("arithmetic down_first premultiply weight_bits"),
-        *(("rows", Axis), ("columns", Axis)),
-        *_integers("top left out_top out_left"),
-    )
 
 
 class Warp(ctypes.Structure):
@@ -139,7 +128,7 @@ class Library:
         setattr(self, name, function)
         return function
 
-    def with_scratch(self, function: Any, *arguments: Any) -> bool:
+    def with_scratch(self, function: Callable[..., int], *arguments: object) -> bool:
         """Call a function that takes scratch, with as much as it asks for. False if it refuses."""
         size = SCRATCH_BYTES
         needed = function(*arguments, self._scratch_address, size)
@@ -147,7 +136,7 @@ class Library:
             check_limit("the working memory, for this image and size,", (needed,), 1)
             size, larger = needed, np.empty(needed, np.uint8)
             needed = function(*arguments, larger.ctypes.data, size)
-        return bool(needed != REFUSED)
+        return needed != REFUSED
 
 
 @cache

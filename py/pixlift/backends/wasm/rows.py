@@ -6,7 +6,7 @@ that each is still in the cache when it is used.
 """
 
 import ctypes
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
@@ -28,7 +28,9 @@ def for_passes(image: Array | Source, passes: float) -> Array | Source:
     return image
 
 
-def run(function: Any, image: Array | Source, *arguments: Any, alpha: bool = False) -> bool:
+def run(
+    function: Callable[..., int], image: Array | Source, *arguments: object, alpha: bool = False
+) -> bool:
     """Call a function whose first argument is an Image. False if it refuses.
 
     Of an array it gets the last three axes. Of a source it gets RGB, or with `alpha`, RGBA.
@@ -51,7 +53,10 @@ def _planar(source: YuvPixels, channels: int) -> Image:
 
 
 def _run_streamed(
-    function: Any, source: StreamedPixels, channels: int, arguments: tuple[Any, ...]
+    function: Callable[..., int],
+    source: StreamedPixels,
+    channels: int,
+    arguments: tuple[object, ...],
 ) -> bool:
     lib, fetch = library(), source.fetcher()
     stream = Stream(lib.call_python)

@@ -32,15 +32,21 @@ async def read_bitmap(bitmap: Any) -> Bytes | None:
         rgba = np.empty((height, width, 4), np.uint8)
         for top, left in itertools.product(range(0, height, side), range(0, width, side)):
             tile = rgba[top : top + side, left : left + side]
+            rows, columns = tile.shape[:2]
             if context.version == 2:  # Firefox cannot upload a cropped bitmap
-                tile[...] = _read_part(context, bitmap, top, left, *tile.shape[:2])
+                tile[...] = _read_part(context, bitmap, top, left, rows, columns)
                 continue
-            area = (left, top, tile.shape[1], tile.shape[0])
             piece = await js.createImageBitmap(
-                bitmap, *area, premultiplyAlpha="none", colorSpaceConversion="none"
+                bitmap,
+                left,
+                top,
+                columns,
+                rows,
+                premultiplyAlpha="none",
+                colorSpaceConversion="none",
             )
             with closing(piece):
-                tile[...] = _read_part(context, piece, 0, 0, *tile.shape[:2])
+                tile[...] = _read_part(context, piece, 0, 0, rows, columns)
         return rgba
     return None
 

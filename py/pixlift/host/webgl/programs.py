@@ -31,14 +31,10 @@ class Program:
             gl.deleteProgram(self.handle)
             raise
         count = gl.getProgramParameter(self.handle, gl.ACTIVE_UNIFORMS)
-        self._uniforms = {
-            info.name.removesuffix("[0]"): (
-                gl.getUniformLocation(self.handle, info.name),
-                info.type,
-                info.size,
-            )
+        self._uniforms = [
+            (info.name, gl.getUniformLocation(self.handle, info.name), info.type, info.size)
             for info in (gl.getActiveUniform(self.handle, i) for i in range(count))
-        }
+        ]
 
     def _link(self, source: str) -> None:
         gl, source, logs = self._gl, source.lstrip(), []
@@ -62,7 +58,8 @@ class Program:
         """Values that the shader does not use are ignored, since compilers drop such uniforms."""
         gl, unit = self._gl, 0
         gl.useProgram(self.handle)
-        for name, (location, kind, length) in self._uniforms.items():
+        for declared, location, kind, length in self._uniforms:
+            name = declared.removesuffix("[0]")  # as GL names an array
             if name not in values:
                 raise TypeError(f"the shader's uniform {name} was given no value")
             value = values[name]
