@@ -47,6 +47,8 @@ def test_numpy_takes_over_with_a_warning_if_the_module_cannot_load():
         patch.setattr(ctypes, "PyDLL", lambda _: load(str(damaged)))
         with pytest.warns(fresh.PixliftWarning, match="(?s)OSError.*Using NumPy"):
             assert_same(fresh.crop_and_resize(*CROP)[0], RGBA.astype("f4"))
+        with pytest.raises(RuntimeError, match="'wasm' cannot start"):
+            fresh.set_backend("wasm")
 
 
 @pytest.mark.browser

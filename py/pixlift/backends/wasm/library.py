@@ -114,6 +114,9 @@ class Library:
     def __init__(self, path: Path) -> None:
         # With a PyDLL, a kernel may call Python, and a call raises what Python raised meanwhile.
         self._module = ctypes.PyDLL(str(path))
+        # A module that failed to load is given again without an error, and without its functions.
+        if not hasattr(self._module, "pixlift_copy"):
+            raise OSError(f"{path.name} did not load")
         # What it calls Python through. ctypes' own callbacks hang if they are made above 2 GB.
         self.call_python = ctypes.cast(ctypes.pythonapi.PyObject_CallNoArgs, c_void_p).value
         self._scratch = np.empty(SCRATCH_BYTES, np.uint8)
