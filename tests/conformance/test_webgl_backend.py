@@ -36,12 +36,11 @@ def fresh_backend(**options):
     """A backend with a new context, which sees whatever the test has patched."""
     the_backend().dispose()
     pixlift.set_backend("webgl", **options)
-    backend = the_backend()
     try:
-        assert not backend.context.lost
-        yield backend
+        assert not the_backend().context.lost
+        yield the_backend()
     finally:
-        backend.dispose()  # the next call makes a new context
+        the_backend().dispose()  # the next call makes a new context
 
 
 def declined():
