@@ -67,32 +67,25 @@ def _apt_install(packages: tuple[str, ...]) -> None:
             subprocess.run(["apt-get", "-qq", *command], env=environment, stdout=subprocess.DEVNULL)
 
 
-def _set_up_chromium() -> str | None:
-    if not _has_chromium():
-        _apt_install(_DEBIAN_CHROMIUM)
-    return None if _has_chromium() else f"install it, on Debian as: {' '.join(_DEBIAN_CHROMIUM)}"
-
-
-def _set_up_firefox() -> str | None:
-    if not _has_firefox_libraries():
-        _apt_install(_DEBIAN_FOR_FIREFOX)
-    if not _has_firefox_libraries():
-        return f"it needs, on Debian: {' '.join(_DEBIAN_FOR_FIREFOX)}"
-    try:
-        prefix = conda_environment("firefox", "firefox==157.0", "geckodriver==0.37.1")
-    except Exception as error:  # py-rattler's errors share no base class
-        return f"fetching it failed: {error}"
-    os.environ.update(with_path(prefix / "bin/FirefoxApp", prefix / "bin"))
+def _set_up(name: str) -> str | None:
+    is_installed, packages = {
+        "chromium": (_has_chromium, _DEBIAN_CHROMIUM),
+        "firefox": (_has_firefox_libraries, _DEBIAN_FOR_FIREFOX),
+        "webkit": (_has_webkit, _DEBIAN_WEBKIT),
+    }[name]
+    if not is_installed():
+        _apt_install(packages)
+    if not is_installed():
+        return f"it needs, on Debian: {' '.join(packages)}"
+    if name == "firefox":
+        try:
+            prefix = conda_environment("firefox", "firefox==157.0", "geckodriver==0.37.1")
+        except Exception as error:  # py-rattler's errors share no base class
+            return f"fetching it failed: {error}"
+        os.environ.update(with_path(prefix / "bin/FirefoxApp", prefix / "bin"))
     return None
-
-
-def _set_up_webkit() -> str | None:
-    if not _has_webkit():
-        _apt_install(_DEBIAN_WEBKIT)
-    return None if _has_webkit() else f"install it, on Debian as: {' '.join(_DEBIAN_WEBKIT)}"
 
 
 def set_up_browsers(names: tuple[str, ...]) -> dict[str, str | None]:
     """Put those browsers on PATH. Each name maps to None, or to why it is unavailable."""
-    set_up = {"chromium": _set_up_chromium, "firefox": _set_up_firefox, "webkit": _set_up_webkit}
-    return {name: set_up[name]() for name in names}
+    return {name: _set_up(name) for name in names}

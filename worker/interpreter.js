@@ -24,21 +24,17 @@ async function compile(request) {
   }
 }
 
-/** @returns {Promise<Lockfile>} */
-async function readLock() {
-  return JSON.parse(new TextDecoder().decode(await download(`${FOLDER}pyodide-lock.json`)));
-}
-
-/** @param {Site} site @param {Promise<Lockfile>} reading */
-async function loadWithPackages(site, reading) {
-  const load = async () => {
-    const lock = await reading;
-    // Beside a bundle, only what the app's requirements-browser.txt brought is still to load.
+/** @param {Site} site @param {Promise<Uint8Array>} lockFile */
+async function loadWithPackages(site, lockFile) {
+  const starting = lockFile.then((bytes) => {
+    /** @type {Lockfile} */
+    const lock = JSON.parse(new TextDecoder().decode(bytes));
+    // With a bundle, only what the app's requirements-browser.txt brought is still to load.
     const requirements = lock.packages.pixlift.depends.filter((name) => name !== "numpy");
     const packages = site.bundle ? requirements : ["pixlift"];
     return loadPyodide(site, { packages, lockFileContents: lock, packageBaseUrl: FOLDER });
-  };
-  const [pyodide, files] = await Promise.all([load(), site.bundle && fetchBundle(site.bundle)]);
+  });
+  const [pyodide, files] = await Promise.all([starting, site.bundle && fetchBundle(site.bundle)]);
   if (files) installBundle(pyodide, files);
   return pyodide;
 }
@@ -53,7 +49,7 @@ async function loadWithPackages(site, reading) {
 export function startPyodide(reading, wasm) {
   // If its wasm fails to load, loadPyodide only logs that, and never settles.
   return new Promise((resolve, fail) => {
-    const [compiled, lock] = [compile(wasm), readLock()];
+    const [compiled, lock] = [compile(wasm), download(`${FOLDER}pyodide-lock.json`)];
     const [{ fetch }, { instantiateStreaming }] = [globalThis, WebAssembly];
     const start = async (/** @type {Site} */ site) => {
       globalThis.fetch = async (resource, options) =>

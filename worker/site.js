@@ -24,6 +24,7 @@ export async function loadPyodide(site, options = {}) {
 async function startInterpreter(site, options) {
   const indexURL = `${ROOT}pyodide/`;
   const asked = new URL(options.indexURL || indexURL, location.href).href.replace(/\/?$/, "/");
+  // A page may name another distribution, whose files are not ours to keep fresh.
   if (asked !== indexURL) return (await importModule(site.loader)).loadPyodide(options);
 
   revalidate(indexURL, `${ROOT}onnx/`);

@@ -84,11 +84,16 @@ def test_every_other_processor_is_refused_even_as_another():
                 Preprocessor.from_config(config_of(name, {}), processor_type=processor_type)
 
 
+@pytest.mark.backends("wasm")
+@pytest.mark.environments("chromium-page")
 def test_a_model_type_finds_its_processor_as_in_transformers():
+    image = noise((40, 67, 3))
     for name in FAMILIES:
-        expected = repr(Preprocessor.from_config(config_of(name, {}))._recipe)
+        expected = Preprocessor.from_config(config_of(name, {}))(image).batch
         for model_type in TABLE[name][0]["model_types"]:
-            assert repr(Preprocessor.from_config({}, processor_type=model_type)._recipe) == expected
+            assert_same(
+                Preprocessor.from_config({}, processor_type=model_type)(image).batch, expected
+            )
 
 
 def test_nested_settings_a_model_type_and_an_auto_map_for_something_else():

@@ -15,19 +15,16 @@
  * @property {string} [app] the app's Python files, and a list of its others. This URL stays the same
  */
 
-/** Why a request failed. `pixlift serve` gives its cause as text. @param {Response} response */
-export async function refusalOf(response) {
-  const hasCause =
-    response.status === 500 && response.headers.get("Content-Type")?.startsWith("text/plain");
-  return `HTTP status ${response.status}${hasCause ? `: ${await response.text()}` : ""}`;
-}
-
 /** @param {string | URL} root the site's pixlift/ folder @returns {Promise<Site>} */
 export async function readSite(root) {
   const url = new URL("site.json", root);
   try {
     const response = await fetch(url, { cache: "no-cache" });
-    if (!response.ok) throw new Error(await refusalOf(response));
+    const { ok, status, headers } = response;
+    // `pixlift serve` gives the cause of a failure as text.
+    const hasCause = status === 500 && headers.get("Content-Type")?.startsWith("text/plain");
+    if (!ok)
+      throw new Error(`HTTP status ${status}${hasCause ? `: ${await response.text()}` : ""}`);
     const site = await response.json();
     for (const role in site) site[role] = new URL(site[role], root).href;
     return site;

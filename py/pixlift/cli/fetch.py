@@ -49,10 +49,6 @@ def node_tool(name: Literal["node", "npm"]) -> tuple[Path, dict[str, str] | None
     return tools / file, with_path(tools)
 
 
-def _is_inside(folder: Path, name: str) -> bool:
-    return (folder / name).resolve().is_relative_to(folder.resolve())
-
-
 def npm_package(name: str, version: str) -> Path:
     """The folder that holds one npm package, without its dependencies."""
 
@@ -62,7 +58,8 @@ def npm_package(name: str, version: str) -> Path:
         run(f"fetching {name} {version}", *pack, cwd=folder, env=environment)
         (archive,) = folder.glob("*.tgz")
         with tarfile.open(archive) as tar:  # `filter=` needs 3.11.4, and Debian 12 has 3.11.2
-            tar.extractall(folder, [m for m in tar if m.isfile() and _is_inside(folder, m.name)])
+            inside = (m for m in tar if folder.resolve() in (folder / m.name).resolve().parents)
+            tar.extractall(folder, list(filter(tarfile.TarInfo.isfile, inside)))
         archive.unlink()
 
     return cached(name.rpartition("/")[2], f"{name}@{version}", make) / "package"

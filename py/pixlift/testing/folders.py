@@ -13,7 +13,7 @@ from pixlift.host.desktop import files
 
 # An app's files never take the place of these, nor of the tests that lie beside it.
 _SHARED = {*sys.stdlib_module_names, "__main__", "numpy", "pixlift", "conftest", "tests"}
-# The coarsest clock of a file system.
+# Some file systems record times only in steps of this length.
 _TICK_SECONDS = 2
 
 
@@ -36,16 +36,18 @@ def _changed_at(file: str) -> float:
 
 
 class Folder:
-    """One is in front at a time: the one that imports and URLs start from."""
+    """An app's folder. One is active at a time, and imports and URLs start from that one."""
 
     _active: ClassVar["Folder | None"] = None
-    _calls: ClassVar[int] = 0  # that are under way, in the one in front
+    _calls: ClassVar[int] = 0  # how many calls of the active app are running
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._own: dict[str, ModuleType] = {}  # while it is not in front
-        self._hidden: dict[str, ModuleType] = {}  # others of the same names, while it is
-        self._outside = path
+        self._own: dict[str, ModuleType] = {}  # its modules, while it is not active
+        self._hidden: dict[
+            str, ModuleType
+        ] = {}  # the modules that its own hide, while it is active
+        self._earlier_cwd = path
         self._last_load = float("inf")
 
     def _imported(self) -> dict[str, ModuleType]:
@@ -59,6 +61,9 @@ class Folder:
         here = self.path / f"{name}.py", self.path / name / "__init__.py", self.path / name
         return any(Path(place).resolve() == one.resolve() for place in places for one in here)
 
+    def _own_names(self) -> set[str]:
+        return {name for name, module in self._imported().items() if self._holds(name, module)}
+
     def _shadows(self, name: str, module: ModuleType) -> bool:
         """A folder with no __init__.py gives way to any module but another such folder."""
         here = self.path / f"{name}.py", self.path / name / "__init__.py"
@@ -66,16 +71,12 @@ class Folder:
         return any(map(Path.is_file, here)) or (is_bare and (self.path / name).is_dir())
 
     def activate(self) -> None:
-        """It stays there, so that a test can import or patch the app's modules."""
+        """It stays active afterwards, so that a test can import or patch the app's modules."""
         if Folder._active is not self:
             if Folder._active:
                 Folder._active._deactivate()
-            others = {
-                name
-                for name, module in self._imported().items()
-                if self._shadows(name, module) and not self._holds(name, module)
-            }
-            self._hidden = _take(others)
+            hidden = {n for n, module in self._imported().items() if self._shadows(n, module)}
+            self._hidden = _take(hidden - self._own_names())
             sys.modules.update(self._own)
             Folder._active = self
         # pytest puts each test's folder first, at any time.
@@ -85,11 +86,11 @@ class Folder:
     def forget_if_edited(self) -> None:
         """If a module of the app was saved since its last load, have them all imported afresh.
 
-        All, as one may hold what it took from another. Otherwise they stay, so that the app and
-        a test that has imported one go on sharing it.
+        All of them go, because one may hold names that it imported from another. With no edit they
+        stay, so that the app and a test that has imported one go on sharing it.
         """
         self.activate()
-        names = {name for name, module in self._imported().items() if self._holds(name, module)}
+        names = self._own_names()
         # The script itself has no spec, and is run afresh in any case.
         specs = [
             spec
@@ -111,16 +112,16 @@ class Folder:
                 f"the app in {self.path} is still running, and a process has one working "
                 "directory. Await that call before you use another app"
             )
-        self._own = _take({n for n, module in self._imported().items() if self._holds(n, module)})
+        self._own = _take(self._own_names())
         sys.modules.update(self._hidden)
         sys.path[:] = [entry for entry in sys.path if entry != str(self.path)]
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
-        """In front, and the working directory until the last of its calls ends."""
+        """Activate it, and make it the working directory until the last of its calls ends."""
         self.activate()
         if not Folder._calls:
-            self._outside = Path.cwd()
+            self._earlier_cwd = Path.cwd()
             os.chdir(self.path)
         Folder._calls += 1
         try:
@@ -128,4 +129,4 @@ class Folder:
         finally:
             Folder._calls -= 1
             if not Folder._calls:
-                os.chdir(self._outside)
+                os.chdir(self._earlier_cwd)

@@ -64,13 +64,8 @@ def _is_function(value: object) -> bool:
     """Whether it is one, or was made of one, as by `functools.cache` or `functools.partial`."""
     if inspect.isfunction(value) or inspect.ismethod(value) or isinstance(value, functools.partial):
         return True
-    is_wrapper = "__wrapped__" in getattr(value, "__dict__", ())
-    return (
-        is_wrapper
-        and callable(value)
-        and isinstance(value, Hashable)
-        and not inspect.isclass(value)
-    )
+    is_wrapper = "__wrapped__" in getattr(value, "__dict__", ()) and not inspect.isclass(value)
+    return is_wrapper and callable(value) and isinstance(value, Hashable)
 
 
 def _new_module(path: Path, folder: Folder) -> ModuleType:
@@ -148,7 +143,7 @@ def _running_in(folder: Folder, function: Callable[..., Any]) -> Callable[..., A
         wrapper = awaited_items
     elif inspect.isgeneratorfunction(function):
         wrapper = items
-    # Such as cache_clear, which `wraps` would not copy.
+    # `wraps` would not copy methods such as cache_clear.
     vars(wrapper).update({n: getattr(function, n, None) for n in dir(function) if n[0] != "_"})
     return functools.wraps(function)(wrapper)
 
