@@ -141,8 +141,8 @@ def a_config(driver):
 @checks("pictures.md", "read_video")
 def a_video_file(driver):
     times, greys = python_array(driver, "list(brightness.items())").T
-    np.testing.assert_allclose(times, [0.2, 0.4, 0.6])
-    np.testing.assert_allclose(greys, CLIP_GREYS[5::5], atol=3)
+    np.testing.assert_allclose(times, [0, 0.2, 0.4, 0.6])
+    np.testing.assert_allclose(greys, CLIP_GREYS[::5], atol=3)
 
 
 @checks("results.md", "annotate")
