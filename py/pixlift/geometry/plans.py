@@ -107,18 +107,17 @@ class Request(NamedTuple):
     sampling: str = "half_pixel"
 
 
-def same_dtype(dtype: np.dtype[Any], method: str) -> np.dtype[Any]:
-    return dtype
-
-
 class Library(NamedTuple):
     """One library's resizes."""
 
     methods: tuple[str, ...]
     plan: Callable[[Request], Plan]
-    result_dtype: Callable[[np.dtype[Any], str], np.dtype[Any]] = same_dtype
+    gives_floats: bool = False  # from any method that mixes pixels
     samplings: tuple[str, ...] = ("half_pixel",)
     byte_channels: tuple[int, ...] | None = None  # the counts that uint8 may have, if not any
+
+    def result_dtype(self, dtype: np.dtype[Any], method: str) -> np.dtype[Any]:
+        return np.dtype("f4") if self.gives_floats and method not in NEAREST_METHODS else dtype
 
     def job(self, request: Request, window: tuple[range, range] | None = None) -> "Job":
         """A resize, or only a `window` of its result."""

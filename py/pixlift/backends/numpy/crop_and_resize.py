@@ -2,7 +2,7 @@ import numpy as np
 
 from pixlift.backends import kernels
 from pixlift.backends.numpy.plans import tensorflow_bilinear
-from pixlift.backends.numpy.tiles import Region, as_batch, span, tiles
+from pixlift.backends.numpy.tiles import Region, span, tiles
 from pixlift.core.arguments.images import Image
 from pixlift.core.values import Floats
 from pixlift.geometry.boxes import Samples, samples
@@ -22,7 +22,7 @@ def kernel(
     sampling: str = "align_corners",
     **_: object,
 ) -> Floats:
-    images = as_batch(image)
+    images = np.array(image, ndmin=4, copy=None)
     height, width, channels = images.shape[1:]
     crops = np.empty((len(boxes), *crop_size, channels), np.float32)
     for crop, box, index in zip(crops, boxes, box_indices, strict=True):

@@ -4,7 +4,7 @@ import numpy as np
 
 from pixlift.backends import kernels
 from pixlift.backends.numpy.plans import carry_out
-from pixlift.backends.numpy.tiles import Region, as_batch, span
+from pixlift.backends.numpy.tiles import Region, span
 from pixlift.core.arguments.images import Image
 from pixlift.core.values import Array
 from pixlift.geometry.plans import Job
@@ -12,7 +12,7 @@ from pixlift.geometry.plans import Job
 
 @kernels.resize.kernel
 def kernel(backend: object, *, image: Image, job: Job, dtype: np.dtype[Any], **_: object) -> Array:
-    images = as_batch(image)
+    images = np.array(image, ndmin=4, copy=None)
     resized = np.empty((len(images), job.rows.new, job.columns.new, image.shape[-1]), dtype)
     for one, target in zip(images, resized, strict=True):
         for ys, xs, pixels in carry_out(job, Region(one)):

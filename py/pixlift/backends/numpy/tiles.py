@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pixlift.core.arguments.images import Image
 from pixlift.core.values import Array
 
 MOST_VALUES = 16 << 10
@@ -46,9 +45,3 @@ class Region(NamedTuple):
         )
         pixels[down[:, None], across] = self.image[ys[down, None], xs[across]]
         return pixels
-
-
-def as_batch(image: Image) -> Array:
-    """An NHWC array of an image or a batch. An array is not copied, however it lies."""
-    array = np.asarray(image)
-    return array[None] if array.ndim == 3 else array

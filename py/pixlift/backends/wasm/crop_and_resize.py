@@ -7,6 +7,7 @@ from pixlift.backends.wasm import rows
 from pixlift.backends.wasm.buffers import address, dense, output
 from pixlift.backends.wasm.library import library
 from pixlift.core.arguments.images import Image
+from pixlift.core.pixels import Source
 from pixlift.core.values import Array
 
 # The C++ goes down the image once for each group of about so many boxes.
@@ -30,7 +31,7 @@ def kernel(
     count, (height, width) = len(boxes), map(operator.index, crop_size)
     boxes = dense("boxes", boxes, np.float32, (count, 4))
     indices = dense("box_indices", box_indices, np.int32, (count,))
-    image = rows.as_image(image)
+    image = image if isinstance(image, Source) else np.asarray(image)
     shape = image.shape if isinstance(image, np.ndarray) else (1, *image.shape)
     if len(shape) != 4 or height < 1 or width < 1:
         raise ValueError(f"cannot make crops of {crop_size} from an image of shape {image.shape}")

@@ -1,10 +1,8 @@
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.backends.wasm import rows, warp
+from pixlift.backends.wasm import library, rows, warp
 from pixlift.backends.wasm.buffers import address, require_pixels, target_view
-from pixlift.backends.wasm.library import Normalisation as NormalisationInC
-from pixlift.backends.wasm.library import library
 from pixlift.backends.wasm.resize import integers
 from pixlift.core.arguments.images import Image
 from pixlift.core.normalisation import Normalisation
@@ -28,14 +26,15 @@ def kernel(
     warps_at, terms = None if warps is None else address(warps), _in_c(normalisation)
     arguments = (address(jobs), warps_at, len(items), terms, target_view(out), out.strides[0])
     alpha = bool(terms.has_background) and isinstance(image, Source) and image.may_have_alpha
-    return out if rows.run(library().prepare, image, *arguments, alpha=alpha) else NotImplemented
+    done = rows.run(library.library().prepare, image, *arguments, alpha=alpha)
+    return out if done else NotImplemented
 
 
-def _in_c(given: Normalisation) -> NormalisationInC:
+def _in_c(given: Normalisation) -> library.Normalisation:
     arrays = (given.offset, given.mean, given.std, given.divisor, given.pad, given.background)
     triples = (() if values is None else tuple(values.tolist()) for values in arrays)
     flags = given.background is not None, given.pads_with_zero, given.reverse
-    return NormalisationInC(given.scale, *triples, *flags)
+    return library.Normalisation(given.scale, *triples, *flags)
 
 
 def _warps(items: list[BatchItem]) -> Array | None:

@@ -17,10 +17,6 @@ from pixlift.core.values import Array
 from pixlift.core.yuv import YuvPixels
 
 
-def as_image(value: object) -> Array | Source:
-    return value if isinstance(value, Source) else np.asarray(value)
-
-
 def for_passes(image: Array | Source, passes: float) -> Array | Source:
     """The image, in a form that suits reading its rows so many times over."""
     if passes > 1 and isinstance(image, StreamedPixels):

@@ -1,16 +1,14 @@
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.backends.wasm import rows
+from pixlift.backends.wasm import library, rows
 from pixlift.backends.wasm.buffers import address, dense, output, require_pixels, view
-from pixlift.backends.wasm.library import Warp as WarpInC
-from pixlift.backends.wasm.library import library
 from pixlift.core.arguments.images import Image
 from pixlift.core.values import Array
 from pixlift.geometry.warps import BORDERS, Warp
 
 _TAPS = {"nearest": 1, "bilinear": 2, "bicubic": 4}
-WARP = np.dtype(WarpInC)
+WARP = np.dtype(library.Warp)
 
 
 @kernels.warp.kernel
@@ -25,7 +23,7 @@ def kernel(_: object, *, image: Image, warp: Warp, fill: Array, out: Array) -> A
     warps["inverse"], warps["taps"], warps["border"] = fields(warp)
     image = rows.for_passes(image, passes(warps, [height], [width], image.shape[0]))
     arguments = (address(warps), count, address(fill), view(target), target.strides[0])
-    return result if rows.run(library().warp, image, *arguments) else NotImplemented
+    return result if rows.run(library.library().warp, image, *arguments) else NotImplemented
 
 
 def fields(warp: Warp) -> tuple[Array, int, int]:

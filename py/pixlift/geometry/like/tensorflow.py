@@ -1,17 +1,16 @@
 """TensorFlow's `tf.image.resize` without antialiasing, in its own float32 steps."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pixlift.core.values import Floats
 from pixlift.geometry.plans import Axis, Library, Pairs, Plan, Request, Rule
 
 SAMPLINGS = ("half_pixel", "align_corners", "asymmetric")
 
 
-def _positions(sampling: str, axis: Axis) -> NDArray[np.float32]:
+def _positions(sampling: str, axis: Axis) -> Floats:
     ends = int(sampling == "align_corners" and axis.new > 1)
     index = axis.indices().astype(np.float32) + np.float32(0.5 * (sampling == "half_pixel"))
     return index * (np.float32(axis.old - ends) / np.float32(axis.new - ends))
@@ -38,8 +37,4 @@ def _plan(request: Request) -> Plan:
     return Plan("tensorflow bilinear", _PAIRS[request.sampling], _PAIRS[request.sampling])
 
 
-def _result_dtype(dtype: np.dtype[Any], method: str) -> np.dtype[Any]:
-    return np.dtype(np.float32) if method == "bilinear" else dtype
-
-
-TENSORFLOW = Library(("nearest", "bilinear"), _plan, _result_dtype, SAMPLINGS)
+TENSORFLOW = Library(("nearest", "bilinear"), _plan, gives_floats=True, samplings=SAMPLINGS)

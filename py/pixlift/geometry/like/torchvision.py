@@ -1,7 +1,6 @@
 """torchvision's `v2.functional.resize` of a tensor, antialiased, on a CPU."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -29,10 +28,6 @@ def _plan(request: Request, *, as_floats: bool = False) -> Plan:
     return Plan("unrounded sums" if as_floats else "torchvision passes", down, across)
 
 
-def _float_unless_nearest(dtype: np.dtype[Any], method: str) -> np.dtype[Any]:
-    return dtype if method in _NEAREST else np.dtype(np.float32)
-
-
 TORCHVISION = Library((*_NEAREST, *_FLOAT_FILTERS), _plan)
 # For a pipeline that makes floats of its bytes before it resizes.
-ON_FLOATS = Library(TORCHVISION.methods, partial(_plan, as_floats=True), _float_unless_nearest)
+ON_FLOATS = Library(TORCHVISION.methods, partial(_plan, as_floats=True), gives_floats=True)

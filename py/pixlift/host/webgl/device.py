@@ -107,7 +107,6 @@ class Device:
         return None
 
     def dispose(self) -> None:
-        """Free everything. Whatever waits gets a ContextLostError. A second call does nothing."""
         if self._disposed:
             return
         self._disposed, gl = True, self._unchecked
