@@ -13,6 +13,7 @@ const HAVE_CURRENT_DATA = 2;
 const ANNOUNCED_POLL_MS = 100;
 const UNANNOUNCED_POLL_MS = 16;
 const FIRST_FRAME_MS = 5000;
+const USUAL_DURATION_US = 50_000;
 const SUSPECT_MS = 190;
 const PAINT_TRIES = 10;
 
@@ -160,14 +161,17 @@ const takeFrame = async (video) =>
   globalThis.VideoFrame ? uprightFrame(video) : createImageBitmap(video);
 
 /**
- * The second at which a picture was shown, if its source is a video or a frame. A video's own clock
- * may be a frame off, so it serves only where there is no stamp: Firefox stamps every frame 0.
+ * The second at which a picture was shown, if its source is a video or a frame. A frame's stamp is
+ * exact, where a video's clock may be a frame off. But Firefox does not stamp them, and WebKit's
+ * stamps ignore a file's edits, so a stamp counts only if it is that near to the clock.
  * @param {any} picture
  * @param {any} source
  * @returns {number | undefined}
  */
-const timeOf = (picture, source) =>
-  picture.timestamp / 1e6 || (source.currentTime ?? picture.timestamp);
+function timeOf({ timestamp, duration }, { currentTime = timestamp && timestamp / 1e6 }) {
+  const isNear = Math.abs(timestamp - currentTime * 1e6) < (duration || USUAL_DURATION_US);
+  return isNear ? timestamp / 1e6 : currentTime;
+}
 
 /** A video or a stream, which any number of loops can read. */
 class Feed {

@@ -135,7 +135,7 @@ def test_calls_with_signals_begin_in_order_too(js):
 def test_the_bytes_that_wait_are_limited_and_come_back(js, end):
     """Each call counts the frame as 16 MiB, though they share it and so spare this machine."""
     outcomes, left, after = js(f"""
-        const frame = new VideoFrame(new Uint8Array(16 << 20),
+        const frame = new VideoFrame(new Uint8Array(16 << 20).fill(255),
           {{ format: "RGBX", codedWidth: 2048, codedHeight: 2048, timestamp: 0 }});
         const stop = new AbortController(), {{ signal }} = stop, bytes = new Uint8Array(9000);
         const calls = Array.from({{ length: 64 }}, () => python.call("class_of", [frame], {{ signal }}));

@@ -120,17 +120,18 @@ async def test_weights_wherever_a_model_can_hold_a_tensor():
     await session.close()
 
 
-async def as_the_sites_runtime():
+def as_the_sites_runtime():
     """A context in which a session needs no `runtime`."""
     if not IN_PYODIDE:
         return nullcontext()
-    evaluate("(ort) => { globalThis.loadedOrt = ort; }", await runtime())
-    return replaced("globalThis", "ort", "loadedOrt")
+    url = "new URL('/onnx/ort.wasm.bundle.min.mjs', location.href).href"
+    url_of = f"(role) => (role === 'onnx' ? {url} : original(role))"
+    return replaced("pyodide.pyimport('pixlift_site')", "urlOf", url_of)
 
 
 async def test_a_model_that_is_too_new_for_a_site_is_refused_everywhere():
     """In a browser the pinned runtime decides, so this fails if its limits change."""
-    with await as_the_sites_runtime():
+    with as_the_sites_runtime():
         for name, words in (
             ("ir.onnx", r"IR version 14, .* takes 13 at most, so set `model.ir_version = 13`"),
             ("opset.onnx", "opset 27 of ai.onnx, .* takes 26 at most, so export it again"),
@@ -151,7 +152,7 @@ async def test_the_newest_versions_load(name):
 
 
 async def test_a_model_in_the_runtimes_own_format_has_its_metadata():
-    with await as_the_sites_runtime():
+    with as_the_sites_runtime():
         session = await pixlift.onnx.Session.load(MODELS["old.ort"])
     assert session.metadata == {"names": "{0: 'é字'}" * 40, "empty": "", "stride": "32"}
     assert session.inputs == {"x": (np.float32, (1,))}

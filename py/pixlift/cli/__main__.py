@@ -78,9 +78,9 @@ def _parser() -> argparse.ArgumentParser:
             "--isolate", action="store_true", help="set the two headers that threads need"
         )
         for name, extra in EXTRAS.items():
-            flag = f"--no-{name}" if extra.by_default else f"--{name}"
-            action = "store_false" if extra.by_default else "store_true"
-            command.add_argument(flag, dest=name, action=action, help=extra.help)
+            command.add_argument(
+                f"--{name}", action=argparse.BooleanOptionalAction, default=extra.by_default, help=extra.help
+            )
     return parser
 
 
