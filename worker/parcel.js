@@ -2,7 +2,7 @@
 import { bytesOf, capture, isPicture } from "./pictures.js";
 import { unpooled } from "./unpool.js";
 import { classOf, encode, unsendable, viewOf } from "./values.js";
-import { Feed, timeOf } from "./video.js";
+import { Feed, takenOf } from "./video.js";
 
 /** @import { Canvas } from "./canvases.js" */
 /** @import { Picture } from "./pictures.js" */
@@ -10,7 +10,7 @@ import { Feed, timeOf } from "./video.js";
 /**
  * What the worker rebuilds into an argument.
  * @typedef {{ value: any }
- *   | { picture: Picture | null, time?: number }
+ *   | import("./video.js").Taken
  *   | { pixels: Uint8ClampedArray<ArrayBuffer>, width: number, height: number, colorSpace?: any }
  *   | { canvasId: number, canvas?: OffscreenCanvas }
  *   | { live: true }} Attachment
@@ -149,13 +149,12 @@ export class Parcel {
     const isGiven = this.#listed.has(source);
     if (isGiven && classOf(source) === "ImageBitmap") {
       this.#moved.add(source);
-      return { picture: source, time: undefined };
+      return takenOf(source, source);
     }
     if (isGiven && classOf(source) === "VideoFrame") this.#surrendered.push(source);
-    /** @type {{ picture: Picture | null, time?: number }} */
-    const attachment = { picture: null };
+    const attachment = takenOf(source, source); // until its picture has been taken
     const keep = async (/** @type {Picture} */ taken) => {
-      attachment.time = timeOf(taken, source);
+      Object.assign(attachment, takenOf(taken, source));
       // Python closes a frame as its call begins, so only one that waits needs a copy.
       const made = this.#mayWait && "format" in taken ? await unpooled(taken) : taken;
       attachment.picture = made;

@@ -4,8 +4,9 @@
 // and its last statement has all its exports.
 
 /**
- * A picture that its receiver must close, and the second of its video at which it was shown.
- * @typedef {{ picture: VideoFrame | ImageBitmap, time?: number }} Taken
+ * A picture that its receiver must close, and if it is of a video, the second at which it was
+ * shown and the URL of its file.
+ * @typedef {{ picture: VideoFrame | ImageBitmap, time: number | undefined, url: string | undefined }} Taken
  */
 
 const HAVE_CURRENT_DATA = 2;
@@ -173,6 +174,13 @@ function timeOf({ timestamp, duration }, { currentTime = timestamp && timestamp 
   return isNear ? timestamp / 1e6 : currentTime;
 }
 
+/** @param {Taken["picture"]} picture @param {any} source @returns {Taken} */
+const takenOf = (picture, source) => ({
+  picture,
+  time: timeOf(picture, source),
+  url: source.videoWidth && source.currentSrc,
+});
+
 /** A video or a stream, which any number of loops can read. */
 class Feed {
   /** @type {Map<unknown, Reader>} */
@@ -265,7 +273,7 @@ class Reader {
         this.#time = video.currentTime;
         if (announces) this.#watch();
         this.#last = await takeFrame(video);
-        if (!this.#closed) return { picture: this.#last, time: timeOf(this.#last, video) };
+        if (!this.#closed) return takenOf(this.#last, video);
         this.#last.close();
       }
       await new Promise((resolve) => {
@@ -295,4 +303,4 @@ class Reader {
   }
 }
 
-export { currentFrame, Feed, hasFrame, paint, timeOf, uprightFrame };
+export { currentFrame, Feed, hasFrame, paint, takenOf, timeOf, uprightFrame };

@@ -479,6 +479,14 @@ def test_a_video_file_is_sent_as_its_current_frame_or_not_at_all(js):
     assert "it is seeking" in during.get("message", "") or during["unexpected"] == after
 
 
+def test_an_hdr_video_arrives_as_sdr(js):
+    still, streamed = js("""
+        const video = await new Promise((resolve) =>
+          Object.assign(document.createElement("video"), { src: "hlg.mp4", onloadeddata() { resolve(this); } }));
+        return [await python.call("middle_of", [video]), await python.call("middle_of", [live(video)])]""")
+    np.testing.assert_allclose([still, streamed], 128, atol=6)
+
+
 def test_nothing_is_lost_from_a_result(js):
     found = js("""
         const spell = (_, value) =>

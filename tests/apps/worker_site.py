@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from pixlift.cli import fetch
+from tests.harness.clip_maker import hdr_clip
 from tests.harness.drivers import run_js
 from tests.harness.samples import FIXTURES
 from tests.harness.sites import build_site, hosting, wait_for
@@ -26,6 +27,7 @@ def server(tmp_path_factory):
     (app / "app.py").write_text(f"{(app / 'app.py').read_text()}\ndel js.Promise.withResolvers\n")
     shutil.copy(fetch.pyodide_wheel("iniconfig", "2.3.1"), app)
     shutil.copy(FIXTURES / "videos/steps.mp4", app)
+    (app / "hlg.mp4").write_bytes(hdr_clip([(128, 128, 128)] * 2, "hlg"))
     shutil.copy(ROOT / "web/sample.jpg", app)
     site = build_site(app, app.with_name("site"))
     (site / "broken.py").write_text("x = 1\ndef oops(:\n")  # which a build would refuse

@@ -65,16 +65,18 @@ async def test_a_clips_first_frame(number):
     assert_same(np.asarray(frame), rgb)
 
 
-async def every_read_of(content):
+async def awaited_reads_of(video):
+    found = [await pixlift.snapshot(video), await first_frame(video)]
+    return np.array([*found, await pixlift.from_pixels_async(video)], int)
+
+
+async def every_read_of(video):
     """The first frame, in each way that a video element can be read."""
-    video, canvas = await loaded_video(content), evaluate("new OffscreenCanvas(1, 1)")
-    found = [np.asarray(await pixlift.snapshot(video)), pixlift.from_pixels(video)]
+    found, canvas = list(await awaited_reads_of(video)), evaluate("new OffscreenCanvas(1, 1)")
     pixlift.draw(video, canvas)
-    found.append(pixlift.from_pixels(canvas))
-    found.append(np.asarray(await first_frame(video)))
+    found += [pixlift.from_pixels(video), pixlift.from_pixels(canvas)]
     with closing(await unpooled(js.VideoFrame.new(video))) as copy:  # as when a worker's call waits
-        found.append(await pixlift.from_pixels_async(copy))
-    return np.array(found, int)
+        return np.array([*found, await pixlift.from_pixels_async(copy)], int)
 
 
 async def unpooled(frame):
@@ -83,7 +85,6 @@ async def unpooled(frame):
     )
 
 
-@pytest.mark.environments("chromium-page")  # the others do not say that a video is HDR
 @pytest.mark.parametrize(
     ("content", "rgb"),
     [
@@ -92,15 +93,24 @@ async def unpooled(frame):
     ],
 )
 async def test_hdr_is_converted_however_it_is_read(content, rgb):
-    found = await every_read_of(content)
+    # Elsewhere only the file says that it is HDR, and reading that takes an await.
+    read = every_read_of if "chromium" in inside.environment else awaited_reads_of
+    # One clip comes as from a host that ignores a request for a range.
+    fetch = "(url) => original(url)" if rgb[0] == 200 else "original"
+    with replaced("globalThis", "fetch", fetch):
+        found = await read(await loaded_video(content))
     assert (found.shape[1:], found[:, :12].max() <= 6) == ((96, 64, 3), True)
     found = found[:, 24:]
-    assert found.min() >= 235 if rgb[1] == 255 else np.abs(found - rgb).max() <= 6
+    most = 8 if "webkit" in inside.environment else 6  # its own RGB of the signal is 4 levels off
+    assert found.min() >= 235 if rgb[1] == 255 else np.abs(found - rgb).max() <= most
 
 
 async def test_a_video_that_is_coded_as_rgb():
     content = (FIXTURES / "odd_clips/rgb-coded.webm").read_bytes()
-    assert np.abs((await every_read_of(content))[:, 56, 8] - (200, 30, 30)).max() <= 2
+    assert (
+        np.abs((await every_read_of(await loaded_video(content)))[:, 56, 8] - (200, 30, 30)).max()
+        <= 2
+    )
 
 
 @pytest.mark.environments("chromium-page")

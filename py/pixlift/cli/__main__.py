@@ -79,7 +79,10 @@ def _parser() -> argparse.ArgumentParser:
         )
         for name, extra in EXTRAS.items():
             command.add_argument(
-                f"--{name}", action=argparse.BooleanOptionalAction, default=extra.by_default, help=extra.help
+                f"--{name}",
+                action=argparse.BooleanOptionalAction,
+                default=extra.by_default,
+                help=extra.help,
             )
     return parser
 

@@ -5,8 +5,8 @@ from contextlib import ExitStack, closing
 from typing import Self
 
 from pixlift.core.errors import UnsupportedError
-from pixlift.formats.video import matroska, mp4
 from pixlift.formats.video.container import Container
+from pixlift.formats.video.detection import open_container
 from pixlift.formats.video.errors import CutShortError, DamageError, NoVideoError
 from pixlift.formats.video.timeline import Timeline
 from pixlift.host.video_file import Track, VideoFile
@@ -47,7 +47,7 @@ class Reader:
         """Each one's timeline must have been gone through before the next is asked for."""
         start: int | None = 0
         while start is not None:
-            container = await self._container(start)
+            container = await open_container(self._file.read, start, self._file.size)
             track, timeline = await self.open(container)
             yield track, timeline
             self._tracks.close()
@@ -63,16 +63,3 @@ class Reader:
             await container.check_length()
             raise
         return track, Timeline(container, track.demux, self.index, self._time, of_alpha=of_alpha)
-
-    async def _container(self, start: int) -> Container:
-        head = await self._file.read(start, start + 8)
-        container: Container
-        if head[4:] in mp4.FIRST_BOXES:
-            container = mp4.Mp4(self._file.read, start, self._file.size)
-        elif head.startswith(matroska.SIGNATURE):
-            container = matroska.Matroska(self._file.read, start, self._file.size)
-        else:
-            found = f"starts with {head!r}" if head else "is empty"
-            raise UnsupportedError(f"is not an MP4, MOV or WebM file: it {found}")
-        await container.read_header()
-        return container

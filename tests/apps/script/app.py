@@ -42,6 +42,11 @@ def colour_of(source):
     return [*pixels.shape, *pixels[0, 0]]
 
 
+async def middle_of(video):
+    frame = video if isinstance(video, pixlift.Frame) else await anext(pixlift.frames(video))
+    return np.asarray(frame)[48, 32].tolist()
+
+
 def read_kept():
     return colour_of(kept[0])
 

@@ -156,3 +156,21 @@ class OpenFile:
     def starting_with(self, head: bytes, rest: int) -> Any:
         """A Blob of `head`, and then of the file from `rest` on."""
         return js.Blob.new(js.Array.of(heap.js_bytes(head), self.blob.slice(rest)))
+
+
+async def read_part(url: str, start: int, stop: int) -> bytes:
+    """Fewer bytes at the end. It does not download the rest, even from a host that sends it all."""
+    options = js_object({"headers": {"Range": f"bytes={start}-{stop - 1}"}})
+    response = await settled(js, "fetch", js_text(url), options)
+    if not response.ok:
+        return b""
+    reader, at, part = (
+        response.body.getReader(),
+        start if response.status == 206 else 0,
+        bytearray(),
+    )
+    while at < stop and not (piece := await settled(reader, "read")).done:
+        part += bytes(heap.JsBytes(piece.value)[max(start - at, 0) : stop - at])
+        at += piece.value.length
+    await settled(reader, "cancel")
+    return bytes(part)

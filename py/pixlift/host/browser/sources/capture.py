@@ -24,7 +24,9 @@ from pixlift.host.browser.runtime import JsException, has, js
 from pixlift.host.browser.site import video_script
 from pixlift.host.browser.sources import video_frames
 from pixlift.host.browser.sources.find import check_still_open
+from pixlift.host.browser.sources.hdr import by_its_file
 from pixlift.host.browser.sources.streamed import DrawnPixels
+from pixlift.host.browser.sources.video_labels import colour_of
 
 T = TypeVar("T")
 
@@ -41,11 +43,14 @@ def tally() -> dict[str, Any]:
     return {**_taken, "drawn": _drawn.total(), "why_drawn": dict(_drawn)}
 
 
-async def capture(pixels: Source, use: Callable[[Source], T], *, straight: bool = False) -> T:
+async def capture(
+    pixels: Source, use: Callable[[Source], T], *, straight: bool = False, url: str | None = None
+) -> T:
     """Call `use` with the pixels as they are now, in a form that is good during that call.
 
     Args:
         straight: it is known that no colour has been multiplied by an alpha below 1.
+        url: of the file that a video element was playing, if this is a frame of one.
     """
     if not isinstance(pixels, DrawnPixels):
         return use(pixels)
@@ -56,9 +61,13 @@ async def capture(pixels: Source, use: Callable[[Source], T], *, straight: bool 
         still.close()  # Firefox copies a whole canvas if a frame of it outlasts this task
         return copied
 
+    label = None
+    if pixels.kind == "HTMLVideoElement":
+        url = pixels.drawable.currentSrc
     with closing(_Still(pixels)) as still, ExitStack() as buffers:
         try:
             frame = still.take_frame()
+            label = colour_of(frame) if url else None
             form = _usable_format(frame, pixels)
             best = await video_frames.copy_of(frame, form, checked, buffers)
             _taken["planes" if isinstance(best, YuvPixels) else "bytes"] += 1
@@ -66,6 +75,8 @@ async def capture(pixels: Source, use: Callable[[Source], T], *, straight: bool 
             _drawn[error.name if isinstance(error, JsException) else str(error)] += 1
             # Drawing it either works, or gives the error that any other read would.
             best = await still.drawn()
+        if url and label:
+            best = await by_its_file(best, label, url)
         check_still_open(pixels)
         return use(best)
 
@@ -183,4 +194,4 @@ async def receive(taken: Any, index: int | None = None) -> Frame:
     """
     with closing(taken.picture) as picture:
         pixels = check_source("source", open_source(picture))
-        return await capture(pixels, partial(frame_of, time=taken.time, index=index))
+        return await capture(pixels, partial(frame_of, time=taken.time, index=index), url=taken.url)

@@ -4,17 +4,23 @@ Chromium draws reference white as 185, and other browsers draw the signal as it 
 signal, in whichever way leaves it alone here, and convert it as we do planes.
 """
 
+import asyncio
 from collections.abc import Callable
 from contextlib import closing, suppress
-from functools import cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
+from pixlift.core.colour import Colour
+from pixlift.core.errors import UnsupportedError
 from pixlift.core.orientation import Orientation
+from pixlift.core.pixels import Source
 from pixlift.core.values import Bytes
 from pixlift.core.yuv import pixels_of_rgb
+from pixlift.formats.video.errors import DamageError, NoVideoError
 from pixlift.host.browser import canvas, heap
+from pixlift.host.browser.files import read_part
 from pixlift.host.browser.runtime import JsException, class_of, has, js, js_object
 from pixlift.host.browser.sources.video_labels import colour_of
 
@@ -23,6 +29,8 @@ _Way = Callable[[Any, int, int], Bytes | None]
 
 # A colour in BT.2020's limited range, and its R', G' and B' by the formula.
 _PROBE_YUV, _PROBE_RGB = (125, 110, 160), (181, 109, 88)
+
+_MOST_SECONDS = 10  # for a file's header
 
 _gl: Any = None
 
@@ -49,16 +57,13 @@ def _through_webgl(video: Any, height: int, width: int) -> Bytes | None:
 
 
 @cache
-def _way_to_the_signal() -> _Way | None:
+def _gives_the_signal(way: _Way) -> bool:
     planes = heap.to_typed_array(np.array(_PROBE_YUV, np.uint8).repeat((4, 1, 1)))
     label = {"matrix": "bt2020-ncl", "primaries": "bt2020", "transfer": "hlg", "fullRange": False}
     options = {"format": "I420", "codedWidth": 2, "codedHeight": 2, "timestamp": 0}
     with closing(js.VideoFrame.new(planes, colorSpace=js_object(label), **options)) as frame:
-        for way in (_drawn, _through_webgl):
-            found = way(frame, 2, 2)
-            if found is not None and np.abs(found[0, 0, :3].astype(int) - _PROBE_RGB).max() <= 5:
-                return way
-    return None
+        found = way(frame, 2, 2)
+    return found is not None and bool(np.abs(found[0, 0, :3].astype(int) - _PROBE_RGB).max() <= 5)
 
 
 def in_sdr(video: Any, height: int, width: int) -> Any:
@@ -72,10 +77,42 @@ def in_sdr(video: Any, height: int, width: int) -> Any:
                 colour = colour_of(frame)
         else:
             return video
-        way = _way_to_the_signal() if colour.is_hdr else None
+        way = (
+            next(filter(_gives_the_signal, (_drawn, _through_webgl)), None)
+            if colour.is_hdr
+            else None
+        )
         if way and (rgba := way(video, height, width)) is not None:
             pixels_of_rgb(rgba[..., :3], colour, colour, Orientation()).read(3, out=rgba[..., :3])
             pixels = js.ImageData.new(width, height)
             heap.copy_to_js(pixels.data, 0, rgba)
             return canvas.canvas_of(pixels)
     return video
+
+
+async def by_its_file(pixels: Source, label: Colour, url: str) -> Source:
+    """The pixels of a frame of a video element, in SDR if the file at `url` says that it is HDR.
+
+    Firefox and WebKitGTK hand over the signal of such a file as RGB, with no label or with sRGB's.
+    """
+    if not label.is_hdr and _gives_the_signal(_drawn):
+        colour = await asyncio.shield(_asking_for_colour(url))
+        if colour.is_hdr:
+            return pixels_of_rgb(pixels.read(), colour, colour, Orientation())
+    return pixels
+
+
+@lru_cache(maxsize=16)
+def _asking_for_colour(url: str) -> asyncio.Future[Colour]:
+    from pixlift.formats.video.detection import open_container  # few programs need it
+
+    async def ask() -> Colour:
+        # The browser plays it, so a file that we cannot fetch or parse is left as it is shown.
+        with suppress(JsException, TimeoutError, DamageError, NoVideoError, UnsupportedError):
+            async with asyncio.timeout(_MOST_SECONDS):
+                container = await open_container(partial(read_part, url), 0, 1 << 53)
+                async for run in container.runs():
+                    return run.description.colour
+        return Colour()
+
+    return asyncio.ensure_future(ask())
