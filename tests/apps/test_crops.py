@@ -28,10 +28,7 @@ from tests.apps.pages import (
     wait_for_text,
 )
 from tests.harness.drivers import run_js
-from tests.harness.sites import (
-    pixels_of,
-    wait_for,
-)
+from tests.harness.sites import pixels_of, wait_for
 
 pytestmark = pytest.mark.full
 

@@ -20,9 +20,7 @@ from tests.apps.pages import (
 )
 from tests.harness.drivers import run_js
 from tests.harness.samples import fixture
-from tests.harness.sites import (
-    wait_for,
-)
+from tests.harness.sites import wait_for
 
 pytestmark = pytest.mark.usually_in("chromium")
 

@@ -10,7 +10,7 @@ from pixlift.core.colour import BT2020, HLG, PQ, Colour
 from pixlift.core.frame import frame_of
 from pixlift.core.orientation import Orientation
 from pixlift.core.yuv import Blocks, Planes, YuvPixels, colours_of, pixels_of_planes
-from pixlift.host.browser.sources.video_labels import MATRICES
+from pixlift.host.browser.sources.video_colours import MATRICES
 from tests.harness.samples import assert_same, noise, on_numpy
 from tests.harness.video_tools import (
     BLOCKS,

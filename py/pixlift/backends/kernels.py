@@ -16,10 +16,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike
 
+    from pixlift.core import Array, Floats, Normalisation, Source
     from pixlift.core.arguments.images import Image
-    from pixlift.core.normalisation import Normalisation
-    from pixlift.core.pixels import Source
-    from pixlift.core.values import Array, Floats
     from pixlift.geometry.batches import BatchItem
     from pixlift.geometry.blurs import Box
     from pixlift.geometry.plans import Indices, Job, Size

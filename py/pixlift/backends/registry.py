@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core.errors import warn
+from pixlift.core import warn
 from pixlift.core.kernels import Op
 from pixlift.host import host
 

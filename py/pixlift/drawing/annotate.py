@@ -6,13 +6,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from pixlift.core import Array, Doubles, check_limit, type_name
 from pixlift.core.annotations import Annotations
 from pixlift.core.arguments.arrays import as_any_boxes
 from pixlift.core.arguments.geometry import as_any_points, refuse_fractions
 from pixlift.core.arguments.masks import as_plane, as_weights
 from pixlift.core.arguments.scalars import describe
-from pixlift.core.limits import check_limit
-from pixlift.core.values import Array, Doubles, type_name
 from pixlift.host import host
 
 T = TypeVar("T")

@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core import kernels
+from pixlift.core import Bytes, check_limit, kernels
 from pixlift.core.arguments.drawing import as_picture, displayable
-from pixlift.core.limits import check_limit
-from pixlift.core.values import Bytes
 from pixlift.formats.images import png_writer
 
 _GAP = 4

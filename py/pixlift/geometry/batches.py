@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pixlift.core.values import Doubles
+from pixlift.core import Doubles
 from pixlift.geometry.plans import COPY, Axis, Job, Size
 from pixlift.geometry.transforms import Transform
 from pixlift.geometry.warps import Warp

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.core.values import Array, Floats
+from pixlift.core import Array, Floats
 
 
 class Samples(NamedTuple):

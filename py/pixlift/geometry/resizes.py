@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.core import LONGEST_SIDE, check_limit
 from pixlift.core.arguments.images import Image
 from pixlift.core.arguments.scalars import as_choice, describe
-from pixlift.core.limits import LONGEST_SIDE, check_limit
 from pixlift.geometry.like import LIBRARIES
 from pixlift.geometry.like.tensorflow import SAMPLINGS
 from pixlift.geometry.plans import Job, Request, Size

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pixlift.core.values import Array, Doubles
+from pixlift.core import Array, Doubles
 from pixlift.geometry.plans import Pairs
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.core.values import Doubles
+from pixlift.core import Doubles
 
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 _ROUNDING = 8 * np.finfo(np.float64).eps

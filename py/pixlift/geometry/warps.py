@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.core.values import Doubles
+from pixlift.core import Doubles
 from pixlift.geometry.plans import Size
 
 METHODS = ("nearest", "bilinear", "bicubic")

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from pixlift.core.values import Array
+from pixlift.core import Array
 from pixlift.formats.onnx.description import DTYPES, Description, Tensor, name_of
 from pixlift.host.interface import Content
 

@@ -7,11 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core.errors import warn
-from pixlift.core.limits import check_limit
-from pixlift.core.orientation import Orientation
+from pixlift.core import Array, Orientation, check_limit, warn
 from pixlift.core.transparency import deep_over_white, laid_over
-from pixlift.core.values import Array
 from pixlift.formats.images import png_pixels
 from pixlift.formats.images.detection import naming
 from pixlift.formats.images.headers import Edit, Header, TruncatedError

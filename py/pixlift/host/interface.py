@@ -6,11 +6,9 @@ from collections.abc import AsyncGenerator, Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeVar
 
 if TYPE_CHECKING:
+    from pixlift.core import Frame, Source, Strips
     from pixlift.core.annotations import Annotations
     from pixlift.core.arguments.images import Image
-    from pixlift.core.frame import Frame
-    from pixlift.core.pixels import Source
-    from pixlift.core.values import Strips
     from pixlift.host.engine import Settings, StartEngine
     from pixlift.host.image_file import ImageFile
     from pixlift.host.video_file import VideoFile

@@ -2,10 +2,8 @@
 
 from typing import Any
 
+from pixlift.core import Array, Frame, check_limit
 from pixlift.core.arguments.drawing import as_picture
-from pixlift.core.frame import Frame
-from pixlift.core.limits import check_limit
-from pixlift.core.values import Array
 from pixlift.host.browser import files, heap
 from pixlift.host.browser.drawing import draw
 from pixlift.host.browser.runtime import js, js_text

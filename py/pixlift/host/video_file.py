@@ -7,7 +7,7 @@ by the same code on every host.
 
 from typing import NamedTuple, Protocol
 
-from pixlift.core.pixels import Source
+from pixlift.core import Source
 from pixlift.formats.video.bitstream import Kind, Setup
 from pixlift.formats.video.container import Container
 from pixlift.formats.video.timeline import Demuxed

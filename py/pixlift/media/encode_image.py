@@ -4,11 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core import kernels
+from pixlift.core import Array, Bytes, Source, kernels
 from pixlift.core.arguments.drawing import as_picture, displayable
 from pixlift.core.arguments.scalars import as_choice, as_integer
-from pixlift.core.pixels import Source
-from pixlift.core.values import Array, Bytes
 from pixlift.formats.images import png_writer
 from pixlift.host import host
 

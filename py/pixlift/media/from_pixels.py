@@ -9,14 +9,10 @@ from numpy.typing import DTypeLike
 
 from pixlift.backends import kernels
 from pixlift.backends.registry import active_backend
-from pixlift.core.arguments.images import check_source
-from pixlift.core.arguments.outputs import check_out
+from pixlift.core import Array, Source, check_limit, deliver
+from pixlift.core.arguments.images import check_out, check_source
 from pixlift.core.arguments.scalars import as_dtype, as_flag, as_integer, as_seconds
-from pixlift.core.kernels import deliver
-from pixlift.core.limits import check_limit
-from pixlift.core.pixels import Source
 from pixlift.core.sources import open_source, when_ready
-from pixlift.core.values import Array
 from pixlift.host import host
 
 _DTYPES = [

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from pixlift.core.arguments.colours import as_colour
+from pixlift.core import Array
+from pixlift.core.arguments.arrays import as_colour
 from pixlift.core.arguments.scalars import as_dtype, as_flag, as_integer
 from pixlift.core.transparency import WHITE
-from pixlift.core.values import Array
 from pixlift.host import host
 
 

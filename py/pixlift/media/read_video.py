@@ -4,9 +4,8 @@ import math
 from collections.abc import AsyncGenerator, AsyncIterator
 from typing import Any
 
+from pixlift.core import Frame, Source, frame_of
 from pixlift.core.arguments.scalars import as_integer, as_number_within
-from pixlift.core.frame import Frame, frame_of
-from pixlift.core.pixels import Source
 from pixlift.core.yuv import with_alpha
 from pixlift.formats.video.errors import DamageError
 from pixlift.formats.video.timeline import Packet

@@ -3,9 +3,9 @@
 from collections.abc import AsyncGenerator
 from typing import Any
 
+from pixlift.core import Frame, frame_of
 from pixlift.core.arguments.images import check_source
 from pixlift.core.arguments.scalars import as_seconds
-from pixlift.core.frame import Frame, frame_of
 from pixlift.core.sources import when_ready
 from pixlift.host import host
 

@@ -5,9 +5,7 @@ from collections import deque
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-from pixlift.core.errors import UnsupportedError
-from pixlift.core.limits import check_limit
-from pixlift.core.pixels import Source
+from pixlift.core import Source, UnsupportedError, check_limit
 from pixlift.formats.video.bitstream import Kind
 from pixlift.formats.video.errors import DamageError
 from pixlift.formats.video.timeline import Packet, Timeline

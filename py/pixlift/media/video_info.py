@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
-from pixlift.core.limits import check_limit
+from pixlift.core import check_limit
 from pixlift.formats.video.container import Container
 from pixlift.host import host
 from pixlift.media.video_reader import Reader

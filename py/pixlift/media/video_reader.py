@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import ExitStack, closing
 from typing import Self
 
-from pixlift.core.errors import UnsupportedError
+from pixlift.core import UnsupportedError
 from pixlift.formats.video.container import Container
 from pixlift.formats.video.detection import open_container
 from pixlift.formats.video.errors import CutShortError, DamageError, NoVideoError

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from pixlift.core.limits import check_limit
-from pixlift.core.values import foreign_class
+from pixlift.core import check_limit, foreign_class
 from pixlift.formats.onnx.damage import what_is_wrong
 from pixlift.formats.onnx.description import describe
 from pixlift.formats.onnx.external import ExternalTensor, Slice, least_sizes, length_of, pieces_with

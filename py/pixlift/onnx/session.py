@@ -7,10 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from pixlift.core import Array, check_limit, type_name, warn
 from pixlift.core.arguments.scalars import as_flag, as_integer, describe
-from pixlift.core.errors import warn
-from pixlift.core.limits import check_limit
-from pixlift.core.values import Array, type_name
 from pixlift.formats.onnx.description import Description, Tensor, name_of
 from pixlift.host import host
 from pixlift.host.engine import (

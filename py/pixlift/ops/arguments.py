@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.core import Doubles
 from pixlift.core.arguments.geometry import as_doubles, first_of, indexed
 from pixlift.core.arguments.images import wrong_dtype
-from pixlift.core.values import Doubles
 from pixlift.geometry.transforms import inverted
 
 

@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixlift.backends import kernels
+from pixlift.core import Array, check_limit, deliver, warn
 from pixlift.core.arguments.arrays import as_array, as_boxes
-from pixlift.core.arguments.images import as_image_to_sample, check_channels_last, wrong_dtype
-from pixlift.core.arguments.outputs import check_out
+from pixlift.core.arguments.images import (
+    as_image_to_sample,
+    check_channels_last,
+    check_out,
+    wrong_dtype,
+)
 from pixlift.core.arguments.scalars import as_choice, as_number, as_size
-from pixlift.core.errors import warn
-from pixlift.core.kernels import deliver
-from pixlift.core.limits import check_limit
-from pixlift.core.values import Array
 
 _DTYPES = frozenset(map(np.dtype, ("u1", "u2", "i1", "i2", "i4", "i8", "f2", "f4", "f8")))
 _SAMPLINGS = ("align_corners", "half_pixel")

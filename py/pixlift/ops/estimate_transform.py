@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.core import Doubles, check_limit
 from pixlift.core.arguments.geometry import as_points, first_of, indexed
 from pixlift.core.arguments.scalars import as_choice
-from pixlift.core.limits import check_limit
-from pixlift.core.values import Doubles
 
 _LEAST_POINTS = {"similarity": 2, "affine": 3, "perspective": 4}
 # Points that are this close to a line, for their spread, are on it to within float32.

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixlift.backends import kernels
+from pixlift.core import LONGEST_SIDE, Array, check_limit
 from pixlift.core.arguments.geometry import check_sides
 from pixlift.core.arguments.masks import as_plane
 from pixlift.core.arguments.scalars import as_integer, as_number_within
-from pixlift.core.limits import LONGEST_SIDE, check_limit
-from pixlift.core.values import Array
 
 
 @dataclass(frozen=True, eq=False)

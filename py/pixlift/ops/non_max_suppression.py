@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pixlift.backends import kernels
+from pixlift.core import Array
 from pixlift.core.arguments.arrays import as_array, as_boxes, as_float32
 from pixlift.core.arguments.scalars import as_integer, as_number_within
-from pixlift.core.values import Array
 
 
 def non_max_suppression(

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.core.arguments.images import as_image_to_sample, check_channels_last, with_channels
-from pixlift.core.arguments.outputs import check_out
+from pixlift.core import Array, check_limit, deliver
+from pixlift.core.arguments.images import (
+    as_image_to_sample,
+    check_channels_last,
+    check_out,
+    with_channels,
+)
 from pixlift.core.arguments.scalars import as_size
-from pixlift.core.kernels import deliver
-from pixlift.core.limits import check_limit
-from pixlift.core.values import Array
 from pixlift.geometry.like import LIBRARIES
 from pixlift.geometry.plans import NEAREST_METHODS
 from pixlift.geometry.resizes import check_job, check_method, check_sampling, plan_resize

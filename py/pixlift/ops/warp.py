@@ -5,14 +5,16 @@ from typing import Any
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.core.arguments.colours import as_pixel
+from pixlift.core import Array, check_limit, deliver
+from pixlift.core.arguments.arrays import as_pixel
 from pixlift.core.arguments.geometry import check_sides
-from pixlift.core.arguments.images import as_image_to_sample, check_channels_last, with_channels
-from pixlift.core.arguments.outputs import check_out
+from pixlift.core.arguments.images import (
+    as_image_to_sample,
+    check_channels_last,
+    check_out,
+    with_channels,
+)
 from pixlift.core.arguments.scalars import as_choice, as_flag, as_size
-from pixlift.core.kernels import deliver
-from pixlift.core.limits import check_limit
-from pixlift.core.values import Array
 from pixlift.geometry.warps import BORDERS, METHODS, Warp, facing
 from pixlift.ops.arguments import as_matrices, check_dtype
 

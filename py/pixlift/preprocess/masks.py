@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.core.arguments.arrays import as_array, as_float32
-from pixlift.core.arguments.colours import as_pixel
+from pixlift.core import Array, Doubles, check_limit, row_strips
+from pixlift.core.arguments.arrays import as_array, as_float32, as_pixel
 from pixlift.core.arguments.geometry import check_sides
 from pixlift.core.arguments.scalars import as_choice, as_flag
-from pixlift.core.limits import check_limit, row_strips
-from pixlift.core.values import Array, Doubles
 from pixlift.geometry.batches import BatchItem
 from pixlift.geometry.plans import Size
 from pixlift.geometry.stretches import Stretched, pairs_at

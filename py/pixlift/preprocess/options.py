@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pixlift.core.arguments.colours import as_colour, as_divisors, per_channel
+from pixlift.core import MOST_BYTES, Normalisation, check_limit
+from pixlift.core.arguments.arrays import as_colour, as_divisors, per_channel
 from pixlift.core.arguments.scalars import as_choice, as_flag, as_integer, as_number_within, as_size
-from pixlift.core.limits import MOST_BYTES, check_limit
-from pixlift.core.normalisation import Normalisation
 from pixlift.geometry.plans import Library, Size
 from pixlift.preprocess import fits
 from pixlift.preprocess.framing import Framing, as_in_torchvision, rounded_down

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.core import Array, check_limit
 from pixlift.core.arguments.arrays import as_array
 from pixlift.core.arguments.geometry import refuse_fractions
 from pixlift.core.arguments.scalars import as_flag, as_integer
-from pixlift.core.limits import check_limit
-from pixlift.core.values import Array
 from pixlift.geometry.batches import BatchItem
 from pixlift.geometry.plans import Size
 

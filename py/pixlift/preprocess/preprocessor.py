@@ -7,12 +7,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from pixlift.backends import kernels
+from pixlift.core import Array, Source, check_limit, foreign_class, type_name
+from pixlift.core.arguments.drawing import check_dark_floats, refuse_fractional_alpha
 from pixlift.core.arguments.images import Image, as_stored_image, in_colour
-from pixlift.core.arguments.ranges import check_dark_floats, refuse_fractional_alpha
 from pixlift.core.arguments.scalars import as_choice, as_dtype
-from pixlift.core.limits import check_limit
-from pixlift.core.pixels import Source
-from pixlift.core.values import Array, foreign_class, type_name
 from pixlift.geometry.batches import BatchItem
 from pixlift.geometry.like import LIBRARIES
 from pixlift.geometry.plans import Job, Request, Size

@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pixlift.core import Doubles, check_limit
 from pixlift.core.arguments.geometry import as_pixel_boxes, as_points, check_sides, refuse_fractions
 from pixlift.core.arguments.images import Image
 from pixlift.core.arguments.scalars import as_number_within
-from pixlift.core.limits import check_limit
-from pixlift.core.values import Doubles
 from pixlift.geometry.plans import NEAREST_METHODS, Size
 from pixlift.geometry.transforms import inverted
 from pixlift.geometry.warps import METHODS, Warp, facing, onto_quads, straight_sizes

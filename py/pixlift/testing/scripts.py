@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from pixlift.core.values import type_name
+from pixlift.core import type_name
 from pixlift.testing.folders import Folder, is_shared
 
 _BROWSER_ONLY = ("js", "pyodide", "pyodide_js", "micropip")

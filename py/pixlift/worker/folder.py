@@ -6,7 +6,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from pixlift.core.errors import warn
+from pixlift.core import warn
 
 _INDEX = "pixlift/files.json"
 

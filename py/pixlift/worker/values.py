@@ -13,9 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core.frame import Frame
-from pixlift.core.limits import check_limit
-from pixlift.core.values import Array, brief, foreign_class
+from pixlift.core import Array, Frame, brief, check_limit, foreign_class
 from pixlift.host.messages import Outbox, PageFeed, array_of, js_text
 
 _SAFE_INTEGER = 2**53 - 1

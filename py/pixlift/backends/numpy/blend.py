@@ -2,7 +2,7 @@ import numpy as np
 
 from pixlift.backends import kernels
 from pixlift.backends.numpy.stretch import stretched_tiles
-from pixlift.core.values import Array
+from pixlift.core import Array
 from pixlift.geometry.stretches import Stretched
 
 _ALL = 32767  # the weight of a whole pixel, for bytes

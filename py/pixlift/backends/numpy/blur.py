@@ -2,7 +2,7 @@ import numpy as np
 
 from pixlift.backends import kernels
 from pixlift.backends.numpy.tiles import MOST_VALUES
-from pixlift.core.values import Array
+from pixlift.core import Array
 from pixlift.geometry.blurs import BITS, Box
 
 

@@ -1,10 +1,7 @@
 import numpy as np
 
-from pixlift.core import kernels
+from pixlift.core import Array, HeldPixels, StreamedPixels, kernels, row_strips
 from pixlift.core.arguments.images import Image
-from pixlift.core.limits import row_strips
-from pixlift.core.pixels import HeldPixels, StreamedPixels
-from pixlift.core.values import Array
 from pixlift.core.yuv import YuvPixels
 
 

@@ -3,8 +3,8 @@ import numpy as np
 from pixlift.backends import kernels
 from pixlift.backends.numpy.plans import tensorflow_bilinear
 from pixlift.backends.numpy.tiles import Region, span, tiles
+from pixlift.core import Floats
 from pixlift.core.arguments.images import Image
-from pixlift.core.values import Floats
 from pixlift.geometry.boxes import Samples, samples
 from pixlift.geometry.plans import Indices, Pairs
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.core.values import Array
+from pixlift.core import Array
 
 Point = tuple[int, int]
 

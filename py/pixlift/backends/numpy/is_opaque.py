@@ -1,5 +1,4 @@
-from pixlift.core import kernels
-from pixlift.core.values import Array
+from pixlift.core import Array, kernels
 
 
 @kernels.is_opaque.kernel

@@ -1,7 +1,6 @@
 import numpy as np
 
-from pixlift.core import kernels
-from pixlift.core.values import Array
+from pixlift.core import Array, kernels
 
 
 @kernels.lay_over.kernel

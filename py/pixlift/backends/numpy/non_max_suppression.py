@@ -3,7 +3,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.core.values import Array, Floats
+from pixlift.core import Array, Floats
 from pixlift.geometry.plans import Indices
 
 _GROUP = 256

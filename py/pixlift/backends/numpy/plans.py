@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pixlift.backends.numpy.tiles import MOST_VALUES, Region, span, tiles
-from pixlift.core.values import Array, Floats
+from pixlift.core import Array, Floats
 from pixlift.geometry.plans import Axis, Job, Pairs, Plan, Rule, Windows
 
 # Gives the (rows, columns, C) pixels where these rows and columns cross.

@@ -4,10 +4,8 @@ from pixlift.backends import kernels
 from pixlift.backends.numpy import lay_over, warp
 from pixlift.backends.numpy.plans import carry_out
 from pixlift.backends.numpy.tiles import Region, span, tiles
+from pixlift.core import Array, Normalisation, Source
 from pixlift.core.arguments.images import Image
-from pixlift.core.normalisation import Normalisation
-from pixlift.core.pixels import Source
-from pixlift.core.values import Array
 from pixlift.geometry.batches import BatchItem
 
 

@@ -1,9 +1,7 @@
 import numpy as np
 
-from pixlift.core import kernels
-from pixlift.core.limits import row_strips
+from pixlift.core import Array, Bytes, Floats, kernels, row_strips
 from pixlift.core.recolouring import LAST, Recolouring
-from pixlift.core.values import Array, Bytes, Floats
 
 
 @kernels.recolour.kernel

@@ -5,8 +5,8 @@ import numpy as np
 from pixlift.backends import kernels
 from pixlift.backends.numpy.plans import carry_out
 from pixlift.backends.numpy.tiles import Region, span
+from pixlift.core import Array
 from pixlift.core.arguments.images import Image
-from pixlift.core.values import Array
 from pixlift.geometry.plans import Job
 
 

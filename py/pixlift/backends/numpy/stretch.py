@@ -4,7 +4,7 @@ import numpy as np
 
 from pixlift.backends import kernels
 from pixlift.backends.numpy.tiles import Region, span, tiles
-from pixlift.core.values import Array
+from pixlift.core import Array
 from pixlift.geometry.stretches import Stretched
 
 

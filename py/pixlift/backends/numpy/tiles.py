@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pixlift.core.values import Array
+from pixlift.core import Array
 
 MOST_VALUES = 16 << 10
 

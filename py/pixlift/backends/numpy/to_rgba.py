@@ -1,8 +1,6 @@
 import numpy as np
 
-from pixlift.core import kernels
-from pixlift.core.limits import row_strips
-from pixlift.core.values import Array, Strips
+from pixlift.core import Array, Strips, kernels, row_strips
 
 
 @kernels.to_rgba.kernel

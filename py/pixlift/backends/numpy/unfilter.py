@@ -1,7 +1,6 @@
 import numpy as np
 
-from pixlift.core import kernels
-from pixlift.core.values import Array, Bytes
+from pixlift.core import Array, Bytes, kernels
 
 _SUB, _UP, _AVERAGE, _PAETH = 1, 2, 3, 4
 

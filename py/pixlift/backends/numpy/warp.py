@@ -2,8 +2,8 @@ import numpy as np
 
 from pixlift.backends import kernels
 from pixlift.backends.numpy.tiles import span, tiles
+from pixlift.core import Array
 from pixlift.core.arguments.images import Image
-from pixlift.core.values import Array
 from pixlift.geometry.warps import Warp
 
 # Positions are held to this, which leaves room in int32 for their taps.

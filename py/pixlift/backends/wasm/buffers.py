@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from pixlift.backends.wasm.library import View
+from pixlift.core import MOST_BYTES, Array, check_limit
 from pixlift.core.arguments.images import Image
-from pixlift.core.limits import MOST_BYTES, check_limit
-from pixlift.core.values import Array
 
 
 def address(array: Array) -> int:

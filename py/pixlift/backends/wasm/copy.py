@@ -3,9 +3,8 @@ import numpy as np
 from pixlift.backends.wasm import rows
 from pixlift.backends.wasm.buffers import address, target_view
 from pixlift.backends.wasm.library import library
-from pixlift.core import kernels
+from pixlift.core import Array, kernels
 from pixlift.core.arguments.images import Image
-from pixlift.core.values import Array
 
 
 @kernels.copy.kernel

@@ -6,9 +6,8 @@ from pixlift.backends import kernels
 from pixlift.backends.wasm import rows
 from pixlift.backends.wasm.buffers import address, dense, output
 from pixlift.backends.wasm.library import library
+from pixlift.core import Array, Source
 from pixlift.core.arguments.images import Image
-from pixlift.core.pixels import Source
-from pixlift.core.values import Array
 
 # The C++ goes down the image once for each group of about so many boxes.
 _BOXES_AT_ONCE = 64

@@ -2,9 +2,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pixlift.backends.wasm import prepare
-from pixlift.core import kernels
-from pixlift.core.normalisation import Normalisation
-from pixlift.core.values import Bytes, Floats
+from pixlift.core import Bytes, Floats, Normalisation, kernels
 from pixlift.geometry.batches import BatchItem
 from pixlift.geometry.plans import COPY, Axis, Job
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core.limits import check_limit
+from pixlift.core import check_limit
 from pixlift.host import host
 
 REFUSED = -1

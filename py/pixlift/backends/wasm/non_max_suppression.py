@@ -6,7 +6,7 @@ import numpy as np
 from pixlift.backends import kernels
 from pixlift.backends.wasm.buffers import address, dense, output
 from pixlift.backends.wasm.library import library
-from pixlift.core.values import Array
+from pixlift.core import Array
 
 
 @kernels.non_max_suppression.kernel

@@ -4,10 +4,8 @@ from pixlift.backends import kernels
 from pixlift.backends.wasm import library, rows, warp
 from pixlift.backends.wasm.buffers import address, require_pixels, target_view
 from pixlift.backends.wasm.resize import integers
+from pixlift.core import Array, Normalisation, Source
 from pixlift.core.arguments.images import Image
-from pixlift.core.normalisation import Normalisation
-from pixlift.core.pixels import Source
-from pixlift.core.values import Array
 from pixlift.geometry.batches import BatchItem
 
 

@@ -2,9 +2,8 @@ import numpy as np
 
 from pixlift.backends.wasm import library
 from pixlift.backends.wasm.buffers import address, dense, output, view
-from pixlift.core import kernels
+from pixlift.core import Array, kernels
 from pixlift.core.recolouring import LAST, Recolouring
-from pixlift.core.values import Array
 
 _TABLE = (LAST + 1,)
 _SHAPES = {"to_places": (3, 4), "light": _TABLE, "luminance": (3,), "gain": _TABLE, "gamut": (3, 3)}

@@ -7,8 +7,8 @@ from pixlift.backends import kernels
 from pixlift.backends.wasm import rows
 from pixlift.backends.wasm.buffers import address, output, require_pixels, view
 from pixlift.backends.wasm.library import library
+from pixlift.core import Array
 from pixlift.core.arguments.images import Image
-from pixlift.core.values import Array
 from pixlift.geometry.plans import Job, Size
 
 

@@ -12,8 +12,7 @@ import numpy as np
 
 from pixlift.backends.wasm.buffers import address, view
 from pixlift.backends.wasm.library import Image, Planes, Stream, View, library
-from pixlift.core.pixels import HeldPixels, Source, StreamedPixels
-from pixlift.core.values import Array
+from pixlift.core import Array, HeldPixels, Source, StreamedPixels
 from pixlift.core.yuv import YuvPixels
 
 

@@ -3,7 +3,7 @@ import numpy as np
 from pixlift.backends import kernels
 from pixlift.backends.wasm.buffers import address, require_pixels, target_view, view
 from pixlift.backends.wasm.library import Tap, library
-from pixlift.core.values import Array
+from pixlift.core import Array
 from pixlift.geometry.stretches import Stretched
 
 _TAP = np.dtype(Tap)

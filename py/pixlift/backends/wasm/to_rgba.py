@@ -3,9 +3,7 @@ import numpy as np
 from pixlift.backends.wasm import rows
 from pixlift.backends.wasm.buffers import address, view
 from pixlift.backends.wasm.library import library
-from pixlift.core import kernels
-from pixlift.core.limits import row_strips
-from pixlift.core.values import Array, Strips
+from pixlift.core import Array, Strips, kernels, row_strips
 
 
 @kernels.to_rgba.kernel

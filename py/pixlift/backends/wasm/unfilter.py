@@ -2,8 +2,7 @@ import numpy as np
 
 from pixlift.backends.wasm.buffers import address, dense, output
 from pixlift.backends.wasm.library import library
-from pixlift.core import kernels
-from pixlift.core.values import Array
+from pixlift.core import Array, kernels
 
 
 @kernels.unfilter.kernel

@@ -3,8 +3,8 @@ import numpy as np
 from pixlift.backends import kernels
 from pixlift.backends.wasm import library, rows
 from pixlift.backends.wasm.buffers import address, dense, output, require_pixels, view
+from pixlift.core import Array
 from pixlift.core.arguments.images import Image
-from pixlift.core.values import Array
 from pixlift.geometry.warps import BORDERS, Warp
 
 _TAPS = {"nearest": 1, "bilinear": 2, "bicubic": 4}

@@ -8,10 +8,8 @@ from numpy.typing import NDArray
 
 from pixlift.backends import kernels
 from pixlift.backends.webgl import Backend, unless_the_gpu_fails
+from pixlift.core import MOST_BYTES, Array, Floats, Source, StreamedPixels
 from pixlift.core.arguments.images import Image
-from pixlift.core.limits import MOST_BYTES
-from pixlift.core.pixels import Source, StreamedPixels
-from pixlift.core.values import Array, Floats
 from pixlift.geometry.boxes import Samples, samples
 from pixlift.host.webgl.context import Context
 from pixlift.host.webgl.textures import Texture

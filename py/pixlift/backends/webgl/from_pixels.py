@@ -6,8 +6,7 @@ from numpy.typing import DTypeLike
 
 from pixlift.backends import kernels
 from pixlift.backends.webgl import Backend, unless_the_gpu_fails
-from pixlift.core.pixels import Source
-from pixlift.core.values import Array
+from pixlift.core import Array, Source
 from pixlift.host.webgl.context import Context
 from pixlift.host.webgl.textures import Texture
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pixlift.core.values import Array
+from pixlift.core import Array
 from pixlift.formats.images.headers import TruncatedError
 from pixlift.formats.images.png import GREY, GREY_ALPHA, PALETTE, RGB, RGBA, PngHeader
 

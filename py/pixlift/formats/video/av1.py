@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from pixlift.core.colour import BT709, RGB, SRGB, Colour
+from pixlift.core import Colour
+from pixlift.core.colour import BT709, RGB, SRGB
 from pixlift.formats.video.bits import Bits, code_points, field, packed
 from pixlift.formats.video.bitstream import Bitstream, Coded, Kind, Setup
 from pixlift.formats.video.container import SampleDescription

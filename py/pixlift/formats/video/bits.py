@@ -1,6 +1,6 @@
 """Reading a codec's headers bit by bit, and writing them."""
 
-from pixlift.core.colour import Colour
+from pixlift.core import Colour
 from pixlift.formats.video.errors import DamageError
 
 

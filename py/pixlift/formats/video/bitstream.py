@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from pixlift.core.colour import Colour
+from pixlift.core import Colour
 from pixlift.formats.video.container import SampleDescription
 
 # MPEG-2's header of a group of pictures, whose flag after the time code is set.

@@ -5,9 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import NamedTuple
 
-from pixlift.core.colour import Colour
-from pixlift.core.limits import check_limit
-from pixlift.core.orientation import Orientation
+from pixlift.core import Colour, Orientation, check_limit
 from pixlift.formats.video.errors import CutShortError
 
 Read = Callable[[int, int], Awaitable[bytes]]

@@ -1,6 +1,6 @@
 """Telling which container a recording is in."""
 
-from pixlift.core.errors import UnsupportedError
+from pixlift.core import UnsupportedError
 from pixlift.formats.video import matroska, mp4
 from pixlift.formats.video.container import Container, Read
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from pixlift.core.colour import Colour
+from pixlift.core import Colour
 from pixlift.formats.video import nal
 from pixlift.formats.video.bits import Bits, golomb
 from pixlift.formats.video.bitstream import Kind, Setup

@@ -1,6 +1,6 @@
 """HEVC's parameter sets, and the kinds of its pictures."""
 
-from pixlift.core.colour import Colour
+from pixlift.core import Colour
 from pixlift.formats.video import nal
 from pixlift.formats.video.bits import Bits
 from pixlift.formats.video.bitstream import Kind, Setup

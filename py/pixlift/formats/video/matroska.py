@@ -5,8 +5,8 @@ import struct
 from collections.abc import AsyncIterator, Iterator
 from typing import NamedTuple
 
-from pixlift.core.colour import UNSPECIFIED, Colour
-from pixlift.core.orientation import Orientation
+from pixlift.core import Colour, Orientation
+from pixlift.core.colour import UNSPECIFIED
 from pixlift.formats.video.container import Container, Run, SampleDescription
 from pixlift.formats.video.errors import CutShortError, DamageError, NoVideoError
 

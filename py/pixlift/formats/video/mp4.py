@@ -7,10 +7,7 @@ from collections.abc import AsyncIterator, Iterator
 
 import numpy as np
 
-from pixlift.core.colour import Colour
-from pixlift.core.errors import UnsupportedError
-from pixlift.core.orientation import Orientation
-from pixlift.core.values import Doubles
+from pixlift.core import Colour, Doubles, Orientation, UnsupportedError
 from pixlift.formats.boxes import Box, box_at
 from pixlift.formats.video.container import Container, Edit, Run, SampleDescription
 from pixlift.formats.video.errors import DamageError, NoVideoError

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from dataclasses import replace
 
-from pixlift.core.colour import Colour
+from pixlift.core import Colour
 from pixlift.formats.video.bits import Bits, code_points, field, packed
 from pixlift.formats.video.bitstream import Bitstream, Coded, Kind
 from pixlift.formats.video.container import SampleDescription

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pixlift.core.colour import Colour
+from pixlift.core import Colour
 from pixlift.formats.video.av1 import Av1
 from pixlift.formats.video.bitstream import Bitstream, Kind, Setup
 from pixlift.formats.video.container import Container, SampleDescription

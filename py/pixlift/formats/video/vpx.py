@@ -2,7 +2,8 @@
 
 import struct
 
-from pixlift.core.colour import BT601, BT709, BT2020, RGB, UNSPECIFIED, Colour
+from pixlift.core import Colour
+from pixlift.core.colour import BT601, BT709, BT2020, RGB, UNSPECIFIED
 from pixlift.formats.video.bits import Bits, field, packed
 from pixlift.formats.video.bitstream import Bitstream, Coded, Kind, Setup
 from pixlift.formats.video.errors import DamageError

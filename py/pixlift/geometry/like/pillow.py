@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core.values import Doubles
+from pixlift.core import Doubles
 from pixlift.geometry.plans import (
     UNCHANGED,
     Axis,

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from pixlift.core.values import Floats
+from pixlift.core import Floats
 from pixlift.geometry.plans import Axis, Library, Pairs, Plan, Request, Rule
 
 SAMPLINGS = ("half_pixel", "align_corners", "asymmetric")

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core.errors import warn
+from pixlift.core import warn
 from pixlift.host.browser import heap
 from pixlift.host.browser.runtime import JsException, class_of, has, js, require
 from pixlift.host.browser.site import video_script

@@ -9,9 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core.limits import check_limit
-from pixlift.core.pixels import HeldPixels, Source
-from pixlift.core.values import Bytes
+from pixlift.core import Bytes, HeldPixels, Source, check_limit
 from pixlift.formats.images import png_writer
 from pixlift.formats.images.headers import Header
 from pixlift.host.browser import heap

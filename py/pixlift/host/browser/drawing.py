@@ -5,17 +5,11 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
+from pixlift.core import Strips, type_name
 from pixlift.core.arguments.drawing import rgba_strips
 from pixlift.core.arguments.images import Image
-from pixlift.core.values import Strips, type_name
 from pixlift.host.browser import heap
-from pixlift.host.browser.canvas import (
-    CANVASES,
-    check_canvas_size,
-    paint,
-    read_failure,
-    resize,
-)
+from pixlift.host.browser.canvas import CANVASES, check_canvas_size, paint, read_failure, resize
 from pixlift.host.browser.runtime import (
     JsException,
     class_of,

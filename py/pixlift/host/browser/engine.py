@@ -8,9 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core.errors import warn
-from pixlift.core.limits import check_limit
-from pixlift.core.values import Array, type_name
+from pixlift.core import Array, check_limit, type_name, warn
 from pixlift.formats.onnx.description import DTYPES, STRINGS, Tensor, name_of
 from pixlift.host.browser import heap, site
 from pixlift.host.browser.runtime import JsException, has, is_js, js, js_text, settled, to_js

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pixlift.core.values import type_name
+from pixlift.core import type_name
 from pixlift.host.browser import heap
 from pixlift.host.browser.runtime import (
     JsException,

@@ -10,9 +10,9 @@ from typing import Any, Self, SupportsBytes, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.core import check_limit, foreign_class, type_name
 from pixlift.core.arguments.arrays import MOST_AXES
-from pixlift.core.limits import check_limit
-from pixlift.core.values import foreign_class, from_foreign, type_name
+from pixlift.core.values import from_foreign
 from pixlift.host.browser.runtime import JsException, JsProxy, class_of, js, pyodide_js
 
 T = TypeVar("T")

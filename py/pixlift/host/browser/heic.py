@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core import kernels
-from pixlift.core.limits import row_strips
-from pixlift.core.values import Bytes
+from pixlift.core import Bytes, kernels, row_strips
 from pixlift.host.browser import heap, site
 from pixlift.host.browser.runtime import JsException
 from pixlift.host.image_file import undecodable

@@ -11,8 +11,8 @@ from pixlift.host.browser.sources import capture
 from pixlift.host.interface import Content, OnBytes, Report
 
 if TYPE_CHECKING:
+    from pixlift.core import Frame
     from pixlift.core.annotations import Annotations
-    from pixlift.core.frame import Frame
     from pixlift.host.engine import Settings, StartEngine
     from pixlift.host.image_file import ImageFile
     from pixlift.host.video_file import VideoFile

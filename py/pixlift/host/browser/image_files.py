@@ -5,11 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pixlift.core import kernels
-from pixlift.core.errors import warn
-from pixlift.core.limits import check_limit
-from pixlift.core.pixels import HeldPixels, Source
-from pixlift.core.values import Array, Bytes
+from pixlift.core import Array, Bytes, HeldPixels, Source, check_limit, kernels, warn
 from pixlift.formats.images import png_pixels, png_writer
 from pixlift.formats.images.detection import inspect_file, naming
 from pixlift.formats.images.headers import Edit, Header, edited

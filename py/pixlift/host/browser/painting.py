@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.core import Doubles, row_strips
 from pixlift.core.annotations import Annotations, colour_of, palette
-from pixlift.core.limits import row_strips
-from pixlift.core.values import Doubles
 from pixlift.host.browser.canvas import check_canvas_size, new_canvas
 from pixlift.host.browser.drawing import plain_context, put_strips, require_canvas
 from pixlift.host.browser.runtime import js, js_text

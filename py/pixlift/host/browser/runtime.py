@@ -7,7 +7,7 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
-from pixlift.core.values import foreign_class
+from pixlift.core import foreign_class
 
 __all__ = [
     "IN_PYODIDE",

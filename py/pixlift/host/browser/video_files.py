@@ -5,11 +5,8 @@ from collections import deque
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
-from pixlift.core.colour import BT601, Colour
-from pixlift.core.errors import UnsupportedError
-from pixlift.core.limits import check_limit
-from pixlift.core.orientation import Orientation
-from pixlift.core.pixels import Source
+from pixlift.core import Colour, Orientation, Source, UnsupportedError, check_limit
+from pixlift.core.colour import BT601
 from pixlift.core.yuv import pixels_of_planes, pixels_of_rgb
 from pixlift.formats.video.bitstream import Kind, Setup
 from pixlift.formats.video.container import Container
@@ -19,8 +16,8 @@ from pixlift.host.browser import heap, site
 from pixlift.host.browser.files import OpenFile
 from pixlift.host.browser.runtime import JsException, js_object, require, settled, to_js
 from pixlift.host.browser.sources.streamed import DrawnPixels, TypedPixels
+from pixlift.host.browser.sources.video_colours import MATRICES, SRGB
 from pixlift.host.browser.sources.video_frames import PACKED, planes_of
-from pixlift.host.browser.sources.video_labels import MATRICES, SRGB
 from pixlift.host.video_file import Received
 
 _MATRIX_NAMES = {code: name for name, code in MATRICES.items()}

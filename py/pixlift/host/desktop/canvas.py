@@ -5,16 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.core import LONGEST_SIDE, Array, Source, check_limit, type_name, warn
 from pixlift.core.annotations import Annotations
 from pixlift.core.arguments.drawing import as_picture, rgba_of
 from pixlift.core.arguments.images import Image
 from pixlift.core.arguments.scalars import as_integer
-from pixlift.core.errors import warn
-from pixlift.core.limits import LONGEST_SIDE, check_limit
-from pixlift.core.pixels import Source
 from pixlift.core.sources import find_source, raw_source
 from pixlift.core.transparency import laid_over
-from pixlift.core.values import Array, type_name
 
 
 class Canvas:

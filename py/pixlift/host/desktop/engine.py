@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core.values import Array, type_name
+from pixlift.core import Array, type_name
 from pixlift.formats.onnx.description import STRINGS, Tensor, name_of
 from pixlift.host.desktop.extra import library
 from pixlift.host.engine import (

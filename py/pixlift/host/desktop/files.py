@@ -12,7 +12,7 @@ from urllib.request import urlopen
 
 import numpy as np
 
-from pixlift.core.values import type_name
+from pixlift.core import type_name
 
 # What a relative path starts from. pixlift.testing sets the app's folder, as a page would.
 base = Path()

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from pixlift.core.values import type_name
-from pixlift.host.desktop import canvas, encode, files
+from pixlift.core import type_name
+from pixlift.host.desktop import canvas, files
 from pixlift.host.interface import Content, OnBytes, Report, T
 
 if TYPE_CHECKING:
-    from pixlift.core.pixels import Source
-    from pixlift.core.values import Strips
+    from pixlift.core import Source, Strips
     from pixlift.host.engine import Settings, StartEngine
     from pixlift.host.image_file import ImageFile
     from pixlift.host.video_file import VideoFile
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
 class DesktopHost:
     runs_wasm = False
     is_url = staticmethod(files.is_url)
-    encode = staticmethod(encode.encode)
     draw = staticmethod(canvas.draw)
     annotate = staticmethod(canvas.record)
 
@@ -50,6 +48,11 @@ class DesktopHost:
         from pixlift.host.desktop.video_files import DesktopVideo
 
         return DesktopVideo(file)
+
+    async def encode(self, strips: Strips, size: tuple[int, int], kind: str, quality: int) -> bytes:
+        from pixlift.host.desktop.image_files import encode
+
+        return encode(strips, size, kind, quality)
 
     def image_data(self, strips: Strips, size: tuple[int, int]) -> NoReturn:
         raise RuntimeError(

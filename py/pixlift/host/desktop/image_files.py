@@ -1,4 +1,4 @@
-"""Decoding image files through Pillow, to the bytes that a browser gives."""
+"""Image files through Pillow, decoded to the bytes that a browser gives, and encoded."""
 
 import io
 import struct
@@ -8,10 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core import kernels
-from pixlift.core.limits import check_limit, row_strips
-from pixlift.core.orientation import Orientation
-from pixlift.core.values import Array
+from pixlift.core import Array, Orientation, Strips, check_limit, kernels, row_strips
 from pixlift.formats.images.detection import read_header
 from pixlift.formats.images.headers import Edit, edited
 from pixlift.formats.images.png import PngHeader
@@ -107,3 +104,20 @@ class PillowFile(ImageFile):
         if kind.upper() not in pillow.OPEN:  # AVIF, in a build without libavif
             raise OSError(f"cannot decode {self.name}: it is {kind}, which this Pillow lacks")
         return pillow.OPEN[kind.upper()][0]
+
+
+def encode(strips: Strips, size: tuple[int, int], kind: str, quality: int) -> bytes:
+    pillow = library("PIL.Image", f"format={kind!r}")
+    rgba = np.empty((*size, 4), np.uint8)
+    for top, strip in strips:
+        rgba[top : top + len(strip)] = strip
+    image, file = pillow.fromarray(rgba), io.BytesIO()
+    # At the highest quality, browsers keep every colour sample, and make a WebP lossless.
+    if kind == "jpeg":
+        image = pillow.alpha_composite(pillow.new("RGBA", image.size, "white"), image)
+        image.convert("RGB").save(
+            file, kind, quality=quality, subsampling="4:4:4" if quality == 100 else "4:2:0"
+        )
+    else:
+        image.save(file, kind, quality=quality, lossless=quality == 100)
+    return file.getvalue()

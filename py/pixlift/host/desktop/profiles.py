@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core.limits import row_strips
-from pixlift.core.values import Array
+from pixlift.core import Array, row_strips
 from pixlift.formats.images.png import GREY, GREY_ALPHA, PngHeader
 from pixlift.host.desktop.extra import library
 

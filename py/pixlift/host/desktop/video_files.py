@@ -9,10 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.core.colour import Colour
-from pixlift.core.errors import UnsupportedError
-from pixlift.core.limits import MOST_BYTES, check_limit
-from pixlift.core.pixels import HeldPixels, Source
+from pixlift.core import MOST_BYTES, Colour, HeldPixels, Source, UnsupportedError, check_limit
 from pixlift.core.yuv import Planes, pixels_of_planes
 from pixlift.formats.video.bitstream import Kind, Setup
 from pixlift.formats.video.container import Container

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core.values import Bytes
+from pixlift.core import Bytes
 from pixlift.host.browser.runtime import js
 from pixlift.host.webgl.context import Context
 from pixlift.host.webgl.errors import GLError

@@ -3,9 +3,8 @@
 from functools import cached_property
 from typing import Any, Self
 
+from pixlift.core import brief, check_limit
 from pixlift.core.arguments.scalars import as_integer
-from pixlift.core.limits import check_limit
-from pixlift.core.values import brief
 from pixlift.host.webgl.device import Device
 from pixlift.host.webgl.encodings import ENCODINGS
 from pixlift.host.webgl.probes import probe

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pixlift.core.values import Array
+from pixlift.core import Array
 
 RED, RGBA = 0x1903, 0x1908
 UNSIGNED_BYTE, FLOAT, HALF_FLOAT, HALF_FLOAT_OES = 0x1401, 0x1406, 0x140B, 0x8D61

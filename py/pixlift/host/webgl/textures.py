@@ -5,10 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from pixlift.core import Array, Source
 from pixlift.core.arguments.scalars import as_integer
-from pixlift.core.pixels import RGBA, Source
+from pixlift.core.pixels import RGBA
 from pixlift.core.sources import open_source
-from pixlift.core.values import Array
 from pixlift.host.browser import heap
 from pixlift.host.browser.canvas import CANVASES, read_failure
 from pixlift.host.browser.runtime import JsException

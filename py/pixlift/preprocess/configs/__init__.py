@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from pixlift.core.errors import warn
-from pixlift.core.values import brief
+from pixlift.core import brief, warn
 from pixlift.preprocess.configs import hugging_face, timm
 from pixlift.preprocess.configs.families import COMMON, FAMILIES, UNSUPPORTED, Family, Settings
 from pixlift.preprocess.options import Recipe

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core.arguments.colours import as_divisors, per_channel
+from pixlift.core import Normalisation
+from pixlift.core.arguments.arrays import as_divisors, per_channel
 from pixlift.core.arguments.scalars import as_flag, as_integer
-from pixlift.core.normalisation import Normalisation
 from pixlift.geometry.like import LIBRARIES, torchvision
 from pixlift.geometry.plans import Library
 from pixlift.preprocess import fits

@@ -6,8 +6,8 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
+from pixlift.core import brief
 from pixlift.core.arguments.scalars import as_flag, as_integer, as_number_within
-from pixlift.core.values import brief
 from pixlift.geometry.plans import Size
 from pixlift.preprocess import fits
 from pixlift.preprocess.configs.families import Settings

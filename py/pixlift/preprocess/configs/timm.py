@@ -5,10 +5,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from pixlift.core.arguments.colours import as_colour, as_divisors, per_channel
+from pixlift.core import Normalisation, brief
+from pixlift.core.arguments.arrays import as_colour, as_divisors, per_channel
 from pixlift.core.arguments.scalars import as_choice, as_integer, as_number_within
-from pixlift.core.normalisation import Normalisation
-from pixlift.core.values import brief
 from pixlift.geometry.like import LIBRARIES
 from pixlift.preprocess import fits
 from pixlift.preprocess.configs.families import IMAGENET, Settings

@@ -13,10 +13,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from pixlift.core import kernels
+from pixlift.core import Frame, HeldPixels, Source, StreamedPixels, frame_of, kernels
 from pixlift.core.arguments.images import check_source
-from pixlift.core.frame import Frame, frame_of
-from pixlift.core.pixels import HeldPixels, Source, StreamedPixels
 from pixlift.core.sources import open_source
 from pixlift.core.yuv import YuvPixels
 from pixlift.host.browser.canvas import new_canvas
@@ -24,9 +22,8 @@ from pixlift.host.browser.runtime import JsException, has, js
 from pixlift.host.browser.site import video_script
 from pixlift.host.browser.sources import video_frames
 from pixlift.host.browser.sources.find import check_still_open
-from pixlift.host.browser.sources.hdr import by_its_file
 from pixlift.host.browser.sources.streamed import DrawnPixels
-from pixlift.host.browser.sources.video_labels import colour_of
+from pixlift.host.browser.sources.video_colours import by_its_file, colour_of
 
 T = TypeVar("T")
 

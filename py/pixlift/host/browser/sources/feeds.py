@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
+from pixlift.core import Frame, foreign_class, type_name
 from pixlift.core.errors import BrokenSourceError
-from pixlift.core.frame import Frame
-from pixlift.core.values import foreign_class, type_name
 from pixlift.host.browser.canvas import read_failure
 from pixlift.host.browser.runtime import JsException
 from pixlift.host.browser.site import video_script

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from pixlift.core import Source, check_limit
 from pixlift.core.errors import BrokenSourceError, NotReadyError
-from pixlift.core.limits import check_limit
-from pixlift.core.pixels import Source
 from pixlift.core.sources import check_length, find_source, raw_pixels, raw_source
 from pixlift.host.browser.canvas import canvas_of, check_canvas_size
 from pixlift.host.browser.heap import bytes_of_member

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core.limits import row_strips
-from pixlift.core.pixels import RGBA, Fetcher, Order, StreamedPixels
-from pixlift.core.values import Bytes
+from pixlift.core import Bytes, StreamedPixels, row_strips
+from pixlift.core.pixels import RGBA, Fetcher, Order
 from pixlift.host.browser import canvas, heap
 from pixlift.host.browser.runtime import JsException, js
-from pixlift.host.browser.sources.hdr import in_sdr
+from pixlift.host.browser.sources.video_colours import in_sdr
 
 _NEARLY_OPAQUE = 254  # as noise can make it
 

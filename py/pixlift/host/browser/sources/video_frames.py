@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pixlift.core import HeldPixels, Orientation, Source
 from pixlift.core.colour import UNSPECIFIED
-from pixlift.core.orientation import Orientation
-from pixlift.core.pixels import HeldPixels, Order, Source
+from pixlift.core.pixels import Order
 from pixlift.core.yuv import Blocks, Planes, pixels_of_planes
 from pixlift.host.browser import heap
 from pixlift.host.browser.runtime import js, promptly
 from pixlift.host.browser.sources.streamed import TypedPixels
-from pixlift.host.browser.sources.video_labels import SRGB, colour_of
+from pixlift.host.browser.sources.video_colours import SRGB, colour_of
 
 PACKED = {name: Order(name[0] == "B", name[3] == "X") for name in ("RGBA", "RGBX", "BGRA", "BGRX")}
 _PLANAR = re.compile(r"(I420|I422|I444|NV12)(A?)(?:P(\d+))?")

@@ -1,4 +1,4 @@
-"""HDR video that has to be drawn, because its planes cannot be had, or not without an await.
+"""The colours that a browser's frames are labelled with, and HDR whose planes cannot be had.
 
 Chromium draws reference white as 185, and other browsers draw the signal as it is. So we take the
 signal, in whichever way leaves it alone here, and convert it as we do planes.
@@ -12,17 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core.colour import Colour
-from pixlift.core.errors import UnsupportedError
-from pixlift.core.orientation import Orientation
-from pixlift.core.pixels import Source
-from pixlift.core.values import Bytes
+from pixlift.core import Bytes, Colour, Orientation, Source, UnsupportedError
+from pixlift.core.colour import BT601, BT709, BT2020, HLG, PQ, RGB, UNSPECIFIED
 from pixlift.core.yuv import pixels_of_rgb
 from pixlift.formats.video.errors import DamageError, NoVideoError
 from pixlift.host.browser import canvas, heap
 from pixlift.host.browser.files import read_part
 from pixlift.host.browser.runtime import JsException, class_of, has, js, js_object
-from pixlift.host.browser.sources.video_labels import colour_of
 
 # Gives the RGBA of a video or a frame of this height and width, or None.
 _Way = Callable[[Any, int, int], Bytes | None]
@@ -33,6 +29,9 @@ _PROBE_YUV, _PROBE_RGB = (125, 110, 160), (181, 109, 88)
 _MOST_SECONDS = 10  # for a file's header
 
 _gl: Any = None
+MATRICES = {"rgb": RGB, "bt709": BT709, "bt470bg": BT601, "smpte170m": BT601, "bt2020-ncl": BT2020}
+SRGB = "iec61966-2-1"
+_TRANSFERS = {"pq": PQ, "hlg": HLG}
 
 
 def _drawn(video: Any, height: int, width: int) -> Bytes:
@@ -116,3 +115,15 @@ def _asking_for_colour(url: str) -> asyncio.Future[Colour]:
         return Colour()
 
     return asyncio.ensure_future(ask())
+
+
+def colour_of(frame: Any) -> Colour:
+    """What a VideoFrame says of itself, as far as that makes a difference to us."""
+    space = frame.colorSpace
+    transfer = _TRANSFERS.get(space.transfer or "", UNSPECIFIED)
+    return Colour(
+        BT709 if transfer != UNSPECIFIED and space.primaries == "bt709" else UNSPECIFIED,
+        transfer,
+        MATRICES.get(space.matrix or "", UNSPECIFIED),
+        bool(space.fullRange),
+    )
