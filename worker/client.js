@@ -218,7 +218,7 @@ export class PythonWorker {
     else if (type === "spares") this.#shared.spares.keep(message.buffers);
     else if (type === "ask") this.#worker.postMessage({ type: "answer", id });
     else if (type === "pull") this.#sendFrame(message);
-    else if (type === "leave") this.#readerFor(message)?.close();
+    else if (type === "leave") this.#pending.get(id)?.parcel?.endLoop(message.loop);
     else if (type === "item") this.#deliver(message);
     else this.#settle(message);
   }
@@ -242,14 +242,9 @@ export class PythonWorker {
   }
 
   /** @param {Pull} pull */
-  #readerFor({ id, at, loop }) {
-    return this.#pending.get(id)?.parcel?.feeds.get(at)?.open(loop);
-  }
-
-  /** @param {Pull} pull */
   async #sendFrame(pull) {
     try {
-      const taken = await this.#readerFor(pull)?.next();
+      const taken = await this.#pending.get(pull.id)?.parcel?.feedFor(pull.at, pull.loop)?.next();
       this.#worker.postMessage({ ...pull, type: "frame", taken }, taken ? [taken.picture] : []);
     } catch (error) {
       const { name, message } = /** @type {Error} */ (error);

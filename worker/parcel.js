@@ -32,8 +32,10 @@ export class Live {
 }
 
 export class Parcel {
-  /** @type {Map<number, Feed>} by the place of their attachment */
-  feeds = new Map();
+  /** @type {Map<number, HTMLVideoElement | MediaStream>} by the place of their attachment */
+  #videos = new Map();
+  /** @type {Map<number, Feed>} by the number of their loop */
+  #feeds = new Map();
   #text = "";
   /** @type {Attachment[]} */
   #attachments = [];
@@ -113,9 +115,21 @@ export class Parcel {
     canvases.forget(this);
   }
 
+  /** The feed of a loop over one of the call's videos. @param {number} at @param {number} loop */
+  feedFor(at, loop) {
+    if (!this.#feeds.has(loop)) this.#feeds.set(loop, new Feed(Object(this.#videos.get(at))));
+    return this.#feeds.get(loop);
+  }
+
+  /** @param {number} loop */
+  endLoop(loop) {
+    this.#feeds.get(loop)?.close();
+    this.#feeds.delete(loop);
+  }
+
   /** Lets go of what the parcel made. What has moved to the worker is not affected. */
   close() {
-    for (const made of [...this.#made, ...this.feeds.values()]) made.close();
+    for (const made of [...this.#made, ...this.#feeds.values()]) made.close();
     if (this.#isSent) return;
     this.#shared.canvases.forget(this);
     this.#shared.spares.keep(this.#lent.splice(0));
@@ -168,8 +182,10 @@ export class Parcel {
   /** @param {any} value */
   #node(value) {
     if (value instanceof Live || classOf(value).endsWith("MediaStream")) {
-      const at = this.#attach({ live: true });
-      this.feeds.set(at, new Feed(value.source ?? value));
+      const [video, at] = [value.source ?? value, this.#attach({ live: true })];
+      if (video.getVideoTracks?.().length === 0)
+        throw new TypeError("the MediaStream has no video track");
+      this.#videos.set(at, video);
       return { $: "live", at };
     }
     const attachment = this.#attachment(value);

@@ -1,7 +1,7 @@
-// The worker's end of live video. video.js has the page's end, which it asks for each frame.
+// The worker's end of live video. It asks the page's feeds, in video.js, for each frame.
 
 /** @import { Taken } from "./video.js" */
-/** @typedef {(message: object) => void} Post */
+/** @typedef {{ loop: number, taken?: Taken, error?: { name: string, message: string } }} Answer */
 
 const OUTLIVED = {
   name: "CallEndedError",
@@ -10,73 +10,52 @@ const OUTLIVED = {
     "loop within that call, or pass the video to a new one",
 };
 
-/** One `frames` loop, which has its own frames whatever other loops do. */
-class RemoteReader {
-  /** @type {{ resolve: (taken: unknown) => void, reject: (error: Error) => void } | undefined} */
-  #pull;
-  /** @type {Taken | undefined} */
-  #last;
-  #isClosed = false;
-  #post;
-
-  /** @param {Post} post @param {() => void} onClose */
-  constructor(post, onClose) {
-    this.#post = post;
-    this.onClose = onClose;
-  }
-
-  next() {
-    return new Promise((resolve, reject) => {
-      this.#pull = { resolve, reject };
-      if (this.#isClosed) this.receive({ error: OUTLIVED });
-      else this.#post({ type: "pull" });
-    });
-  }
-
-  /** @param {{ taken?: Taken, error?: { name: string, message: string } }} answer */
-  receive({ taken, error }) {
-    this.#last?.picture.close(); // in case Python had stopped waiting for it
-    this.#last = taken;
-    if (error) this.#pull?.reject(new DOMException(error.message, error.name));
-    else this.#pull?.resolve(taken);
-    this.#pull = undefined;
-  }
-
-  close() {
-    this.#isClosed = true;
-    this.receive({ error: OUTLIVED });
-    this.onClose();
-  }
-}
+let lastLoop = 0;
 
 /** A video on the page, which any number of loops can read until its call ends. */
-export class RemoteFeed {
-  /** @type {Map<number, RemoteReader>} */
-  readers = new Map();
-  #count = 0;
+export class RemoteVideo {
+  /** @type {Map<number, (answer: Answer) => void>} for each loop that waits for a frame */
+  #pulls = new Map();
   #isClosed = false;
   #post;
 
-  /** @param {Post} post */
+  /** @param {(message: object) => void} post */
   constructor(post) {
     this.#post = post;
   }
 
+  /** What stands for a Feed, for one loop. */
   open() {
-    const loop = ++this.#count;
-    /** @type {Post} */
-    const post = (message) => this.#post({ ...message, loop });
-    const reader = new RemoteReader(
-      post,
-      () => this.readers.delete(loop) && post({ type: "leave" }),
-    );
-    this.readers.set(loop, reader);
-    if (this.#isClosed) reader.close();
-    return reader;
+    const loop = ++lastLoop;
+    /** @type {Taken | undefined} */
+    let last;
+    const next = async () => {
+      /** @type {Answer} */
+      const { taken, error } = await new Promise((resolve) => {
+        this.#pulls.set(loop, resolve);
+        if (this.#isClosed) this.close();
+        else this.#post({ type: "pull", loop });
+      });
+      if (error) throw new DOMException(error.message, error.name);
+      last = taken;
+      return taken;
+    };
+    const close = () => {
+      last?.picture.close(); // in case Python had stopped waiting for it
+      this.receive({ loop });
+      this.#post({ type: "leave", loop });
+    };
+    return { next, close };
+  }
+
+  /** @param {Answer} answer */
+  receive(answer) {
+    this.#pulls.get(answer.loop)?.(answer);
+    if (!this.#pulls.delete(answer.loop)) answer.taken?.picture.close();
   }
 
   close() {
     this.#isClosed = true;
-    for (const reader of this.readers.values()) reader.close();
+    for (const loop of this.#pulls.keys()) this.receive({ loop, error: OUTLIVED });
   }
 }

@@ -181,32 +181,37 @@ const takenOf = (picture, source) => ({
   url: source.videoWidth && source.currentSrc,
 });
 
-/** A video or a stream, which any number of loops can read. */
+/** One loop's frames. A stream plays in a video of the feed's own, until the feed is closed. */
 class Feed {
-  /** @type {Map<unknown, Reader>} */
-  #readers = new Map();
+  #video;
+  #ownsVideo;
   /** @type {unknown} why a stream did not play */
   #refusal;
-  /** @type {MediaStream | undefined} one that we play ourselves, while any loop reads it */
-  #stream;
+  /** @type {Taken["picture"] | undefined} */
+  #last;
+  #isClosed = false;
+  #isPresented = false;
+  #request = 0;
+  #time = -1;
+  #wake = () => {};
 
   /** @param {HTMLVideoElement | MediaStream} source */
   constructor(source) {
-    if (!("getVideoTracks" in source)) {
-      this.video = source;
-      return;
-    }
-    if (!source.getVideoTracks().length) throw new TypeError("the MediaStream has no video track");
-    this.video = document.createElement("video");
-    this.#stream = source;
+    this.#video = "getVideoTracks" in source ? document.createElement("video") : source;
+    this.#ownsVideo = this.#video !== source;
+    if (!this.#ownsVideo) return;
+    Object.assign(this.#video, { muted: true, playsInline: true, srcObject: source });
+    this.#video.play().catch((error) => {
+      this.#refusal = error;
+    });
   }
 
-  /** Throws if the video has failed. @param {boolean} hasBegun whether it has given a frame */
-  hasEnded(hasBegun) {
-    const { error, srcObject: stream, ended, networkState } = this.video;
+  /** Throws if the video has failed. */
+  #hasEnded() {
+    const { error, srcObject: stream, ended, networkState } = this.#video;
     if (error) throw new DOMException(`the video is broken: ${error.message}`, "BrokenVideoError");
     if (!(stream && "getVideoTracks" in stream)) {
-      const wasUnloaded = hasBegun && !stream && !networkState;
+      const wasUnloaded = this.#last && !stream && !networkState;
       return ended || wasUnloaded;
     }
     if (stream.getVideoTracks().every((track) => track.readyState === "ended")) return true;
@@ -218,88 +223,40 @@ class Feed {
     );
   }
 
-  /** The reader for one loop. @param {unknown} [loop] */
-  open(loop = Symbol()) {
-    if (this.#stream && !this.#readers.size) this.#play(this.#stream);
-    const reader = this.#readers.get(loop) ?? new Reader(this, () => this.#leave(loop));
-    this.#readers.set(loop, reader);
-    return reader;
-  }
-
-  /** @param {MediaStream} stream */
-  #play(stream) {
-    Object.assign(this.video, { muted: true, playsInline: true, srcObject: stream });
-    this.#refusal = undefined;
-    this.video.play().catch((error) => {
-      if (error.name !== "AbortError") this.#refusal = error; // which only our own stop causes
-    });
-  }
-
-  /** @param {unknown} loop */
-  #leave(loop) {
-    this.#readers.delete(loop);
-    if (this.#stream && !this.#readers.size) this.video.srcObject = null;
-  }
-
-  close() {
-    for (const reader of this.#readers.values()) reader.close();
-  }
-}
-
-/** How far one loop has come. */
-class Reader {
-  #feed;
-  #onClose;
-  #closed = false;
-  #presented = true;
-  #request = 0;
-  #time = -1;
-  #wake = () => {};
-  /** @type {Taken["picture"] | undefined} */
-  #last;
-
-  /** @param {Feed} feed @param {() => void} onClose */
-  constructor(feed, onClose) {
-    this.#feed = feed;
-    this.#onClose = onClose;
-  }
-
   /** @returns {Promise<Taken | null>} the newest frame that is not given out yet, or null at the end */
   async next() {
-    const { video } = this.#feed;
-    const announces = Boolean(video.requestVideoFrameCallback);
-    while (!(this.#closed || this.#feed.hasEnded(this.#time >= 0))) {
-      if ((announces ? this.#presented : video.currentTime !== this.#time) && hasFrame(video)) {
+    const video = this.#video;
+    while (!(this.#isClosed || this.#hasEnded())) {
+      if (
+        (this.#request ? this.#isPresented : video.currentTime !== this.#time) &&
+        hasFrame(video)
+      ) {
         this.#time = video.currentTime;
-        if (announces) this.#watch();
+        this.#isPresented = false;
+        this.#request = video.requestVideoFrameCallback?.(() => {
+          this.#isPresented = true;
+          this.#wake();
+        });
         this.#last = await takeFrame(video);
-        if (!this.#closed) return takenOf(this.#last, video);
+        if (!this.#isClosed) return takenOf(this.#last, video);
         this.#last.close();
       }
       await new Promise((resolve) => {
         this.#wake = () => resolve(undefined);
         setTimeout(
           resolve,
-          announces && !this.#presented ? ANNOUNCED_POLL_MS : UNANNOUNCED_POLL_MS,
+          this.#request && !this.#isPresented ? ANNOUNCED_POLL_MS : UNANNOUNCED_POLL_MS,
         );
       });
     }
     return null;
   }
 
-  #watch() {
-    this.#presented = false;
-    this.#request = this.#feed.video.requestVideoFrameCallback(() => {
-      this.#presented = true;
-      this.#wake();
-    });
-  }
-
   close() {
-    this.#closed = true;
+    this.#isClosed = true;
     this.#last?.close(); // in case its loop had stopped waiting for it
-    if (this.#request) this.#feed.video.cancelVideoFrameCallback(this.#request);
-    this.#onClose();
+    if (this.#request) this.#video.cancelVideoFrameCallback(this.#request);
+    if (this.#ownsVideo) this.#video.srcObject = null;
   }
 }
 

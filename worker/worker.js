@@ -2,14 +2,13 @@
 // Named here, these are fetched at once, and not each after the module that needs it.
 import "./bundle.js";
 import "./download.js";
-import "./progress.js";
 import "./entries/current.js";
 import "./interpreter.js";
 import "./lifetime.js";
 import "./site.js";
 import "./video.js";
 import { boot } from "./boot.js";
-import { RemoteFeed } from "./remote.js";
+import { RemoteVideo } from "./remote.js";
 import { downloads } from "./services.js";
 
 /**
@@ -39,7 +38,7 @@ const fatal = (error) =>
 
 /** @param {import("./parcel.js").Attachment} attachment @param {number} id @param {number} at */
 function unpack(attachment, id, at) {
-  if ("live" in attachment) return new RemoteFeed((message) => post({ ...message, id, at }));
+  if ("live" in attachment) return new RemoteVideo((message) => post({ ...message, id, at }));
   if ("pixels" in attachment) {
     const { pixels, width, height, colorSpace } = attachment;
     return new ImageData(pixels, width, height, { colorSpace });
@@ -129,8 +128,8 @@ const handlers = {
   cancel: ({ id }) => python?.cancel(id),
   release: ({ canvasId }) => canvases.delete(canvasId),
   frame(message) {
-    const reader = running.get(message.id)?.unpacked[message.at].readers.get(message.loop);
-    if (reader) reader.receive(message);
+    const video = running.get(message.id)?.unpacked[message.at];
+    if (video) video.receive(message);
     else message.taken?.picture.close();
   },
 };

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pixlift.backends.numpy.unfilter import kernel
+from pixlift.backends.numpy.pixels import unfilter as kernel
 from pixlift.formats.images import png_pixels
 from pixlift.formats.images.detection import naming, read_header
 from pixlift.formats.images.headers import edited

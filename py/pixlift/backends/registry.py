@@ -194,11 +194,13 @@ def _find_kernel(op: str, backend: str) -> Kernel | None:
 
 
 def _built_in_kernel(op: str, backend: str) -> Kernel | None:
-    module = f"pixlift.backends.{backend}.{Op.modules.get(op)}"
-    if backend in _BUILT_IN and op in Op.modules and importlib.util.find_spec(module):
-        kernel: Kernel = importlib.import_module(module).kernel
-        return kernel
-    return None
+    if backend not in _BUILT_IN or op not in Op.places:
+        return None
+    module, function = Op.places[op]
+    name = f"pixlift.backends.{backend}.{module}"
+    return (
+        getattr(importlib.import_module(name), function) if importlib.util.find_spec(name) else None
+    )
 
 
 def try_kernel(op: str, backend: Backend, arguments: dict[str, Any]) -> Any:

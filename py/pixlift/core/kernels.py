@@ -29,16 +29,19 @@ _PUBLIC = ("CropAndResize", "FromPixels", "NonMaxSuppression", "Resize")
 class Op(Generic[P, R]):
     """Decorates a signature. Calling it runs the kernel of the first backend that takes the call.
 
-    A built-in backend serves `to_rgba`, named "_ToRgba", with `kernel` in its module `to_rgba`.
+    A built-in backend serves `find_regions`, named "_FindRegions", with `kernel` in its module of
+    that name. Those that are declared here are small, and lie together in its module `pixels`.
     """
 
     dispatch: ClassVar[Callable[[str, dict[str, Any]], Any]]
-    modules: ClassVar[dict[str, str]] = {}  # by the op's name
+    places: ClassVar[dict[str, tuple[str, str]]] = {}  # each op's module and function, by its name
 
     def __init__(self, signature: Callable[P, R]) -> None:
-        name = signature.__name__.title().replace("_", "")
+        function = signature.__name__
+        name = function.title().replace("_", "")
         self.name = name if name in _PUBLIC else f"_{name}"
-        Op.modules[self.name] = signature.__name__
+        is_here = signature.__module__ == __name__
+        Op.places[self.name] = ("pixels", function) if is_here else (function, "kernel")
 
     def __call__(self, *_: P.args, **arguments: P.kwargs) -> R:
         result: R = Op.dispatch(self.name, arguments)

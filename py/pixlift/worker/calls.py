@@ -6,15 +6,15 @@ import inspect
 import os
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from pixlift.host.messages import received, set_page_url
 from pixlift.worker.failures import describe
-from pixlift.worker.streams import send_items
 from pixlift.worker.values import decode, encode
 
 _script = types.ModuleType("script")
@@ -99,7 +99,7 @@ def call(
                 arguments = decode(text, await received(attachments))
             result = function()(*arguments)
         result = await result if inspect.isawaitable(result) else result
-        return await send_items(name, result, partial(offer, call_id)) if offer else result
+        return await _send_items(name, result, partial(offer, call_id)) if offer else result
 
     _start(call_id, run, settle)
 
@@ -107,3 +107,31 @@ def call(
 def cancel(call_id: int) -> None:
     if task := _tasks.get(call_id):
         task.cancel()
+
+
+async def _send_items(name: str, items: Any, offer: Callable[[Any, Any], Awaitable[bool]]) -> None:
+    """`offer` sends an item, and tells whether another is wanted.
+
+    The first that it sends is None, so that no item is made until the page asks for one.
+    """
+
+    async with AsyncExitStack() as closing:
+        if isinstance(items, AsyncIterator):
+            if hasattr(items, "aclose"):
+                closing.push_async_callback(items.aclose)
+            if not await offer(*encode(None)):
+                return
+            async for item in items:
+                if not await offer(*encode(item)):
+                    return
+        elif isinstance(items, Iterator):
+            if hasattr(items, "close"):
+                closing.callback(items.close)
+            for item in chain([None], items):
+                if not await offer(*encode(item)):
+                    return
+        else:
+            raise TypeError(
+                f"{name} returned a {type(items).__name__}, and stream takes a generator; "
+                "have it yield its results, or use call"
+            )

@@ -1,7 +1,8 @@
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.backends.numpy import lay_over, warp
+from pixlift.backends.numpy import warp
+from pixlift.backends.numpy.pixels import lay_over
 from pixlift.backends.numpy.plans import carry_out
 from pixlift.backends.numpy.tiles import Region, span, tiles
 from pixlift.core import Array, Normalisation, Source
@@ -39,7 +40,7 @@ def _recoloured(image: Array, background: Array | None, result: Array) -> Array:
         pixels = image[span(ys), span(xs)]
         with np.errstate(all="ignore"):
             if background is not None and pixels.shape[2] == 4:
-                pixels = np.asarray(lay_over.kernel(None, rgba=pixels, background=background))
+                pixels = np.asarray(lay_over(None, rgba=pixels, background=background))
             result[span(ys), span(xs)] = _grey(pixels) if channels == 1 else pixels[..., :3]
     return result
 

@@ -7,6 +7,7 @@ from pixlift.backends.wasm.resize import integers
 from pixlift.core import Array, Normalisation, Source
 from pixlift.core.arguments.images import Image
 from pixlift.geometry.batches import BatchItem
+from pixlift.geometry.plans import COPY, Axis, Job
 
 
 @kernels.prepare.kernel
@@ -50,3 +51,11 @@ def _passes(items: list[BatchItem], warps: Array | None, height: int) -> float:
     if warps is not None:
         return warp.passes(warps, heights, [item.job.columns.old for item in items], height)
     return sum(heights) / height if items[1:] else 1
+
+
+def laid_over(rgba: Array, background: Array) -> Array:
+    job = Job(COPY, *(Axis(side, side, range(side)) for side in rgba.shape[:2]))
+    items, rgb = [BatchItem((0, 0), job, (0, 0))], np.empty((*rgba.shape[:2], 3), np.uint8)
+    normalisation = Normalisation(background=background)
+    done = kernel(None, image=rgba, items=items, normalisation=normalisation, out=rgb[None])
+    return done if done is NotImplemented else rgb

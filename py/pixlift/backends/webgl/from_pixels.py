@@ -6,7 +6,7 @@ from numpy.typing import DTypeLike
 
 from pixlift.backends import kernels
 from pixlift.backends.webgl import Backend, unless_the_gpu_fails
-from pixlift.core import Array, Source
+from pixlift.core import Array, Frame, Source
 from pixlift.host.webgl.context import Context
 from pixlift.host.webgl.textures import Texture
 
@@ -39,6 +39,7 @@ void main() {{
 def kernel(
     backend: Backend,
     *,
+    source: object,
     pixels: Source,
     num_channels: int,
     dtype: DTypeLike,
@@ -46,6 +47,8 @@ def kernel(
     **_: object,
 ) -> Array | Awaitable[Array]:
     """With a `timeout` the result is an awaitable, which waits for a fence before it reads."""
+    if isinstance(source, Frame):  # whose pixels would only go to the GPU and back
+        return pixels.read(num_channels, dtype)
     context = backend.context
     with unless_the_gpu_fails(backend, context), ExitStack() as held:
         if max(pixels.height, pixels.width) > context.max_texture_size:

@@ -10,7 +10,7 @@ import numpy as np
 
 from pixlift.core import Array, type_name
 from pixlift.formats.onnx.description import STRINGS, Tensor, name_of
-from pixlift.host.desktop.extra import library
+from pixlift.host.desktop import library
 from pixlift.host.engine import (
     ModelFiles,
     RefusedError,

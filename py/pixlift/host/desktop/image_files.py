@@ -12,8 +12,7 @@ from pixlift.core import Array, Orientation, Strips, check_limit, kernels, row_s
 from pixlift.formats.images.detection import read_header
 from pixlift.formats.images.headers import Edit, edited
 from pixlift.formats.images.png import PngHeader
-from pixlift.host.desktop import profiles
-from pixlift.host.desktop.extra import library
+from pixlift.host.desktop import library, profiles
 from pixlift.host.desktop.files import read_file
 from pixlift.host.image_file import ImageFile, undecodable
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from pixlift.core import Array, row_strips
 from pixlift.formats.images.png import GREY, GREY_ALPHA, PngHeader
-from pixlift.host.desktop.extra import library
+from pixlift.host.desktop import library
 
 # The x and y of white, red, green and blue, as a cHRM chunk has them.
 _SRGB = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)

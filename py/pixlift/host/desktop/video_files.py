@@ -15,7 +15,7 @@ from pixlift.formats.video.bitstream import Kind, Setup
 from pixlift.formats.video.container import Container
 from pixlift.formats.video.errors import DamageError
 from pixlift.formats.video.timeline import BITSTREAMS, Demuxed
-from pixlift.host.desktop.extra import library
+from pixlift.host.desktop import library
 from pixlift.host.desktop.files import open_file
 from pixlift.host.video_file import Received
 

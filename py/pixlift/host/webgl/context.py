@@ -1,17 +1,24 @@
 """A WebGL context that is set up for running fragment shaders over textures."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
+
+import numpy as np
 
 from pixlift.core import brief, check_limit
 from pixlift.core.arguments.scalars import as_integer
 from pixlift.host.webgl.device import Device
 from pixlift.host.webgl.encodings import ENCODINGS
-from pixlift.host.webgl.probes import probe
+from pixlift.host.webgl.errors import GLError
 from pixlift.host.webgl.programs import Program
 from pixlift.host.webgl.textures import Texture, as_pixels
 
 _MOST_PROGRAMS = 64
+_FILL = "precision highp float; uniform vec4 value; void main() { gl_FragColor = value; }"
+# Out of a byte's range, and each as precise as its type can be.
+_VALUES = {"rgba32f": [1 + 2**-22, -3.5, 70000, 0.25], "rgba16f": [1 + 2**-10, -3.5, 300, 0.25]}
 
 
 class Context(Device):
@@ -42,7 +49,7 @@ class Context(Device):
     def _floats(self) -> dict[str, dict[str, bool]]:
         self.check()
         return {
-            ENCODINGS[name].dtype: probe(self, self.run, name) for name in ("rgba32f", "rgba16f")
+            ENCODINGS[name].dtype: _probe(self, self.run, name) for name in ("rgba32f", "rgba16f")
         }
 
     def float_encoding(self, channels: int = 4) -> str | None:
@@ -137,3 +144,34 @@ class Context(Device):
         while self._programs:
             self._unchecked.deleteProgram(self._programs.popitem()[1].handle)
         super().dispose()
+
+
+def _probe(context: Device, run: Callable[..., None], encoding: str) -> dict[str, bool]:
+    """Whether such a texture can be sampled, attached, rendered to, read back and blended.
+
+    It is found by trying, as the extensions do not tell the whole truth.
+    """
+    gl, value = context.gl, np.array(_VALUES[encoding], np.float32)
+    found = dict.fromkeys(("sample", "attach", "render", "read", "blend"), False)
+    with suppress(GLError):
+        texture = Texture(context, 1, 1, encoding)
+        try:
+            context.check("a probe")
+            found["sample"] = True
+            texture.attach()
+            if gl.checkFramebufferStatus(gl.FRAMEBUFFER) != gl.FRAMEBUFFER_COMPLETE:
+                return found
+            found["attach"] = True
+            run(_FILL, texture, value=value)
+            context.check("a probe")
+            found["render"] = True
+            found["read"] = bool((texture.read() == value).all())
+            gl.enable(gl.BLEND)
+            gl.blendFunc(gl.ONE, gl.ONE)
+            run(_FILL, texture, value=value)
+            found["blend"] = bool((texture.read() == 2 * value).all())
+        finally:
+            gl.disable(gl.BLEND)
+            texture.delete()
+    context.require_alive()
+    return found

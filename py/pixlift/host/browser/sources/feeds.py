@@ -1,8 +1,9 @@
 """Live video as Frames. worker/video.js is the feed, on a page and for a worker alike."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -15,15 +16,15 @@ from pixlift.host.browser.sources.capture import receive
 
 
 @dataclass
-class PageFeed:
-    """What arrives in a worker for a video on the page: worker/remote.js's stand-in for a feed."""
+class PageVideo:
+    """What arrives in a worker for a video on the page: worker/remote.js's RemoteVideo."""
 
-    feed: Any
+    remote: Any
 
 
 def frames(value: Any) -> AsyncGenerator[Frame, None]:
-    if isinstance(value, PageFeed):
-        return _read(value.feed)
+    if isinstance(value, PageVideo):
+        return _read(value.remote.open)
     kind = foreign_class(value)
     if kind not in ("HTMLVideoElement", "MediaStream", "CanvasCaptureMediaStream"):
         raise TypeError(
@@ -32,20 +33,20 @@ def frames(value: Any) -> AsyncGenerator[Frame, None]:
         )
     if kind != "HTMLVideoElement" and not value.getVideoTracks().length:
         raise ValueError("video_or_stream is a MediaStream with no video track")
-    return _read(video_script().Feed.new(value))
+    return _read(partial(video_script().Feed.new, value))
 
 
-async def _read(feed: Any) -> AsyncGenerator[Frame, None]:
-    with closing(feed.open()) as reader:
+async def _read(open_feed: Callable[[], Any]) -> AsyncGenerator[Frame, None]:
+    with closing(open_feed()) as feed:
         for index in count():
-            if not (taken := await _next(reader)):
+            if not (taken := await _next(feed)):
                 return
             yield await receive(taken, index)
 
 
-async def _next(reader: Any) -> Any:
+async def _next(feed: Any) -> Any:
     try:
-        return await reader.next()
+        return await feed.next()
     except JsException as error:
         if error.name == "BrokenVideoError":
             raise BrokenSourceError(error.message) from None
