@@ -181,13 +181,6 @@ export class Parcel {
 
   /** @param {any} value */
   #node(value) {
-    if (value instanceof Live || classOf(value).endsWith("MediaStream")) {
-      const [video, at] = [value.source ?? value, this.#attach({ live: true })];
-      if (video.getVideoTracks?.().length === 0)
-        throw new TypeError("the MediaStream has no video track");
-      this.#videos.set(at, video);
-      return { $: "live", at };
-    }
     const attachment = this.#attachment(value);
     return attachment && { $: "object", at: this.#attach(attachment) };
   }
@@ -195,6 +188,13 @@ export class Parcel {
   /** @param {any} value @returns {Attachment | undefined} */
   #attachment(value) {
     const kind = classOf(value);
+    if (value instanceof Live || kind.endsWith("MediaStream")) {
+      const video = value.source ?? value;
+      if (video.getVideoTracks?.().length === 0)
+        throw new TypeError("the MediaStream has no video track");
+      this.#videos.set(this.#attachments.length, video);
+      return { live: true };
+    }
     const isCanvas = kind === "HTMLCanvasElement" || kind === "OffscreenCanvas";
     if (isCanvas && (this.#listed.has(value) || this.#shared.canvases.has(value))) {
       this.#drawnOn.set(value, this.#attachments.length);

@@ -18,6 +18,7 @@ export class RemoteVideo {
   #pulls = new Map();
   #isClosed = false;
   #post;
+  [Symbol.toStringTag] = "RemoteVideo";
 
   /** @param {(message: object) => void} post */
   constructor(post) {

@@ -42,7 +42,7 @@ def diagnostics() -> dict[str, Any]:
             "pyodide": report.pyodide,
             "browser": report.browser,
         },
-        "features": {name: host.has(name) for name in _FEATURES},
+        "features": {name: report.has(name) for name in _FEATURES},
         "canvas_noise": report.canvas_noise,
         "snapshots": report.snapshots,
         "backend": active.name,

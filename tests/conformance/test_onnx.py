@@ -1,14 +1,15 @@
 import asyncio
+import sys
 from contextlib import nullcontext
 
 import numpy as np
 import pytest
 
 import pixlift
-from pixlift.host.browser.runtime import IN_PYODIDE
 from tests.harness.js_tools import evaluate, heap_is_full, heap_size, replaced
 from tests.harness.samples import assert_same, noise, stored_cases
 
+IN_PYODIDE = sys.platform == "emscripten"
 pytestmark = pytest.mark.one_backend
 
 MODELS = {

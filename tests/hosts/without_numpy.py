@@ -42,7 +42,9 @@ def round_trip(least_address):
     assert min(buffer.ctypes.data for buffer in (rgba, rgb, crop)) >= least_address
     data = js.Uint8Array.new(size)
     data.set(js.Uint8Array.of(*range(100)))
-    assert all(map(runtime.is_js, (data, js.Object, js.Array.new(), js.ImageData.new(1, 1))))
+    assert all(
+        map(runtime.foreign_class, (data, js.Object, js.Array.new(), js.ImageData.new(1, 1)))
+    )
     assert runtime.class_of(runtime.js_object({"a": 1})) == "Object"
     assert js.String(runtime.js_text("long " * 99_999)) == "long " * 99_999
     assert heap.bytes_of_member(js.ImageData.new(3, 2), "data").length == 24

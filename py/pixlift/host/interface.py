@@ -31,19 +31,15 @@ class Content(Protocol):
 class Report(NamedTuple):
     """The host's part of `diagnostics`."""
 
-    pyodide: str | None
-    browser: str | None
-    canvas_noise: bool
     snapshots: dict[str, Any]
+    pyodide: str | None = None
+    browser: str | None = None
+    canvas_noise: bool = False
+    has: Callable[[str], bool] = lambda feature: False
 
 
 class Host(Protocol):
-    """Each method imports what it needs, so that an app loads only what it uses."""
-
     runs_wasm: bool
-
-    def has(self, feature: str) -> bool:
-        """Whether JavaScript's global object has this class or function."""
 
     def report(self) -> Report: ...
 

@@ -8,9 +8,8 @@ from pixlift.host.browser import files, heap
 from pixlift.host.browser.drawing import draw
 from pixlift.host.browser.runtime import js, js_text
 from pixlift.host.browser.sources.capture import receive
-from pixlift.host.browser.sources.feeds import PageVideo
 
-__all__ = ["Outbox", "PageVideo", "array_of", "js_text", "received", "set_page_url"]
+__all__ = ["Outbox", "array_of", "js_text", "received", "set_page_url"]
 
 
 def set_page_url(url: str) -> None:

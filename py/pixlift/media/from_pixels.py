@@ -1,8 +1,7 @@
 """from_pixels: any browser source as an array."""
 
 import inspect
-from functools import partial
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -49,12 +48,10 @@ def from_pixels(
     array([[[1, 2, 3],
             [4, 5, 6]]], dtype=uint8)
     """
-    options = _options(num_channels, dtype, display_size)
-    job = _job(source, open_source(source, display_size=options["display_size"]), options, out)
-    result: Any = kernels.from_pixels(**job)
-    return deliver(
-        np.asarray(_read(job, job["pixels"]) if result is NotImplemented else result), out
-    )
+    job = _Job(source, num_channels, dtype, display_size, out)
+    pixels = job.checked(open_source(source, display_size=job.display_size))
+    result = job.offer(pixels)
+    return deliver(job.read(pixels) if result is NotImplemented else np.asarray(result), out)
 
 
 async def from_pixels_async(
@@ -72,50 +69,43 @@ async def from_pixels_async(
     also waits for the GPU without blocking the thread. A wait longer than `timeout` seconds raises
     TimeoutError, and a broken img or video raises OSError.
     """
-    timeout = as_seconds(timeout)
-    options = _options(num_channels, dtype, display_size)
-    pixels = await when_ready(source, timeout, display_size=options["display_size"])
-    job = _job(source, pixels, options, out)
+    timeout, job = as_seconds(timeout), _Job(source, num_channels, dtype, display_size, out)
+    pixels = job.checked(await when_ready(source, timeout, display_size=job.display_size))
     # A kernel gets a video as its planes, so that the colours are the same on every backend. It
     # gets a canvas before any await, as one with WebGL may be cleared during it.
     if pixels.is_video:
-        job["pixels"] = await host.capture(pixels, lambda found: found.owned())
-    backend = active_backend()
-    result: Any = kernels.from_pixels(**job, timeout=timeout)
+        pixels = await host.capture(pixels, lambda found: found.owned())
+    backend, result = active_backend(), job.offer(pixels, timeout=timeout)
     if inspect.isawaitable(result) and (result := await result) is NotImplemented:
         backend.declined[kernels.from_pixels.name] += 1
     if result is NotImplemented:
-        result = await host.capture(job["pixels"], partial(_read, job))
+        result = await host.capture(pixels, job.read)
     return deliver(np.asarray(result), out)
 
 
-class _Options(TypedDict):
-    num_channels: int
-    dtype: np.dtype[Any]
-    display_size: bool
+class _Job:
+    def __init__(self, source: Any, channels: Any, dtype: Any, display_size: Any, out: Any) -> None:
+        self.source, self.out = source, out
+        self.channels = as_integer("num_channels", channels, 1, 4)
+        self.dtype = _UINT8 if dtype is np.uint8 else as_dtype(dtype, _DTYPES)
+        self.display_size = as_flag("display_size", display_size)
 
+    def checked(self, pixels: Source) -> Source:
+        shape = (*check_source("source", pixels).shape[:2], self.channels)
+        check_limit("source, in this dtype,", shape, self.dtype.itemsize)
+        self.out = check_out(self.out, shape, self.dtype, pixels)
+        return pixels
 
-class _Job(_Options):
-    source: Any
-    pixels: Source
-    out: Array | None
+    def offer(self, pixels: Source, **timeout: float) -> Any:
+        return kernels.from_pixels(
+            source=self.source,
+            pixels=pixels,
+            num_channels=self.channels,
+            dtype=self.dtype,
+            display_size=self.display_size,
+            out=self.out,
+            **timeout,
+        )
 
-
-def _options(num_channels: Any, dtype: Any, display_size: Any) -> _Options:
-    return {
-        "num_channels": as_integer("num_channels", num_channels, 1, 4),
-        "dtype": _UINT8 if dtype is np.uint8 else as_dtype(dtype, _DTYPES),
-        "display_size": as_flag("display_size", display_size),
-    }
-
-
-def _job(source: Any, pixels: Source, options: _Options, out: Any) -> _Job:
-    check_source("source", pixels)
-    shape = (pixels.height, pixels.width, options["num_channels"])
-    check_limit("source, in this dtype,", shape, options["dtype"].itemsize)
-    target = check_out(out, shape, options["dtype"], pixels)
-    return {"source": source, "pixels": pixels, "out": target, **options}
-
-
-def _read(job: _Job, pixels: Source) -> Array:
-    return pixels.read(job["num_channels"], job["dtype"], job["out"])
+    def read(self, pixels: Source) -> Array:
+        return pixels.read(self.channels, self.dtype, self.out)

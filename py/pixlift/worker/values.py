@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from pixlift.core import Array, Frame, brief, check_limit, foreign_class
-from pixlift.host.messages import Outbox, PageVideo, array_of, js_text
+from pixlift.host.messages import Outbox, array_of, js_text
 
 _SAFE_INTEGER = 2**53 - 1
 
@@ -40,8 +40,6 @@ def decode(text: str, attachments: Any) -> Any:
                 return array_of(attachments[node["at"]], node["dtype"]).reshape(node["shape"])
             case "object":
                 return attachments[node["at"]]
-            case "live":
-                return PageVideo(attachments[node["at"]])
             case "float":
                 return float(node["text"])
             case "integer":

@@ -5,25 +5,17 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
-from pixlift.core import Strips, type_name
+from pixlift.core import Strips, foreign_class, type_name
 from pixlift.core.arguments.drawing import rgba_strips
 from pixlift.core.arguments.images import Image
 from pixlift.host.browser import heap
 from pixlift.host.browser.canvas import CANVASES, check_canvas_size, paint, read_failure, resize
-from pixlift.host.browser.runtime import (
-    JsException,
-    class_of,
-    is_js,
-    js,
-    js_object,
-    require,
-    settled,
-)
+from pixlift.host.browser.runtime import JsException, js, js_object, require, settled
 from pixlift.host.browser.sources.streamed import DrawnPixels
 
 
 def require_canvas(canvas: object) -> None:
-    if not (is_js(canvas) and class_of(canvas) in CANVASES):
+    if foreign_class(canvas) not in CANVASES:
         raise TypeError(f"canvas is {type_name(canvas)}; expected a canvas or an OffscreenCanvas")
 
 

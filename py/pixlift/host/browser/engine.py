@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core import Array, check_limit, type_name, warn
+from pixlift.core import Array, check_limit, foreign_class, type_name, warn
 from pixlift.formats.onnx.description import DTYPES, STRINGS, Tensor, name_of
 from pixlift.host.browser import heap, site
-from pixlift.host.browser.runtime import JsException, has, is_js, js, js_text, settled, to_js
+from pixlift.host.browser.runtime import JsException, has, js, js_text, settled, to_js
 from pixlift.host.engine import (
     ModelFiles,
     RefusedError,
     Settings,
+    StartEngine,
     UnavailableError,
     as_tensor,
     usual_threads,
@@ -28,12 +29,12 @@ _locks: dict[int, tuple[Any, asyncio.Lock]] = {}
 _abandoned: set[asyncio.Task[Any]] = set()
 
 
-def check_runtime(settings: Settings) -> None:
+def model_runtime(settings: Settings) -> StartEngine:
     runtime = settings.runtime
     if runtime is not None:
         if settings.worker:
             raise ValueError("runtime cannot go with worker=True, which loads the site's own")
-        if not (is_js(runtime) and js.Object.hasOwn(runtime, "InferenceSession")):
+        if not (foreign_class(runtime) and js.Object.hasOwn(runtime, "InferenceSession")):
             raise TypeError(f"runtime is {type_name(runtime)}; expected the onnxruntime-web module")
     elif settings.worker and not site.url_of("onnx"):
         raise RuntimeError("worker=True needs a site that pixlift built, and without --no-onnx")
@@ -42,9 +43,10 @@ def check_runtime(settings: Settings) -> None:
             "onnxruntime-web is not loaded: build the site with pixlift, and without --no-onnx, "
             "or import it in JavaScript and pass it as runtime="
         )
+    return _start
 
 
-async def start(files: ModelFiles, provider: str, settings: Settings) -> "WebEngine":
+async def _start(files: ModelFiles, provider: str, settings: Settings) -> "WebEngine":
     runtime = settings.runtime or await _runtime_for(provider, settings.worker)
     lock = asyncio.Lock()
     if not settings.worker:

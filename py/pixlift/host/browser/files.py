@@ -6,12 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from pixlift.core import type_name
+from pixlift.core import foreign_class, type_name
 from pixlift.host.browser import heap
 from pixlift.host.browser.runtime import (
     JsException,
     class_of,
-    is_js,
     js,
     js_object,
     js_text,
@@ -95,7 +94,7 @@ async def _resolve(
     argument: str, file: Any, check_size: Callable[[int], None], on_bytes: OnBytes | None = None
 ) -> tuple[str, Any]:
     """A name to use in messages, and the content as a Blob or a Uint8Array."""
-    kind = class_of(file) if is_js(file) else None
+    kind = foreign_class(file)
     name = file.name if kind == "File" else argument
     is_url = isinstance(file, str) or kind == "URL"
     is_buffer = isinstance(file, bytes | bytearray | memoryview) or (
@@ -126,11 +125,11 @@ async def _content(name: str, blob: Any) -> Any:
 
 
 async def read_file(
-    argument: str, file: Any, check_size: Callable[[int], None], on_bytes: OnBytes | None = None
-) -> tuple[str, Any]:
-    """A name to use in messages, and the content as a Uint8Array."""
+    argument: str, file: Any, check_size: Callable[[int], None], on_bytes: OnBytes
+) -> tuple[str, heap.JsBytes]:
     name, content = await _resolve(argument, file, check_size, on_bytes)
-    return name, content if class_of(content) == "Uint8Array" else await _content(name, content)
+    is_read = class_of(content) == "Uint8Array"
+    return name, heap.JsBytes(content if is_read else await _content(name, content))
 
 
 class OpenFile:
@@ -150,8 +149,7 @@ class OpenFile:
         return await _content(self.name, self.blob)
 
     async def read(self, start: int, stop: int) -> bytes:
-        part = await _content(self.name, self.blob.slice(start, stop))
-        return heap.from_typed_array(part).tobytes()
+        return bytes(heap.JsBytes(await _content(self.name, self.blob.slice(start, stop))))
 
     def starting_with(self, head: bytes, rest: int) -> Any:
         """A Blob of `head`, and then of the file from `rest` on."""

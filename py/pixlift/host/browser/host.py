@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from pixlift.host.browser import canvas, drawing, files, heap, site
+from pixlift.host.browser import canvas, drawing, feeds, files, heap, site
 from pixlift.host.browser.runtime import has, js, pyodide_js
 from pixlift.host.browser.sources import capture
-from pixlift.host.interface import Content, OnBytes, Report
+from pixlift.host.interface import Content, Report
 
 if TYPE_CHECKING:
-    from pixlift.core import Frame
     from pixlift.core.annotations import Annotations
     from pixlift.host.engine import Settings, StartEngine
     from pixlift.host.image_file import ImageFile
@@ -19,22 +18,19 @@ if TYPE_CHECKING:
 
 
 class BrowserHost:
+    """A method imports what only some apps need, so that the others start sooner."""
+
     runs_wasm = True
-    has = staticmethod(has)
     draw = staticmethod(drawing.draw)
     image_data = staticmethod(drawing.image_data)
     encode = staticmethod(drawing.encode)
     capture = staticmethod(capture.capture)
+    frames = staticmethod(feeds.frames)
+    read_file = staticmethod(files.read_file)
 
     def report(self) -> Report:
         browser = js.navigator.userAgent if has("navigator") else None
-        return Report(pyodide_js.version, browser, canvas.is_noisy(), capture.tally())
-
-    async def read_file(
-        self, argument: str, file: Any, check_size: Callable[[int], None], on_bytes: OnBytes
-    ) -> tuple[str, Content]:
-        name, data = await files.read_file(argument, file, check_size, on_bytes)
-        return name, heap.JsBytes(data)
+        return Report(capture.tally(), pyodide_js.version, browser, canvas.is_noisy(), has)
 
     def joined(self, pieces: Sequence[Content]) -> Content:
         whole, at = js.Uint8Array.new(sum(map(len, pieces))), 0
@@ -65,13 +61,7 @@ class BrowserHost:
 
         paint(canvas, annotations)
 
-    def frames(self, video_or_stream: Any) -> AsyncGenerator[Frame, None]:
-        from pixlift.host.browser.sources.feeds import frames
-
-        return frames(video_or_stream)
-
     def model_runtime(self, settings: Settings) -> StartEngine:
-        from pixlift.host.browser import engine
+        from pixlift.host.browser.engine import model_runtime
 
-        engine.check_runtime(settings)
-        return engine.start
+        return model_runtime(settings)

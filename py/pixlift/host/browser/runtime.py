@@ -9,21 +9,9 @@ from typing import Any, TypeVar
 
 from pixlift.core import foreign_class
 
-__all__ = [
-    "IN_PYODIDE",
-    "JsException",
-    "JsProxy",
-    "class_of",
-    "has",
-    "is_js",
-    "js",
-    "pyodide_js",
-    "to_js",
-]
+__all__ = ["JsException", "js", "pyodide_js", "to_js"]  # beside what is defined here
 
 T = TypeVar("T")
-
-IN_PYODIDE = sys.platform == "emscripten"
 
 if sys.platform == "emscripten":
     import js
@@ -55,13 +43,9 @@ def has(name: str) -> bool:
 def require(name: str, purpose: str) -> Any:
     """A JavaScript global, or a RuntimeError that says what needed it."""
     if not has(name):
-        where = "this browser" if IN_PYODIDE else "desktop Python"
+        where = "this browser" if pyodide_js else "desktop Python"
         raise RuntimeError(f"{purpose} needs the browser's {name}, which {where} does not have")
     return getattr(js, name)
-
-
-def is_js(value: object) -> bool:
-    return isinstance(value, JsProxy)
 
 
 @cache

@@ -15,6 +15,7 @@ from pixlift.host.engine import (
     ModelFiles,
     RefusedError,
     Settings,
+    StartEngine,
     UnavailableError,
     as_tensor,
     usual_threads,
@@ -27,18 +28,19 @@ _LEVELS = {"disabled": "DISABLE_ALL"} | {
 }
 
 
-def check_runtime(settings: Settings) -> None:
+def model_runtime(settings: Settings) -> StartEngine:
     if not hasattr(_runtime(settings), "InferenceSession"):
         raise TypeError(
             f"runtime is {type_name(settings.runtime)}; expected the onnxruntime module"
         )
+    return _start
 
 
 def _runtime(settings: Settings) -> Any:
     return library("onnxruntime", "Session") if settings.runtime is None else settings.runtime
 
 
-async def start(files: ModelFiles, provider: str, settings: Settings) -> "NativeEngine":
+async def _start(files: ModelFiles, provider: str, settings: Settings) -> "NativeEngine":
     if files.too_new and settings.runtime is None:
         raise OSError(
             f"browsers cannot load {files.name}: {files.too_new}. "

@@ -1,32 +1,23 @@
-"""The host on CPython, where libraries stand in for the browser."""
-
-from __future__ import annotations
+"""The host on CPython. It imports the libraries that stand in for a browser when it needs them."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
-from pixlift.core import type_name
-from pixlift.host.desktop import canvas, files
+from pixlift.core import Source, Strips, type_name
+from pixlift.host.desktop import canvas, engine, files, image_files, video_files
 from pixlift.host.interface import Content, OnBytes, Report, T
-
-if TYPE_CHECKING:
-    from pixlift.core import Source, Strips
-    from pixlift.host.engine import Settings, StartEngine
-    from pixlift.host.image_file import ImageFile
-    from pixlift.host.video_file import VideoFile
 
 
 class DesktopHost:
     runs_wasm = False
     is_url = staticmethod(files.is_url)
+    encode = staticmethod(image_files.encode)
     draw = staticmethod(canvas.draw)
     annotate = staticmethod(canvas.record)
-
-    def has(self, feature: str) -> bool:
-        return False
+    model_runtime = staticmethod(engine.model_runtime)
 
     def report(self) -> Report:
-        return Report(None, None, False, {"planes": 0, "bytes": 0, "drawn": 0, "why_drawn": {}})
+        return Report({"planes": 0, "bytes": 0, "drawn": 0, "why_drawn": {}})
 
     async def read_file(
         self, argument: str, file: Any, check_size: Callable[[int], None], on_bytes: OnBytes
@@ -39,20 +30,11 @@ class DesktopHost:
     def report_download(self, loaded: int, total: int | None) -> None:
         """No page is waiting."""
 
-    async def open_image(self, file: Any) -> ImageFile:
-        from pixlift.host.desktop.image_files import PillowFile
+    async def open_image(self, file: Any) -> image_files.PillowFile:
+        return image_files.PillowFile(file)
 
-        return PillowFile(file)
-
-    async def open_video(self, file: Any) -> VideoFile:
-        from pixlift.host.desktop.video_files import DesktopVideo
-
-        return DesktopVideo(file)
-
-    async def encode(self, strips: Strips, size: tuple[int, int], kind: str, quality: int) -> bytes:
-        from pixlift.host.desktop.image_files import encode
-
-        return encode(strips, size, kind, quality)
+    async def open_video(self, file: Any) -> video_files.DesktopVideo:
+        return video_files.DesktopVideo(file)
 
     def image_data(self, strips: Strips, size: tuple[int, int]) -> NoReturn:
         raise RuntimeError(
@@ -67,9 +49,3 @@ class DesktopHost:
             f"video_or_stream is {type_name(video_or_stream)}; expected a video or a MediaStream, "
             "which only a browser has. For a file, use read_video"
         )
-
-    def model_runtime(self, settings: Settings) -> StartEngine:
-        from pixlift.host.desktop import engine
-
-        engine.check_runtime(settings)
-        return engine.start

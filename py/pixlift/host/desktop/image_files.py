@@ -105,7 +105,7 @@ class PillowFile(ImageFile):
         return pillow.OPEN[kind.upper()][0]
 
 
-def encode(strips: Strips, size: tuple[int, int], kind: str, quality: int) -> bytes:
+async def encode(strips: Strips, size: tuple[int, int], kind: str, quality: int) -> bytes:
     pillow = library("PIL.Image", f"format={kind!r}")
     rgba = np.empty((*size, 4), np.uint8)
     for top, strip in strips:

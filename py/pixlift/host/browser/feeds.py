@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncGenerator, Callable
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from typing import Any
@@ -15,17 +14,10 @@ from pixlift.host.browser.site import video_script
 from pixlift.host.browser.sources.capture import receive
 
 
-@dataclass
-class PageVideo:
-    """What arrives in a worker for a video on the page: worker/remote.js's RemoteVideo."""
-
-    remote: Any
-
-
 def frames(value: Any) -> AsyncGenerator[Frame, None]:
-    if isinstance(value, PageVideo):
-        return _read(value.remote.open)
     kind = foreign_class(value)
+    if kind == "RemoteVideo":  # which is how one on the page arrives in a worker
+        return _read(value.open)
     if kind not in ("HTMLVideoElement", "MediaStream", "CanvasCaptureMediaStream"):
         raise TypeError(
             f"video_or_stream is {type_name(value)}; expected a video or a MediaStream. "
