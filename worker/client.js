@@ -3,7 +3,7 @@ import { Backlog } from "./backlog.js";
 import { Canvases } from "./canvases.js";
 import { Items } from "./items.js";
 import { endWithPage } from "./lifetime.js";
-import { Live, Parcel } from "./parcel.js";
+import { Parcel } from "./parcel.js";
 import { Spares } from "./spares.js";
 import { classOf, decode } from "./values.js";
 
@@ -34,7 +34,7 @@ export function live(video) {
   if (!/^HTMLVideoElement$|MediaStream$/.test(classOf(video))) {
     throw new TypeError(`live() takes a video or a MediaStream, not ${classOf(video)}`);
   }
-  return new Live(video);
+  return Object({ [Symbol.toStringTag]: "Live", source: video });
 }
 
 /** @param {string | URL} url */

@@ -24,13 +24,6 @@ import { Feed, takenOf } from "./video.js";
  * @property {import("./spares.js").Spares} spares
  */
 
-export class Live {
-  /** @param {HTMLVideoElement | MediaStream} source */
-  constructor(source) {
-    this.source = source;
-  }
-}
-
 export class Parcel {
   /** @type {Map<number, HTMLVideoElement | MediaStream>} by the place of their attachment */
   #videos = new Map();
@@ -188,7 +181,7 @@ export class Parcel {
   /** @param {any} value @returns {Attachment | undefined} */
   #attachment(value) {
     const kind = classOf(value);
-    if (value instanceof Live || kind.endsWith("MediaStream")) {
+    if (kind === "Live" || kind.endsWith("MediaStream")) {
       const video = value.source ?? value;
       if (video.getVideoTracks?.().length === 0)
         throw new TypeError("the MediaStream has no video track");

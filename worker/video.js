@@ -46,6 +46,7 @@ function paint(
 /** Whether it is the frame that a seek is going to. @param {VideoFrame} frame @param {number} seconds */
 function covers({ timestamp, duration }, seconds) {
   const since = Math.round(seconds * 1e6) - timestamp;
+  // WebKit gives a frame no duration, so there a seek counts as unfinished until `seeked`.
   return since >= 0 && since < (duration ?? 0);
 }
 

@@ -147,7 +147,10 @@ def get_backend() -> str:
 
 
 def register_kernel(op: str, backend: str, kernel: Kernel) -> None:
-    """Make `kernel(backend, **arguments)` serve `op` on `backend`, in place of any other."""
+    """Make `kernel(backend, **arguments)` serve `op` on `backend`, in place of any other.
+
+    docs/kernels.md lists the ops and their arguments.
+    """
     _require_names(op=op, backend=backend)
     if not callable(kernel):
         raise TypeError(f"kernel is of type {type(kernel).__name__}; expected a function")

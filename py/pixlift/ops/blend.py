@@ -9,11 +9,10 @@ from pixlift.core import Array, Frame, check_limit
 from pixlift.core.arguments.arrays import as_array, as_pixel, is_array_like
 from pixlift.core.arguments.drawing import check_dark_floats
 from pixlift.core.arguments.geometry import check_sides
-from pixlift.core.arguments.images import as_image, check_channels_last
+from pixlift.core.arguments.images import as_image, check_channels_last, check_dtype
 from pixlift.core.arguments.masks import as_weights
 from pixlift.geometry.resizes import plan_resize
 from pixlift.geometry.stretches import stretched_over
-from pixlift.ops.arguments import check_dtype
 
 
 def blend(foreground: Any, background: Any, mask: Any) -> Array:

@@ -7,10 +7,9 @@ import numpy as np
 from pixlift.backends import kernels
 from pixlift.core import LONGEST_SIDE, Array
 from pixlift.core.arguments.geometry import as_pixel_boxes, check_sides
-from pixlift.core.arguments.images import as_image, check_channels_last
+from pixlift.core.arguments.images import as_image, check_channels_last, check_dtype
 from pixlift.core.arguments.scalars import as_number_within
 from pixlift.geometry.blurs import Box
-from pixlift.ops.arguments import check_dtype
 
 
 def blur(image: Any, sigma: float, *, boxes: Any = None) -> Array:

@@ -10,6 +10,7 @@ from pixlift.core import Array, check_limit, deliver
 from pixlift.core.arguments.images import (
     as_image_to_sample,
     check_channels_last,
+    check_dtype,
     check_out,
     with_channels,
 )
@@ -17,7 +18,6 @@ from pixlift.core.arguments.scalars import as_size
 from pixlift.geometry.like import LIBRARIES
 from pixlift.geometry.plans import NEAREST_METHODS
 from pixlift.geometry.resizes import check_job, check_method, check_sampling, plan_resize
-from pixlift.ops.arguments import check_dtype
 
 
 def resize(

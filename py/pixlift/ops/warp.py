@@ -11,12 +11,12 @@ from pixlift.core.arguments.geometry import check_sides
 from pixlift.core.arguments.images import (
     as_image_to_sample,
     check_channels_last,
+    check_dtype,
     check_out,
     with_channels,
 )
 from pixlift.core.arguments.scalars import as_choice, as_flag, as_size
-from pixlift.geometry.warps import BORDERS, METHODS, Warp, facing
-from pixlift.ops.arguments import as_matrices, check_dtype
+from pixlift.geometry.warps import BORDERS, METHODS, Warp, as_matrices, facing
 
 
 def warp(
@@ -40,7 +40,7 @@ def warp(
         method: "nearest", "bilinear" or "bicubic".
         border: what is outside the image: "constant", "replicate" or "reflect", which does not
             repeat the edge.
-        border_value: that constant, and what is beyond a horizon: a number, or one a channel.
+        border_value: that constant, and what is beyond a horizon: one number, or one per channel.
         inverse: the matrix goes from the result to the image instead.
         out: an array to write the result into.
 

@@ -17,7 +17,11 @@ from pixlift.geometry.plans import Size
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """A model's input in `batch`, and the way back from its coordinates to the image's."""
+    """A model's input, and the way back from its coordinates to the image's.
+
+    Attributes:
+        batch: the model's input. `row`, in the methods below, chooses one of its items.
+    """
 
     batch: Array
     _canvas: Size = field(repr=False)
@@ -26,14 +30,14 @@ class Prepared:
 
     @cached_property
     def sizes(self) -> NDArray[np.int64]:
-        """(B, 2): the height and width of each item's picture, before it was padded."""
+        """int64 (B, 2): the height and width of each item's picture, before it was padded."""
         return np.array([[*map(len, item.window())] for item in self._items], np.int64).reshape(
             -1, 2
         )
 
     @cached_property
     def pixel_mask(self) -> NDArray[np.int64]:
-        """(B, h, w): 1 where an item has its picture, and 0 in the padding."""
+        """int64 (B, h, w): 1 where an item has its picture, and 0 in the padding."""
         check_limit("pixel_mask", (len(self._items), *self._canvas), 8)
         masks = np.zeros((len(self._items), *self._canvas), np.int64)
         for mask, (ys, xs) in zip(masks, map(BatchItem.window, self._items), strict=True):

@@ -9,13 +9,12 @@ from numpy.typing import DTypeLike
 from pixlift.backends import kernels
 from pixlift.core import Array, Source, check_limit, foreign_class, type_name
 from pixlift.core.arguments.drawing import check_dark_floats, refuse_fractional_alpha
-from pixlift.core.arguments.images import Image, as_stored_image, in_colour
+from pixlift.core.arguments.images import Image, as_stored_image, check_dtype, in_colour
 from pixlift.core.arguments.scalars import as_choice, as_dtype
 from pixlift.geometry.batches import BatchItem
 from pixlift.geometry.like import LIBRARIES
 from pixlift.geometry.plans import Job, Request, Size
 from pixlift.geometry.resizes import check_job, check_method
-from pixlift.ops.arguments import check_dtype
 from pixlift.preprocess import regions
 from pixlift.preprocess.framing import Placement
 from pixlift.preprocess.options import Recipe, as_fit, as_framing, as_normalisation

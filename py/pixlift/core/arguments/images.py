@@ -132,3 +132,8 @@ def check_out(out: Any, shape: tuple[int, ...], dtype: DTypeLike, *inputs: Any) 
         if isinstance(array, np.ndarray) and _overlap(out, array):
             raise ValueError("out overlaps an input; give it memory of its own")
     return np.asarray(out) if out.flags.c_contiguous and out.flags.aligned else None
+
+
+def check_dtype(dtype: np.dtype[Any]) -> None:
+    if dtype not in (np.uint8, np.float32):
+        raise TypeError(wrong_dtype(dtype, "uint8 or float32"))

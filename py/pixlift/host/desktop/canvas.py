@@ -17,7 +17,7 @@ from pixlift.core.transparency import laid_over
 class Canvas:
     """A canvas for `draw` and `annotate`, and a source for any op.
 
-    As in a browser, it starts clear, 150 high and 300 wide, and setting a side clears it.
+    As in a browser, it starts clear and 150 by 300, and setting `height` or `width` clears it.
 
     Args:
         image: what to draw on it first.

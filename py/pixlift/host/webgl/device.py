@@ -70,7 +70,7 @@ class Device:
         errors.check(self._unchecked, during)
 
     def attach(self, handle: Any) -> None:
-        """Make a GL texture the one that is drawn to and read from."""
+        # It becomes the texture that is drawn to and read from.
         gl = self.gl
         gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, handle, 0)
 

@@ -32,7 +32,7 @@ def as_pixels(data: Any) -> Source | Array:
 class Texture:
     """Pixels on the GPU. Row 0 of an array is at y = 0, and sampling is nearest.
 
-    Leaving a `with` block releases it.
+    It has `height`, `width` and `encoding`. Leaving a `with` block releases it.
     """
 
     def __init__(self, context: Device, height: int, width: int, encoding: str) -> None:

@@ -70,7 +70,7 @@ async def capture(
             _taken["planes" if isinstance(best, YuvPixels) else "bytes"] += 1
         except (_ObstacleError, JsException) as error:
             _drawn[error.name if isinstance(error, JsException) else str(error)] += 1
-            # Drawing it either works, or gives the error that any other read would.
+            # WebKit cannot copy RGBX or BGRX. Drawing either works, or gives any read's error.
             best = await still.drawn()
         if url and label:
             best = await by_its_file(best, label, url)
