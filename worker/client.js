@@ -114,11 +114,7 @@ export class PythonWorker {
     return python;
   }
 
-  /**
-   * @param {string} name
-   * @param {unknown[]} [args]
-   * @param {Api.CallOptions} [options]
-   */
+  /** @type {Api.PythonWorker["call"]} */
   call(name, args = [], options = {}) {
     return this.#call(++this.#lastId, name, args, options);
   }

@@ -10,17 +10,8 @@ from pixlift.backends import registry
 from pixlift.host import host
 
 _FEATURES = (
-    "document",
-    "ImageData",
-    "OffscreenCanvas",
-    "HTMLCanvasElement",
-    "HTMLImageElement",
-    "HTMLVideoElement",
-    "ImageBitmap",
-    "createImageBitmap",
-    "VideoFrame",
-    "WebGLRenderingContext",
-    "WebGL2RenderingContext",
+    "document ImageData OffscreenCanvas HTMLCanvasElement HTMLImageElement HTMLVideoElement "
+    "ImageBitmap createImageBitmap VideoFrame WebGLRenderingContext WebGL2RenderingContext"
 )
 
 
@@ -42,7 +33,7 @@ def diagnostics() -> dict[str, Any]:
             "pyodide": report.pyodide,
             "browser": report.browser,
         },
-        "features": {name: report.has(name) for name in _FEATURES},
+        "features": {name: report.has(name) for name in _FEATURES.split()},
         "canvas_noise": report.canvas_noise,
         "snapshots": report.snapshots,
         "backend": active.name,

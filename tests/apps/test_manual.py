@@ -23,13 +23,6 @@ def test_the_commands_parse():
     }
 
 
-def test_the_reference_describes_every_public_name():
-    """The reference comes from reading the source, and these names come from running it."""
-    names = [name for module in MODULES for name in importlib.import_module(module).__all__]
-    described = re.findall(r"(?m)^### `(\w+)`\n\n(?:`[^`\n]*`\n\n)?+[^#]", reference())
-    assert sorted(described) == sorted(name for name in names if name != "__version__")
-
-
 def links():
     """Each link in the manual, and each mention of a page in the source, as (file, target, anchor)."""
     for page in (*PAGES.values(), ROOT / "CHANGELOG.md"):

@@ -8,13 +8,16 @@ import pytest
 from pixlift.cli.runtime import runtime_files
 from tools.toolchain import ROOT
 
+# A heading, any signature, and then some words.
+_DESCRIBED = r"(?m)^### `(\w+)`\n\n(?:`[^`\n]*`\n\n)?+[^#]"
+
 
 @pytest.mark.parametrize("module", ["pixlift", "pixlift.onnx", "pixlift.testing", "pixlift.webgl"])
 def test_a_module_exports_what_the_reference_describes(module):
     reference = (ROOT / "docs/api.md").read_text()
     section = reference.partition(f"\n## `{module}`\n")[2].partition("\n## ")[0]
     imported = importlib.import_module(module)
-    assert sorted(re.findall(r"(?m)^### `(\w+)`$", section)) == sorted(imported.__all__)
+    assert sorted(re.findall(_DESCRIBED, section)) == sorted(imported.__all__)
     assert [name for name in imported.__all__ if not hasattr(imported, name)] == []
 
 

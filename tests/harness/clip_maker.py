@@ -4,6 +4,7 @@ A clip is a dict: its `content`, and for each frame that it should give, its `ti
 `widths` and `colours`.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 import io
 import os
 import random
@@ -46,7 +47,13 @@ MUXERS = {
 }
 
 
-def encode(
+def encode(*arguments, **settings):
+    """As root, SVT-AV1 makes its thread real-time, and with it every browser that is started later."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(_encode, *arguments, **settings).result()
+
+
+def _encode(
     pictures, times, encoder, muxer, *, matrix=1, full_range=False, bits=8, degrees=0, **context
 ):
     """`times` are in milliseconds. A picture may have alpha."""

@@ -10,13 +10,8 @@ from urllib.parse import quote
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 from wsgiref.types import StartResponse, WSGIEnvironment
 
-from werkzeug.exceptions import (
-    Forbidden,
-    HTTPException,
-    InternalServerError,
-    MethodNotAllowed,
-    NotFound,
-)
+from werkzeug import exceptions
+from werkzeug.exceptions import HTTPException
 from werkzeug.utils import redirect, send_file
 from werkzeug.wrappers import Request, Response
 from werkzeug.wsgi import FileWrapper
@@ -77,9 +72,9 @@ class SiteServer(ThreadingMixIn, WSGIServer):
     def _send(self, request: Request) -> Response:
         # Another site could point its own name at this machine, and then read the app.
         if request.headers.get("Host", "").partition(":")[0] not in _LOCAL_NAMES:
-            raise Forbidden("open this site as localhost")
+            raise exceptions.Forbidden("open this site as localhost")
         if request.method not in ("GET", "HEAD"):
-            raise MethodNotAllowed(["GET", "HEAD"])
+            raise exceptions.MethodNotAllowed(["GET", "HEAD"])
         name = request.path.lstrip("/")
         if not name or name.endswith("/"):
             name += "index.html"
@@ -89,10 +84,10 @@ class SiteServer(ThreadingMixIn, WSGIServer):
             if self._find(f"{name}/index.html"):
                 return redirect(f"/{quote(name)}/")
         except MissingError as error:
-            raise NotFound(str(error)) from None
+            raise exceptions.NotFound(str(error)) from None
         except (CommandError, OSError) as error:
-            raise InternalServerError(str(error)) from None
-        raise NotFound("the site has no such file")
+            raise exceptions.InternalServerError(str(error)) from None
+        raise exceptions.NotFound("the site has no such file")
 
 
 def _file_response(name: str, file: Path | bytes, request: Request) -> Response:

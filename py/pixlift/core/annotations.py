@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.core.values import Doubles
+from pixlift.core.values import Array, Doubles
 
 _COLOURS = 1024
 # A step round the hues that keeps any few classes in a row far apart.
@@ -24,7 +24,7 @@ class Annotations(NamedTuple):
     points: Doubles | None
     labels: list[str] | None
     classes: list[int | str] | None
-    mask: NDArray[Any] | None
+    mask: Array | None
 
     def outlines(self) -> list[list[Doubles]]:
         """The (K, 2) points of each box, each polygon and each group of points.

@@ -1,9 +1,9 @@
 """The eight ways in which a stored picture can lie."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from numpy.typing import NDArray
+from pixlift.core.values import Array
 
 
 class Orientation(NamedTuple):
@@ -31,14 +31,14 @@ class Orientation(NamedTuple):
     def size(self, height: int, width: int) -> tuple[int, int]:
         return (width, height) if self.transpose else (height, width)
 
-    def _flipped(self, array: NDArray[Any]) -> NDArray[Any]:
+    def _flipped(self, array: Array) -> Array:
         return array[:: -1 if self.flip_down else 1, :: -1 if self.flip_across else 1]
 
-    def upright(self, stored: NDArray[Any]) -> NDArray[Any]:
+    def upright(self, stored: Array) -> Array:
         """A view."""
         return self._flipped(stored.swapaxes(0, 1) if self.transpose else stored)
 
-    def stored(self, upright: NDArray[Any]) -> NDArray[Any]:
+    def stored(self, upright: Array) -> Array:
         """The view that, when it is filled with the stored picture, makes `upright` so."""
         flipped = self._flipped(upright)
         return flipped.swapaxes(0, 1) if self.transpose else flipped

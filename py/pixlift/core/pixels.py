@@ -4,16 +4,16 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from pixlift.core import kernels
 from pixlift.core.limits import row_strips
 from pixlift.core.orientation import Orientation
 from pixlift.core.transparency import laid_over
-from pixlift.core.values import Bytes, Strips
+from pixlift.core.values import Array, Bytes, Strips
 
 # Copies `count` rows from `top` on to an address in the heap.
 Fetcher = Callable[[int, int, int], None]
@@ -58,8 +58,8 @@ class Source(ABC):
         return self
 
     def read(
-        self, channels: int = 3, dtype: DTypeLike = np.uint8, out: NDArray[Any] | None = None
-    ) -> NDArray[Any]:
+        self, channels: int = 3, dtype: DTypeLike = np.uint8, out: Array | None = None
+    ) -> Array:
         """The first `channels`, in a new array or in `out`, which may have any strides."""
         if out is None:
             out = np.empty((self.height, self.width, channels), dtype)
@@ -82,7 +82,7 @@ class Source(ABC):
     def rgb_rows(self, top: int, bottom: int) -> "Bytes | Source":
         """Some rows, without their alpha."""
 
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.asarray(self.read(), dtype)
 
 
@@ -163,8 +163,8 @@ class StreamedPixels(Source):
         return out
 
     def read(
-        self, channels: int = 3, dtype: DTypeLike = np.uint8, out: NDArray[Any] | None = None
-    ) -> NDArray[Any]:
+        self, channels: int = 3, dtype: DTypeLike = np.uint8, out: Array | None = None
+    ) -> Array:
         is_plain = (channels, np.dtype(dtype), self.order) == (4, self.dtype, RGBA)
         if is_plain and (out is None or out.flags.c_contiguous):
             return self.fetch_all(out)

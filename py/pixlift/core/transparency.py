@@ -1,19 +1,18 @@
 """Laying a picture over a background, as Pillow's `alpha_composite` does."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from pixlift.core import kernels
 from pixlift.core.limits import row_strips
+from pixlift.core.values import Array
 
 WHITE = np.full(3, 255, np.float32)
 _DEEP_WHITE = 65535
 
 
 def laid_over(
-    rgba: NDArray[Any], background: NDArray[np.float32] = WHITE, channels: int = 3
+    rgba: Array, background: NDArray[np.float32] = WHITE, channels: int = 3
 ) -> NDArray[np.uint8]:
     """The first `channels` of R, G, B and an alpha of 255, from bytes."""
     height, width = rgba.shape[:2]

@@ -1,17 +1,16 @@
 """A video frame's planes, and the one rule that takes them to RGB on every host."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pixlift.core import kernels
 from pixlift.core.colour import RGB, Colour
 from pixlift.core.orientation import Orientation
 from pixlift.core.pixels import HeldPixels, Source
 from pixlift.core.recolouring import Recolouring, recolouring, yuv_matrix
-from pixlift.core.values import Bytes
+from pixlift.core.values import Array, Bytes
 
 
 class Colours(NamedTuple):
@@ -35,7 +34,7 @@ def colours_of(matrix: int, full_range: bool) -> Colours:
     return Colours(gain, 17 - black * gain // 4, of_u, of_v)
 
 
-def _narrowed(samples: NDArray[Any], bits: int) -> Bytes:
+def _narrowed(samples: Array, bits: int) -> Bytes:
     """Deeper samples, rounded to 8 bits."""
     if bits == 8:
         return samples
@@ -102,9 +101,9 @@ class YuvPixels(Source):
 class Planes(NamedTuple):
     """A frame as it was decoded. `luma` and `alpha` are (H, W, 1), and `chroma` is U and V."""
 
-    luma: NDArray[Any]
-    chroma: NDArray[Any]
-    alpha: NDArray[Any] | None
+    luma: Array
+    chroma: Array
+    alpha: Array | None
     shifts: tuple[int, int]  # by how many bits chroma is smaller, down and across
     bits: int
 

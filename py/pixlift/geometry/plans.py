@@ -11,6 +11,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.core import Array
+
 Indices = NDArray[np.int32]
 Size = tuple[int, int]
 
@@ -28,7 +30,7 @@ class Axis(NamedTuple):
     def indices(self) -> Indices:
         return np.arange(self.outputs.start, self.outputs.stop, dtype=np.int32)
 
-    def clamped(self, inputs: NDArray[Any]) -> Indices:
+    def clamped(self, inputs: Array) -> Indices:
         return np.minimum(np.maximum(inputs.astype(np.int32), 0), self.old - 1)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from pixlift.core import Array
-from pixlift.formats.onnx.description import DTYPES, Description, Tensor, name_of
+from pixlift.formats.onnx.description import Description, Tensor
 from pixlift.host.interface import Content
 
 
@@ -22,6 +22,10 @@ class Settings(NamedTuple):
     threads: int | None
     worker: bool
     options: dict[str, Any]
+
+    def threads_on(self, cores: int) -> int:
+        """Beyond four, few models gain, and phones go on to their slow cores."""
+        return self.threads or min(cores, 4)
 
 
 class UnavailableError(Exception):
@@ -47,19 +51,3 @@ class Engine(Protocol):
 
 
 StartEngine = Callable[[ModelFiles, str, Settings], Awaitable[Engine]]  # on one provider
-
-
-def usual_threads(cores: int) -> int:
-    """Beyond four, few models gain, and phones go on to their slow cores."""
-    return min(cores, 4)
-
-
-def as_tensor(dtype: str | None, shape: Sequence[Any] | None) -> Tensor:
-    """From a runtime's words, in which a scalar and an unknown rank are alike."""
-    known = next((kind for kind in DTYPES if name_of(kind) == dtype), None)
-    # A length with no name may come as -1, as its bits, or as None.
-    lengths = (
-        n if isinstance(n, str) or 0 <= (-1 if n is None else n) < 1 << 31 else None
-        for n in shape or ()
-    )
-    return Tensor(known, tuple(lengths) or None)

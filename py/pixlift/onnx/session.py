@@ -67,7 +67,7 @@ class Session:
         """Load a model from a URL, bytes or a Blob, or on the desktop from a path.
 
         Args:
-            runtime: the onnxruntime-web module. By default it is the site's.
+            runtime: an onnxruntime-web module, in place of the site's. It cannot go with `worker`.
                 On the desktop, pass onnxruntime to load a model that is too new for a site.
             providers: in order of preference. Falling back to a later one warns.
             threads: by default one for each core, up to four. A page has more than one only if it

@@ -9,7 +9,7 @@ from pixlift.core import Array, Frame, check_limit
 from pixlift.core.arguments.arrays import as_array, as_pixel, is_array_like
 from pixlift.core.arguments.drawing import check_dark_floats
 from pixlift.core.arguments.geometry import check_sides
-from pixlift.core.arguments.images import as_image, check_channels_last, check_dtype
+from pixlift.core.arguments.images import as_image, check_dtype
 from pixlift.core.arguments.masks import as_weights
 from pixlift.geometry.resizes import plan_resize
 from pixlift.geometry.stretches import stretched_over
@@ -65,7 +65,6 @@ def _as_layer(name: str, value: Any) -> Array:
     except (TypeError, ValueError) as error:
         raise type(error)(f"{name}: {error}") from None
     check_sides(name, image.shape[:2])
-    check_channels_last(image.shape)
     return np.asarray(image)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from pixlift.backends import kernels
 from pixlift.core import LONGEST_SIDE, Array
 from pixlift.core.arguments.geometry import as_pixel_boxes, check_sides
-from pixlift.core.arguments.images import as_image, check_channels_last, check_dtype
+from pixlift.core.arguments.images import as_image, check_dtype
 from pixlift.core.arguments.scalars import as_number_within
 from pixlift.geometry.blurs import Box
 
@@ -32,7 +32,6 @@ def blur(image: Any, sigma: float, *, boxes: Any = None) -> Array:
     image = as_image(image, (2, 3), "one image: (H, W) or (H, W, C)")
     check_dtype(image.dtype)
     check_sides("image", image.shape[:2])
-    check_channels_last(image.shape)
     places = [np.s_[:, :]] if boxes is None else [*map(_place_of, as_pixel_boxes(boxes))]
     original = np.asarray(image)
     if original.dtype.kind == "f" and not np.isfinite(original).all():

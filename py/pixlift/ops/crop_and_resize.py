@@ -9,12 +9,7 @@ from numpy.typing import NDArray
 from pixlift.backends import kernels
 from pixlift.core import Array, check_limit, deliver, warn
 from pixlift.core.arguments.arrays import as_array, as_boxes
-from pixlift.core.arguments.images import (
-    as_image_to_sample,
-    check_channels_last,
-    check_out,
-    wrong_dtype,
-)
+from pixlift.core.arguments.images import as_image, check_dtype, check_out
 from pixlift.core.arguments.scalars import as_choice, as_number, as_size
 
 _DTYPES = frozenset(map(np.dtype, ("u1", "u2", "i1", "i2", "i4", "i8", "f2", "f4", "f8")))
@@ -61,12 +56,10 @@ def crop_and_resize(
     method = as_choice("method", method, ("bilinear", "nearest"))
     is_half_pixel = as_choice("sampling", sampling, _SAMPLINGS) == "half_pixel"
     fill = ctypes.c_float(as_number("extrapolation_value", extrapolation_value)).value
-    image = as_image_to_sample(
-        image, (3, 4), "(N, H, W, C) or (H, W, C); for grey, pass image[..., None]"
+    image = as_image(
+        image, (3, 4), "(N, H, W, C) or (H, W, C); for grey, pass image[..., None]", keep_raw=True
     )
-    if image.dtype not in _DTYPES:
-        raise TypeError(wrong_dtype(image.dtype, "uint8, uint16, a signed integer or a float"))
-    check_channels_last(image.shape)
+    check_dtype(image.dtype, _DTYPES, "uint8, uint16, a signed integer or a float")
     if image.ndim == 3 and isinstance(image, np.ndarray):
         image = image[None]
     boxes = as_boxes(boxes, "y1, x1, y2, x2")

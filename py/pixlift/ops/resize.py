@@ -7,13 +7,7 @@ import numpy as np
 
 from pixlift.backends import kernels
 from pixlift.core import Array, check_limit, deliver
-from pixlift.core.arguments.images import (
-    as_image_to_sample,
-    check_channels_last,
-    check_dtype,
-    check_out,
-    with_channels,
-)
+from pixlift.core.arguments.images import as_image, check_dtype, check_out, with_channels
 from pixlift.core.arguments.scalars import as_size
 from pixlift.geometry.like import LIBRARIES
 from pixlift.geometry.plans import NEAREST_METHODS
@@ -50,12 +44,11 @@ def resize(
     size = as_size("size", size)
     check_method(method, like)
     check_sampling(sampling, like)
-    image = as_image_to_sample(image, (2, 3, 4), "(H, W), (H, W, C) or (N, H, W, C)")
+    image = as_image(image, (2, 3, 4), "(H, W), (H, W, C) or (N, H, W, C)", keep_raw=True)
     batch, channels = image.shape[:-3], image.shape[2:][-1:]
     if method not in NEAREST_METHODS:
         check_dtype(image.dtype)
         _check_channels(math.prod(channels), image.dtype, like)
-    check_channels_last(image.shape)
     images = with_channels(image)
     if isinstance(images, np.ndarray) and not batch:
         images = images[None]

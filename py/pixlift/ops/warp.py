@@ -8,13 +8,7 @@ from pixlift.backends import kernels
 from pixlift.core import Array, check_limit, deliver
 from pixlift.core.arguments.arrays import as_pixel
 from pixlift.core.arguments.geometry import check_sides
-from pixlift.core.arguments.images import (
-    as_image_to_sample,
-    check_channels_last,
-    check_dtype,
-    check_out,
-    with_channels,
-)
+from pixlift.core.arguments.images import as_image, check_dtype, check_out, with_channels
 from pixlift.core.arguments.scalars import as_choice, as_flag, as_size
 from pixlift.geometry.warps import BORDERS, METHODS, Warp, as_matrices, facing
 
@@ -53,7 +47,7 @@ def warp(
     size = as_size("size", size)
     as_choice("method", method, METHODS)
     as_choice("border", border, BORDERS)
-    image = as_image_to_sample(image, (2, 3), "one image: (H, W) or (H, W, C)")
+    image = as_image(image, (2, 3), "one image: (H, W) or (H, W, C)", keep_raw=True)
     if method != "nearest":
         check_dtype(image.dtype)
     matrices, inverses, is_stack = as_matrices("matrix", matrix)
@@ -64,7 +58,6 @@ def warp(
     check_limit("size, for each matrix,", (len(matrices) or 1, *size, len(fill)), fill.itemsize)
     check_sides("image", old)
     check_sides("size", size)
-    check_channels_last(image.shape)
     shape = ((len(matrices),) if is_stack else ()) + size + image.shape[2:]
     result = check_out(out, shape, fill.dtype, image)
     if result is None:

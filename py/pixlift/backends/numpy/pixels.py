@@ -2,16 +2,7 @@
 
 import numpy as np
 
-from pixlift.core import (
-    Array,
-    Bytes,
-    Floats,
-    HeldPixels,
-    StreamedPixels,
-    Strips,
-    kernels,
-    row_strips,
-)
+from pixlift.core import Array, Floats, HeldPixels, StreamedPixels, Strips, kernels, row_strips
 from pixlift.core.arguments.images import Image
 from pixlift.core.recolouring import LAST, Recolouring
 from pixlift.core.yuv import YuvPixels
@@ -73,7 +64,7 @@ def lay_over(_: object, *, rgba: Array, background: Array) -> Array:
 @kernels.recolour.kernel
 def recolour(
     _: object, *, luma: Array, chroma: Array, shifts: tuple[int, int], recolouring: Recolouring
-) -> Bytes:
+) -> Array:
     height, width = luma.shape[:2]
     out = np.empty((height, width, 3), np.uint8)
     columns = np.arange(width) >> shifts[1]
@@ -114,7 +105,7 @@ def to_rgba(_: object, *, image: Array, white: float) -> Strips:
 
 
 @kernels.unfilter.kernel
-def unfilter(_: object, *, filtered: Array, above: Array, pixel_bytes: int) -> Bytes:
+def unfilter(_: object, *, filtered: Array, above: Array, pixel_bytes: int) -> Array:
     rows = filtered[:, 1:].copy()
     for kind, row in zip(filtered[:, 0], rows, strict=True):
         if kind == _SUB:

@@ -1,5 +1,6 @@
 """Arguments that are images, which are arrays or sources, and the caller's `out=`."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -39,16 +40,14 @@ def in_colour(value: Any) -> Any:
     return (value.convert("LA") if value.mode == "La" else value).convert("RGBA")
 
 
-def as_image(value: Any, ranks: tuple[int, ...], expected: str) -> Image:
-    """As `as_stored_image`, but a source is as it looks, which is over white."""
-    image = as_stored_image(value, ranks, expected)
-    return image.shown() if isinstance(image, Source) else image
+def as_image(value: Any, ranks: tuple[int, ...], expected: str, *, keep_raw: bool = False) -> Image:
+    """An op's image, whose channels come last. A source is as it looks, which is over white.
 
-
-def as_image_to_sample(value: Any, ranks: tuple[int, ...], expected: str) -> Image:
-    """As `as_image`, but an ImageData and raw data are numbers, as an array is."""
+    With `keep_raw`, an ImageData and raw data are numbers, as an array is.
+    """
     image = as_stored_image(value, ranks, expected)
-    return image.shown() if isinstance(image, Source) and not image.is_raw else image
+    _check_channels_last(image.shape)
+    return image.shown() if isinstance(image, Source) and not (keep_raw and image.is_raw) else image
 
 
 def as_stored_image(value: Any, ranks: tuple[int, ...], expected: str) -> Image:
@@ -75,16 +74,7 @@ def as_stored_image(value: Any, ranks: tuple[int, ...], expected: str) -> Image:
     return image if image.dtype.isnative else image.astype(image.dtype.newbyteorder("="))
 
 
-def wrong_dtype(dtype: np.dtype[Any], expected: str) -> str:
-    advice = (
-        "np.float32"
-        if dtype.kind == "f"
-        else "np.uint8 if its values are 0..255, or else to np.float32"
-    )
-    return f"image has dtype {dtype}; expected {expected}. Cast it to {advice}"
-
-
-def check_channels_last(shape: tuple[int, ...]) -> None:
+def _check_channels_last(shape: tuple[int, ...]) -> None:
     """Its last two axes look like a picture's, and the one before them does not.
 
     If that one is as long as a picture's channels, there is no doubt. Otherwise it may be a map of
@@ -134,6 +124,13 @@ def check_out(out: Any, shape: tuple[int, ...], dtype: DTypeLike, *inputs: Any) 
     return np.asarray(out) if out.flags.c_contiguous and out.flags.aligned else None
 
 
-def check_dtype(dtype: np.dtype[Any]) -> None:
-    if dtype not in (np.uint8, np.float32):
-        raise TypeError(wrong_dtype(dtype, "uint8 or float32"))
+def check_dtype(
+    dtype: np.dtype[Any],
+    allowed: Container[Any] = (np.uint8, np.float32),
+    expected: str = "uint8 or float32",
+) -> None:
+    if dtype not in allowed:
+        to_bytes = "" if dtype.kind == "f" else "np.uint8 if its values are 0..255, or else to "
+        raise TypeError(
+            f"image has dtype {dtype}; expected {expected}. Cast it to {to_bytes}np.float32"
+        )

@@ -1,5 +1,6 @@
 """What a model's file says of itself. onnxruntime-web tells only a part of this."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,3 +69,14 @@ def _length(dimension: Field) -> int | str | None:
     # Some exporters write -1, which reads as a huge number, for a length that is free.
     fixed = (value.number for value in dimension.all(_LENGTH) if value.number < 1 << 63)
     return next(fixed, dimension.get(_SYMBOL).text() or None)
+
+
+def as_tensor(dtype: str | None, shape: Sequence[Any] | None) -> Tensor:
+    """From a runtime's words, in which a scalar and an unknown rank are alike."""
+    known = next((kind for kind in DTYPES if name_of(kind) == dtype), None)
+    # A length with no name may come as -1, as its bits, or as None.
+    lengths = (
+        n if isinstance(n, str) or 0 <= (-1 if n is None else n) < 1 << 31 else None
+        for n in shape or ()
+    )
+    return Tensor(known, tuple(lengths) or None)

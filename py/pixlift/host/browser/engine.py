@@ -9,18 +9,10 @@ from typing import Any
 import numpy as np
 
 from pixlift.core import Array, check_limit, foreign_class, type_name, warn
-from pixlift.formats.onnx.description import DTYPES, STRINGS, Tensor, name_of
+from pixlift.formats.onnx.description import DTYPES, STRINGS, Tensor, as_tensor, name_of
 from pixlift.host.browser import heap, site
 from pixlift.host.browser.runtime import JsException, has, js, js_text, settled, to_js
-from pixlift.host.engine import (
-    ModelFiles,
-    RefusedError,
-    Settings,
-    StartEngine,
-    UnavailableError,
-    as_tensor,
-    usual_threads,
-)
+from pixlift.host.engine import ModelFiles, RefusedError, Settings, StartEngine, UnavailableError
 
 # A runtime does one thing at a time, across all of its sessions: its WebGPU build corrupts itself
 # otherwise. The key is the runtime's js_id, which stays its own while the runtime is held here.
@@ -53,7 +45,7 @@ async def _start(files: ModelFiles, provider: str, settings: Settings) -> "WebEn
         _, lock = _locks.setdefault(runtime.js_id, (runtime, lock))
     flags = runtime.env.wasm
     if not getattr(flags, "numThreads", None):  # its first session fixes them
-        wanted = settings.threads or usual_threads(js.navigator.hardwareConcurrency)
+        wanted = settings.threads_on(js.navigator.hardwareConcurrency)
         flags.numThreads = 1 if _why_no_threads() else wanted
     options = _via_json(settings.options | {"executionProviders": [provider]})
     options.externalData = js.Array.new()

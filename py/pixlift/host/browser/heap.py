@@ -8,9 +8,8 @@ from collections.abc import Callable
 from typing import Any, Self, SupportsBytes, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pixlift.core import check_limit, foreign_class, type_name
+from pixlift.core import Array, check_limit, foreign_class, type_name
 from pixlift.core.arguments.arrays import MOST_AXES
 from pixlift.core.values import from_foreign
 from pixlift.host.browser.runtime import JsException, JsProxy, class_of, js, pyodide_js
@@ -50,20 +49,20 @@ def _on_heap(action: Callable[[Any], T]) -> T:
                 return result
 
 
-def _address(array: NDArray[Any]) -> int:
+def _address(array: Array) -> int:
     if not array.flags.c_contiguous:
         raise ValueError("an array must be contiguous to cross to or from JavaScript")
     return array.ctypes.data
 
 
-def with_view(array: NDArray[Any], action: Callable[[Any], T], kind: str = "Uint8Array") -> T:
+def with_view(array: Array, action: Callable[[Any], T], kind: str = "Uint8Array") -> T:
     """Call `action` with a typed array on `array`'s own memory, which it must not keep."""
     address, constructor = _address(array), getattr(js, kind)
     length = array.nbytes // constructor.BYTES_PER_ELEMENT
     return _on_heap(lambda heap: action(constructor.new(heap.buffer, address, length)))
 
 
-def copy_from_js(target: NDArray[Any], buffer: Any, offset: int) -> None:
+def copy_from_js(target: Array, buffer: Any, offset: int) -> None:
     """Fill `target` from an ArrayBuffer, starting `offset` bytes in."""
     address, piece = _address(target), js.Uint8Array.new(buffer, offset, target.nbytes)
     _on_heap(lambda heap: heap.set(piece, address))
@@ -88,7 +87,7 @@ def writer() -> Callable[[Any, int], None]:
     return write
 
 
-def copy_to_js(target: Any, offset: int, array: NDArray[Any]) -> None:
+def copy_to_js(target: Any, offset: int, array: Array) -> None:
     """Copy `array` into a typed array of bytes, starting `offset` bytes in."""
     address = _address(array)
     _on_heap(lambda heap: target.set(heap.subarray(address, address + array.nbytes), offset))
@@ -107,7 +106,7 @@ def bytes_of_member(owner: Any, name: str) -> Any:
     return js.Uint8Array.new(buffer, offset, length) if length else js.Uint8Array.new(0)
 
 
-def from_typed_array(typed: Any, dtype: str | None = None) -> NDArray[Any]:
+def from_typed_array(typed: Any, dtype: str | None = None) -> Array:
     """A flat copy of a typed array, with its own dtype unless another is named for its bytes."""
     item = np.dtype(dtype or DTYPES[class_of(typed)])
     array = np.empty(typed.byteLength // item.itemsize, item)
@@ -116,7 +115,7 @@ def from_typed_array(typed: Any, dtype: str | None = None) -> NDArray[Any]:
     return array
 
 
-def to_typed_array(array: NDArray[Any], kind: str | None = None) -> Any:
+def to_typed_array(array: Array, kind: str | None = None) -> Any:
     """A flat copy that JavaScript owns. Bools are bytes, and float16 is its bits, as uint16."""
     array = np.ascontiguousarray(array, array.dtype.newbyteorder("="))
     kind = kind or TYPED_ARRAYS.get(array.dtype.name) or f"Uint{8 * array.itemsize}Array"

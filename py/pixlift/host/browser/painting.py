@@ -5,9 +5,8 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pixlift.core import Doubles, row_strips
+from pixlift.core import Array, Doubles, row_strips
 from pixlift.core.annotations import Annotations, colour_of, palette
 from pixlift.host.browser.canvas import check_canvas_size, new_canvas
 from pixlift.host.browser.drawing import plain_context, put_strips, require_canvas
@@ -95,7 +94,7 @@ def _overlay() -> Any:
     return new_canvas("annotate")
 
 
-def _paint_mask(context: Any, mask: NDArray[Any], size: tuple[int, int]) -> None:
+def _paint_mask(context: Any, mask: Array, size: tuple[int, int]) -> None:
     height, width = mask.shape
     check_canvas_size("mask", height, width)
     strips = ((top, _tinted(mask[top:bottom])) for top, bottom in row_strips(height, 4 * width))
@@ -104,7 +103,7 @@ def _paint_mask(context: Any, mask: NDArray[Any], size: tuple[int, int]) -> None
     context.drawImage(_overlay(), 0, 0, size[1], size[0])
 
 
-def _tinted(mask: NDArray[Any]) -> NDArray[Any]:
+def _tinted(mask: Array) -> Array:
     """RGBA, with each pixel as one number."""
     mask = np.ascontiguousarray(mask)
     if mask.dtype.kind in "iu":

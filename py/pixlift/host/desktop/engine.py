@@ -9,17 +9,9 @@ from typing import Any
 import numpy as np
 
 from pixlift.core import Array, type_name
-from pixlift.formats.onnx.description import STRINGS, Tensor, name_of
+from pixlift.formats.onnx.description import STRINGS, Tensor, as_tensor, name_of
 from pixlift.host.desktop import library
-from pixlift.host.engine import (
-    ModelFiles,
-    RefusedError,
-    Settings,
-    StartEngine,
-    UnavailableError,
-    as_tensor,
-    usual_threads,
-)
+from pixlift.host.engine import ModelFiles, RefusedError, Settings, StartEngine, UnavailableError
 
 _WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 _NAMES = {"float": "float32", "double": "float64"}
@@ -91,7 +83,7 @@ def _session_options(runtime: Any, settings: Settings) -> Any:
             setattr(options, name, _member(runtime.ExecutionMode, key, value))
         elif hasattr(options, name):
             setattr(options, name, value)
-    options.intra_op_num_threads = settings.threads or usual_threads(os.cpu_count() or 1)
+    options.intra_op_num_threads = settings.threads_on(os.cpu_count() or 1)
     return options
 
 

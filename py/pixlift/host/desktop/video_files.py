@@ -7,9 +7,16 @@ from collections import deque
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pixlift.core import MOST_BYTES, Colour, HeldPixels, Source, UnsupportedError, check_limit
+from pixlift.core import (
+    MOST_BYTES,
+    Array,
+    Colour,
+    HeldPixels,
+    Source,
+    UnsupportedError,
+    check_limit,
+)
 from pixlift.core.yuv import Planes, pixels_of_planes
 from pixlift.formats.video.bitstream import Kind, Setup
 from pixlift.formats.video.container import Container
@@ -48,7 +55,7 @@ class _Tail:
         return self._at
 
 
-def _samples(plane: Any, bits: int) -> NDArray[Any]:
+def _samples(plane: Any, bits: int) -> Array:
     stored = np.frombuffer(plane, np.uint8 if bits == 8 else "<u2")
     return stored.reshape(plane.height, -1)[:, : plane.width, None].copy()
 
