@@ -30,6 +30,7 @@ def lint() -> bool:
         ["ruff", "format", "--check", "--quiet"],
         ["mypy", "--no-error-summary"],
         ["lint-imports", "--no-cache"],
+        ["python", "tools/reference.py", "--check"],
         [
             "clang-format",
             "--dry-run",
