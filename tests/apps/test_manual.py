@@ -1,13 +1,12 @@
 """The manual's commands, links and names are real. test_samples.py runs its code."""
 
-import importlib
 import re
 import shlex
 
 from pixlift.cli import __main__ as command_line
 from pixlift.preprocess.configs.families import FAMILIES
 from tests.harness.manual import PAGES, SAMPLES
-from tools.reference import MODULES, anchor, reference
+from tools.reference import anchor
 from tools.toolchain import ROOT
 
 

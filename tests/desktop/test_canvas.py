@@ -98,5 +98,7 @@ def test_what_is_passed_in_its_place_gets_an_error_that_names_it():
         lambda: asyncio.run(pixlift.from_pixels_async(RGB)),
         lambda: asyncio.run(pixlift.snapshot(Image.fromarray(RGB))),
     ):
-        with pytest.raises(TypeError, match=r"is a pixlift\.testing\.Canvas|pixlift\.Frame\(array\)"):
+        with pytest.raises(
+            TypeError, match=r"is a pixlift\.testing\.Canvas|pixlift\.Frame\(array\)"
+        ):
             call()

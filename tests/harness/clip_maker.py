@@ -4,12 +4,12 @@ A clip is a dict: its `content`, and for each frame that it should give, its `ti
 `widths` and `colours`.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 import io
 import os
 import random
 import struct
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from pathlib import Path
 
