@@ -45,5 +45,6 @@ export function installBundle(pyodide, files) {
     FS.mkdirTree(`${root}/${folder}`);
   for (const [path, content] of files) FS.writeFile(`${root}/${path}`, content, { canOwn: true });
   pyodide.pyimport("sys").path_importer_cache.pop(root, null); // Python has seen it empty
+  // loadPackage skips what this names, and an extension that it has not linked is linked on import.
   Object.assign(loadedPackages, { numpy: "default channel", pixlift: "default channel" });
 }

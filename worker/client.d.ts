@@ -58,7 +58,7 @@ export class PythonError extends Error {
   traceback: string;
 }
 
-/** Marks a video to be streamed to Python's `frames()`, instead of sent as one snapshot. */
+/** Marks a video to be streamed to Python's `frames()`, instead of sent as one Frame. */
 export function live(video: HTMLVideoElement | MediaStream): object;
 
 /** A Python script that runs in a Web Worker. It ends when its page is left, and Back reloads that. */

@@ -188,7 +188,7 @@ class Feed {
   #ownsVideo;
   /** @type {unknown} why a stream did not play */
   #refusal;
-  /** @type {Taken["picture"] | undefined} */
+  /** @type {Taken | undefined} */
   #last;
   #isClosed = false;
   #isPresented = false;
@@ -232,15 +232,18 @@ class Feed {
         (this.#request ? this.#isPresented : video.currentTime !== this.#time) &&
         hasFrame(video)
       ) {
+        // A stamp may be ahead of the clock, and yet times go back only where the video does.
+        const earliest = (video.currentTime >= this.#time && this.#last?.time) || 0;
         this.#time = video.currentTime;
         this.#isPresented = false;
         this.#request = video.requestVideoFrameCallback?.(() => {
           this.#isPresented = true;
           this.#wake();
         });
-        this.#last = await takeFrame(video);
-        if (!this.#isClosed) return takenOf(this.#last, video);
-        this.#last.close();
+        this.#last = takenOf(await takeFrame(video), video);
+        this.#last.time = Math.max(earliest, Number(this.#last.time));
+        if (!this.#isClosed) return this.#last;
+        this.#last.picture.close();
       }
       await new Promise((resolve) => {
         this.#wake = () => resolve(undefined);
@@ -255,7 +258,7 @@ class Feed {
 
   close() {
     this.#isClosed = true;
-    this.#last?.close(); // in case its loop had stopped waiting for it
+    this.#last?.picture.close(); // in case its loop had stopped waiting for it
     if (this.#request) this.#video.cancelVideoFrameCallback(this.#request);
     if (this.#ownsVideo) this.#video.srcObject = null;
   }

@@ -73,7 +73,7 @@ def test_a_call_that_never_returns_is_named_and_gives_way_to_the_next(driver, ho
 import asyncio
 plain = crop
 async def crop(picture, canvas):
-    if picture.width == 640:
+    if picture.shape[1] == 640:
         await asyncio.Event().wait()
     return plain(picture, canvas)
 """

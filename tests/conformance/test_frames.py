@@ -59,7 +59,7 @@ async def test_a_camera_gives_frames_until_it_stops(from_video, removed):
             if len(seen) == 3:
                 stop(stream)
     assert [(type(frame), frame.index) for frame in seen] == [(Frame, 0), (Frame, 1), (Frame, 2)]
-    assert seen[0].time <= seen[1].time < seen[2].time < seen[0].time + 60
+    assert 0 <= seen[0].time <= seen[1].time <= seen[2].time < 60
     assert {(frame.shape, np.asarray(frame).shape) for frame in seen} == {((480, 640, 3),) * 2}
 
 
@@ -94,11 +94,12 @@ async def test_a_video_file_ends_and_a_blocking_consumer_still_lets_it_play():
     video = await loaded_video("steps.mp4")
     await video.play()
     times = []
-    async for _ in frames(video):
-        times.append(video.currentTime)
+    async for frame in frames(video):
+        times.append(frame.time)
         time.sleep(0.05)
     assert video.ended
-    assert len(set(times)) >= 2
+    assert times == sorted(times)
+    assert times[0] < times[-1] <= video.duration
 
 
 @pytest.mark.environments("chromium-page")

@@ -85,6 +85,8 @@ async def unpooled(frame):
     )
 
 
+# Without WebGL, Chromium converts HDR in its own way.
+@pytest.mark.environments("chromium-page", "firefox-page", "webkit-page")
 @pytest.mark.parametrize(
     ("content", "rgb"),
     [

@@ -12,8 +12,8 @@ async def read(file: object) -> object:
     return pixlift.to_pixels(await pixlift.read_image(file, color_profile=True))
 
 
-def crop(picture: object, canvas: object) -> str:
-    # Given the picture itself, an op reads only the rows that it needs.
+def crop(picture: pixlift.Frame, canvas: object) -> str:
+    # Given the Frame itself, an op reads only the rows that it needs.
     crops = pixlift.crop_and_resize(picture, BOXES, crop_size=(160, 160))
     pixlift.draw(np.concatenate(list(crops), axis=1), canvas, max_value=255)
     return f"Python cropped {crops.shape} on {pixlift.get_backend()}"

@@ -50,7 +50,7 @@ async function crop(file) {
     signal.throwIfAborted();
     reportRunning("Running crop() in app.py");
     crops.hidden = false;
-    // Python gets a snapshot of `picture`. It can draw on `crops`, which is transferred.
+    // Python gets `picture` as a Frame. It can draw on `crops`, which is transferred.
     status.textContent = await python.call("crop", [picture, crops], { transfer: [crops], signal });
   } catch (error) {
     if (signal.aborted) return;

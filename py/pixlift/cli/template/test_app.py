@@ -13,7 +13,7 @@ app = asyncio.run(pixlift.testing.load(Path(__file__).with_name("app.py")))
 def test_each_crop_shows_its_box() -> None:
     # Red is x and green is y, so a pixel's colour tells where it came from.
     y, x = np.mgrid[:256, :256]
-    picture = pixlift.testing.Canvas(np.dstack([x, y, 0 * x]))
+    picture = pixlift.Frame(np.dstack([x, y, 0 * x]))
     canvas = pixlift.testing.Canvas()
 
     assert "(3, 160, 160, 3)" in app.crop(picture, canvas)

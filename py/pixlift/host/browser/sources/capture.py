@@ -186,9 +186,7 @@ def _unless_premultiplied(pixels: Source, *, is_video: bool) -> Source:
 
 
 async def receive(taken: Any, index: int | None = None) -> Frame:
-    """The Frame of a `Taken`, as worker/video.js has it. Its picture is closed at once, since a
-    camera stalls while its few buffers are all in use.
-    """
+    """From worker/video.js's `Taken`. It is closed at once, as a camera has few buffers."""
     with closing(taken.picture) as picture:
         pixels = check_source("source", open_source(picture))
         return await capture(pixels, partial(frame_of, time=taken.time, index=index), url=taken.url)

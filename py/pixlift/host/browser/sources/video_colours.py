@@ -20,18 +20,30 @@ from pixlift.host.browser import canvas, heap
 from pixlift.host.browser.files import read_part
 from pixlift.host.browser.runtime import JsException, class_of, has, js, js_object
 
+MATRICES = {"rgb": RGB, "bt709": BT709, "bt470bg": BT601, "smpte170m": BT601, "bt2020-ncl": BT2020}
+SRGB = "iec61966-2-1"
+_TRANSFERS = {"pq": PQ, "hlg": HLG}
+
 # Gives the RGBA of a video or a frame of this height and width, or None.
 _Way = Callable[[Any, int, int], Bytes | None]
 
 # A colour in BT.2020's limited range, and its R', G' and B' by the formula.
 _PROBE_YUV, _PROBE_RGB = (125, 110, 160), (181, 109, 88)
-
 _MOST_SECONDS = 10  # for a file's header
 
 _gl: Any = None
-MATRICES = {"rgb": RGB, "bt709": BT709, "bt470bg": BT601, "smpte170m": BT601, "bt2020-ncl": BT2020}
-SRGB = "iec61966-2-1"
-_TRANSFERS = {"pq": PQ, "hlg": HLG}
+
+
+def colour_of(frame: Any) -> Colour:
+    """What a VideoFrame says of itself, as far as that makes a difference to us."""
+    space = frame.colorSpace
+    transfer = _TRANSFERS.get(space.transfer or "", UNSPECIFIED)
+    return Colour(
+        BT709 if transfer != UNSPECIFIED and space.primaries == "bt709" else UNSPECIFIED,
+        transfer,
+        MATRICES.get(space.matrix or "", UNSPECIFIED),
+        bool(space.fullRange),
+    )
 
 
 def _drawn(video: Any, height: int, width: int) -> Bytes:
@@ -60,8 +72,11 @@ def _gives_the_signal(way: _Way) -> bool:
     planes = heap.to_typed_array(np.array(_PROBE_YUV, np.uint8).repeat((4, 1, 1)))
     label = {"matrix": "bt2020-ncl", "primaries": "bt2020", "transfer": "hlg", "fullRange": False}
     options = {"format": "I420", "codedWidth": 2, "codedHeight": 2, "timestamp": 0}
-    with closing(js.VideoFrame.new(planes, colorSpace=js_object(label), **options)) as frame:
-        found = way(frame, 2, 2)
+    found = None
+    with suppress(JsException):  # as where WebCodecs has no name for HLG
+        frame = js.VideoFrame.new(planes, colorSpace=js_object(label), **options)
+        with closing(frame):
+            found = way(frame, 2, 2)
     return found is not None and bool(np.abs(found[0, 0, :3].astype(int) - _PROBE_RGB).max() <= 5)
 
 
@@ -76,12 +91,8 @@ def in_sdr(video: Any, height: int, width: int) -> Any:
                 colour = colour_of(frame)
         else:
             return video
-        way = (
-            next(filter(_gives_the_signal, (_drawn, _through_webgl)), None)
-            if colour.is_hdr
-            else None
-        )
-        if way and (rgba := way(video, height, width)) is not None:
+        ways = filter(_gives_the_signal, (_drawn, _through_webgl) if colour.is_hdr else ())
+        if (way := next(ways, None)) and (rgba := way(video, height, width)) is not None:
             pixels_of_rgb(rgba[..., :3], colour, colour, Orientation()).read(3, out=rgba[..., :3])
             pixels = js.ImageData.new(width, height)
             heap.copy_to_js(pixels.data, 0, rgba)
@@ -115,15 +126,3 @@ def _asking_for_colour(url: str) -> asyncio.Future[Colour]:
         return Colour()
 
     return asyncio.ensure_future(ask())
-
-
-def colour_of(frame: Any) -> Colour:
-    """What a VideoFrame says of itself, as far as that makes a difference to us."""
-    space = frame.colorSpace
-    transfer = _TRANSFERS.get(space.transfer or "", UNSPECIFIED)
-    return Colour(
-        BT709 if transfer != UNSPECIFIED and space.primaries == "bt709" else UNSPECIFIED,
-        transfer,
-        MATRICES.get(space.matrix or "", UNSPECIFIED),
-        bool(space.fullRange),
-    )
