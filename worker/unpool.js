@@ -25,9 +25,6 @@ function isOpaque(rgba) {
 }
 
 /** @param {VideoFrame} frame */
-const timesOf = ({ timestamp, duration }) => ({ timestamp, duration: duration ?? undefined });
-
-/** @param {VideoFrame} frame */
 async function copyBytes(frame) {
   const traits = traitsOf(frame);
   const { width: codedWidth, height: codedHeight } = Object(frame.visibleRect);
@@ -37,13 +34,7 @@ async function copyBytes(frame) {
   const layout = await frame.copyTo(planes);
   // A copy would not know whether its colours are premultiplied. No decoder's buffer is like this.
   if (/^(RGB|BGR)A/.test(traits.format) && !isOpaque(planes)) return frame;
-  const copy = new VideoFrame(planes, {
-    ...traits,
-    ...timesOf(frame),
-    codedWidth,
-    codedHeight,
-    layout,
-  });
+  const copy = new VideoFrame(planes, { ...traits, timestamp: 0, codedWidth, codedHeight, layout });
   spares.keep([planes.buffer]);
   if (JSON.stringify(traitsOf(copy)) === JSON.stringify(traits)) return copy;
   copy.close();
@@ -60,11 +51,11 @@ async function copyDrawn(frame) {
   const context = canvas.getContext("2d", { willReadFrequently: true });
   if (!context) return frame;
   paint(context, frame);
-  return new VideoFrame(canvas, timesOf(frame));
+  return new VideoFrame(canvas, { timestamp: 0 });
 }
 
 /**
- * A frame that ops read as they would this one, in memory of its own. The caller keeps only that.
+ * A frame with the pixels of this one, but not its time, in memory of its own. Keep only that.
  * Where the browser cannot make one, it is the frame itself: a stall is better than other pixels.
  * @param {VideoFrame} frame
  */

@@ -1,14 +1,12 @@
 """Warps. In their matrices, as in OpenCV's, whole numbers are the centres of pixels."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pixlift.core import Doubles
-from pixlift.core.arguments.geometry import as_doubles, first_of, indexed
 from pixlift.geometry.plans import Size
-from pixlift.geometry.transforms import inverted
 
 METHODS = ("nearest", "bilinear", "bicubic")
 BORDERS = ("constant", "replicate", "reflect")
@@ -72,24 +70,3 @@ def onto_quads(quads: Doubles, sizes: Doubles) -> Doubles:
         down = np.hstack([fourth - first + far_y * fourth, far_y]) / sizes[:, :1]
         corner = np.hstack([first, np.ones_like(far_x)])
         return np.stack([across, down, corner + (across + down) / 2], axis=2)
-
-
-def as_matrices(name: str, value: Any) -> tuple[Doubles, Doubles, bool]:
-    """(B, 3, 3) matrices and their inverses, and whether `value` was a stack of them."""
-    given = as_doubles(name, value)
-    if given.shape == (0,):
-        given = given.reshape(0, 3, 3)
-    if given.ndim not in (2, 3) or given.shape[-2:] not in ((2, 3), (3, 3)):
-        raise ValueError(
-            f"{name} has shape {given.shape}; expected (2, 3) or (3, 3), or a stack of either"
-        )
-    matrices = np.zeros((len(given) if given.ndim == 3 else 1, 3, 3))
-    matrices[:, 2, 2], matrices[:, : given.shape[-2]] = 1, given
-    inverses = inverted(matrices)
-    if not (is_finite := np.isfinite(inverses)).all():
-        index = first_of(~is_finite)[: given.ndim - 2]
-        why = "is singular" if np.isfinite(given[index]).all() else "is not finite"
-        raise ValueError(
-            f"{indexed(name, index)} {why}, so it cannot be undone: {given[index].tolist()}"
-        )
-    return matrices, inverses, given.ndim == 3

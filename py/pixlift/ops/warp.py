@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.core import Array, check_limit, deliver
+from pixlift.core import Array, Doubles, check_limit, deliver
 from pixlift.core.arguments.arrays import as_pixel
-from pixlift.core.arguments.geometry import check_sides
+from pixlift.core.arguments.geometry import as_doubles, check_sides, first_of, indexed
 from pixlift.core.arguments.images import as_image, check_dtype, check_out, with_channels
 from pixlift.core.arguments.scalars import as_choice, as_flag, as_size
-from pixlift.geometry.warps import BORDERS, METHODS, Warp, as_matrices, facing
+from pixlift.geometry.transforms import inverted
+from pixlift.geometry.warps import BORDERS, METHODS, Warp, facing
 
 
 def warp(
@@ -66,3 +67,24 @@ def warp(
         job = Warp(facing(matrices, inverses, old, size), method, border)
         kernels.warp(image=pixels, warp=job, fill=fill, out=result.reshape(-1, *size, len(fill)))
     return deliver(result, out)
+
+
+def as_matrices(name: str, value: Any) -> tuple[Doubles, Doubles, bool]:
+    """(B, 3, 3) matrices and their inverses, and whether `value` was a stack of them."""
+    given = as_doubles(name, value)
+    if given.shape == (0,):
+        given = given.reshape(0, 3, 3)
+    if given.ndim not in (2, 3) or given.shape[-2:] not in ((2, 3), (3, 3)):
+        raise ValueError(
+            f"{name} has shape {given.shape}; expected (2, 3) or (3, 3), or a stack of either"
+        )
+    matrices = np.zeros((len(given) if given.ndim == 3 else 1, 3, 3))
+    matrices[:, 2, 2], matrices[:, : given.shape[-2]] = 1, given
+    inverses = inverted(matrices)
+    if not (is_finite := np.isfinite(inverses)).all():
+        index = first_of(~is_finite)[: given.ndim - 2]
+        why = "is singular" if np.isfinite(given[index]).all() else "is not finite"
+        raise ValueError(
+            f"{indexed(name, index)} {why}, so it cannot be undone: {given[index].tolist()}"
+        )
+    return matrices, inverses, given.ndim == 3

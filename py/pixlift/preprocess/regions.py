@@ -11,7 +11,8 @@ from pixlift.core.arguments.images import Image
 from pixlift.core.arguments.scalars import as_number_within
 from pixlift.geometry.plans import NEAREST_METHODS, Size
 from pixlift.geometry.transforms import inverted
-from pixlift.geometry.warps import METHODS, Warp, as_matrices, facing, onto_quads, straight_sizes
+from pixlift.geometry.warps import METHODS, Warp, facing, onto_quads, straight_sizes
+from pixlift.ops.warp import as_matrices
 
 
 class Region(NamedTuple):

@@ -76,7 +76,7 @@ class Recolouring(ctypes.Structure):
 
 
 _INT, _ADDRESS, _IMAGE, _VIEW = c_int32, c_void_p, POINTER(Image), POINTER(View)
-_SCRATCH = (_ADDRESS, _INT)
+_NORMALISATION, _SCRATCH = POINTER(Normalisation), (_ADDRESS, _INT)
 # The result, then the arguments.
 SIGNATURES: dict[str, tuple[Any, ...]] = {
     "copy": (_INT, _IMAGE, _VIEW, *_SCRATCH),
@@ -88,17 +88,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "crop": (_INT, _IMAGE, _INT, _ADDRESS, _ADDRESS, *[_INT] * 5, c_float, _ADDRESS, *_SCRATCH),
     "number_of": (_INT, c_char_p),
     "resize": (_INT, _IMAGE, _ADDRESS, _VIEW, *_SCRATCH),
-    "prepare": (
-        _INT,
-        _IMAGE,
-        _ADDRESS,
-        _ADDRESS,
-        _INT,
-        POINTER(Normalisation),
-        _VIEW,
-        _INT,
-        *_SCRATCH,
-    ),
+    "prepare": (_INT, _IMAGE, _ADDRESS, _ADDRESS, _INT, _NORMALISATION, _VIEW, _INT, *_SCRATCH),
     "warp": (_INT, _IMAGE, _ADDRESS, _INT, _ADDRESS, _VIEW, _INT, *_SCRATCH),
     "stretch": (_INT, _VIEW, _ADDRESS, _ADDRESS, _VIEW, *_SCRATCH),
     "blend": (_INT, _VIEW, _VIEW, _VIEW, _ADDRESS, _ADDRESS, c_float, _ADDRESS, *_SCRATCH),
