@@ -53,7 +53,11 @@ def rgba_strips(image: Image, max_value: Any) -> Strips:
 
 def rgba_of(image: Image, max_value: Any) -> Bytes:
     """The same, in one new array."""
-    strips, rgba = rgba_strips(image, max_value), np.empty((*image.shape[:2], 4), np.uint8)
+    return join_strips(rgba_strips(image, max_value), image.shape[:2])
+
+
+def join_strips(strips: Strips, size: tuple[int, int]) -> Bytes:
+    rgba = np.empty((*size, 4), np.uint8)
     for top, strip in strips:
         rgba[top : top + len(strip)] = strip
     return rgba

@@ -73,6 +73,11 @@ def put_strips(strips: Strips, size: tuple[int, int], canvas: Any) -> None:
         context.putImageData(pixels, 0, 0)
 
 
+def _put_white_under(context: Any, height: int, width: int) -> None:
+    context.globalCompositeOperation, context.fillStyle = "destination-over", "white"
+    context.fillRect(0, 0, width, height)
+
+
 def _draw_directly(drawable: Any, height: int, width: int, canvas: Any) -> None:
     """The browser draws it. White then goes under it, as WebKitGTK copies a video's alpha."""
     with plain_context(canvas, (height, width)) as context:
@@ -82,8 +87,7 @@ def _draw_directly(drawable: Any, height: int, width: int, canvas: Any) -> None:
                 paint(context, drawable, 0, 0, width, height)
             except JsException as error:
                 raise read_failure(error) from None
-        context.globalCompositeOperation, context.fillStyle = "destination-over", "white"
-        context.fillRect(0, 0, width, height)
+        _put_white_under(context, height, width)
 
 
 def draw(image: Image, canvas: Any, max_value: float | None) -> None:
@@ -100,8 +104,7 @@ async def encode(strips: Strips, size: tuple[int, int], kind: str, quality: int)
         put_strips(strips, size, canvas)
         if kind == "jpeg":
             with plain_context(canvas) as context:
-                context.globalCompositeOperation, context.fillStyle = "destination-over", "white"
-                context.fillRect(0, 0, size[1], size[0])
+                _put_white_under(context, *size)
         options = js_object({"type": f"image/{kind}", "quality": quality / 100})
         blob = await settled(canvas, "convertToBlob", options)
         if blob.type != f"image/{kind}":  # it has made a PNG instead, as Safari does for WebP

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pixlift.core import Array, Orientation, Strips, check_limit, kernels, row_strips
+from pixlift.core.arguments.drawing import join_strips
 from pixlift.formats.images.detection import read_header
 from pixlift.formats.images.headers import Edit, edited
 from pixlift.formats.images.png import PngHeader
@@ -107,10 +108,7 @@ class PillowFile(ImageFile):
 
 async def encode(strips: Strips, size: tuple[int, int], kind: str, quality: int) -> bytes:
     pillow = library("PIL.Image", f"format={kind!r}")
-    rgba = np.empty((*size, 4), np.uint8)
-    for top, strip in strips:
-        rgba[top : top + len(strip)] = strip
-    image, file = pillow.fromarray(rgba), io.BytesIO()
+    image, file = pillow.fromarray(join_strips(strips, size)), io.BytesIO()
     # At the highest quality, browsers keep every colour sample, and make a WebP lossless.
     if kind == "jpeg":
         image = pillow.alpha_composite(pillow.new("RGBA", image.size, "white"), image)

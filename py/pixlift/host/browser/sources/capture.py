@@ -23,7 +23,7 @@ from pixlift.host.browser.site import video_script
 from pixlift.host.browser.sources import video_frames
 from pixlift.host.browser.sources.find import check_still_open
 from pixlift.host.browser.sources.streamed import DrawnPixels
-from pixlift.host.browser.sources.video_colours import by_its_file, colour_of
+from pixlift.host.browser.sources.video_colours import by_its_file
 
 T = TypeVar("T")
 
@@ -64,8 +64,9 @@ async def capture(
     with closing(_Still(pixels)) as still, ExitStack() as buffers:
         try:
             frame = still.take_frame()
-            label = colour_of(frame) if url else None
-            form = _usable_format(frame, pixels)
+            form = video_frames.FrameFormat(frame)
+            label = form.colour
+            _check_usable(form, pixels)
             best = await video_frames.copy_of(frame, form, checked, buffers)
             _taken["planes" if isinstance(best, YuvPixels) else "bytes"] += 1
         except (_ObstacleError, JsException) as error:
@@ -161,15 +162,13 @@ def _close_result(bitmap: Any) -> None:
         bitmap.result().close()
 
 
-def _usable_format(frame: Any, pixels: DrawnPixels) -> video_frames.FrameFormat:
-    form = video_frames.FrameFormat(frame)
+def _check_usable(form: video_frames.FrameFormat, pixels: DrawnPixels) -> None:
     if form.obstacle:
         raise _ObstacleError(form.obstacle)
     if form.display_size != (pixels.height, pixels.width):
         raise _ObstacleError("scaled for display")
     if not (pixels.is_video or form.is_srgb):
         raise _ObstacleError("not sRGB")
-    return form
 
 
 def _unless_premultiplied(pixels: Source, *, is_video: bool) -> Source:
