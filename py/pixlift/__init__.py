@@ -17,7 +17,11 @@ from pixlift.core.errors import PixliftWarning
 from pixlift.diagnostics import diagnostics
 
 __all__ = [
+    "Classes",
+    "Detections",
     "Frame",
+    "Mask",
+    "Pipeline",
     "PixliftWarning",
     "Prepared",
     "Preprocessor",
@@ -38,6 +42,7 @@ __all__ = [
     "get_backend",
     "get_kernel",
     "non_max_suppression",
+    "pipeline",
     "read_image",
     "read_video",
     "register_backend",
@@ -57,7 +62,10 @@ if _typing.TYPE_CHECKING:
     from pixlift import onnx as onnx
     from pixlift import testing as testing
     from pixlift import webgl as webgl
+    from pixlift.core.classes import Classes
+    from pixlift.core.detections import Detections
     from pixlift.core.frame import Frame
+    from pixlift.core.mask import Mask
     from pixlift.drawing.annotate import annotate
     from pixlift.drawing.draw import draw, to_pixels
     from pixlift.drawing.show import show
@@ -77,10 +85,12 @@ if _typing.TYPE_CHECKING:
     from pixlift.ops.warp import warp
     from pixlift.preprocess.prepared import Prepared
     from pixlift.preprocess.preprocessor import Preprocessor
+    from pixlift.tasks.pipeline import Pipeline, pipeline
 else:
     # Any other name is in the module of that name, in ops/.
     _HOMES = {
-        "Frame": "core.frame",
+        **{name: f"core.{name.lower()}" for name in ("Classes", "Detections", "Frame", "Mask")},
+        **dict.fromkeys(("Pipeline", "pipeline"), "tasks.pipeline"),
         "Prepared": "preprocess.prepared",
         "Preprocessor": "preprocess.preprocessor",
         "Regions": "ops.find_regions",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import AsyncGenerator, Callable, Sequence
+from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeVar
 
 if TYPE_CHECKING:
@@ -43,7 +44,12 @@ class Host(Protocol):
 
     def report(self) -> Report: ...
 
+    def cores(self) -> int: ...
+
     # Files
+
+    def absolute(self, place: str | PathLike[str]) -> str:
+        """A path or a URL that does not depend on the working directory, or on the page."""
 
     async def read_file(
         self, argument: str, file: Any, check_size: Callable[[int], None], on_bytes: OnBytes
@@ -87,3 +93,6 @@ class Host(Protocol):
 
     def model_runtime(self, settings: Settings) -> StartEngine:
         """It checks the settings now, before anything is downloaded."""
+
+    async def fastest_precision(self, providers: Sequence[str], runtime: Any) -> str:
+        """One of "fp32", "fp16" or "int8", on the first of these providers that is here."""

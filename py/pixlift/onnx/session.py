@@ -9,7 +9,7 @@ import numpy as np
 
 from pixlift.core import Array, check_limit, type_name, warn
 from pixlift.core.arguments.scalars import as_flag, as_integer, describe
-from pixlift.formats.onnx.description import Description, Tensor, name_of
+from pixlift.formats.onnx.description import Tensor, name_of
 from pixlift.host import host
 from pixlift.host.engine import (
     Engine,
@@ -20,6 +20,7 @@ from pixlift.host.engine import (
     UnavailableError,
 )
 from pixlift.onnx.model_files import fetch
+from pixlift.preprocess.prepared import Prepared
 
 _MOST_THREADS = 64
 _OUR_OPTIONS = {
@@ -41,8 +42,9 @@ class Session:
         threads: how many it has.
     """
 
-    def __init__(self, engine: Engine, description: Description) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, files: ModelFiles, settings: Settings) -> None:
+        description = files.description
+        self._engine, self._settings, self._size = engine, settings, _size_of(files)
         self._closing: asyncio.Future[None] | None = None
         self.provider, self.threads = engine.provider, engine.threads
         self.metadata = description.metadata
@@ -78,7 +80,7 @@ class Session:
             on_progress: called with the bytes so far, and their total or None.
             options: onnxruntime's session options, by their names in JavaScript.
         """
-        providers = _as_names("providers", providers, "('wasm',)") or ["wasm"]
+        providers = as_providers(providers)
         threads = None if threads is None else as_integer("threads", threads, 1, _MOST_THREADS)
         settings = Settings(runtime, threads, as_flag("worker", worker), _as_options(options))
         given = _as_dict("external_data", external_data)
@@ -87,12 +89,15 @@ class Session:
         start = host.model_runtime(settings)
         files = await fetch(model, given, on_progress)
         engine = await _first_to_start(start, files, providers, settings)
-        return cls(engine, files.description)
+        return cls(engine, files, settings)
 
     async def run(
-        self, inputs: Mapping[str, Array], outputs: Sequence[str] | None = None
+        self, inputs: Mapping[str, Array | Prepared], outputs: Sequence[str] | None = None
     ) -> dict[str, Array]:
-        """Run the model on an array for each input, and return the outputs named, or else all."""
+        """Run the model on an array for each input, and return the outputs named, or else all.
+
+        A Prepared may stand for its batch.
+        """
         if self._closing:
             raise ValueError("this session has been closed")
         feeds, names = self._as_feeds(inputs), self._as_outputs(outputs)
@@ -115,6 +120,7 @@ class Session:
             raise TypeError(f"inputs is {type_name(inputs)}; expected a dict. {self._wants()}")
         if inputs.keys() != self.inputs.keys():
             raise ValueError(f"inputs has the names {list(inputs)}. {self._wants()}")
+        inputs = {n: one.batch if isinstance(one, Prepared) else one for n, one in inputs.items()}
         for name, array in inputs.items():
             what, (dtype, shape) = f"inputs[{name!r}]", self.inputs[name]
             if not isinstance(array, np.ndarray | np.generic):
@@ -139,6 +145,31 @@ class Session:
                 "name the others in outputs"
             )
         return list(dict.fromkeys(names))
+
+
+async def load_copies(
+    session: Session, model: Any, external_data: Mapping[str, Any] | None, count: int
+) -> list[Session]:
+    """The session's model again, in workers of one thread. It fails only if none of them starts."""
+    settings = session._settings._replace(worker=True, threads=1)
+    start = host.model_runtime(settings)
+    files = await fetch(model, external_data or {}, None)
+    if (_size_of(files), files.description.metadata) != (session._size, session.metadata):
+        raise OSError(f"{files.name} has changed since it was loaded")
+    starts = (_first_to_start(start, files, [session.provider], settings) for _ in range(count))
+    engines = await asyncio.gather(*starts, return_exceptions=True)
+    copies = [Session(e, files, settings) for e in engines if not isinstance(e, BaseException)]
+    if not copies and isinstance(engines[0], BaseException):
+        raise engines[0]
+    return copies
+
+
+def _size_of(files: ModelFiles) -> int:
+    return len(files.content) + sum(map(len, files.external.values()))
+
+
+def as_providers(value: Any) -> list[str]:
+    return _as_names("providers", value, "('wasm',)") or ["wasm"]
 
 
 async def _first_to_start(

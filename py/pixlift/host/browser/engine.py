@@ -81,7 +81,7 @@ def _why_no_threads() -> str | None:
 
 async def _runtime_for(provider: str, in_worker: bool) -> Any:
     url = site.url_of("webgpu") if provider == "webgpu" else None
-    if url and not await _has_adapter():  # asked first, to spare the download
+    if url and not await _adapter():  # asked first, to spare the download
         raise UnavailableError("this browser has no WebGPU adapter")
     url = url or str(site.url_of("onnx"))
     try:
@@ -93,11 +93,20 @@ async def _runtime_for(provider: str, in_worker: bool) -> Any:
         raise UnavailableError(str(error)) from None
 
 
-async def _has_adapter() -> bool:
+async def _adapter() -> Any:
     with suppress(JsException):
         gpu = getattr(js.navigator, "gpu", None)
-        return bool(gpu and await settled(gpu, "requestAdapter"))
-    return False
+        return gpu and await settled(gpu, "requestAdapter")
+    return None
+
+
+async def fastest_precision(providers: Sequence[str], runtime: Any) -> str:
+    for provider in providers:
+        if provider != "webgpu":
+            return "int8" if provider in ("wasm", "cpu") else "fp32"
+        if (runtime or site.url_of("webgpu")) and (adapter := await _adapter()):
+            return "fp16" if adapter.features.has("shader-f16") else "fp32"
+    return "fp32"
 
 
 async def _with_lock(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
 from pixlift.host.browser import canvas, drawing, feeds, files, heap, site
@@ -31,6 +32,13 @@ class BrowserHost:
     def report(self) -> Report:
         browser = js.navigator.userAgent if has("navigator") else None
         return Report(capture.tally(), pyodide_js.version, browser, canvas.is_noisy(), has)
+
+    def cores(self) -> int:
+        return int(js.navigator.hardwareConcurrency)
+
+    def absolute(self, place: str | PathLike[str]) -> str:
+        """A page's URLs keep their meaning, as nothing here outlives the page."""
+        return fspath(place)
 
     def joined(self, pieces: Sequence[Content]) -> Content:
         whole, at = js.Uint8Array.new(sum(map(len, pieces))), 0
@@ -65,3 +73,8 @@ class BrowserHost:
         from pixlift.host.browser.engine import model_runtime
 
         return model_runtime(settings)
+
+    async def fastest_precision(self, providers: Sequence[str], runtime: Any) -> str:
+        from pixlift.host.browser.engine import fastest_precision
+
+        return await fastest_precision(providers, runtime)

@@ -32,6 +32,25 @@ def _runtime(settings: Settings) -> Any:
     return library("onnxruntime", "Session") if settings.runtime is None else settings.runtime
 
 
+def _full_name(runtime: Any, provider: str) -> str | None:
+    known = {name.lower(): name for name in runtime.get_available_providers()}
+    return known.get(f"{provider}executionprovider")
+
+
+async def fastest_precision(providers: Sequence[str], runtime: Any) -> str:
+    for provider in providers:
+        if provider in ("wasm", "cpu"):
+            return "int8"
+        if _full_name(runtime or library("onnxruntime", "pipeline"), provider):
+            break
+    return "fp32"
+
+
+def cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 async def _start(files: ModelFiles, provider: str, settings: Settings) -> "NativeEngine":
     if files.too_new and settings.runtime is None:
         raise OSError(
@@ -39,9 +58,9 @@ async def _start(files: ModelFiles, provider: str, settings: Settings) -> "Nativ
             "To run it on the desktop alone, pass runtime=onnxruntime"
         )
     runtime, provider = _runtime(settings), "cpu" if provider == "wasm" else provider
-    known = {name.lower(): name for name in runtime.get_available_providers()}
-    if not (full_name := known.get(f"{provider}executionprovider")):
-        raise UnavailableError(f"this onnxruntime has only {', '.join(known.values())}")
+    if not (full_name := _full_name(runtime, provider)):
+        known = ", ".join(runtime.get_available_providers())
+        raise UnavailableError(f"this onnxruntime has only {known}")
     options = _session_options(runtime, settings)
     if files.external:
         contents = [np.frombuffer(bytes(content), np.uint8) for content in files.external.values()]
@@ -83,7 +102,7 @@ def _session_options(runtime: Any, settings: Settings) -> Any:
             setattr(options, name, _member(runtime.ExecutionMode, key, value))
         elif hasattr(options, name):
             setattr(options, name, value)
-    options.intra_op_num_threads = settings.threads_on(os.cpu_count() or 1)
+    options.intra_op_num_threads = settings.threads_on(cores())
     return options
 
 

@@ -24,6 +24,12 @@ def is_url(file: Any) -> bool:
     return isinstance(file, str) and urlsplit(file).scheme in ("http", "https", "data", "file")
 
 
+def absolute(place: str | os.PathLike[str]) -> str:
+    if isinstance(place, str) and (is_url(place) or place.startswith("hf://")):
+        return place
+    return str((base / place if isinstance(place, str) else Path(place)).absolute())
+
+
 def open_file(argument: str, file: Any) -> tuple[str, BinaryIO]:
     """A name to use in messages, and the content, which can seek. The caller closes it."""
     is_bytes = isinstance(file, np.ndarray) and file.dtype == np.uint8 and file.ndim == 1

@@ -15,6 +15,9 @@ class DesktopHost:
     draw = staticmethod(canvas.draw)
     annotate = staticmethod(canvas.record)
     model_runtime = staticmethod(engine.model_runtime)
+    fastest_precision = staticmethod(engine.fastest_precision)
+    cores = staticmethod(engine.cores)
+    absolute = staticmethod(files.absolute)
 
     def report(self) -> Report:
         return Report({"planes": 0, "bytes": 0, "drawn": 0, "why_drawn": {}})

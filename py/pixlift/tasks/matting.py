@@ -1,0 +1,37 @@
+"""background-removal: how much of each pixel is foreground."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pixlift.core.mask import Mask, mask_of
+from pixlift.geometry.plans import Size
+from pixlift.onnx import Session
+from pixlift.preprocess.prepared import Prepared
+from pixlift.tasks.config import ConfiguredTask
+from pixlift.tasks.masks import over_picture
+from pixlift.tasks.task import Outputs, UnknownModelError, require_shape
+
+_ROUNDING = 1e-3
+
+
+class Matting(ConfiguredTask):
+    name = "background-removal"
+    families = ("modnet", "u2net", "isnet")
+
+    def bind(self, session: Session) -> None:
+        self.outputs = (next(iter(session.outputs)),)  # U²-Net's others are its stages' guesses
+        super().bind(session)
+
+    def decode(self, outputs: Outputs, prepared: Prepared, size: Size, **options: Any) -> Mask:
+        ((name, matte),) = outputs.items()
+        require_shape(name, matte, 1, "h", "w")
+        if not -_ROUNDING <= matte.min() <= matte.max() <= 1 + _ROUNDING:
+            raise UnknownModelError(
+                f"its output {name!r} goes from {matte.min():.3g} to {matte.max():.3g}; "
+                "expected a matte, in 0..1"
+            )
+        matte = matte.clip(0, 1)
+        expand = partial(over_picture, matte, size, np.float32)
+        return mask_of(size, np.float32, expand, coarse=matte[0])
