@@ -1,7 +1,8 @@
-"""`pixlift init`, `pixlift serve` and `pixlift build`."""
+"""`pixlift init`, `pixlift serve`, `pixlift build` and `pixlift export`."""
 
 import argparse
 import shlex
+import signal
 import tempfile
 from pathlib import Path
 
@@ -55,6 +56,40 @@ def _build(arguments: argparse.Namespace) -> None:
     print(f"Built {arguments.out}: {len(files)} files, {megabytes:.1f} MB. {host}.")
 
 
+def _export(arguments: argparse.Namespace) -> None:
+    from pixlift.cli.export import export
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too leaves nothing
+    export(arguments.model, arguments.out, arguments.task, arguments.precision, arguments.check)
+
+
+def _describe_export(command: argparse.ArgumentParser) -> None:
+    command.set_defaults(action=_export)
+    command.add_argument(
+        "model", metavar="NAME_OR_FOLDER", help="of transformers or timm, as microsoft/resnet-50"
+    )
+    command.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="the folder to fill"
+    )
+    command.add_argument("--task", help="as for pipeline; by default, the checkpoint's own")
+    command.add_argument(
+        "--precision",
+        nargs="+",
+        action="extend",
+        choices=("fp32", "fp16", "int8"),
+        help="by default, fp32 and each other that passes its check and is likely to be faster",
+    )
+    command.add_argument(
+        "--check",
+        nargs="+",
+        action="extend",
+        type=Path,
+        default=[],
+        metavar="PHOTO",
+        help="compare with PyTorch on these photos too",
+    )
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="pixlift", description="From a Python file to a web app.")
     parser.add_argument("--version", action="version", version=f"pixlift {__version__}")
@@ -62,6 +97,7 @@ def _parser() -> argparse.ArgumentParser:
     start = commands.add_parser("init", help="start a small working app")
     serve = commands.add_parser("serve", help="serve an app on localhost; reload to see edits")
     build = commands.add_parser("build", help="write an app as a self-contained static site")
+    _describe_export(commands.add_parser("export", help="write a model as pipeline loads it"))
     for command, function in ((start, _init), (serve, _serve), (build, _build)):
         command.set_defaults(action=function)
     start.add_argument("app", type=Path, metavar="APP", help="the app's folder")

@@ -1,0 +1,149 @@
+"""Loading a model and its processor with transformers, which also wraps timm's."""
+
+import copy
+import json
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import timm
+import torch
+import transformers
+from PIL import Image
+
+from pixlift.cli import CommandError
+from pixlift.cli.export.folder import CONFIG, PREPROCESSOR
+from pixlift.cli.export.tasks import FEATURES, TASKS
+
+# Only training reads these.
+_UNUSED_WEIGHTS = re.compile(r"num_batches_tracked$|mask_token$|^auxiliary_head\.")
+_POOLER = "pooler."
+
+
+class Source(NamedTuple):
+    """What is known of a checkpoint before its weights are fetched."""
+
+    name: str
+    options: dict[str, Any]  # for each from_pretrained
+    task: str
+    config: Any
+    processor: Any
+
+    def configs(self, precisions: list[str]) -> dict[str, dict[str, Any]]:
+        """The content of each config file of its export."""
+        config = json.loads(self.config.to_json_string())
+        if self.task != FEATURES:  # transformers leaves out default labels, and timm's
+            config["id2label"] = self.config.id2label
+        for repeated in ("label2id", "label_names"):
+            config.pop(repeated, None)
+        config["pixlift"] = {"task": self.task, "precisions": precisions}
+        files = {CONFIG: config}
+        if "pretrained_cfg" not in config:
+            files[PREPROCESSOR] = json.loads(self.processor.to_json_string())
+        return {name: _without_paths(content) for name, content in files.items()}
+
+
+def _without_paths(config: Any) -> Any:
+    """An export is published, and these keys may name folders of the machine that trained it."""
+    if not isinstance(config, dict):
+        return config
+    private = ("_name_or_path", "file", "checkpoint_path")
+    return {key: _without_paths(value) for key, value in config.items() if key not in private}
+
+
+def find(name: str, task: str | None) -> Source:
+    name, revision = _located(name)
+    options = {"revision": revision, "trust_remote_code": False}
+    stored, _ = transformers.PreTrainedConfig.get_config_dict(name, revision=revision)
+    if not stored:
+        raise CommandError(f"{name} has no config.json, so it is not transformers' or timm's")
+    if "pixlift" in stored and Path(name, "onnx").is_dir():
+        raise CommandError(f"{name} is an export already; name the checkpoint that it came from")
+    family = stored.get("model_type")
+    if family not in transformers.CONFIG_MAPPING:
+        why = "pixlift runs no code from a repository" if "auto_map" in stored else "it is unknown"
+        raise CommandError(
+            f"{name} is of the family {family!r}, which transformers {transformers.__version__} "
+            f"lacks, and {why}"
+        )
+    if stored.get("quantization_config"):
+        raise CommandError(f"{name} is quantised already; export the checkpoint that it came from")
+    config = transformers.AutoConfig.from_pretrained(name, **options)
+    # timm may have saved this twice, which transformers' wrapper would pass on twice.
+    (getattr(config, "model_args", None) or {}).pop("num_classes", None)
+    task = task or _task_of(name, config)
+    classes = TASKS[task].loader._model_mapping.get(type(config), ())
+    inputs = {one.main_input_name for one in (classes if type(classes) is tuple else [classes])}
+    if inputs != {"pixel_values"}:
+        raise CommandError(
+            f"{name} is of the family {family!r}, which has no model for {task} of a picture alone"
+        )
+    processor = transformers.AutoImageProcessor.from_pretrained(name, **options)
+    return Source(name, options, task, config, processor)
+
+
+def _located(name: str) -> tuple[str, str | None]:
+    """A folder or a repository of the hub, and its revision."""
+    if Path(name).is_dir():
+        return name, None
+    if timm.is_model(name) and "/" not in name:
+        known = timm.models.get_pretrained_cfg(name)
+        name = known.hf_hub_id if known and known.hf_hub_id else name
+    repository, _, revision = name.removeprefix("hf://").partition("@")
+    if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", repository):
+        raise CommandError(
+            f"{name} is neither a folder, nor a name such as microsoft/resnet-50, nor one of timm's"
+        )
+    return repository, revision or None
+
+
+def _task_of(name: str, config: Any) -> str:
+    architectures = config.architectures or []
+    if config.model_type == "timm_wrapper" and not architectures:
+        return "image-classification" if config.num_labels else FEATURES
+    for task, row in TASKS.items():
+        if any(row.head in architecture for architecture in architectures):
+            return task
+    raise CommandError(
+        f"{name} is {' or '.join(architectures) or 'of no named architecture'}, which is for no "
+        f"task that pixlift exports. If one of these suits it, pass --task: {', '.join(TASKS)}"
+    )
+
+
+def load(source: Source) -> tuple[Any, tuple[str, ...]]:
+    """The model, with every weight from the checkpoint, and the names of the outputs to keep."""
+    # Of the bars, only those of downloads stay.
+    transformers.logging.set_tqdm_hook(
+        lambda bar, given, named: bar(*given, **named | {"disable": True})
+    )
+    model, report = TASKS[source.task].loader.from_pretrained(
+        source.name,
+        **source.options,
+        config=copy.deepcopy(source.config),
+        weights_only=True,
+        dtype=torch.float32,
+        attn_implementation="eager",  # a config may name another, which is fetched as code
+        ignore_mismatched_sizes=True,  # so that they are reported
+        output_loading_info=True,
+    )
+    absent = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
+    missing = sorted(key for key in absent if not _UNUSED_WEIGHTS.search(key))
+    model.eval().requires_grad_(False)
+    outputs = TASKS[source.task].outputs
+    if source.task == FEATURES and not _is_pooled(model, source.processor, missing):
+        missing, outputs = [k for k in missing if not k.startswith(_POOLER)], ("last_hidden_state",)
+    if missing:
+        more = f" and {len(missing) - 3} more" if len(missing) > 3 else ""
+        raise CommandError(
+            f"{source.name} lacks weights that {source.task} needs, so its answers would be "
+            f"random: {', '.join(missing[:3])}{more}. Use a checkpoint that was trained for it"
+        )
+    return model, outputs
+
+
+def _is_pooled(model: Any, processor: Any, missing: list[str]) -> bool:
+    """A classifier's checkpoint may lack the pooler of its family, which would then be random."""
+    if any(key.startswith(_POOLER) for key in missing):
+        return False
+    pixel_values = processor(Image.new("RGB", (256, 256)), return_tensors="pt")["pixel_values"]
+    return "pooler_output" in model(pixel_values=pixel_values, return_dict=True)
