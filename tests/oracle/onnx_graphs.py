@@ -61,5 +61,6 @@ def cases():
         ],
         [tensor("images", "f4", [1, 3, 640, 640])],
         [tensor("output0", "f4", [1, 6, 3])],
+        {"task": "detect", "names": "{0: 'cup', 1: 'spoon'}", "stride": "32"},
     )
     yield from stand_ins()

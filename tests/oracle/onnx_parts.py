@@ -11,11 +11,13 @@ def tensor(name, dtype, shape):
     )
 
 
-def graph(name, nodes, inputs, outputs):
+def graph(name, nodes, inputs, outputs, metadata=None):
     model = helper.make_model(
         helper.make_graph(nodes, name, inputs, outputs),
         opset_imports=[helper.make_opsetid("", 17)],
         ir_version=8,
     )
+    if metadata:
+        helper.set_model_props(model, metadata)
     onnx.checker.check_model(model)
     return name, np.frombuffer(model.SerializeToString(), np.uint8)

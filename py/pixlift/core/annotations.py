@@ -14,6 +14,8 @@ _COLOURS = 1024
 # A step round the hues that keeps any few classes in a row far apart.
 _GOLDEN_TURN = (3 - 5**0.5) / 2
 _SHADES = ((0.85, 0.95), (0.8, 1.0), (0.9, 0.95), (0.65, 1.0), (0.9, 0.8))
+# Each is lighter than the last, so the order shows to the colour-blind too.
+_RAMP = ((20, 10, 60), (110, 30, 130), (210, 70, 90), (250, 150, 40), (250, 245, 140))
 
 
 class Annotations(NamedTuple):
@@ -24,7 +26,7 @@ class Annotations(NamedTuple):
     points: Doubles | None
     labels: list[str] | None
     classes: list[int | str] | None
-    mask: Array | None
+    mask: Array | None  # (h, w), or for depths their (h, w, 3) colours
 
     def outlines(self) -> list[list[Doubles]]:
         """The (K, 2) points of each box, each polygon and each group of points.
@@ -67,3 +69,14 @@ def palette() -> NDArray[np.uint8]:
 def colour_of(kind: int | str) -> list[int]:
     number = zlib.crc32(ascii(kind).encode()) if isinstance(kind, str) else kind
     return list(palette()[number % _COLOURS].tolist())
+
+
+def in_colours(values: Array) -> NDArray[np.uint8]:
+    """(h, w, 3) along the ramp, from the least finite value to the greatest."""
+    finite = values[np.isfinite(values)]
+    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0, 0)
+    with np.errstate(all="ignore"):
+        levels = np.nan_to_num((values - low) * np.float32(255 / (high - low or 1))).clip(0, 255)
+    stops = np.linspace(0, 255, len(_RAMP))
+    table = np.transpose([np.interp(range(256), stops, part) for part in np.transpose(_RAMP)])
+    return np.rint(table).astype(np.uint8).take(np.rint(levels).astype(np.uint8), axis=0)

@@ -7,11 +7,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pixlift.core import Array, Doubles, check_limit, type_name
-from pixlift.core.annotations import Annotations
+from pixlift.core.annotations import Annotations, in_colours
 from pixlift.core.arguments.arrays import as_any_boxes
 from pixlift.core.arguments.geometry import as_any_points, refuse_fractions
 from pixlift.core.arguments.masks import as_plane, as_weights
 from pixlift.core.arguments.scalars import describe
+from pixlift.core.mask import Mask
 from pixlift.host import host
 
 T = TypeVar("T")
@@ -38,7 +39,8 @@ def annotate(
         labels: a string for each box; or without boxes, for each polygon; or else for each point.
         classes: an integer or a string for each of those, which always gives the same colour.
         mask: (h, w), which is stretched over the canvas: bool, floats in 0..1, or integer classes,
-            of which negative ones are not drawn.
+            of which negative ones are not drawn. Or a Mask. One of depths is shown in colour, from
+            dark violet for its least value to yellow for its greatest.
     """
     found = Annotations(
         None if boxes is None else as_any_boxes(boxes, "x1, y1, x2, y2").astype(np.float64),
@@ -118,6 +120,8 @@ def _as_class(named: tuple[str, Any]) -> int | str:
 
 
 def _as_mask(value: Any) -> Array:
+    if isinstance(value, Mask) and value._coarse is not None:
+        return in_colours(value._coarse) if value._is_depth else value._coarse
     mask = as_plane("mask", value)
     check_limit("mask, as RGBA,", (*mask.shape, 4), 1)
     return as_weights(mask)[0] if mask.dtype.kind == "f" and mask.size else mask

@@ -46,6 +46,9 @@ class Engine(Protocol):
     async def run(self, inputs: Mapping[str, Array], outputs: Sequence[str]) -> list[Array]:
         """The inputs are taken before the first await."""
 
+    def shared(self) -> "Engine | None":
+        """One that runs this very model on another thread, if the host can do that."""
+
     async def close(self) -> None:
         """Runs that have been asked for end first."""
 

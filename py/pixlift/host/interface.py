@@ -44,8 +44,6 @@ class Host(Protocol):
 
     def report(self) -> Report: ...
 
-    def cores(self) -> int: ...
-
     # Files
 
     def absolute(self, place: str | PathLike[str]) -> str:
@@ -93,6 +91,9 @@ class Host(Protocol):
 
     def model_runtime(self, settings: Settings) -> StartEngine:
         """It checks the settings now, before anything is downloaded."""
+
+    def pool_size(self, settings: Settings, model_bytes: int) -> int:
+        """How many runs of a model to have at once, so that the cores are busy."""
 
     async def fastest_precision(self, providers: Sequence[str], runtime: Any) -> str:
         """One of "fp32", "fp16" or "int8", on the first of these providers that is here."""

@@ -1,6 +1,7 @@
 """A model that a runtime has loaded."""
 
 import asyncio
+import copy
 import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
@@ -150,17 +151,22 @@ class Session:
 async def load_copies(
     session: Session, model: Any, external_data: Mapping[str, Any] | None, count: int
 ) -> list[Session]:
-    """The session's model again, in workers of one thread. It fails only if none of them starts."""
-    settings = session._settings._replace(worker=True, threads=1)
-    start = host.model_runtime(settings)
-    files = await fetch(model, external_data or {}, None)
-    if (_size_of(files), files.description.metadata) != (session._size, session.metadata):
-        raise OSError(f"{files.name} has changed since it was loaded")
-    starts = (_first_to_start(start, files, [session.provider], settings) for _ in range(count))
-    engines = await asyncio.gather(*starts, return_exceptions=True)
-    copies = [Session(e, files, settings) for e in engines if not isinstance(e, BaseException)]
-    if not copies and isinstance(engines[0], BaseException):
+    """Sessions of this one's model, which all run at once. It fails only if none can start."""
+    engines: list[Any] = [session._engine.shared() for _ in range(count)]
+    if not all(engines):
+        settings = session._settings._replace(worker=True, threads=1)
+        start = host.model_runtime(settings)
+        files = await fetch(model, external_data or {}, None)
+        if (_size_of(files), files.description.metadata) != (session._size, session.metadata):
+            raise OSError(f"{files.name} has changed since it was loaded")
+        starts = (_first_to_start(start, files, [session.provider], settings) for _ in engines)
+        engines = await asyncio.gather(*starts, return_exceptions=True)
+    started = [engine for engine in engines if not isinstance(engine, BaseException)]
+    if not started:
         raise engines[0]
+    copies = [copy.copy(session) for _ in started]
+    for one, engine in zip(copies, started, strict=True):
+        one._engine, one._closing = engine, None
     return copies
 
 

@@ -11,6 +11,7 @@ from pixlift.core.arguments.drawing import check_dark_floats
 from pixlift.core.arguments.geometry import check_sides
 from pixlift.core.arguments.images import as_image, check_dtype
 from pixlift.core.arguments.masks import as_weights
+from pixlift.core.mask import Mask
 from pixlift.geometry.resizes import plan_resize
 from pixlift.geometry.stretches import stretched_over
 
@@ -22,8 +23,8 @@ def blend(foreground: Any, background: Any, mask: Any) -> Array:
         foreground, background: each is a uint8 or float32 image, a source, or a colour: a number,
             or one for each channel. The first image sets the size and the dtype. A background of
             another size covers it, centred.
-        mask: (h, w), where 1 is all foreground for floats and bool, and 255 for uint8. It is
-            stretched over the picture bilinearly.
+        mask: a Mask or (h, w), where 1 is all foreground for floats and bool, and 255 for uint8.
+            It is stretched over the picture bilinearly.
 
     >>> blend(np.array([[200, 200]], np.uint8), 100, [[1.0, 0.25]])
     array([[200, 125]], dtype=uint8)
@@ -34,7 +35,8 @@ def blend(foreground: Any, background: Any, mask: Any) -> Array:
     first = front if front.ndim > 1 else back
     if first.ndim < 2:  # two colours, so the mask is the picture
         channels = max(front.shape, back.shape)
-        first = np.broadcast_to(np.uint8(0), (*weights.shape, *channels))
+        size = mask.shape if isinstance(mask, Mask) else weights.shape
+        first = np.broadcast_to(np.uint8(0), (*size, *channels))
         check_limit("mask, in these colours,", first.shape, 1)
     (height, width, channels), dtype = np.atleast_3d(first).shape, first.dtype
     if np.uint8 in (dtype, back.dtype if back.ndim > 1 else dtype):

@@ -11,6 +11,7 @@ from pixlift.core import LONGEST_SIDE, Array, check_limit
 from pixlift.core.arguments.geometry import check_sides
 from pixlift.core.arguments.masks import as_plane
 from pixlift.core.arguments.scalars import as_integer, as_number_within
+from pixlift.core.mask import Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,8 @@ def find_regions(mask: Any, *, values: Any = None, min_area: int = 1, grow: floa
     """Find the groups of pixels that touch, at a side or at a corner.
 
     Args:
-        mask: (H, W) of bool, or of integers, where any but 0 is set.
+        mask: (H, W) of bool, or of integers, where any but 0 is set. In a Mask of shares, such as
+            a matte, what is over 0.5 is set.
         values: an array of that shape, such as probabilities, to average over each region.
         min_area: leave out regions of fewer pixels.
         grow: move each side of a quad outward by this times the quad's area over its perimeter,
@@ -50,6 +52,8 @@ def find_regions(mask: Any, *, values: Any = None, min_area: int = 1, grow: floa
     >>> regions.boxes.tolist(), regions.areas.tolist()
     ([[0, 0, 2, 2], [3, 0, 4, 2]], [2, 2])
     """
+    if isinstance(mask, Mask) and mask.dtype.kind == "f" and not mask._is_depth:
+        mask = mask > 0.5
     mask = as_plane("mask", mask)
     if mask.dtype.kind == "f":
         raise TypeError(

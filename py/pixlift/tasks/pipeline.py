@@ -1,8 +1,9 @@
 """pipeline: a model that takes a picture, and gives its own library's answer."""
 
 import asyncio
+import math
 import os
-from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Iterable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Iterable, Mapping, Sized
 from contextlib import aclosing
 from typing import Any
 
@@ -83,8 +84,8 @@ class Pipeline:
     def each(self, images: Any, **options: Any) -> AsyncGenerator[Any, None]:
         """Yield the answer for each picture, in order, working on several at a time.
 
-        The first use starts a copy of the model for each core, and `close` ends them. It takes
-        only a few pictures ahead of the answer that it has reached.
+        It keeps every core busy, with copies of the model that last until `close`. It takes only
+        a few pictures ahead of the answer that it has reached.
 
         Args:
             images: an iterable or an async iterable of what a call takes.
@@ -134,8 +135,10 @@ class Pipeline:
     async def _each(self, images: Any, options: dict[str, Any]) -> AsyncGenerator[Any, None]:
         self._checked({})  # it may have been closed since
         loaded = self._loaded
-        self._pool = self._pool or Pool(loaded.session, loaded.file, loaded.request.loading)
-        run, width = await self._pool.runner()
+        self._pool = self._pool or Pool(
+            loaded.session, loaded.file, loaded.request.loading.get("external_data")
+        )
+        run, width = await self._pool.runner(len(images) if isinstance(images, Sized) else math.inf)
 
         async def of_file(file: Any) -> Any:
             return await self._answer(await self._prepared(file), run, options)

@@ -19,27 +19,29 @@ from pixlift.onnx.session import Session, load_copies
 
 Run = Callable[[Mapping[str, Array], Sequence[str]], Awaitable[dict[str, Array]]]  # a Session's
 
-# Of the model's files, over all of its copies. Each takes about three times its files in memory.
-_MOST_BYTES = 700 << 20
-_MOST_COPIES = 16
 # Pictures that are made ready while every session is busy.
 _AHEAD = 2
 
 
 class Pool:
-    """Copies of a session, each with one thread in a worker of its own."""
+    """Copies of a session, which run beside Python and beside one another."""
 
-    def __init__(self, session: Session, file: Any, loading: dict[str, Any]) -> None:
-        self._session, self._file, self._loading = session, file, loading
-        self._copies: asyncio.Future[list[Session]] | None = None
+    def __init__(self, session: Session, file: Any, external_data: Any) -> None:
+        self._session, self._file, self._weights = session, file, external_data
+        on_cpu = session.provider in ("wasm", "cpu")
+        self._most = host.pool_size(session._settings, session._size) if on_cpu else 0
+        self._copies: list[Session] = []
+        self._growing: asyncio.Future[None] | None = None
 
-    async def runner(self) -> tuple[Run, int]:
+    async def runner(self, pictures: float) -> tuple[Run, int]:
         """A `run` on whichever session is free, and how many pictures keep them all busy."""
-        if self._copies is None or self._copies.cancelled():  # as its event loop ended
-            self._copies = asyncio.ensure_future(self._start())
-        sessions = await asyncio.shield(self._copies) or [self._session]
+        await self._grown()
+        wanted = int(min(self._most, pictures))
+        if wanted > max(len(self._copies), 1):
+            self._growing = asyncio.ensure_future(self._grow(wanted))
+            await self._grown()
         free: asyncio.Queue[Session] = asyncio.Queue()
-        for session in sessions:
+        for session in self._copies or [self._session]:
             free.put_nowait(session)
 
         async def run(inputs: Mapping[str, Array], outputs: Sequence[str]) -> dict[str, Array]:
@@ -49,25 +51,26 @@ class Pool:
             finally:
                 free.put_nowait(session)
 
-        return run, len(sessions) + _AHEAD
+        return run, free.qsize() + _AHEAD
 
     async def close(self) -> None:
-        if self._copies and not self._copies.cancelled():
-            for session in await asyncio.shield(self._copies):
-                await session.close()
+        self._most = 0
+        await self._grown()
+        await asyncio.gather(*(session.close() for session in self._copies))
 
-    async def _start(self) -> list[Session]:
-        session, loading = self._session, self._loading
-        cores = loading.get("threads") or host.cores()
-        count = min(cores, _MOST_COPIES, _MOST_BYTES // max(session._size, 1))
-        on_cpu = session.provider in ("wasm", "cpu")
-        if count < 2 or not on_cpu or loading.get("runtime") is not None:
-            return []
+    async def _grown(self) -> None:
+        """A caller that is cancelled leaves the copies to load, so that `close` can end them."""
+        while self._growing and not self._growing.done():
+            await asyncio.shield(self._growing)
+
+    async def _grow(self, wanted: int) -> None:
         try:
-            return await load_copies(session, self._file, loading.get("external_data"), count)
+            count = wanted - len(self._copies)
+            self._copies += await load_copies(self._session, self._file, self._weights, count)
         except (OSError, RuntimeError, ValueError, MemoryError) as error:
-            warn(f"each takes one picture at a time, as the model's copies did not load: {error}")
-            return []
+            warn(f"each uses fewer cores than it could, as a copy of the model failed: {error}")
+        if len(self._copies) < wanted:
+            self._most = len(self._copies)
 
 
 async def in_order(

@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 
 from pixlift.core import Array, Frame, brief, check_limit, foreign_class
+from pixlift.core.detections import Detections
+from pixlift.core.mask import Mask
 from pixlift.host.messages import Outbox, array_of, js_text
 
 _SAFE_INTEGER = 2**53 - 1
@@ -111,8 +113,10 @@ class _Encoder:
         return node
 
     def _compound(self, value: Any) -> Any:
-        if isinstance(value, np.ndarray):
-            return self._array(value)
+        if isinstance(value, Detections):
+            return self.node(value.to_list())
+        if isinstance(value, np.ndarray | Mask):
+            return self._array(np.asanyarray(value))
         if isinstance(value, bytes | bytearray | memoryview):
             return {"$": "bytes", "at": self.outbox.add_bytes(np.frombuffer(bytes(value), "u1"))}
         if isinstance(value, Frame):

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pixlift.core.arguments.arrays import as_array, as_float32
+from pixlift.core.mask import Mask
 from pixlift.core.values import Array
 
 # Probabilities that have been resized can overshoot, but not this far.
@@ -23,6 +24,11 @@ def as_plane(name: str, value: Any) -> Array:
 
 def as_weights(value: Any) -> tuple[Array, int]:
     """A mask as uint8 or float32, and the value that stands for all of a pixel."""
+    if isinstance(value, Mask):
+        if value.dtype.kind == "i":
+            raise TypeError('mask is a Mask of classes; choose some, as with mask.of("person")')
+        if value._coarse is not None and not value._is_depth:
+            return value._coarse, 1
     mask = as_plane("mask", value)
     if not mask.size:
         raise ValueError(f"mask has shape {mask.shape}, so it has no pixels")

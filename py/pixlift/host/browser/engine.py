@@ -19,6 +19,9 @@ from pixlift.host.engine import ModelFiles, RefusedError, Settings, StartEngine,
 _locks: dict[int, tuple[Any, asyncio.Lock]] = {}
 # Work that its caller has given up. The event loop keeps no task alive.
 _abandoned: set[asyncio.Task[Any]] = set()
+# A worker holds the runtime, and its model as a file, as weights, and as weights laid out to run.
+_RUNTIME_BYTES, _COPIES_IN_A_RUNTIME = 64 << 20, 3
+_USUAL_GIB = 4  # only Chromium tells how much memory a device has
 
 
 def model_runtime(settings: Settings) -> StartEngine:
@@ -100,6 +103,15 @@ async def _adapter() -> Any:
     return None
 
 
+def pool_size(settings: Settings, model_bytes: int) -> int:
+    """Each worker has a copy of its own, and together they may take half of the memory."""
+    if settings.runtime is not None:  # which a worker cannot be handed
+        return 1
+    memory = (getattr(js.navigator, "deviceMemory", None) or _USUAL_GIB) * 2**30
+    room = memory / 2 // (_RUNTIME_BYTES + _COPIES_IN_A_RUNTIME * model_bytes)
+    return int(min(settings.threads or js.navigator.hardwareConcurrency, room))
+
+
 async def fastest_precision(providers: Sequence[str], runtime: Any) -> str:
     for provider in providers:
         if provider != "webgpu":
@@ -160,6 +172,9 @@ class WebEngine:
                 raise RuntimeError(error.message) from None
             raise RefusedError(_message_of(error)) from None
         return [_to_array(name, js.Reflect.get(found, js_text(name))) for name in outputs]
+
+    def shared(self) -> None:
+        """A worker cannot share a model."""
 
     async def close(self) -> None:
         await _with_lock(self._lock, lambda: settled(self._session, "release"))

@@ -33,9 +33,6 @@ class BrowserHost:
         browser = js.navigator.userAgent if has("navigator") else None
         return Report(capture.tally(), pyodide_js.version, browser, canvas.is_noisy(), has)
 
-    def cores(self) -> int:
-        return int(js.navigator.hardwareConcurrency)
-
     def absolute(self, place: str | PathLike[str]) -> str:
         """A page's URLs keep their meaning, as nothing here outlives the page."""
         return fspath(place)
@@ -73,6 +70,11 @@ class BrowserHost:
         from pixlift.host.browser.engine import model_runtime
 
         return model_runtime(settings)
+
+    def pool_size(self, settings: Settings, model_bytes: int) -> int:
+        from pixlift.host.browser.engine import pool_size
+
+        return pool_size(settings, model_bytes)
 
     async def fastest_precision(self, providers: Sequence[str], runtime: Any) -> str:
         from pixlift.host.browser.engine import fastest_precision

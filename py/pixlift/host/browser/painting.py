@@ -95,17 +95,21 @@ def _overlay() -> Any:
 
 
 def _paint_mask(context: Any, mask: Array, size: tuple[int, int]) -> None:
-    height, width = mask.shape
+    height, width = mask.shape[:2]
     check_canvas_size("mask", height, width)
     strips = ((top, _tinted(mask[top:bottom])) for top, bottom in row_strips(height, 4 * width))
     put_strips(strips, (height, width), _overlay())
-    context.imageSmoothingEnabled = mask.dtype.kind in "bf"  # between two classes lies no third
+    context.imageSmoothingEnabled = (
+        mask.ndim == 3 or mask.dtype.kind in "bf"
+    )  # no class between two
     context.drawImage(_overlay(), 0, 0, size[1], size[0])
 
 
 def _tinted(mask: Array) -> Array:
     """RGBA, with each pixel as one number."""
     mask = np.ascontiguousarray(mask)
+    if mask.ndim == 3:
+        return np.pad(mask, ((0, 0), (0, 0), (0, 1)), constant_values=255).view("<u4")[..., 0]
     if mask.dtype.kind in "iu":
         colours = np.pad(palette(), ((0, 0), (0, 1)), constant_values=_MASK_ALPHA).view("<u4")[:, 0]
         return np.asarray(colours.take(mask.astype(np.uint16) % len(colours)) * (mask >= 0))

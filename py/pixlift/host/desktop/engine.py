@@ -46,7 +46,11 @@ async def fastest_precision(providers: Sequence[str], runtime: Any) -> str:
     return "fp32"
 
 
-def cores() -> int:
+def pool_size(settings: Settings, model_bytes: int) -> int:
+    return settings.threads or _cores()
+
+
+def _cores() -> int:
     """Those that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -102,7 +106,7 @@ def _session_options(runtime: Any, settings: Settings) -> Any:
             setattr(options, name, _member(runtime.ExecutionMode, key, value))
         elif hasattr(options, name):
             setattr(options, name, value)
-    options.intra_op_num_threads = settings.threads_on(cores())
+    options.intra_op_num_threads = settings.threads_on(_cores())
     return options
 
 
@@ -140,6 +144,9 @@ class NativeEngine:
         except Exception as error:
             raise RefusedError(str(error)) from None
         return list(results)
+
+    def shared(self) -> "NativeEngine":
+        return NativeEngine(self._session, self.provider, self.threads, in_thread=True)
 
     async def close(self) -> None:
         self._session = None

@@ -16,7 +16,7 @@ class DesktopHost:
     annotate = staticmethod(canvas.record)
     model_runtime = staticmethod(engine.model_runtime)
     fastest_precision = staticmethod(engine.fastest_precision)
-    cores = staticmethod(engine.cores)
+    pool_size = staticmethod(engine.pool_size)
     absolute = staticmethod(files.absolute)
 
     def report(self) -> Report:
