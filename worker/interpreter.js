@@ -24,14 +24,19 @@ async function compile(request) {
   }
 }
 
+const isNotNumpy = (/** @type {string} */ name) => name !== "numpy";
+
 /** @param {Site} site @param {Promise<Uint8Array>} lockFile */
 async function loadWithPackages(site, lockFile) {
   const starting = lockFile.then((bytes) => {
     /** @type {Lockfile} */
     const lock = JSON.parse(new TextDecoder().decode(bytes));
     // With a bundle, only what the app's requirements-browser.txt brought is still to load.
-    const requirements = lock.packages.pixlift.depends.filter((name) => name !== "numpy");
+    const requirements = lock.packages.pixlift.depends.filter(isNotNumpy);
     const packages = site.bundle ? requirements : ["pixlift"];
+    // Or a package that depends on NumPy would fetch its wheel, which the bundle holds already.
+    for (const row of site.bundle ? Object.values(lock.packages) : [])
+      row.depends = row.depends.filter(isNotNumpy);
     return loadPyodide(site, { packages, lockFileContents: lock, packageBaseUrl: FOLDER });
   });
   const [pyodide, files] = await Promise.all([starting, site.bundle && fetchBundle(site.bundle)]);

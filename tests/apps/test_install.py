@@ -147,6 +147,7 @@ def test_micropip_installs_the_wheel(driver):
 
 
 @pytest.mark.full
+@pytest.mark.one_browser
 def test_a_named_distribution_brings_its_packages_and_meets_requirements(driver, tmp_path):
     distribution = shutil.copytree(
         fetch.npm_package("pyodide", fetch.PYODIDE), tmp_path / "pyodide"

@@ -39,7 +39,7 @@ def cached(
     keep: int | None = None,
     lock: Callable[[Path], AbstractContextManager[object]] = _file_lock,
 ) -> Path:
-    """The folder that `make` filled for this `recipe`. An interrupted fill is started again.
+    """The folder that `make` filled for this `recipe`. A fill that fails leaves nothing.
 
     The folder is filled where it will stay, as conda and virtual environments cannot be moved.
 
@@ -63,8 +63,10 @@ def cached(
             folder.mkdir()
             try:
                 make(folder)
-            except OSError as error:
-                if error.errno and not error.filename:  # a failed write() names no file
+            except BaseException as error:
+                shutil.rmtree(folder, ignore_errors=True)
+                # A failed write() names no file.
+                if isinstance(error, OSError) and error.errno and not error.filename:
                     error.filename = str(folder)
                 raise
             complete.touch()

@@ -4,12 +4,15 @@ import json
 from pathlib import Path
 from typing import Any
 
+from packaging.utils import canonicalize_name
+
 from pixlift._version import __version__
 from pixlift.cli import CommandError, Files, fetch, wheels
 from pixlift.cli.app import visible_files
 from pixlift.cli.cache import text_file
 from pixlift.cli.compiler import precompile
 from pixlift.cli.fetch import LOCK, PYODIDE_CORE, STDLIB
+from pixlift.cli.locked import LockedPackages
 from pixlift.cli.requirements import Requirements, project_of
 
 STOCK_LOADER = "pyodide.stock.mjs"
@@ -30,6 +33,7 @@ def pyodide_files(distribution: Path | None, requirements: Requirements | None =
     # In a built site, pyodide.mjs is our entry, and Pyodide's own lies beside it.
     files["pyodide.mjs"] = files.pop(STOCK_LOADER, files["pyodide.mjs"])
     packages = {name: row for name, row in lock["packages"].items() if row["file_name"] in files}
+    locked = LockedPackages(lock, files)
     if "numpy" in packages:
         numpy = files.pop(packages["numpy"]["file_name"])
     elif lock["info"]["abi_version"] == fetch.PYODIDE_ABI:
@@ -41,17 +45,33 @@ def pyodide_files(distribution: Path | None, requirements: Requirements | None =
         del files[packages["pixlift"]["file_name"]]
     packages["pixlift"] = _lock_row("pixlift", __version__, ["numpy"])
 
-    if requirements:
-        provided = {name: packages[name]["version"] for name in ("numpy", "pixlift")}
-        local_wheels = [path for name, path in files.items() if name.endswith(".whl")]
-        for wheel in requirements.resolve(lock["info"], provided, local_wheels):
-            name, checksum = project_of(wheel), wheels.digest(wheel)
-            # The distribution's own row knows of shared libraries, which pip does not.
-            if packages.get(name, {}).get("sha256") != checksum:
-                row = _lock_row(name, wheel.name.split("-")[1], [])
-                packages[name] = row | {"file_name": wheel.name, "sha256": checksum}
-                files[wheel.name] = wheel
-            packages["pixlift"]["depends"].append(name)
+    provided = {name: packages[name]["version"] for name in ("numpy", "pixlift")}
+    local_wheels = [path for name, path in files.items() if name.endswith(".whl")]
+    for wheel in requirements.resolve(locked, provided, local_wheels) if requirements else ():
+        name = project_of(wheel)
+        if locked.is_stand_in(wheel):
+            file, row = locked.file(name), locked.rows[name]
+        else:
+            file, row = wheel, _lock_row(name, wheel.name.split("-")[1], [])
+        if name == "numpy":  # some requirement refuses the pinned one
+            numpy, packages[name] = wheels.slim_numpy(file), dict(row)
+            continue
+        checksum = wheels.digest(file)
+        # The distribution's own row knows of shared libraries, which pip does not.
+        if packages.get(name, {}).get("sha256") != checksum:
+            packages[name] = row | {"file_name": file.name, "sha256": checksum}
+            files[file.name] = file
+        packages["pixlift"]["depends"].append(name)
+    # A wheel of the folder may need a shared library that the folder lacks.
+    for name in (needed := list(packages["pixlift"]["depends"])):
+        for other in map(canonicalize_name, packages[name]["depends"]):
+            if other in locked.rows and other not in packages:
+                file = locked.file(other)
+                packages[other], files[file.name] = (
+                    locked.rows[other] | {"file_name": file.name},
+                    file,
+                )
+                needed.append(other)
 
     sources = (files[STDLIB], numpy, wheels.pixlift_wheel())
     archives = [precompile(archive, files) for archive in sources]

@@ -1,7 +1,8 @@
-"""pip, with environment markers evaluated for Pyodide, and with a record of what it read.
+"""pip, as it would choose for Pyodide, and with a record of what it read.
 
-Its own --platform leaves the markers the host's. This runs as a script. Its first argument is the
-markers' values as JSON, the second is the file for the record, and the rest are pip's.
+This runs as a script. Its first argument is a JSON file of settings, the second is the file for the
+record, and the rest are pip's. The settings are "markers", which pip's own --platform leaves the
+host's, and "stand_ins", which locked.py explains.
 """
 
 import importlib
@@ -13,7 +14,29 @@ from pathlib import Path
 from typing import Any
 
 
-def _run(markers: dict[str, str], record: Path) -> None:
+def _treat_as_stand_ins(stand_ins: dict[str, Any]) -> None:
+    """Put each one's rank before its version, and hold a --hash to the real file's checksum."""
+    evaluator = importlib.import_module("pip._internal.index.package_finder").CandidateEvaluator
+    hashes = importlib.import_module("pip._internal.utils.hashes").Hashes
+    sort_key, check = evaluator._sort_key, hashes.check_against_path
+
+    def rank(self: Any, candidate: Any) -> tuple[int, object]:
+        return stand_ins.get(candidate.link.filename, {"rank": 0})["rank"], sort_key(
+            self, candidate
+        )
+
+    def check_against_path(self: Any, path: str) -> None:
+        name = os.path.basename(path)
+        if name not in stand_ins:
+            check(self, path)
+        elif self.digest_count and not self.is_hash_allowed("sha256", stand_ins[name]["sha256"]):
+            project, checksum = name.partition("-")[0], stand_ins[name]["sha256"]
+            raise SystemExit(f"ERROR: Pyodide's {project} needs --hash=sha256:{checksum}")
+
+    evaluator._sort_key, hashes.check_against_path = rank, check_against_path
+
+
+def _run(markers: dict[str, str], stand_ins: dict[str, Any], record: Path) -> None:
     paths: set[str] = set()
     variables: set[str] = set()
 
@@ -35,6 +58,7 @@ def _run(markers: dict[str, str], record: Path) -> None:
         raise SystemExit(
             "ERROR: this version of pip cannot resolve for Pyodide; try an earlier one"
         )
+    _treat_as_stand_ins(stand_ins)
     sys.addaudithook(note_path)
     vars(os)["getenv"] = getenv  # by which pip expands ${NAME}
     try:
@@ -46,4 +70,5 @@ def _run(markers: dict[str, str], record: Path) -> None:
 
 
 if __name__ == "__main__":
-    _run(json.loads(sys.argv.pop(1)), Path(sys.argv.pop(1)))
+    settings = json.loads(Path(sys.argv.pop(1)).read_bytes())
+    _run(settings["markers"], settings["stand_ins"], Path(sys.argv.pop(1)))

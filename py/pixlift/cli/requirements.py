@@ -10,10 +10,16 @@ import tempfile
 import time
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from pixlift.cli import CommandError, say
+from pixlift.cli.blockers import UnmetError, explain, find_blockers
 from pixlift.cli.cache import cached
 from pixlift.cli.fetch import python_options, require_pip
+from pixlift.cli.locked import LockedPackages
 from pixlift.cli.wheels import cached_wheel, digest
+
+__all__ = ["Requirements", "UnmetError", "project_of"]
 
 REQUIREMENTS = "requirements-browser.txt"
 
@@ -21,24 +27,14 @@ _PIP = Path(__file__).with_name("pip_for_pyodide.py")
 # Beside the wheels in the cache: the state of each thing that pip read, as _Inputs.
 _RECORD = "inputs.json"
 _APPS_KEPT = 16
-# pip prints this for some mistakes of the user's, such as a missing wheel. The cause follows it.
-_PIP_TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?: .*\n)*")
 
 # From "paths" and "variables" to their names, and from each name to its state.
 _Inputs = dict[str, dict[str, str]]
 
 
-class UnmetError(CommandError):
-    """The requirements cannot be met."""
-
-
-def _normalised(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
-
-
 def project_of(wheel: Path) -> str:
     """Its name, as pip and Pyodide's lock file spell it."""
-    return _normalised(wheel.name.partition("-")[0])
+    return canonicalize_name(wheel.name.partition("-")[0])
 
 
 def _path_state(name: str) -> str:
@@ -104,39 +100,33 @@ class Requirements:
         return [self._file, *filter(os.path.isfile, read)]
 
     def resolve(
-        self, info: dict[str, str], provided: dict[str, str], local_wheels: list[Path]
+        self, locked: LockedPackages, provided: dict[str, str], local_wheels: list[Path]
     ) -> list[Path]:
-        """The wheels for the Pyodide whose lock file has `info`, less the `provided` projects.
+        """The wheels that the site needs, with a stand-in for each of the `locked` packages.
 
-        `provided` gives their versions. pip may also choose from `local_wheels`.
+        The site has the `provided` versions already. pip may also choose from `local_wheels`.
         """
         file = str(self._file.absolute())
         if not os.path.lexists(file):
             self._inputs = {"paths": {file: ""}}
             return []
-        abi = info["abi_version"]
-        platforms = (f"pyemscripten_{abi}", f"pyodide_{abi}", info["platform"])
+        abi = locked.info["abi_version"]
+        platforms = (f"pyemscripten_{abi}", f"pyodide_{abi}", locked.info["platform"])
         arguments = [
             *("download", "--requirement", REQUIREMENTS, "--no-input", "--no-cache-dir"),
-            *python_options(info["python"]),
+            *python_options(locked.info["python"]),
             *(f"--platform={platform}_wasm32" for platform in platforms),
             *sorted({f"--find-links={wheel.parent.absolute()}" for wheel in local_wheels}),
-            *(_placeholder(name, version) for name, version in provided.items()),
         ]
 
         def make(folder: Path) -> None:
-            status, output = self._run_pip(_markers(info), arguments, folder)
-            if status:
-                own = " and ".join(f"{name} {version}" for name, version in provided.items())
-                raise UnmetError(
-                    f"{self._file} cannot be met. Each package needs a pure-Python or Pyodide "
-                    f"wheel, and must accept the site's {own}. pip says:\n"
-                    + _PIP_TRACEBACK.sub("", output[max(0, output.find("ERROR")) :]).strip()
-                )
+            require_pip()
+            say(f"fetching what {self._file} names (once)")
+            output = self._choose(locked, provided, arguments, folder)
             # For a folder of sources, pip reports success and saves no wheel.
             saved = set(map(project_of, folder.glob("*.whl")))
             for name in " ".join(re.findall(r"(?m)^Successfully downloaded (.*)", output)).split():
-                if _normalised(name) not in saved:
+                if canonicalize_name(name) not in saved:
                     raise UnmetError(
                         f"{self._file} brings {name}, which is no wheel; build one, and name that"
                     )
@@ -147,21 +137,59 @@ class Requirements:
             return not self.have_changed()
 
         settings = sorted(item for item in os.environ.items() if item[0].startswith("PIP_"))
-        recipe = repr((str(self._file.parent.resolve()), arguments, settings))
+        recipe = repr(
+            (str(self._file.parent.resolve()), arguments, settings, provided, locked.rows)
+        )
         folder = cached("resolved", recipe, make, is_current=is_current, keep=_APPS_KEPT)
-        return sorted(wheel for wheel in folder.glob("*.whl") if project_of(wheel) not in provided)
+        found = sorted(folder.glob("*.whl"))
+        return [w for w in found if locked.is_stand_in(w) or project_of(w) not in provided]
 
-    def _run_pip(self, markers: dict[str, str], arguments: list[str], to: Path) -> tuple[int, str]:
+    def _choose(
+        self, locked: LockedPackages, provided: dict[str, str], arguments: list[str], to: Path
+    ) -> str:
+        """Have pip save its choice in `to`, and return its output.
+
+        What a locked package needs is known once it is fetched, so pip then has to choose again.
+        """
+        own = {name: _placeholder(name, version) for name, version in provided.items()}
+        offered = {name: row["version"] for name, row in locked.rows.items()}
+        has_other_numpy = offered.get("numpy", provided["numpy"]) != provided["numpy"]
+        chosen: set[str] = set()
+        others = set(provided)
+        metadata: dict[str, str] = {}
+        while True:
+            status, output = self._run_pip(locked, metadata, [*arguments, *own.values()], to)
+            if not status:
+                for wheel in to.glob("*.whl"):
+                    (chosen if locked.is_stand_in(wheel) else others).add(project_of(wheel))
+                earlier, metadata = metadata, locked.metadata(chosen, others)
+                if metadata == earlier:
+                    return output
+            elif has_other_numpy and "numpy" in (b.project for b in find_blockers(output)):
+                own["numpy"], has_other_numpy = locked.pin("numpy"), False
+            else:
+                versions = {"The site": provided, "Pyodide's distribution": offered}
+                raise UnmetError(f"{self._file} cannot be met. {explain(output, versions)}")
+            for wheel in to.glob("*.whl"):
+                wheel.unlink()
+
+    def _run_pip(
+        self, locked: LockedPackages, metadata: dict[str, str], arguments: list[str], to: Path
+    ) -> tuple[int, str]:
         """Run pip, remember what it read, and return its exit status and its output."""
-        require_pip()
-        say(f"fetching what {self._file} names (once)")
         began = time.time_ns()
         record = to.resolve() / _RECORD
-        # -P, or the modules beside the script would come before the standard ones.
-        pip = [sys.executable, "-P", str(_PIP), json.dumps(markers), str(record)]
+        record.unlink(missing_ok=True)
         with tempfile.TemporaryDirectory(dir=record.parent) as scratch:
+            stand_ins = locked.write_stand_ins(Path(scratch), metadata)
+            settings = Path(scratch, "settings.json")
+            settings.write_text(
+                json.dumps({"markers": _markers(locked.info), "stand_ins": stand_ins})
+            )
+            # -P, or the modules beside the script would come before the standard ones.
+            pip = [sys.executable, "-P", str(_PIP), str(settings), str(record)]
             done = subprocess.run(
-                [*pip, *arguments, f"--dest={record.parent}"],
+                [*pip, *arguments, f"--find-links={scratch}", f"--dest={record.parent}"],
                 cwd=self._file.parent,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,

@@ -59,15 +59,25 @@ def pixlift_wheel() -> Path:
     return cached_wheel("pixlift", __version__, members, "License-Expression: Apache-2.0\n")
 
 
-def cached_wheel(name: str, version: str, members: dict[str, bytes], fields: str = "") -> Path:
-    """A pure-Python wheel of these files. `fields` are further lines for its METADATA."""
-    info, file = f"{name}-{version}.dist-info", f"{name}-{version}-py3-none-any.whl"
+def pure_wheel(
+    name: str, version: str, members: dict[str, bytes], fields: str = ""
+) -> tuple[str, bytes]:
+    """The file name and content of a wheel. `fields` are further lines for its METADATA."""
+    info = f"{name}-{version}.dist-info"
     metadata = f"Metadata-Version: 2.4\nName: {name}\nVersion: {version}\n{fields}"
     members = members | {f"{info}/METADATA": metadata.encode()}
     members[f"{info}/WHEEL"] = b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
     members[f"{info}/RECORD"] = "".join(f"{member},,\n" for member in members).encode()
-    folder = cached("wheel", repr(members), lambda to: (to / file).write_bytes(zipped(members)))
-    return folder / file
+    return f"{name}-{version}-py3-none-any.whl", zipped(members)
+
+
+def cached_wheel(name: str, version: str, members: dict[str, bytes], fields: str = "") -> Path:
+    def make(folder: Path) -> None:
+        file, content = pure_wheel(name, version, members, fields)
+        (folder / file).write_bytes(content)
+
+    (wheel,) = cached("wheel", repr((name, version, members, fields)), make).glob("*.whl")
+    return wheel
 
 
 def slim_numpy(wheel: Path) -> Path:
