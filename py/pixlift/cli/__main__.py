@@ -107,6 +107,7 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument(
             "app", type=_app_folder, metavar="APP", help="the app's folder, or its app.py"
         )
+        command.epilog = "PIXLIFT_PYODIDE_MIRROR may name a mirror of Pyodide's packages."
         command.add_argument(
             "--pyodide", type=Path, metavar="DIR", help="use this distribution, with its packages"
         )
