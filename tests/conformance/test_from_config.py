@@ -107,6 +107,21 @@ def test_nested_settings_a_model_type_and_an_auto_map_for_something_else():
         assert_same(Preprocessor.from_config(config)(IMAGE).batch, expected)
 
 
+@pytest.mark.parametrize(
+    ("settings", "old", "new"),
+    [
+        ({"size": {"shortest_edge": 512}, "size_divisibility": 32}, (683, 1000), (512, 736)),
+        ({"size": {"shortest_edge": 20}, "size_divisibility": 32}, (70, 20), (64, 32)),
+        ({"size": {"height": 21, "width": 30}, "do_pad": False}, (40, 40), (21, 30)),
+        ({"size_divisibility": 8}, (30, 47), (24, 40)),
+    ],
+)
+def test_the_processor_of_matting_models_rounds_each_side_down(settings, old, new):
+    config, image = {"feature_extractor_type": "ImageFeatureExtractor"} | settings, noise((*old, 3))
+    expected = resize(image, new, "bilinear", like="torchvision").transpose(2, 0, 1)[None] / 255
+    np.testing.assert_allclose(Preprocessor.from_config(config)(image).batch, expected, 0, 1e-6)
+
+
 def test_one_channel():
     config = VIT | {"size": 8, "num_channels": 1, "image_mean": [0.25], "image_std": [0.5]}
     expected = Preprocessor((8, 8), channel_order="L", mean=0.25, std=0.5)(IMAGE).batch
@@ -128,6 +143,7 @@ def test_a_key_that_we_do_not_know_is_named():
         (config_of("Own", {}), None, r"OwnImageProcessor.*Preprocessor\(size"),
         (VIT | {"auto_map": {"AutoImageProcessor": "own.Code"}}, None, "whose code we lack"),
         (VIT | {"do_flip_channel_order": True}, None, "do_flip_channel_order, which we lack"),
+        ({"size": 8, "do_pad": True}, "ImageFeatureExtractor", "do_pad, which we lack"),
         (DPT, "vit", "keep_aspect_ratio, which we lack"),
         ({"size": 56, "ensure_multiple_of": 14}, "vit", "ensure_multiple_of, which we lack"),
         (config_of("Yolos", {}), "detr", "YolosImageProcessor, which gives another result"),

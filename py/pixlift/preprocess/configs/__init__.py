@@ -6,7 +6,14 @@ from typing import Any
 
 from pixlift.core import brief, warn
 from pixlift.preprocess.configs import hugging_face, timm
-from pixlift.preprocess.configs.families import COMMON, FAMILIES, UNSUPPORTED, Family, Settings
+from pixlift.preprocess.configs.families import (
+    COMMON,
+    FAMILIES,
+    GENERIC,
+    UNSUPPORTED,
+    Family,
+    Settings,
+)
 from pixlift.preprocess.options import Recipe
 
 _ADVICE = "build it yourself with Preprocessor(size, ...)"
@@ -24,7 +31,7 @@ _BY_NAME = {
     _canonical(alias): family
     for name, family in FAMILIES.items()
     for alias in (name, *family.model_types.split())
-}
+} | {_canonical("ImageFeatureExtractor"): GENERIC}
 _UNSUPPORTED = {*map(_canonical, UNSUPPORTED.split())}
 
 

@@ -185,7 +185,9 @@ FAMILIES = {
     "Pvt": Family(_square(224) | IMAGENET, "pvt_v2"),
     "RfDetr": _DETR._replace(has_pil=False, floats="not antialiased"),
     "RTDetr": Family(
-        _DETECTOR | _square(640) | {"do_normalize": False}, "deimv2 rt_detr_v2", ignored=_NO_CROP
+        _DETECTOR | _square(640) | {"do_normalize": False},
+        "d_fine deimv2 rt_detr_v2",
+        ignored=_NO_CROP,
     ),
     "Sam": Family(
         IMAGENET | _BILINEAR | {"size": {"longest_edge": 1024}, "do_pad": True, "pad_size": 1024},
@@ -225,6 +227,14 @@ FAMILIES = {
     ),
     "Yolos": _DETR._replace(sizing="yolos"),
 }
+
+# Published matting models name ImageFeatureExtractor, which is a class of transformers.js alone.
+GENERIC = Family(
+    _BILINEAR
+    | {"do_normalize": False, "image_mean": None, "image_std": None, "size_divisibility": None},
+    sizing="generic",
+    unsupported="do_pad",
+)
 
 # These processors have steps that we lack, and that their files need not show. So they are refused,
 # whatever `processor_type` says.

@@ -120,6 +120,13 @@ def _glpn(config: Settings) -> Fit:
     return Fit(fits.keep, multiple=multiple, rounding=math.floor)
 
 
+def _generic(config: Settings) -> Fit:
+    if (divisor := config["size_divisibility"]) is None:
+        return _plain(config)
+    fit = Fit(fits.keep) if config["size"] is None else _plain(config)
+    return replace(fit, multiple=as_side("size_divisibility", divisor), rounding=math.floor)
+
+
 def _sam(config: Settings) -> Fit:
     return Fit(fits.within_halves_up, (_size(config, _LONGEST, _EDGES)["longest_edge"],) * 2)
 
@@ -129,6 +136,7 @@ SIZINGS: dict[str, Callable[[Settings], Fit]] = {
     "convnext": _convnext,
     "detr": _detr,
     "dpt": _dpt,
+    "generic": _generic,
     "glpn": _glpn,
     "levit": _levit,
     "maskformer": lambda config: _rounded_up(_detr(config), config),
