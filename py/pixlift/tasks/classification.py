@@ -1,5 +1,6 @@
 """image-classification, for any classifier of transformers or timm."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,11 @@ class Classification(ConfiguredTask):
     def __init__(self, config: Config, prepare: Preprocessor) -> None:
         super().__init__(config, prepare)
         self.labels = labels_in(config)
-        is_multi_label = config.get("problem_type") == "multi_label_classification"
-        self._to_scores = sigmoid if is_multi_label or len(self.labels) == 1 else softmax
+        self._to_scores: Callable[[Floats], Floats] = softmax
+        if (problem := config.get("problem_type")) == "regression":
+            self._to_scores = np.asarray
+        elif problem == "multi_label_classification" or len(self.labels) == 1:
+            self._to_scores = sigmoid
 
     def decode(self, outputs: Outputs, prepared: Prepared, size: Size, **options: Any) -> Classes:
         require_shape("logits", outputs["logits"], len(self.labels))
