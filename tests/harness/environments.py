@@ -17,6 +17,7 @@ from pixlift.cli import fetch
 from pixlift.cli.compiler import precompile
 from pixlift.cli.distribution import pyodide_files
 from pixlift.cli.extras import extra_files
+from tests.harness import families
 from tests.harness.drivers import SOFTWARE_WEBGL, start_browser
 from tests.harness.server import serving
 from tools.toolchain import ROOT
@@ -81,6 +82,9 @@ def distribution():
                     archive.write(path, path.relative_to(ROOT))
     files |= {f"fixtures/{path.name}": path for path in (ROOT / "tests/fixtures/images").glob("*")}
     files |= {path.relative_to(ROOT).as_posix(): path for path in ROOT.glob("worker/**/*.js")}
+    for family in families.tasks():
+        folder = families.folder_of(family)
+        files |= {f"models/{family}/{f.relative_to(folder)}": f for f in folder.rglob("*.*")}
     files |= extra_files(["video", "heic"])
     onnx = fetch.npm_package("onnxruntime-web", fetch.ONNX_RUNTIME) / "dist"
     files |= {f"onnx/{path.name}": path for path in onnx.iterdir()}

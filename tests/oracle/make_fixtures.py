@@ -1,4 +1,4 @@
-"""Writes tests/fixtures from the real libraries. Nothing of pixlift's takes part.
+"""Writes tests/fixtures from the real libraries. Nothing of pixlift's takes part in an answer.
 
     pip install -r tests/oracle/requirements.txt
     python -m tests.oracle.make_fixtures [NAME ...]
@@ -35,6 +35,7 @@ NAMES = (
     "model_versions",
     "videos",
     "clips",
+    "families",
 )
 
 
