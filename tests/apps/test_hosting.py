@@ -177,7 +177,7 @@ def test_a_returning_visitor_gets_what_changed_and_downloads_nothing_else(
         assert run_js(driver, IN_A_WORKER) == editions(2, 1, "identities")
         sent = {path.removeprefix("/some/where/") for path in host.sent}
         changed = {"app.py", "data.txt", "opened.txt", "model.onnx", "image.png", WHEEL}
-        assert (sent == {*changed, "pixlift/folder.zip"}) == has_cache, sent
+        assert (sent == {*changed, "pixlift/folder.zip", "pixlift/files.json"}) == has_cache, sent
         assert run_js(driver, own) == ("1" if has_cache else "2")  # this is the host's to cache
 
         project.edit_runtime(2)

@@ -36,7 +36,7 @@ class Contents:
         checks.check_syntax(self._root, files, self._distribution)
         if "onnx" in self._extras:
             checks.check_models(files)
-        made = {name: make(files) for name, make in modules.ARCHIVES.items()}
+        made = {name: make(files) for name, make in modules.MADE.items()}
         made |= fresh.additions(files)
         if isolate:
             made[HEADERS_FILE] = headers_file(files.get(HEADERS_FILE)).encode()
@@ -54,8 +54,8 @@ class Contents:
         if name in runtime:
             return runtime[name]
         app = self._app()
-        if name in modules.ARCHIVES:
-            return modules.ARCHIVES[name](app.files(strict=False))
+        if name in modules.MADE:
+            return modules.MADE[name](app.files(strict=False))
         if not (found := app.find(name)) and app.left_out:
             raise MissingError(f"the site leaves out {', '.join(app.left_out)}. {app.advice}")
         return found

@@ -1,4 +1,4 @@
-"""The app's Python files as one archive, so that they cost one request."""
+"""The app's Python files as one archive, so that they cost one request, and a list of the rest."""
 
 import json
 from functools import lru_cache
@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from pixlift.cli import Files
 from pixlift.cli.wheels import digest, zipped
 
-# In the worker's archive. No file of an app lies in pixlift/.
+# In the worker's archive, and in the site for the store of models. No file of an app lies there.
 _INDEX = "pixlift/files.json"
 # A page downloads all of its archive, so a model that lies in a package must not come with it.
 _MOST_DATA_BYTES = 4_000_000
@@ -19,17 +19,26 @@ def _version(path: Path, state: tuple[int, ...]) -> str:
     return digest(path)[:12]
 
 
-def _index_entry(path: Path) -> dict[str, int | str]:
+def version(path: Path) -> str:
+    """The start of the file's SHA-256."""
     found = path.stat()
-    state = found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
-    return {"size": found.st_size, "version": _version(path, state)}
+    return _version(path, (found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns))
+
+
+def _index(files: Files) -> bytes:
+    """The size and the version of each file but the Python ones."""
+    rows = {
+        name: {"size": path.stat().st_size, "version": version(path)}
+        for name, path in files.items()
+        if not name.endswith(".py")
+    }
+    return json.dumps(rows).encode()
 
 
 def _for_a_worker(files: Files) -> bytes:
     """The Python files, and an index of the others, which are fetched when they are opened."""
-    index = {name: _index_entry(path) for name, path in files.items() if not name.endswith(".py")}
-    members = {name: path.read_bytes() for name, path in files.items() if name not in index}
-    return zipped(members | {_INDEX: json.dumps(index).encode()})
+    members = {name: path.read_bytes() for name, path in files.items() if name.endswith(".py")}
+    return zipped(members | {_INDEX: _index(files)})
 
 
 def _for_a_page(files: Files) -> bytes:
@@ -48,4 +57,4 @@ def _for_a_page(files: Files) -> bytes:
 
 # In the site's pixlift/.
 WORKERS_ARCHIVE = "folder.zip"
-ARCHIVES = {f"pixlift/{WORKERS_ARCHIVE}": _for_a_worker, "pixlift/app.zip": _for_a_page}
+MADE = {f"pixlift/{WORKERS_ARCHIVE}": _for_a_worker, "pixlift/app.zip": _for_a_page, _INDEX: _index}

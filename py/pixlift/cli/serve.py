@@ -16,7 +16,7 @@ from werkzeug.utils import redirect, send_file
 from werkzeug.wrappers import Request, Response
 from werkzeug.wsgi import FileWrapper
 
-from pixlift.cli import CommandError, MissingError, say
+from pixlift.cli import CommandError, MissingError, modules, say
 
 # Browsers refuse these under a wrong type, and some systems' own tables have them wrong.
 _TYPES = {"js": "text/javascript", "mjs": "text/javascript", "wasm": "application/wasm"}
@@ -97,7 +97,7 @@ def _file_response(name: str, file: Path | bytes, request: Request) -> Response:
     # A date in whole seconds would miss a quick second edit, or an older file that is put back.
     request.environ.pop("HTTP_IF_MODIFIED_SINCE", None)
     if isinstance(file, Path):
-        response = send_file(file, request.environ, content_type)
+        response = send_file(file, request.environ, content_type, etag=modules.version(file))
     else:
         etag = hashlib.sha256(file).hexdigest()
         response = send_file(io.BytesIO(file), request.environ, content_type, etag=etag)

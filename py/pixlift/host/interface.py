@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 # Takes the bytes so far, and their total if that is known.
 OnBytes = Callable[[int, int | None], object]
+# What hosts answer for a file that they do not have. A bucket that may not be listed says 403.
+MISSING_STATUSES = (403, 404, 410)
 
 
 class Content(Protocol):
@@ -27,6 +29,30 @@ class Content(Protocol):
     def __getitem__(self, part: slice, /) -> Self: ...
 
     def __bytes__(self) -> bytes: ...
+
+
+class ModelReader(Protocol):
+    """Reads the files of one load. Those of a repository on the hub all come from one commit."""
+
+    async def read(
+        self, argument: str, file: Any, check_size: Callable[[int], None], on_bytes: OnBytes
+    ) -> tuple[str, Content]:
+        """A name to use in messages, and the content, which may be kept for the next load."""
+
+    async def read_if_there(self, file: Any, check_size: Callable[[int], None]) -> bytes | None:
+        """A small file."""
+
+    async def has(self, file: Any) -> bool:
+        """An HTML page does not count, as some hosts answer every request with one."""
+
+    async def names_in(self, folder: Any) -> set[str]:
+        """The paths under a folder, if one request lists them. Otherwise it is empty."""
+
+    def pinned(self, file: Any) -> Any:
+        """A name under which another reader gets the commit that this one reads."""
+
+    async def discard(self) -> None:
+        """Keep none of what was read, as it has proved to be damaged."""
 
 
 class Report(NamedTuple):
@@ -49,10 +75,7 @@ class Host(Protocol):
     def absolute(self, place: str | PathLike[str]) -> str:
         """A path or a URL that does not depend on the working directory, or on the page."""
 
-    async def read_file(
-        self, argument: str, file: Any, check_size: Callable[[int], None], on_bytes: OnBytes
-    ) -> tuple[str, Content]:
-        """A name to use in messages, and the content."""
+    def model_reader(self) -> ModelReader: ...
 
     def joined(self, pieces: Sequence[Content]) -> Content: ...
 

@@ -17,6 +17,7 @@ from pixlift.formats.onnx.protobuf import Read
 from pixlift.formats.onnx.versions import why_too_new
 from pixlift.host import host
 from pixlift.host.engine import ModelFiles
+from pixlift.host.hub import is_on_hub
 from pixlift.host.interface import Content, OnBytes
 
 
@@ -45,13 +46,15 @@ class _Progress:
 
 
 async def fetch(model: Any, given: Mapping[str, Any], on_progress: OnBytes | None) -> ModelFiles:
-    progress = _Progress(on_progress)
-    name, content = await host.read_file(
+    progress, reader = _Progress(on_progress), host.model_reader()
+    name, content = await reader.read(
         "model", model, lambda size: check_limit("model", (size,), 1), progress.of_model
     )
     read, size = _reader(content), len(content)
     description = describe(read, size)
     damage, too_new = what_is_wrong(read, size), why_too_new(read, size)
+    if damage:
+        await reader.discard()
     sizes = least_sizes(description.external)
     wanted = {file: _source_of(file, model, given, name) for file in sizes}
     progress.done, progress.later = len(content), sum(sizes.values())
@@ -61,11 +64,10 @@ async def fetch(model: Any, given: Mapping[str, Any], on_progress: OnBytes | Non
         progress.later -= least
         on_bytes = partial(progress.of_weights, least)
         argument = f"external_data[{file!r}]"
-        shown, external[file] = await host.read_file(
-            argument, wanted[file], lambda _: None, on_bytes
-        )
+        shown, external[file] = await reader.read(argument, wanted[file], lambda _: None, on_bytes)
         if (size := len(external[file])) < least:
             cause = what_is_wrong(_reader(external[file]), size) if size < 1 << 16 else None
+            await reader.discard()
             raise OSError(
                 f"cannot load {name}: its weights in {shown} are {size:,} bytes of at least "
                 f"{least:,}; {cause or 'copy or download that file again'}"
@@ -118,6 +120,8 @@ def _source_of(file: str, model: Any, given: Mapping[str, Any], name: str) -> An
         )
     if not isinstance(place, str):
         return Path(place).parent / plain
+    if is_on_hub(place):
+        return f"{place.rpartition('/')[0]}/{plain}"
     if host.is_url(place):
         return re.sub(r"[^/]*$", "", re.split(r"[?#]", place)[0]) + quote(plain)
     return os.path.join(os.path.dirname(place), plain)

@@ -26,59 +26,102 @@ base_url: str | None = None
 _SHOWN_LENGTH = 120
 
 
-async def _fetch(url: str, check_size: Callable[[int], None], on_bytes: OnBytes | None) -> Any:
-    """A Blob, or with `on_bytes`, a Uint8Array."""
-    failure = f"cannot fetch {url[:_SHOWN_LENGTH]}"
+def shown(url: str) -> str:
+    return url[:_SHOWN_LENGTH]
+
+
+def absolute(url: str) -> str:
+    """As the browser spells it, less any fragment."""
+    document = getattr(js, "document", None)
+    base = base_url or (document.baseURI if document else js.location.href)
     try:
-        response = await settled(
+        return str(js.URL.new(js_text(url), js_text(base)).href).partition("#")[0]
+    except JsException:
+        raise OSError(f"cannot fetch {shown(url)}: it is not a valid URL") from None
+
+
+def is_http(url: str) -> bool:
+    return not url.startswith("data:") and absolute(url).startswith(("http:", "https:"))
+
+
+async def request(url: str, name: str | None = None, **options: str) -> Any:
+    """The Response, whatever its status. `name` is for messages, and `options` are fetch's."""
+    try:
+        return await settled(
             js,
             "fetch",
             js.URL.new(js_text(url), js_text(base_url)) if base_url else js_text(url),
             # Asks whether a cached copy is still right, and downloads the file only if it is not.
-            js_object({"cache": "no-cache"}),
+            js_object({"cache": "no-cache"} | options),
         )
     except JsException as error:
         raise OSError(
-            f"{failure}: {error.message} "
+            f"cannot fetch {name or shown(url)}: {error.message} "
             "(the server is out of reach, or is of another origin and sends no CORS header)"
         ) from None
+
+
+def check_status(response: Any, name: str) -> None:
     if not response.ok:
-        raise OSError(f"{failure}: HTTP status {response.status}")
-    cut_short = f"{failure}: the download was cut short"
+        raise OSError(f"cannot fetch {name}: HTTP status {response.status}")
+
+
+async def body_of(
+    response: Any,
+    name: str,
+    check_size: Callable[[int], None],
+    on_bytes: OnBytes | None,
+    likely_size: int = 0,
+) -> Any:
+    """A Blob, or with `on_bytes`, a Uint8Array."""
+    cut_short = f"cannot fetch {name}: the download was cut short"
     try:
-        if on_bytes and response.body:
-            content = await _watched(response, check_size, on_bytes)
-        else:
+        if not on_bytes:
             content = await settled(response, "blob")
+        elif response.body:
+            total = stated_size(response) or likely_size
+            content = await _watched(response.body.getReader(), total, check_size, on_bytes)
+        else:
+            content = js.Uint8Array.new(0)
     except JsException as error:
         raise OSError(
             f"{cut_short}, by the connection or for lack of room ({error.message}); try again"
         ) from None
-    size = content.length if class_of(content) == "Uint8Array" else content.size
+    size = content.length if on_bytes else content.size
     if size < (promised := _promised_size(response)):
         raise OSError(f"{cut_short}, at {size} of {promised} bytes; try again")
     return content
 
 
-async def _watched(response: Any, check_size: Callable[[int], None], on_bytes: OnBytes) -> Any:
-    reader, pieces, size, total = response.body.getReader(), [], 0, _stated_size(response)
+async def _watched(
+    reader: Any, total: int, check_size: Callable[[int], None], on_bytes: OnBytes
+) -> Any:
+    """Up to `total`, each piece goes straight to its place, so the file is in memory once."""
+    size, beyond = 0, []
     try:
+        check_size(total)
+        content = js.Uint8Array.new(total)
         while not (piece := await settled(reader, "read")).done:
-            pieces.append((piece.value, size))
-            size += piece.value.length
+            start, size = size, size + piece.value.length
             check_size(size)
+            if size <= total:
+                content.set(piece.value, start)
+            else:
+                beyond.append((piece.value, start))
             on_bytes(size, total if size <= total else None)
     except BaseException:
         with suppress(JsException):
             await settled(reader, "cancel")
         raise
-    content = js.Uint8Array.new(size)
-    for data, start in pieces:
-        content.set(data, start)
-    return content
+    if size <= total:
+        return content.subarray(0, size)
+    whole = js.Uint8Array.new(size)
+    for data, start in [(content, 0), *beyond]:
+        whole.set(data, start)
+    return whole
 
 
-def _stated_size(response: Any) -> int:
+def stated_size(response: Any) -> int:
     """0 if unknown. Content-Length counts compressed bytes."""
     length = response.headers.get("Content-Length") or ""
     return int(length) if length.isdecimal() and not response.headers.has("Content-Encoding") else 0
@@ -87,7 +130,7 @@ def _stated_size(response: Any) -> int:
 def _promised_size(response: Any) -> int:
     """0 if unknown. Firefox and WebKit may hand over less than this, with no error."""
     # Another origin does not show whether its bytes are compressed.
-    return _stated_size(response) if response.type == "basic" else 0
+    return stated_size(response) if response.type == "basic" else 0
 
 
 async def _resolve(
@@ -105,7 +148,9 @@ async def _resolve(
     require("Blob", "reading a file")
     if is_url:
         url = file.href if kind else file
-        name, file = url[:_SHOWN_LENGTH], await _fetch(url, check_size, on_bytes)
+        name, response = shown(url), await request(url)
+        check_status(response, name)
+        file = await body_of(response, name, check_size, on_bytes)
         kind = class_of(file)
     if kind in ("Blob", "File"):
         check_size(file.size)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from os import PathLike, fspath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pixlift.host.browser import canvas, drawing, feeds, files, heap, site
+from pixlift.host.browser import canvas, drawing, feeds, heap, site
 from pixlift.host.browser.runtime import has, js, pyodide_js
 from pixlift.host.browser.sources import capture
-from pixlift.host.interface import Content, Report
+from pixlift.host.interface import Content, ModelReader, Report
 
 if TYPE_CHECKING:
     from pixlift.core.annotations import Annotations
@@ -27,7 +28,6 @@ class BrowserHost:
     encode = staticmethod(drawing.encode)
     capture = staticmethod(capture.capture)
     frames = staticmethod(feeds.frames)
-    read_file = staticmethod(files.read_file)
 
     def report(self) -> Report:
         browser = js.navigator.userAgent if has("navigator") else None
@@ -35,7 +35,18 @@ class BrowserHost:
 
     def absolute(self, place: str | PathLike[str]) -> str:
         """A page's URLs keep their meaning, as nothing here outlives the page."""
+        from urllib.parse import quote
+
+        if not isinstance(place, str) and (top := site.top()):
+            path = Path(place).resolve()
+            if path.is_relative_to(Path.home()):  # where the app's files lie
+                return top + quote(path.relative_to(Path.home()).as_posix())
         return fspath(place)
+
+    def model_reader(self) -> ModelReader:
+        from pixlift.host.browser.model_reader import BrowserReader
+
+        return BrowserReader()
 
     def joined(self, pieces: Sequence[Content]) -> Content:
         whole, at = js.Uint8Array.new(sum(map(len, pieces))), 0

@@ -21,6 +21,12 @@ def url_of(role: str) -> str | None:
     return services().urlOf(role) if services() else None
 
 
+def top() -> str | None:
+    """The URL of the app's folder, if the site is an app's."""
+    archive = url_of("app")  # which lies in pixlift/
+    return f"{archive.rsplit('/', 2)[0]}/" if archive else None
+
+
 @cache
 def video_script() -> Any:
     """What worker/video.js exports.

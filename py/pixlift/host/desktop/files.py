@@ -2,17 +2,20 @@
 
 import io
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
 import numpy as np
 
 from pixlift.core import type_name
+from pixlift.host.hub import is_on_hub
+from pixlift.host.interface import MISSING_STATUSES
 
 # What a relative path starts from. pixlift.testing sets the app's folder, as a page would.
 base = Path()
@@ -25,9 +28,7 @@ def is_url(file: Any) -> bool:
 
 
 def absolute(place: str | os.PathLike[str]) -> str:
-    if isinstance(place, str) and (is_url(place) or place.startswith("hf://")):
-        return place
-    return str((base / place if isinstance(place, str) else Path(place)).absolute())
+    return str(place if is_url(place) or is_on_hub(place) else _path_of(place).absolute())
 
 
 def open_file(argument: str, file: Any) -> tuple[str, BinaryIO]:
@@ -39,14 +40,38 @@ def open_file(argument: str, file: Any) -> tuple[str, BinaryIO]:
         raise TypeError(f"{argument} is {type_name(file)}; expected bytes, a path or a URL")
     name = os.fspath(file)[:_SHOWN_LENGTH]
     if not is_url(file):
-        return name, (base / file if isinstance(file, str) else Path(file)).open("rb")
+        return name, _path_of(file).open("rb")
+    with _response(str(file), "GET") as response:
+        return name, io.BytesIO(response.read())
+
+
+def exists(file: str | os.PathLike[str]) -> bool:
+    """An HTML page at a URL does not count."""
+    if not is_url(file):
+        return _path_of(file).is_file()
     try:
-        with urlopen(str(file)) as response:
-            return name, io.BytesIO(response.read())
+        with _response(str(file), "HEAD") as response:
+            return bool(response.headers.get_content_type() != "text/html")
+    except FileNotFoundError:
+        return False
+
+
+def _path_of(file: str | os.PathLike[str]) -> Path:
+    return base / file if isinstance(file, str) else Path(file)
+
+
+@contextmanager
+def _response(url: str, method: str) -> Iterator[Any]:
+    try:
+        with urlopen(Request(url, method=method)) as response:
+            yield response
     except (OSError, HTTPException) as error:
-        if isinstance(error, HTTPError):  # which holds the connection open
-            error.close()
-        raise OSError(f"cannot fetch {name}: {error}") from None
+        is_missing = isinstance(getattr(error, "reason", None), FileNotFoundError)
+        if isinstance(error, HTTPError):
+            error.close()  # it holds the connection open
+            is_missing = error.code in MISSING_STATUSES
+        kind = FileNotFoundError if is_missing else OSError
+        raise kind(f"cannot fetch {url[:_SHOWN_LENGTH]}: {error}") from None
 
 
 def read_file(argument: str, file: Any, check_size: Callable[[int], None]) -> tuple[str, bytes]:

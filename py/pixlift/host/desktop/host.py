@@ -5,7 +5,8 @@ from typing import Any, NoReturn
 
 from pixlift.core import Source, Strips, type_name
 from pixlift.host.desktop import canvas, engine, files, image_files, video_files
-from pixlift.host.interface import Content, OnBytes, Report, T
+from pixlift.host.desktop.model_reader import DesktopReader
+from pixlift.host.interface import Content, Report, T
 
 
 class DesktopHost:
@@ -22,10 +23,8 @@ class DesktopHost:
     def report(self) -> Report:
         return Report({"planes": 0, "bytes": 0, "drawn": 0, "why_drawn": {}})
 
-    async def read_file(
-        self, argument: str, file: Any, check_size: Callable[[int], None], on_bytes: OnBytes
-    ) -> tuple[str, Content]:
-        return files.read_file(argument, file, check_size)
+    def model_reader(self) -> DesktopReader:
+        return DesktopReader()
 
     def joined(self, pieces: Sequence[Content]) -> Content:
         return b"".join(map(bytes, pieces))
