@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 import pixlift
+from pixlift.tasks.depth import _bicubic
 from tests.harness.families import PHOTOS, answers, folder_of, tasks, thinned
 from tests.harness.js_tools import evaluate
+from tests.harness.samples import noise, stored_cases
 
 pytestmark = [
     pytest.mark.one_backend,
@@ -79,3 +81,11 @@ async def test_a_family_gives_its_own_librarys_answers(family):
     for photo, theirs in zip(PHOTOS, answers(family), strict=True):
         CHECKS[model.task](await model(photo), theirs, photo, model.labels)
     await model.close()
+
+
+def test_depth_is_stretched_as_in_pytorch_when_it_shrinks_or_has_few_pixels():
+    stored = [(case, plane) for case, plane in stored_cases("families") if not case["family"]]
+    assert stored
+    for case, theirs in stored:
+        ours = _bicubic(noise(case["stretched_from"], "float32"), theirs.shape)
+        np.testing.assert_allclose(ours, theirs, 0, 1e-3)

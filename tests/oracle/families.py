@@ -20,6 +20,7 @@ import transformers as hf
 from PIL import Image
 
 from tests.harness.families import PHOTOS, thinned
+from tests.harness.samples import noise
 from tests.oracle import mattes
 from tests.oracle.checkpoints import CHECKPOINTS, CLASSIFY, DEPTH, DETECT, SEGMENT, save
 
@@ -139,3 +140,7 @@ def cases():
             yield {"family": name, "file": file}, np.frombuffer(content, np.uint8)
         for number, found in enumerate(answers):
             yield {"family": name, "task": task, "photo": number}, found.detach().numpy()
+    for old, new in ((1, 1), (2, 3)), ((2, 3), (9, 14)), ((40, 5), (7, 5)), ((9, 90), (12, 1)):
+        plane = torch.from_numpy(noise((1, 1, *old), "float32"))
+        stretched = torch.nn.functional.interpolate(plane, new, mode="bicubic")
+        yield {"family": None, "stretched_from": old}, stretched[0, 0].numpy()

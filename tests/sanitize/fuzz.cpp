@@ -276,6 +276,7 @@ constexpr Recipe kRecipes[] = {
     {"opencv bilinear", "opencv pairs down", "opencv pairs", false, false},
     {"float sums", "opencv area", "opencv area", true, false},
     {"float sums", "opencv float pairs", "opencv growing area", true, false},
+    {"float sums", "opencv cubic", "opencv cubic", true, false},
     {"float sums", "pillow lanczos", "unchanged", true, false},
     {"unrounded sums", "torchvision float bicubic", "torchvision float lanczos", true, true},
     {"torchvision passes", "pillow bilinear", "pillow lanczos", false, false},

@@ -81,12 +81,31 @@ void area_weights(const Axis& axis, int32_t i, Span window, double* weights) {
   }
 }
 
+double cubic_position(const Axis& axis, int32_t i) { return (i + 0.5) * step_of(axis) - 0.5; }
+
+Span cubic_window(const Axis& axis, int32_t i) {
+  const double below = std::floor(cubic_position(axis, i));
+  return {clamped(axis, below - 1), clamped(axis, below + 2) + 1};
+}
+
+// Four taps of Keys' kernel with a = -0.75. One beyond an edge adds its weight to the edge.
+void cubic_weights(const Axis& axis, int32_t i, Span window, double* weights) {
+  const double position = cubic_position(axis, i);
+  std::fill_n(weights, window.length(), 0.0);
+  for (int32_t k = -1; k < 3; ++k) {
+    const double tap = std::floor(position) + k, x = std::abs(tap - position);
+    weights[clamped(axis, tap) - window.begin] +=
+        x < 1 ? (1.25 * x - 2.25) * x * x + 1 : (((x - 5) * x + 8) * x - 4) * -0.75;
+  }
+}
+
 constexpr Rule kRules[] = {rule_of<nearest_tap>("opencv nearest"),
                            rule_of<tap_down>("opencv pairs down"),
                            rule_of<tap_across>("opencv pairs"),
                            rule_of<growing_area_tap>("opencv growing area"),
                            {"opencv float pairs", nullptr, float_window, float_weights},
-                           {"opencv area", nullptr, area_window, area_weights}};
+                           {"opencv area", nullptr, area_window, area_weights},
+                           {"opencv cubic", nullptr, cubic_window, cubic_weights}};
 
 }  // namespace
 

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.core import Array, Floats
 from pixlift.core.mask import Mask, mask_of
-from pixlift.geometry.plans import Size
+from pixlift.geometry.like.opencv import FLOAT_CUBIC
+from pixlift.geometry.plans import Axis, Job, Size
 from pixlift.preprocess.prepared import Prepared
 from pixlift.tasks.config import ConfiguredTask
 from pixlift.tasks.task import Outputs, require_shape
@@ -25,15 +27,16 @@ class Depth(ConfiguredTask):
 
 
 def _bicubic(plane: Floats, size: Size) -> Array:
-    """As PyTorch's `interpolate`, which has Keys' kernel with a = -0.75, and no antialiasing."""
-    for length in size[::-1]:
-        plane = plane.T
-        places = (np.arange(length) + 0.5) * len(plane) / length - 0.5
-        taps = np.floor(places) + np.arange(-1, 3)[:, None]
-        d = abs(taps - places)
-        weights = np.where(
-            d < 1, (1.25 * d - 2.25) * d * d + 1, (((d - 5) * d + 8) * d - 4) * -0.75
-        )
-        rows = taps.astype(np.intp).clip(0, len(plane) - 1)
-        plane = np.einsum("tn,tnm->nm", weights.astype(np.float32), plane[rows])
-    return plane
+    """As PyTorch's `interpolate`, which does not antialias."""
+    rows, columns = (Axis(old, new, range(new)) for old, new in zip(plane.shape, size, strict=True))
+    resized = kernels.resize(
+        image=plane[None, ..., None],
+        size=size,
+        method="bicubic",
+        like="opencv",
+        sampling="half_pixel",
+        job=Job(FLOAT_CUBIC, rows, columns),
+        dtype=plane.dtype,
+        out=None,
+    )
+    return np.asarray(resized).reshape(size)

@@ -56,12 +56,26 @@ def _area(axis: Axis) -> Windows:
     )
 
 
+def _cubic(axis: Axis) -> Windows:
+    """Four taps of Keys' kernel with a = -0.75. One beyond an edge adds its weight to the edge."""
+    position = (axis.indices()[:, None] + 0.5) * _step(axis) - 0.5
+    taps = np.floor(position) + np.arange(-1, 3)
+    x, inputs = abs(taps - position), axis.clamped(taps)
+    shares = np.where(x < 1, (1.25 * x - 2.25) * x * x + 1, (((x - 5) * x + 8) * x - 4) * -0.75)
+    places, weights = inputs - inputs[:, :1], np.zeros_like(shares)
+    np.add.at(weights, (np.arange(len(places))[:, None], places), shares)
+    return Windows(inputs[:, 0], places[:, -1] + 1, weights[:, : places.max() + 1])
+
+
 _NEAREST = Rule("opencv nearest", _nearest)
 _PAIRS_DOWN = Rule("opencv pairs down", _pairs_down)
 _PAIRS = Rule("opencv pairs", _pairs)
 _FLOAT_PAIRS = Rule("opencv float pairs", _float_pairs)
 _GROWING_AREA = Rule("opencv growing area", _growing_area)
 _AREA = Rule("opencv area", _area)
+_CUBIC = Rule("opencv cubic", _cubic)
+# INTER_CUBIC for floats, which is also what PyTorch's `interpolate` does with no antialiasing.
+FLOAT_CUBIC = Plan("float sums", _CUBIC, _CUBIC)
 
 
 def _plan(request: Request) -> Plan:
