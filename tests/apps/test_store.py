@@ -182,6 +182,11 @@ class TestInOneVisit:
         assert {one.status for one in self.host.asked} == {200}
         assert self.host.take_downloads() == inside("one/m")
 
+    def test_the_copies_for_each_come_from_the_store(self):
+        assert self.call("each", "m") == [11] * 3
+        checked = [one.path for one in self.host.asked if one.method == "HEAD"]
+        assert checked == self.host.take_downloads() == inside("one/m")
+
     def test_bytes_that_the_list_does_not_describe_are_used_and_not_kept(self, driver, deploy):
         assert self.load() == (11, 2)
         deploy(self.host, under("m", model_folder(1, 2)))

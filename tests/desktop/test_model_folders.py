@@ -130,6 +130,7 @@ def test_json_is_read_as_it_was_saved_or_refused_by_name(tmp_path):
         (text.encode("cp1252"), "not UTF-8"),
         (b'{\n"a": }', "not valid JSON.*line 2"),
         (b"[" * 100_000, "not valid JSON"),
+        (b"\n", "it is empty"),
         (b"[]", "expected a JSON object"),
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
         (b"<!doctype html>", "an HTML page"),

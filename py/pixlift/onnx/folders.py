@@ -51,7 +51,7 @@ class ModelFolder:
         )
         if content is None:
             return None
-        kind = stand_in(content[:4096])
+        kind = stand_in(content[:4096]) if content.strip() else "empty"
         if kind == HTML_PAGE and self._is_url:  # as some hosts answer for any missing file
             return None
         try:

@@ -38,6 +38,13 @@ async def beside_the_script(name):
     return await answers(Path(__file__).with_name(name))
 
 
+async def each(source):
+    model = await pixlift.pipeline(source)
+    found = [float(one[0]) async for one in model.each(np.zeros((3, 4, 4, 3), "u1"))]
+    await model.close()
+    return found
+
+
 def progress():
     return steps
 
