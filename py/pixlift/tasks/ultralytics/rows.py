@@ -28,9 +28,10 @@ def of_anchors(output: Floats, class_count: int, extra_count: int, threshold: fl
     """Each column has a box's centre and size, a score for each class, and the extras."""
     require_shape("output0", output, 4 + class_count + extra_count, "anchors")
     extras_start = 4 + class_count
-    # Few anchors pass, so only this step reads them all, and it reads them as they lie.
-    passing = np.flatnonzero((output[4:extras_start] > threshold).any(axis=0))
-    table = _finite(output.take(passing, axis=1).T)
+    # Few anchors pass, so only this step reads them all. `max` or `any` takes twice as long.
+    passes = np.zeros(output.shape[1], bool)
+    passes[np.flatnonzero(output[4:extras_start] > threshold) % len(passes)] = True
+    table = _finite(output.compress(passes, axis=1).T)
     by_class = table[:, 4:extras_start]
     rows = Rows(
         table[:, :4], by_class.max(axis=1), by_class.argmax(axis=1), table[:, extras_start:]
