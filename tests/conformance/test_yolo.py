@@ -115,6 +115,7 @@ async def test_a_crowd_is_suppressed_as_in_ultralytics(variant, extras):
         assert len(found) == 300
 
 
+@pytest.mark.environments("desktop", "chromium-page")
 async def test_nothing_is_found_past_the_threshold_or_in_numbers_that_are_not_finite():
     for variant, part, shape in [
         ("detect rtdetr", "boxes", (0, 4)),
@@ -170,6 +171,15 @@ async def test_masks_at_1080p_are_small(count, side, megabytes):
     async with loaded("segment dynamic", output[:, -1:], prototypes, end2end="True") as model:
         [alone] = (await model(photo)).masks
     assert np.array_equal(pickle.loads(packed).masks[-1], alone)
+
+
+@ON_DESKTOP
+async def test_the_manuals_order_of_corners_straightens_an_oriented_box():
+    photo = scene(96, 128)
+    async with loaded("obb suppressed", [[[40, 30, 20, 10, 0.9, 0, 0]]]) as model:
+        quads = (await model(photo)).quads[:, [2, 1, 0, 3]]
+    crops = pixlift.Preprocessor(None, dtype=np.uint8, layout="NHWC")(photo, quads=quads).batch
+    assert np.array_equal(crops[0], photo[25:35, 30:50])
 
 
 @ON_DESKTOP

@@ -18,7 +18,7 @@ BYTES = {"dtype": "uint8", "layout": "NHWC"}
 
 def letterboxes():
     for shape, auto, scaleup, center in itertools.product(SHAPES, *[(False, True)] * 3):
-        side = 640 if shape[0] == 720 else 160
+        side = 160  # the tests of pipeline have ultralytics' usual 640
         options = (
             {"size": side, "fit": "longest_edge", "pad_to_multiple": 32}
             if auto

@@ -37,7 +37,7 @@ SPARSE = 3  # how many inputs each output of a layer has
 
 class Variant(NamedTuple):
     head: str
-    export: dict
+    export: dict  # its arguments
     config: dict = {}  # noqa: RUF012
     depth: int = 5  # each layer halves the picture
 
