@@ -12,11 +12,11 @@ from tests.harness.families import PHOTOS, answers, write_model
 THREE = {"id2label": {"0": "a", "1": "b", "2": "c"}}
 
 
-def ask(folder, task=None, **options):
+def ask(folder, task=None, photo=PHOTOS[0], **options):
     async def run():
         model = await pixlift.pipeline(folder, task=task)
         try:
-            return await model(PHOTOS[0], **options)
+            return await model(photo, **options)
         finally:
             await model.close()
 
@@ -97,3 +97,14 @@ def test_an_older_folder_gives_the_same(tmp_path, family, older):
     (folder / "onnx/model.onnx").rename(folder / "model.onnx")
     scores = np.sort(answers(family)[0][:, 0])[::-1]
     np.testing.assert_allclose(ask(folder).scores, scores, 0, 1e-4)
+
+
+def test_a_matte_lies_where_the_model_looked(tmp_path):
+    folder, photo = write_model("u2net", tmp_path), PHOTOS[0][:40, :60]
+    cropping = {"size": {"shortest_edge": 40}, "do_center_crop": True, "crop_size": 40}
+    (folder / "preprocessor_config.json").write_text(json.dumps(cropping))
+    middle = np.asarray(ask(folder, photo=photo[:, 10:50]))
+    assert middle.std() > 0.01
+    np.testing.assert_allclose(
+        ask(folder, photo=photo), np.pad(middle, ((0, 0), (10, 10))), 0, 1e-6
+    )

@@ -277,6 +277,7 @@ CHECKPOINTS = {
     "vit_msn": Checkpoint(EMBED, "ViTMSNModel", vit, VIT),  # it has no pooled output
     "resnet_features": Checkpoint(EMBED, "ResNetModel", resnet, CROPPED),
 }
+# The same model, which families.py exports as older tools did.
 CHECKPOINTS["published_detr"] = CHECKPOINTS["detr"]
 
 

@@ -110,9 +110,8 @@ def answer(name, checkpoint, photo):
     if task == SEGMENT:
         return processor.post_process_semantic_segmentation(outputs, sizes)[0].byte()
     if task == DEPTH:
-        return thinned(
-            processor.post_process_depth_estimation(outputs, sizes)[0]["predicted_depth"]
-        )
+        (found,) = processor.post_process_depth_estimation(outputs, sizes)
+        return thinned(found["predicted_depth"])
     pooled = outputs.get("pooler_output")
     return outputs.last_hidden_state[0, 0] if pooled is None else pooled.flatten()
 

@@ -33,7 +33,7 @@ class Matte(NamedTuple):
     processor: dict[str, Any]
     names: list[str]  # of the input, and then of each output
     finish: Any
-    sizes: list[tuple[int, int]]  # of the input for each photo, worked out by hand
+    sizes: list[tuple[int, int]]  # of the input for each photo, worked out from the config
 
 
 def _processor(size, mean, std, **more):

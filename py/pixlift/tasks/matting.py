@@ -44,5 +44,9 @@ class Matting(ConfiguredTask):
                 "expected a matte, in 0..1"
             )
         matte = matte.clip(0, 1)
+        height, width = prepared.batch.shape[2:]
+        corners = prepared.points_to_source([(0, 0), (width, height)], clip=False)
+        if not np.allclose(corners, [(0, 0), size[::-1]], atol=0.01):  # it was cropped or padded
+            return Mask(prepared.masks_to_source(matte[0]))
         expand = partial(over_picture, matte, size, np.float32)
         return mask_of(size, np.float32, expand, coarse=matte[0])

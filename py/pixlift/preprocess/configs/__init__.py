@@ -29,9 +29,9 @@ def _canonical(name: str) -> str:
 
 _BY_NAME = {
     _canonical(alias): family
-    for name, family in FAMILIES.items()
+    for name, family in (*FAMILIES.items(), ("ImageFeatureExtractor", GENERIC))
     for alias in (name, *family.model_types.split())
-} | {_canonical("ImageFeatureExtractor"): GENERIC}
+}
 _UNSUPPORTED = {*map(_canonical, UNSUPPORTED.split())}
 
 

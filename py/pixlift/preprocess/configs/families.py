@@ -232,6 +232,7 @@ FAMILIES = {
 GENERIC = Family(
     _BILINEAR
     | {"do_normalize": False, "image_mean": None, "image_std": None, "size_divisibility": None},
+    "isnet modnet u2net",
     sizing="generic",
     unsupported="do_pad",
 )
