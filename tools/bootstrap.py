@@ -19,12 +19,12 @@ def _locked(path: Path) -> Iterator[None]:
         yield
 
 
-def virtual_environment(name: str, python: Path, requirements: list[str]) -> Path:
-    """The `bin` folder of a cached environment with these packages."""
+def virtual_environment(name: str, python: Path, requirements: list[str], *options: str) -> Path:
+    """The `bin` folder of a cached environment with these packages. `options` are venv's."""
 
     def make(folder: Path) -> None:
         print(f"pixlift: installing Python packages into {folder} (once)", file=sys.stderr)
-        subprocess.run([python, "-m", "venv", folder], check=True)
+        subprocess.run([python, "-m", "venv", *options, folder], check=True)
         install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
         subprocess.run([folder / "bin/python", *install, *requirements], check=True)
 

@@ -19,6 +19,7 @@ def test_the_commands_parse():
         "_init",
         "_serve",
         "_build",
+        "_export",
     }
 
 

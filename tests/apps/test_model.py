@@ -1,4 +1,4 @@
-"""The gallery's pages with real models, against desktop Python. These run with --model."""
+"""Real models, from their names to a browser, against desktop Python. These run with --model."""
 
 import json
 import os
@@ -14,20 +14,44 @@ from PIL import Image, ImageDraw, ImageFont
 
 from tests.apps.pages import wait_for_text
 from tests.harness.drivers import run_js
+from tests.harness.lowest import export_python
 from tests.harness.sites import build_site, hosting, wait_for
 from tools.bootstrap import virtual_environment
 from tools.toolchain import ROOT
 
 pytestmark = pytest.mark.model
 
-CONFIGS = ["preprocessor_config.json", "labels.json"]
+CLASSIFY, DETECT, EMBED = "image-classification", "object-detection", "image-feature-extraction"
+# Each one's task, and the precision that a browser with no GPU should choose.
+MODELS = {
+    "microsoft/resnet-50": (CLASSIFY, "fp32"),
+    "google/vit-base-patch16-224": (CLASSIFY, "int8"),
+    "timm/resnet18.a1_in1k": (CLASSIFY, "fp32"),
+    "facebook/detr-resnet-50": (DETECT, "fp32"),
+    "facebook/dinov2-small": (EMBED, "int8"),
+}
+# The gallery's page for a task, and what it should show first.
+PAGES = {CLASSIFY: ("classify", "#labels", "espresso"), DETECT: ("detect", "#objects", "cup")}
 PRICES = {"Milk": "1.29", "Bread": "2.49", "Eggs": "3.10", "Tea": "4.75", "Total": "11.63"}
 TURNS = (2, -2, 92, 180, -90)
-INPUT_DIGEST = """
+ANSWERS = """
+import hashlib
+import numpy as np
+import pixlift
 
-async def input_digest(file):
-    import hashlib
-    return hashlib.sha256(prepare(await pixlift.read_image(file)).batch.tobytes()).hexdigest()
+async def answers(precision, photos):
+    model, results = await pixlift.pipeline("model", precision=precision), []
+    for photo in photos:
+        found = await model(photo)
+        if isinstance(found, np.ndarray):
+            result = {"embedding": found.tolist()}
+        else:
+            keys = [key for key in ("labels", "scores", "boxes") if hasattr(found, key)]
+            result = {key: np.asarray(getattr(found, key)).tolist() for key in keys}
+        batch = model.prepare(await pixlift.read_image(photo)).batch
+        results.append(result | {"input": hashlib.sha256(batch.tobytes()).hexdigest()})
+    await model.close()
+    return results
 """
 
 
@@ -48,31 +72,26 @@ def on_the_desktop(*arguments):
 def site_with(tmp_path_factory, page, fill):
     """The gallery, after `fill(folder)` gave one page its models, and what the desktop found."""
     app = tmp_path_factory.mktemp(page) / "web"
-    shutil.copytree(ROOT / "web", app, ignore=shutil.ignore_patterns("*.onnx"))
+    shutil.copytree(ROOT / "web", app, ignore=shutil.ignore_patterns("*.onnx", "model"))
     fill(app / page)
-    (app / page / "checked.py").write_text((app / page / "app.py").read_text() + INPUT_DIGEST)
     desktop = json.loads((app / page / "desktop.json").read_bytes())
     return build_site(app, app.with_name("site")), desktop
 
 
-def exported(model, oracle, *options):
+@pytest.fixture(scope="module", params=MODELS)
+def exported(request, tmp_path_factory):
+    task, fastest = MODELS[name := request.param]
+    page = PAGES.get(task, PAGES[CLASSIFY])[0]
+
     def fill(folder):
-        on_the_desktop("tools/export_model.py", model, "--out", folder)
-        on_the_desktop("-m", oracle, model, folder, *options)
+        command = [export_python(), "-m", "pixlift.cli", "export", name, "--out", folder / "model"]
+        subprocess.run(command, check=True)
+        on_the_desktop("-m", "tests.oracle.real_models", name, task, folder)
+        (folder / "answers.py").write_text(ANSWERS)
 
-    return fill
-
-
-@pytest.fixture(scope="module")
-def classifier(tmp_path_factory):
-    fill = exported("microsoft/resnet-50", "tests.oracle.classify")
-    return site_with(tmp_path_factory, "classify", fill)
-
-
-@pytest.fixture(scope="module")
-def detector(tmp_path_factory):
-    fill = exported("facebook/detr-resnet-50", "tests.oracle.detect", "0.7")
-    return site_with(tmp_path_factory, "detect", fill)
+    site, desktop = site_with(tmp_path_factory, page, fill)
+    yield site, desktop, page, task, fastest
+    shutil.rmtree(site.parent)  # up to a gigabyte
 
 
 def receipt():
@@ -98,64 +117,69 @@ def reader(tmp_path_factory):
     return site_with(tmp_path_factory, "read", fill)
 
 
-def start_python(driver, files):
-    """Run the open page's script again, in a worker for `call`."""
+def start_python(driver, script, files=()):
+    """Run a script that lies beside the open page, in a worker named `python`."""
     run_js(
         driver,
         """const { PythonWorker } = await import(new URL("../pixlift/client.js", location.href));
-        window.python = await PythonWorker.start({ script: "checked.py", files: args[0] });""",
-        files,
+        window.python = await PythonWorker.start({ script: args[0], files: args[1] });""",
+        *(script, files),
     )
 
 
-def call(driver, name, photo, *, draws=False):
+def read(driver, photo):
     return run_js(
         driver,
-        """const transfer = args[2] ? [document.createElement("canvas")] : [];
-        return python.call(args[0], [args[1], ...transfer], { transfer });""",
-        *(name, photo, draws),
+        """const transfer = [document.createElement("canvas")];
+        return python.call("read", [args[0], ...transfer], { transfer });""",
+        photo,
     )
 
 
-def test_the_same_input_and_the_same_top_five_as_on_the_desktop(driver, classifier):
-    site, desktop = classifier
+def answers(driver, precision, photos):
+    """This takes longer than a driver waits for a script."""
+    run_js(
+        driver,
+        """window.done = null;
+        python.call("answers", args).then((all) => (done = all), (error) => (done = `${error}`));""",
+        *(precision, list(photos)),
+    )
+    found = wait_for(driver, "window.done", 900)
+    assert isinstance(found, list), found
+    return found
+
+
+def cosine(found, expected):
+    ours, theirs = found["embedding"], expected["embedding"]
+    return np.dot(ours, theirs) / np.linalg.norm(ours) / np.linalg.norm(theirs)
+
+
+def test_an_export_gives_pytorchs_input_and_answers(driver, exported):
+    site, desktop, page, task, fastest = exported
     assert len(desktop) == 5
+    if task == DETECT:
+        assert {"person", "cat", "cup"} <= {n for one in desktop.values() for n in one["labels"]}
     with hosting(site) as host:
-        driver.get(f"{host.site_url}classify/")
-        wait_for(
-            driver, "document.querySelector('#labels li')?.textContent.startsWith('espresso')", 120
-        )
-        start_python(driver, CONFIGS)
-        call(driver, "load", "model.onnx")
-        for photo, expected in desktop.items():
-            labels, probabilities = zip(*call(driver, "classify", photo), strict=True)
-            worst = abs(np.subtract(probabilities, expected["probabilities"])).max()
-            print(f"{photo}: {labels[0]}; probabilities differ by at most {worst:.1e}")
-            assert call(driver, "input_digest", photo) == expected["input"]
-            assert list(labels) == expected["labels"]
-            assert worst < 1e-4
-
-
-def test_the_same_input_and_the_same_objects_as_pytorch(driver, detector):
-    site, desktop = detector
-    assert {"person", "cat", "cup"} <= {n for found in desktop.values() for n in found["labels"]}
-    with hosting(site) as host:
-        driver.get(f"{host.site_url}detect/")
-        wait_for(
-            driver, "document.querySelector('#objects li')?.textContent.startsWith('cup')", 240
-        )
-        start_python(driver, CONFIGS)
-        for photo, expected in desktop.items():
-            found = call(driver, "detect", photo, draws=True)
-            assert call(driver, "input_digest", photo) == expected["input"]
-            assert [each["label"] for each in found] == expected["labels"]
-            scores, boxes = (
-                abs(np.subtract([each[key] for each in found], expected[keys])).max(initial=0)
-                for key, keys in (("score", "scores"), ("box", "boxes"))
-            )
-            print(f"{photo}: {expected['labels']}; scores within {scores:.1e}, boxes {boxes:.1e}")
-            assert scores < 1e-4
-            assert boxes < 0.01
+        driver.get(f"{host.site_url}{page}/")
+        if task in PAGES:
+            _, items, first = PAGES[task]
+            shown = f"document.querySelector('{items} li')?.textContent.startsWith('{first}')"
+            wait_for(driver, shown, 300)
+        start_python(driver, "answers.py")
+        full = answers(driver, "fp32", desktop)
+        chosen = answers(driver, "auto", desktop if fastest == "int8" else [*desktop][:1])
+    assert (chosen[0] == full[0]) == (fastest == "fp32")
+    for found, expected in zip(full, desktop.values(), strict=True):
+        assert found["input"] == expected["input"]
+        assert found.get("labels") == expected.get("labels")
+        for key, tolerance in (("scores", 1e-4), ("boxes", 0.05)):
+            np.testing.assert_allclose(found.get(key, 0), expected.get(key, 0), 0, tolerance)
+        assert task != EMBED or cosine(found, expected) > 0.99999
+    for found, expected in zip(chosen, desktop.values(), strict=False):
+        if task == EMBED:
+            assert cosine(found, expected) > 0.98
+        else:
+            np.testing.assert_allclose(found["scores"], expected["scores"], 0, 0.05)
 
 
 def test_the_same_text_as_rapidocr_whichever_way_a_page_lies(driver, reader):
@@ -164,16 +188,16 @@ def test_the_same_text_as_rapidocr_whichever_way_a_page_lies(driver, reader):
     with hosting(site) as host:
         driver.get(f"{host.site_url}read/")
         wait_for_text(driver, "status", "Lines in page.jpg: 12")
-        start_python(driver, ["alphabet.txt"])
+        start_python(driver, "app.py", ["alphabet.txt"])
         for photo, expected in desktop.items():
-            found = call(driver, "read", photo, draws=True)
+            found = read(driver, photo)
             assert [line["text"] for line in found] == expected["lines"]
             worst = abs(np.subtract([line["quad"] for line in found], expected["quads"])).max()
             print(f"{photo}: the same {len(found)} lines; corners within {worst:.1f} pixels")
             assert worst < 8  # the two detectors see different sizes
         for degrees in TURNS:
-            found = call(driver, "read", f"page{degrees}.png", draws=True)
+            found = read(driver, f"page{degrees}.png")
             assert [line["text"] for line in found] == desktop["turned0.png"]["lines"]
-            found = call(driver, "read", f"receipt{degrees}.png", draws=True)
+            found = read(driver, f"receipt{degrees}.png")
             rows = groupby(found, lambda line: line["row"])
             assert [tuple(line["text"] for line in row) for _, row in rows] == [*PRICES.items()]

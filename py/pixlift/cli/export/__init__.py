@@ -39,7 +39,7 @@ def export(
 
 
 def _refuse_single_files(source: str) -> None:
-    if source.lower().endswith(".pt"):
+    if source.lower().endswith(".pt") and not Path(source).is_dir():
         command = shlex.join(["yolo", "export", f"model={source}", "format=onnx"])
         raise CommandError(
             "a .pt file is a pickle, which can run code, so pixlift does not open it. If it is a "

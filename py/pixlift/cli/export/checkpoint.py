@@ -2,6 +2,7 @@
 
 import copy
 import json
+import pickle
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,10 +15,17 @@ from PIL import Image
 from pixlift.cli import CommandError
 from pixlift.cli.export.folder import CONFIG, PREPROCESSOR
 from pixlift.cli.export.tasks import FEATURES, TASKS
+from pixlift.core import brief
+from pixlift.tasks import folders
+from pixlift.tasks.task import UnknownModelError
 
 # Only training reads these.
 _UNUSED_WEIGHTS = re.compile(r"num_batches_tracked$|mask_token$|^auxiliary_head\.")
 _POOLER = "pooler."
+# These take text too. Their picture's half gives the embedding that a text's is compared with.
+_WITH_TEXT = ("clip", "siglip")
+# wasm has 4 GiB, and the runtime holds the weights twice while it loads.
+_MOST_BYTES = 2e9
 
 
 class Source(NamedTuple):
@@ -71,15 +79,24 @@ def find(name: str, task: str | None) -> Source:
     config = transformers.AutoConfig.from_pretrained(name, **options)
     # timm may have saved this twice, which transformers' wrapper would pass on twice.
     (getattr(config, "model_args", None) or {}).pop("num_classes", None)
-    task = task or _task_of(name, config)
+    if (task := task or _task_of(name, stored)) not in TASKS:
+        raise CommandError(
+            f"the task is {task}, and transformers has models only for {', '.join(TASKS)}"
+        )
     classes = TASKS[task].loader._model_mapping.get(type(config), ())
     inputs = {one.main_input_name for one in (classes if type(classes) is tuple else [classes])}
-    if inputs != {"pixel_values"}:
+    if inputs != {"pixel_values"} and not (task == FEATURES and family in _WITH_TEXT):
         raise CommandError(
             f"{name} is of the family {family!r}, which has no model for {task} of a picture alone"
         )
     processor = transformers.AutoImageProcessor.from_pretrained(name, **options)
-    return Source(name, options, task, config, processor)
+    source = Source(name, options, task, config, processor)
+    configs = source.configs([])
+    try:
+        folders.task_for(task, configs[CONFIG], configs.get(PREPROCESSOR))
+    except ValueError as error:
+        raise CommandError(f"pipeline cannot use {name}: {error}") from None
+    return source
 
 
 def _located(name: str) -> tuple[str, str | None]:
@@ -97,17 +114,15 @@ def _located(name: str) -> tuple[str, str | None]:
     return repository, revision or None
 
 
-def _task_of(name: str, config: Any) -> str:
-    architectures = config.architectures or []
-    if config.model_type == "timm_wrapper" and not architectures:
-        return "image-classification" if config.num_labels else FEATURES
-    for task, row in TASKS.items():
-        if any(row.head in architecture for architecture in architectures):
-            return task
-    raise CommandError(
-        f"{name} is {' or '.join(architectures) or 'of no named architecture'}, which is for no "
-        f"task that pixlift exports. If one of these suits it, pass --task: {', '.join(TASKS)}"
-    )
+def _task_of(name: str, stored: dict[str, Any]) -> str:
+    try:
+        return folders.task_named_by(stored)
+    except UnknownModelError:
+        kind = stored.get("architectures") or stored["model_type"]
+        raise CommandError(
+            f"{name} is {brief(kind)}, which names none of our tasks. If it is for one, pass "
+            f"--task, as one of {', '.join(TASKS)}"
+        ) from None
 
 
 def load(source: Source) -> tuple[Any, tuple[str, ...]]:
@@ -116,27 +131,41 @@ def load(source: Source) -> tuple[Any, tuple[str, ...]]:
     transformers.logging.set_tqdm_hook(
         lambda bar, given, named: bar(*given, **named | {"disable": True})
     )
-    model, report = TASKS[source.task].loader.from_pretrained(
-        source.name,
-        **source.options,
-        config=copy.deepcopy(source.config),
-        weights_only=True,
-        dtype=torch.float32,
-        attn_implementation="eager",  # a config may name another, which is fetched as code
-        ignore_mismatched_sizes=True,  # so that they are reported
-        output_loading_info=True,
-    )
+    try:
+        model, report = TASKS[source.task].loader.from_pretrained(
+            source.name,
+            **source.options,
+            config=copy.deepcopy(source.config),
+            weights_only=True,
+            dtype=torch.float32,
+            attn_implementation="eager",  # a config may name another, which is fetched as code
+            ignore_mismatched_sizes=True,  # so that they are reported
+            output_loading_info=True,
+        )
+    except pickle.UnpicklingError:
+        raise CommandError(
+            f"the weights of {source.name} are a pickle of more than tensors, which could run "
+            "code. If you trust it, load it yourself, and save it with save_pretrained"
+        ) from None
     absent = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
     missing = sorted(key for key in absent if not _UNUSED_WEIGHTS.search(key))
+    if (size := model.get_memory_footprint()) > _MOST_BYTES:
+        raise CommandError(
+            f"{source.name} has {size / 1e9:.1f} GB of weights, and a browser's runtime has room "
+            f"for {_MOST_BYTES / 1e9:.0f} GB at most"
+        )
     model.eval().requires_grad_(False)
+    if source.task == FEATURES and source.config.model_type in _WITH_TEXT:
+        model.forward = model.get_image_features
     outputs = TASKS[source.task].outputs
     if source.task == FEATURES and not _is_pooled(model, source.processor, missing):
         missing, outputs = [k for k in missing if not k.startswith(_POOLER)], ("last_hidden_state",)
     if missing:
         more = f" and {len(missing) - 3} more" if len(missing) > 3 else ""
         raise CommandError(
-            f"{source.name} lacks weights that {source.task} needs, so its answers would be "
-            f"random: {', '.join(missing[:3])}{more}. Use a checkpoint that was trained for it"
+            f"{source.name} lacks weights that {source.task} needs, in the shapes that its config "
+            f"gives, so its answers would be random: {', '.join(missing[:3])}{more}. "
+            "Use a checkpoint that was trained for this task"
         )
     return model, outputs
 

@@ -1,7 +1,6 @@
 """From a PyTorch model to an ONNX graph, by transformers' exporter."""
 
 import contextlib
-from collections.abc import Iterator
 from typing import Any
 from unittest import mock
 
@@ -34,12 +33,22 @@ class _Outputs(torch.nn.Module):  # type: ignore[misc]
         return {name: outputs[name] for name in self.names}
 
 
-@contextlib.contextmanager
-def _sizes_kept_free() -> Iterator[None]:
-    """Depth Anything calls int() on its output's size, which would fix it at the traced one."""
-    target = "transformers.models.depth_anything.modeling_depth_anything.int"
-    with mock.patch(target, torch.sym_int, create=True):
-        yield
+def _steps_of_one(start: Any, _end: Any, steps: Any, **options: Any) -> Any:
+    return start + torch.arange(steps, **options)
+
+
+def _as_tensor(values: Any, original: Any = torch.as_tensor, **options: Any) -> Any:
+    return (torch.tensor if isinstance(values, list) else original)(values, **options)
+
+
+# These families call functions that would fix a free size at the traced one. Each stand-in does
+# the same for the arguments that its family passes.
+_STAND_INS = {
+    "depth_anything": {
+        "transformers.models.depth_anything.modeling_depth_anything.int": torch.sym_int
+    },
+    "deformable_detr": {"torch.linspace": _steps_of_one, "torch.as_tensor": _as_tensor},
+}
 
 
 def trace(model: Any, processor: Any, outputs: tuple[str, ...]) -> onnx.ModelProto:
@@ -54,7 +63,9 @@ def trace(model: Any, processor: Any, outputs: tuple[str, ...]) -> onnx.ModelPro
         for name, tensor in inputs.items()
     }
     config = OnnxConfig(dynamic_shapes=axes if free else None, opset_version=_OPSET)
-    with silence(), _sizes_kept_free():
+    with silence(), contextlib.ExitStack() as patches:
+        for name, stand_in in _STAND_INS.get(model.config.model_type, {}).items():
+            patches.enter_context(mock.patch(name, stand_in, create=True))
         graph = OnnxExporter().export(_Outputs(model, outputs).eval(), inputs, config).program
     for value in graph.graph.inputs:
         for axis in free:

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import json
 import logging
 import os
 import warnings
@@ -52,4 +53,7 @@ def cause_of(error: BaseException) -> str:
     """In one line. PyTorch's exporter wraps the cause in pages of instructions."""
     while type(error).__module__.startswith("torch.onnx") and error.__cause__:
         error = error.__cause__
-    return " ".join(str(error).split())[:_MOST_CHARACTERS] or type(error).__name__
+    text = str(error)
+    if isinstance(error.__context__, json.JSONDecodeError | UnicodeDecodeError):
+        text += f" {error.__context__}"  # transformers does not say what is wrong with a config
+    return " ".join(text.split())[:_MOST_CHARACTERS] or type(error).__name__

@@ -37,7 +37,6 @@ class _Ranked(NamedTuple):
 
 
 class Task(NamedTuple):
-    head: str  # in the names of its architectures
     loader: Any
     outputs: tuple[str, ...]
     options: dict[str, Any]  # for the pipeline, so that it leaves nothing out
@@ -47,16 +46,18 @@ class Task(NamedTuple):
 
 
 def _classes(outputs: Any, context: Context) -> _Ranked:
-    (logits,) = outputs.logits
-    is_multiple = context.config.problem_type == "multi_label_classification" or len(logits) == 1
-    ranked = (logits.sigmoid() if is_multiple else logits.softmax(0)).sort(descending=True)
+    scores, problem = outputs.logits[0], context.config.problem_type
+    if problem != "regression":
+        is_multiple = problem == "multi_label_classification" or len(scores) == 1
+        scores = scores.sigmoid() if is_multiple else scores.softmax(0)
+    ranked = scores.sort(descending=True)
     return _Ranked(ranked.values.numpy(), ranked.indices.numpy())
 
 
 def _class_errors(found: Any, expected: _Ranked, _: Context) -> tuple[float]:
     by_class = expected.scores[np.argsort(expected.classes)]
-    by_rank = expected.scores[: len(found.scores)]
-    return (np.abs([found.scores - by_class[found.classes], found.scores - by_rank]).max(),)
+    scale = max(1, abs(by_class).max())  # a regressor's scores are in any unit
+    return (abs(found.scores - by_class[found.classes]).max() / scale,)
 
 
 def _detections(outputs: Any, context: Context) -> _Ranked:
@@ -110,16 +111,14 @@ def _embedding_errors(found: Array, expected: Array, _: Context) -> tuple[float]
 
 TASKS = {
     "image-classification": Task(
-        head="ForImageClassification",
         loader=transformers.AutoModelForImageClassification,
         outputs=("logits",),
-        options={},
+        options={"top_k": None},
         answer=_classes,
         errors=_class_errors,
         bars={"scores": Bar(1e-4, 0.05)},
     ),
     "object-detection": Task(
-        head="ForObjectDetection",
         loader=transformers.AutoModelForObjectDetection,
         outputs=("logits", "pred_boxes"),
         options={"threshold": 0.0},
@@ -128,7 +127,6 @@ TASKS = {
         bars={"scores": Bar(1e-4, 0.05), "boxes": Bar(1e-4, 0.01)},
     ),
     "image-segmentation": Task(
-        head="ForSemanticSegmentation",
         loader=transformers.AutoModelForSemanticSegmentation,
         outputs=("logits",),
         options={},
@@ -137,21 +135,19 @@ TASKS = {
         bars={"pixels": Bar(1e-3, 0.02)},
     ),
     "depth-estimation": Task(
-        head="ForDepthEstimation",
         loader=transformers.AutoModelForDepthEstimation,
         outputs=("predicted_depth",),
         options={},
         answer=_depth,
         errors=_depth_errors,
-        bars={"worst depth": Bar(1e-3, 0.1), "mean depth": Bar(1e-3, 0.01)},
+        bars={"depth": Bar(1e-3, 0.1), "mean depth": Bar(1e-3, 0.01)},
     ),
     FEATURES: Task(
-        head="Model",
         loader=transformers.AutoModel,
         outputs=("pooler_output",),
         options={},
         answer=_embedding,
         errors=_embedding_errors,
-        bars={"1 - cosine": Bar(1e-5, 0.02)},
+        bars={"cosine distance": Bar(1e-5, 0.02)},
     ),
 }
