@@ -149,12 +149,17 @@ def section(found):
     return "\n\n".join(parts)
 
 
-def write(results):
+def write_between(marker, parts):
+    """Replace what lies between a pair of comments in docs/performance.md."""
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     machine = f"{processor[1] if processor else os.uname().machine}, {os.cpu_count()} cores"
-    text = "\n\n".join([f"Machine: {machine}.", *map(section, results)])
+    text = "\n\n".join([f"Machine: {machine}.", *parts])
     page = ROOT / "docs/performance.md"
-    before, _, after = re.split(r"<!-- /?benchmark -->", page.read_text())
-    page.write_text(f"{before}<!-- benchmark -->\n{text}\n<!-- /benchmark -->{after}")
+    before, _, after = re.split(f"<!-- /?{marker} -->", page.read_text())
+    page.write_text(f"{before}<!-- {marker} -->\n{text}\n<!-- /{marker} -->{after}")
+
+
+def write(results):
+    write_between("benchmark", map(section, results))
     (ROOT / "docs/images/benchmark.svg").write_text(chart(results))
     print("Wrote docs/performance.md and docs/images/benchmark.svg")

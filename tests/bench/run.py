@@ -10,7 +10,7 @@ from pathlib import Path
 from pixlift.cli import fetch
 from pixlift.cli.app import visible_files
 from pixlift.cli.runtime import runtime_files
-from tests.bench import camera, models, report, video
+from tests.bench import camera, models, report, video, whole
 from tests.bench.inputs import write_inputs
 from tests.bench.rows import CAMERA_ROWS, COST_ROWS, KERNEL_ROWS, PIPELINE_ROWS, SCALING
 from tests.harness.drivers import SOFTWARE_WEBGL, run_js, start_browser
@@ -31,6 +31,11 @@ STARTS = 7
 TRANSFORMERS = "4.3.2"
 
 
+def transformers():
+    """Fetched alone, as its dependencies are for Node.js and take hundreds of megabytes."""
+    return fetch.npm_package("@huggingface/transformers", TRANSFORMERS)
+
+
 def site(numpy):
     files = visible_files(Path(__file__).with_name("page")) | runtime_files(None, ["video"])
     for folder in PEERS:
@@ -38,9 +43,7 @@ def site(numpy):
             f"peers/{folder}/{path.name}": path
             for path in (ROOT / "node_modules" / folder).iterdir()
         }
-    # Fetched alone, as its dependencies are for Node.js and take hundreds of megabytes.
-    transformers = fetch.npm_package("@huggingface/transformers", TRANSFORMERS)
-    files["peers/transformers.js"] = transformers / "dist/transformers.min.js"
+    files["peers/transformers.js"] = transformers() / "dist/transformers.min.js"
     stock = [*fetch.npm_package("pyodide", fetch.PYODIDE).iterdir(), numpy]
     return (
         files
@@ -134,11 +137,17 @@ def parse(arguments=None):
     parser = argparse.ArgumentParser(prog="./build.sh bench")
     parser.add_argument("--browser", action="append", choices=BENCHMARKED)
     parser.add_argument("--only", action="append", help="print the rows that match; write nothing")
+    parser.add_argument(
+        "--pipelines", action="store_true", help="whole pipelines, with real models"
+    )
     return parser.parse_args(arguments)
 
 
 def main():
     arguments = parse()
+    if arguments.pipelines:
+        whole.measure(transformers())
+        return
     numpy = fetch.pyodide_wheel("numpy", fetch.NUMPY)
     with (
         tempfile.TemporaryDirectory() as folder,
