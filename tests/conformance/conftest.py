@@ -22,6 +22,17 @@ USUAL = {
     "firefox-worker": ("wasm",),
     "webkit-worker": ("wasm",),
 }
+# These modules' kernels know nothing of their place, so each engine runs them once. Their tests
+# that need a browser, or that name their environments, still run in these others.
+ON_ARRAYS = (
+    "crop_and_resize",
+    "non_max_suppression",
+    "pipelines",
+    "preprocessor",
+    "resize",
+    "results",
+)
+REPEATS = ("chromium-worker", "chromium-nogl", "firefox-page", "webkit-page")
 
 
 def pytest_generate_tests(metafunc):
@@ -44,6 +55,9 @@ def pytest_generate_tests(metafunc):
         targets = [
             (name, b) for name, b in targets if b == ("numpy" if name == "desktop" else "wasm")
         ]
+    is_on_arrays = metafunc.module.__name__.rpartition(".test_")[2] in ON_ARRAYS
+    if is_on_arrays and not (needs_browser or limit("environments", None)):
+        targets = [(name, b) for name, b in targets if name not in REPEATS or b == "webgl"]
     places = limit("usually_in", USUAL)
     usual = [
         (name, backend) for name, backend in targets if name in places and backend in USUAL[name]

@@ -43,15 +43,15 @@ _HIDE_WEBGL_2 = """
       };
     }
 """
-# NumPy's kernels are the slowest, and know nothing of their place. Each engine runs them once.
+# NumPy's kernels are the slowest, and are the same wasm in every engine. One browser runs them.
 _FAST = ("wasm", "webgl")
 ENVIRONMENTS = {
     "desktop": Environment(None, ("numpy",)),
     "chromium-page": Environment("chromium"),
     "chromium-worker": Environment("chromium", _FAST, worker=True),
     "firefox-page": Environment("firefox", _FAST),
-    "firefox-worker": Environment("firefox", worker=True),
-    "webkit-page": Environment("webkit"),
+    "firefox-worker": Environment("firefox", _FAST, worker=True),
+    "webkit-page": Environment("webkit", _FAST),
     # Its OffscreenCanvas has no WebGL, and a worker has no other canvas.
     "webkit-worker": Environment("webkit", ("wasm",), worker=True),
     "chromium-webgl1-page": Environment("chromium", ("webgl",), set_up=_HIDE_WEBGL_2),
