@@ -53,6 +53,10 @@ class Host:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         self._patch.setitem(self._files, SUBPATH + name, path)
 
+    def put_folder(self, folder, files):
+        for name, content in files.items():
+            self.put(f"{folder}/{name}", content)
+
     def find(self, ending):
         """The names that end so. Only a few of the runtime's files have a fixed path."""
         names = [name.removeprefix(SUBPATH) for name in self._files if name.endswith(ending)]
@@ -89,7 +93,7 @@ class Host:
 def hosting_web(folder):
     """web/, without any model that a developer has exported into it."""
     app = folder / "web"
-    shutil.copytree(ROOT / "web", app, ignore=shutil.ignore_patterns("*.onnx", "*.json"))
+    shutil.copytree(ROOT / "web", app, ignore=shutil.ignore_patterns("*.onnx", "model"))
     with hosting(build_site(app, folder / "site")) as hosted:
         hosted.folder = folder / "site"
         yield hosted

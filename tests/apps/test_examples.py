@@ -19,7 +19,7 @@ from tests.apps.pages import (
     wait_for_text,
 )
 from tests.harness.drivers import run_js
-from tests.harness.samples import fixture
+from tests.harness.model_folders import folder_files
 from tests.harness.sites import wait_for
 
 pytestmark = pytest.mark.usually_in("chromium")
@@ -88,18 +88,15 @@ def test_a_missing_file_is_shown(driver, host, page, ending, words):
 
 
 def add_model(host):
-    names, graphs = fixture("onnx_graphs")
-    host.put("classify/model.onnx", graphs[str(names.index("mean colour"))].tobytes())
-    host.put("classify/labels.json", '["red", "green", "<b>blue</b>"]')
-    host.put("classify/preprocessor_config.json", '{"image_processor_type": "ViTImageProcessor"}')
+    host.put_folder("classify/model", folder_files("mean colour", ["red", "green", "<b>blue</b>"]))
 
 
 def test_the_classifier_asks_for_a_model_and_then_uses_it(driver, host, tmp_path):
     driver.get(f"{host.url}classify/")
     wait_for_text(driver, "status", "Needs a model")
     setup = driver.find_element("id", "setup").text
-    assert "model.onnx" in setup
-    assert "tools/export_model.py" in setup
+    assert "model/config.json" in setup
+    assert "pixlift export microsoft/resnet-50" in setup
 
     add_model(host)
     driver.refresh()

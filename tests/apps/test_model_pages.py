@@ -1,7 +1,6 @@
 """The detector and the reader in web/, on the models of tests/oracle/stand_ins.py."""
 
 import io
-import json
 
 import numpy as np
 import pytest
@@ -21,6 +20,7 @@ from tests.apps.pages import (
 )
 from tests.apps.printed import THICKNESS, half_length, printed, rectangle, stand_in
 from tests.harness.drivers import run_js
+from tests.harness.model_folders import folder_files
 from tests.harness.sites import wait_for
 from tools.toolchain import ROOT
 
@@ -29,10 +29,6 @@ pytestmark = pytest.mark.full
 CANVAS = "#stage canvas"
 MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 LABELS = ["<b>red</b>", "green", "blue"]
-DETR_CONFIG = {
-    "image_processor_type": "DetrImageProcessor",
-    "size": {"shortest_edge": 200, "longest_edge": 333},
-}
 LINES = [("<b é", (330, 130), -14), ("éb<", (800, 280), 97), ("bbé<<", (350, 420), 20)]
 SAME_ROW = [("<b", (150, 100), 2), ("é", (800, 123), 2), ("bb", (150, 136), 2)]
 
@@ -43,14 +39,9 @@ def png(image):
 
 
 def add_models(host):
-    for file, graph in (
-        ("detect/model.onnx", "DETR"),
-        ("read/det.onnx", "text detector"),
-        ("read/rec.onnx", "text recogniser"),
-    ):
-        host.put(file, stand_in(graph))
-    host.put("detect/labels.json", json.dumps(LABELS))
-    host.put("detect/preprocessor_config.json", json.dumps(DETR_CONFIG))
+    host.put_folder("detect/model", folder_files("DETR", LABELS))
+    host.put("read/det.onnx", stand_in("text detector"))
+    host.put("read/rec.onnx", stand_in("text recogniser"))
     host.put("read/alphabet.txt", "<\r\nb\r\né\r\n")
     host.put("page.jpg", png(printed([*LINES, ("", (620, 560), 0)])))  # the last bar has no text
 
@@ -77,7 +68,7 @@ def assert_outlined(driver, photo, quads):
 @pytest.mark.parametrize(
     ("page", "missing", "words"),
     [
-        ("detect", "model.onnx", "tools/export_model.py facebook/detr-resnet-50"),
+        ("detect", "model/config.json", "pixlift export facebook/detr-resnet-50"),
         ("read", "det.onnx, rec.onnx", "three files in web/read/"),
     ],
 )
@@ -102,7 +93,7 @@ def objects_in(photo):
 
 def test_the_detector_lists_and_draws_what_the_model_finds(driver, host):
     add_models(host)
-    # As fractions. The second overhangs, and is clipped.
+    # As fractions. The second overhangs.
     boxes = np.array([[0.15, 0.2, 0.45, 0.6], [0.5, 0.5, 1, 0.9]])
     quads = boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]] * PHOTO.shape[1::-1]
     with screen(driver, f"{host.url}detect/", 360, 640):

@@ -1,19 +1,12 @@
 import { showPython } from "../code.js";
 import { requireModel, runOnPhotos } from "../models.js";
-import { byId, onProgress, reportRunning } from "../page.js";
+import { byId, onProgress } from "../page.js";
 import { COFFEE } from "../photos.js";
 import { PythonWorker } from "../pixlift/client.js";
 
 async function start() {
-  const files = ["preprocessor_config.json", "labels.json"];
-  await requireModel(["model.onnx", ...files]);
-  const python = await PythonWorker.start({ script: "app.py", files, onProgress });
-  reportRunning("Loading the model");
-  await python.call("load", ["model.onnx"]).catch((error) => {
-    python.terminate();
-    throw error;
-  });
-  return python;
+  await requireModel(["model/config.json"]);
+  return PythonWorker.start({ script: "app.py", onProgress });
 }
 
 /** @param {[string, number]} guess */

@@ -9,9 +9,8 @@ import { PythonWorker } from "../pixlift/client.js";
 const canvas = Object.assign(document.createElement("canvas"), { ariaHidden: "true" });
 
 async function start() {
-  const files = ["preprocessor_config.json", "labels.json"];
-  await requireModel(["model.onnx", ...files]);
-  return PythonWorker.start({ script: "app.py", files, onProgress });
+  await requireModel(["model/config.json"]);
+  return PythonWorker.start({ script: "app.py", onProgress });
 }
 
 /** @param {Found} found */
