@@ -112,7 +112,9 @@ def _class(name: str, documented: _Documented) -> Iterator[str]:
 
 
 def _module(module: griffe.Module) -> Iterator[str]:
-    names = sorted(map(str, module.exports or ()), key=lambda name: (name[0] == "_", name.lower()))
+    # `pipeline` comes before `Pipeline`, as the two share an anchor.
+    exports = sorted(map(str, module.exports or ()), reverse=True)
+    names = sorted(exports, key=lambda name: (name[0] == "_", name.lower()))
     # An import says where a name lies, also where a submodule has the same name.
     paths = {name: module.imports.get(name, f"{module.path}.{name}") for name in names}
     members = {name: module.modules_collection[path] for name, path in paths.items()}

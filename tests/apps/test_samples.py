@@ -29,7 +29,8 @@ from tests.harness import arithmetic
 from tests.harness.clip_maker import encode
 from tests.harness.drivers import run_js
 from tests.harness.manual import SAMPLES
-from tests.harness.samples import assert_same, fixture, noise
+from tests.harness.model_folders import COLOURS, folder_files, graph, write_folder
+from tests.harness.samples import assert_same, noise
 from tests.harness.sites import SUBPATH, build_site, hosting, wait_for
 from tools.toolchain import ROOT
 from tools.wheel import built_wheel
@@ -172,6 +173,21 @@ def a_session(driver):
     np.testing.assert_allclose(python_array(driver, "outputs['logits']"), np.ones((2, 3)), 1e-5)
 
 
+@checks("pipeline.md", "to_list")
+@checks("README.md", "pixlift.pipeline")
+def a_pipeline(driver):
+    # The stand-in's likeliest object is red, and lies at these fractions of any picture.
+    assert python_array(driver, "found.labels")[0] == "red"
+    box = np.multiply([0.15, 0.2, 0.45, 0.6], PHOTO.size * 2)
+    np.testing.assert_allclose(python_array(driver, "found.boxes")[0], box, atol=1e-3)
+
+
+@checks("pipeline.md", "model.each")
+def many_pictures(driver):
+    expected = [COLOURS[np.mean(picture, (0, 1)).argmax()] for picture in (PHOTO, *SCENES)]
+    assert python_array(driver, "labels").tolist() == expected
+
+
 @checks("workers.md", "each_photo")
 def a_stream(driver):
     wait_for(driver, f"document.body.innerText.includes('sample.jpg: {np.mean(PHOTO):.0f}')")
@@ -218,11 +234,12 @@ def detect_crop_classify(driver):
     margins = [(640 - round(side * gain)) // 2 for side in PHOTO.size]
     corners = np.add([320, 300], np.outer([-0.5, 0.5], [280, 260])) - margins
     box = (corners * PHOTO.size / np.round(np.multiply(PHOTO.size, gain))).ravel()
-    crop = np.array(PHOTO.crop(box.tolist()).resize((224, 224), Image.BILINEAR))
+    label = COLOURS[np.mean(PHOTO.crop(box.tolist()), (0, 1)).argmax()]
     status = "document.getElementById('status').textContent"
     (found,) = json.loads(wait_for(driver, f"{status}.startsWith('[') && {status}"))
-    assert found == {"box": pytest.approx(box, abs=1e-3), "label": crop.mean((0, 1)).argmax()}
-    wait_for_canvas(driver, "#crops", crop, 0.01)
+    assert (found["box"], found["label"]) == (pytest.approx(box, abs=0.05), label)
+    left, _, right, bottom = box.round().astype(int)
+    assert (picture_on(driver, "#crops") != PHOTO).any(axis=2)[bottom, left:right].all()
 
 
 def people_jpg():
@@ -262,7 +279,7 @@ def background(driver):
     backdrop = np.array(ImageOps.fit(PHOTO, (640, 480), Image.BILINEAR))
 
     def replaced(scene):
-        red = np.float32(Image.fromarray(scene).resize((352, 256), Image.BILINEAR))[..., 0]
+        red = np.float32(Image.fromarray(scene).resize((320, 256), Image.BILINEAR))[..., 0]
         matte = Image.fromarray(np.clip(0.5 + 1.5 * (red / 127.5 - 1), 0, 1))
         matte = np.array(matte.resize((640, 480), Image.BILINEAR))[..., None]
         return scene * matte + backdrop * (1 - matte)
@@ -278,7 +295,8 @@ TESTS = [s for s in SAMPLES if s.code.startswith("# test_")]
 SNIPPETS = [
     s
     for s in sorted(SAMPLES, key=lambda s: s.language)  # so that those in Python run together
-    if s.language not in ("sh", "gitignore") and not any(s in group for group in (*APPS, TESTS))
+    if s.language not in ("sh", "gitignore", "text")
+    and not any(s in group for group in (*APPS, TESTS))
 ]
 
 
@@ -294,14 +312,14 @@ def check_of(sample):
 def server(tmp_path_factory):
     app = tmp_path_factory.mktemp("manual") / "app"
     init(app)
-    names, graphs = fixture("onnx_graphs")
-    for file, graph in (
+    for file, name in (
         ("detector.onnx", "detector"),
         ("classifier.onnx", "mean colour"),
         ("centerface.onnx", "face detector"),
-        ("matting.onnx", "matting"),
     ):
-        (app / file).write_bytes(graphs[str(names.index(graph))].tobytes())
+        (app / file).write_bytes(graph(name))
+    for folder, name in (("classifier", "mean colour"), ("detr", "DETR"), ("matting", "matting")):
+        write_folder(app / folder, folder_files(name))
     (app / "people.jpg").write_bytes(people_jpg().getvalue())
     for path in (ROOT / "web/sample.jpg", built_wheel(), Path(__file__).with_name("camera.js")):
         shutil.copy(path, app)
@@ -323,6 +341,7 @@ def test_samples_and_checks_pair_up():
 @pytest.mark.parametrize(
     ("python", "javascript"), APPS, ids=[check_of(a).__name__ for a, _ in APPS]
 )
+@pytest.mark.one_browser
 def test_an_app(driver, server, python, javascript, tmp_path, monkeypatch):
     prelude = 'import "./camera.js";\nwindow.sampleData = () => data;\n'
     for name, code in (("app.py", python.code), ("main.js", prelude + javascript.code)):

@@ -18,16 +18,13 @@ pytestmark = [
 
 TASKS = tasks()
 LABELS = ["cat", "dog", "person", "car", "tree", "sky", "table"]
-# Their config.json does not tell their task.
-NEEDS_TASK = ("rmbg", "birefnet")
 
 
 async def load(family):
     runtime = None
     if sys.platform == "emscripten":
         runtime = await evaluate("import(new URL('/onnx/ort.wasm.bundle.min.mjs', location.href))")
-    task = TASKS[family] if family in NEEDS_TASK else None
-    return await pixlift.pipeline(folder_of(family), task=task, runtime=runtime)
+    return await pixlift.pipeline(folder_of(family), runtime=runtime)
 
 
 def check_classes(found, theirs, photo, labels):

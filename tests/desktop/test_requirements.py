@@ -8,11 +8,12 @@ import shutil
 import pytest
 
 from pixlift.cli import fetch, mirror, wheels
+from pixlift.cli.blockers import UnmetError
 from pixlift.cli.cache import cached
 from pixlift.cli.contents import Contents
 from pixlift.cli.distribution import pyodide_files
 from pixlift.cli.locked import LockedPackages
-from pixlift.cli.requirements import Requirements, UnmetError, project_of
+from pixlift.cli.requirements import Requirements, project_of
 from tests.harness.folders import write
 from tests.harness.server import running
 from tests.harness.wheels import PYODIDE_TAG, Mirror, lock_row, make_wheel

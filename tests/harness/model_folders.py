@@ -24,7 +24,7 @@ _CONFIGS = {
             "feature_extractor_type": "ImageFeatureExtractor",
             "size": {"shortest_edge": 256},
             "size_divisibility": 32,
-            "resample": 2,
+            "do_normalize": True,
             "image_mean": [0.5] * 3,
             "image_std": [0.5] * 3,
         },

@@ -36,6 +36,7 @@ NAMES = (
     "videos",
     "clips",
     "families",
+    "yolo",
 )
 
 

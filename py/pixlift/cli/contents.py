@@ -6,8 +6,9 @@ from pathlib import Path
 
 from pixlift.cli import CommandError, Files, MissingError, checks, fresh, modules
 from pixlift.cli.app import App
+from pixlift.cli.blockers import UnmetError
 from pixlift.cli.isolation import HEADERS_FILE, headers_file
-from pixlift.cli.requirements import Requirements, UnmetError
+from pixlift.cli.requirements import Requirements
 from pixlift.cli.runtime import runtime_files
 
 # Every start of Python begins by asking for this, so its answer can tell the page of a failure.

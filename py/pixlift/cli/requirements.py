@@ -19,8 +19,6 @@ from pixlift.cli.fetch import python_options, require_pip
 from pixlift.cli.locked import LockedPackages
 from pixlift.cli.wheels import cached_wheel, digest
 
-__all__ = ["Requirements", "UnmetError", "project_of"]
-
 REQUIREMENTS = "requirements-browser.txt"
 
 _PIP = Path(__file__).with_name("pip_for_pyodide.py")

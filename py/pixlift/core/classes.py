@@ -11,7 +11,7 @@ class Classes:
     """What a picture shows, the likeliest first. `len()` gives how many classes there are here.
 
     Attributes:
-        scores: float32 (K,), from 0 to 1.
+        scores: float32 (K,), from 0 to 1, or a regression's own numbers.
         classes: int32 (K,), the model's number for each.
         labels: the name of each.
     """

@@ -67,7 +67,7 @@ class Session:
         on_progress: Callable[[int, int | None], object] | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> Self:
-        """Load a model from a URL, bytes or a Blob, or on the desktop from a path.
+        """Load a model from a URL, "hf://owner/name/path", bytes, a Blob, or a desktop's path.
 
         Args:
             runtime: an onnxruntime-web module, in place of the site's. It cannot go with `worker`.

@@ -7,6 +7,7 @@ from pixlift.core import brief
 from pixlift.onnx.folders import ModelFolder
 from pixlift.preprocess.preprocessor import Preprocessor
 from pixlift.tasks.config import Config
+from pixlift.tasks.matting import Matting
 from pixlift.tasks.task import Task, UnknownModelError
 
 # Each task's module and class. An app imports only the one that it uses.
@@ -27,8 +28,6 @@ _ARCHITECTURES = {
     "ForDepthEstimation": "depth-estimation",
     "Model": "image-feature-extraction",
 }
-# Models that transformers has no class for.
-_MATTING = ("modnet", "u2net", "isnet")
 # The hub's name for int8 was "quantized" at first.
 _SUFFIXES = {"fp32": ("",), "fp16": ("_fp16",), "int8": ("_int8", "_quantized")}
 PRECISIONS = tuple(_SUFFIXES)
@@ -43,7 +42,7 @@ def _exported(config: Config) -> Config:
 def task_named_by(config: Config) -> str:
     if (noted := _exported(config).get("task")) in [*TASKS]:
         return str(noted)
-    if config.get("model_type") in _MATTING:
+    if config.get("model_type") in [*Matting.families]:
         return "background-removal"
     architectures = config.get("architectures")
     for architecture in architectures if isinstance(architectures, list) else ():

@@ -1,6 +1,5 @@
 """From what `pipeline` is given to a task and a session."""
 
-import asyncio
 import os
 import re
 import shlex
@@ -63,14 +62,13 @@ def _is_folder(place: str, name: str) -> bool:
 
 async def _from_folder(name: str, request: Request) -> Loaded:
     folder = ModelFolder(request.source)
-    config, processor = await asyncio.gather(
-        folder.read_json("config.json"), folder.read_json("preprocessor_config.json")
-    )
-    if config is None:
+    if (config := await folder.read_json("config.json")) is None:
         raise FileNotFoundError(
             f"{name} has no config.json; expected a folder that `pixlift export` wrote, a .onnx "
             'file from ultralytics, or "hf://owner/name"'
         )
+    is_timms = "pretrained_cfg" in config
+    processor = config if is_timms else await folder.read_json("preprocessor_config.json")
     task = folders.task_for(request.task or folders.task_named_by(config), config, processor)
     if (precision := request.precision) == "auto":
         checked = folders.checked_precisions(config)
@@ -78,7 +76,9 @@ async def _from_folder(name: str, request: Request) -> Loaded:
         fastest = await host.fastest_precision(providers, request.loading.get("runtime"))
         precision = next(p for p in (fastest, "fp32", *checked) if p in (checked or ["fp32"]))
     file = await folders.model_file(folder, config, precision)
-    return await _start(name, file, request._replace(precision=precision), task)
+    return await _start(
+        name, file, request._replace(source=folder.file(""), precision=precision), task
+    )
 
 
 async def _from_file(name: str, request: Request) -> Loaded:

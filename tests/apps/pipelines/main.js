@@ -1,0 +1,3 @@
+import { PythonWorker } from "./pixlift/client.js";
+
+globalThis.starting = PythonWorker.start({ script: "app.py" });
