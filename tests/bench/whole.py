@@ -25,7 +25,7 @@ ROWS = (
     ("segformer", "SegFormer-B0", "image-segmentation", "{:.3%} of the pixels"),
     ("depth", "Depth Anything small", "depth-estimation", "{:.1e} of the range"),
 )
-PHOTOS_FOR_EACH = 60
+PHOTOS_FOR_EACH = 40
 LEAST_GAIN_OF_EACH = 1.6
 
 

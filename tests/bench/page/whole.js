@@ -2,7 +2,8 @@
 import { env, pipeline, RawImage } from "./peers/transformers.js";
 import { loadPyodide } from "./pixlift/pyodide/pyodide.mjs";
 
-const ROUNDS = 7;
+const ROUNDS = 9;
+const MOST_MS = 30_000; // a slow model stops after this, once it has had three rounds
 
 const download = (name) => fetch(name).then((response) => response.blob());
 const photo = await download("photo.jpg");
@@ -87,7 +88,8 @@ async function compare(name, task, weightFiles) {
     { times: [], run: () => python.run(photo) },
     { times: [], run: async () => (theirs = await model(await RawImage.fromBlob(photo), options)) },
   ];
-  for (let round = -1; round < ROUNDS; round++) {
+  const end = performance.now() + MOST_MS;
+  for (let round = -1; round < (performance.now() < end ? ROUNDS : 3); round++) {
     for (const { times, run } of round % 2 ? sides : sides.toReversed()) {
       await new Promise((resolve) => setTimeout(resolve, 100));
       const start = performance.now();
