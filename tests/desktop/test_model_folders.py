@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pytest
+from werkzeug.wrappers import Response
 
 import pixlift
 from pixlift.cli.contents import Contents
@@ -99,6 +100,10 @@ def test_the_hubs_refusals_name_their_cause(hub, monkeypatch):
     ):
         with pytest.raises(error, match=words):
             load(source)
+    # A mirror gives the status alone.
+    monkeypatch.setattr("tests.harness.model_hosts._refusal", lambda code, _: Response(status=code))
+    with pytest.raises(FileNotFoundError, match=r"has no file b\.onnx"):
+        session_answer("hf://owner/name/b.onnx")
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     with pytest.raises(RuntimeError, match=r"needs huggingface_hub.*`desktop` extra"):
         answer("hf://owner/name")

@@ -73,10 +73,10 @@ def task_for(name: str, config: Config, processor: Config | None) -> Task:
     return made
 
 
-def checked_precisions(config: Config) -> list[Any]:
+def checked_precisions(config: Config) -> list[str]:
     """Those that passed the export's check."""
     listed = _exported(config).get("precisions")
-    return listed if isinstance(listed, list) else []
+    return [one for one in PRECISIONS if isinstance(listed, list) and one in listed]
 
 
 async def model_file(folder: ModelFolder, config: Config, precision: str) -> Any:

@@ -66,14 +66,16 @@ class DesktopReader:
                     file.repository, file.path, revision=revision, endpoint=endpoint()
                 )
             )
-        except errors.LocalEntryNotFoundError as error:
+        except (errors.LocalEntryNotFoundError, errors.HfHubHTTPError) as error:
+            # It takes a mirror's 404, which lacks the hub's own headers, for a lost connection.
+            cause = error if isinstance(error, errors.HfHubHTTPError) else error.__cause__
+            if isinstance(cause, errors.HfHubHTTPError):
+                answer = cause.response
+                raise file.refusal(answer.status_code, answer.headers.get, _LOG_IN) from None
             raise OSError(
                 f"cannot fetch {file}: it is not in the cache, and {endpoint()} gave no answer "
-                f"that could be used ({error.__cause__ or error})"
+                f"that could be used ({cause or error})"
             ) from None
-        except errors.HfHubHTTPError as error:
-            answer = error.response
-            raise file.refusal(answer.status_code, answer.headers.get, _LOG_IN) from None
         # The cache has the file at snapshots/<commit>/<path>.
         self._commits[file.repository, file.revision] = path.parents[file.path.count("/")].name
         return path
