@@ -140,11 +140,11 @@ def answers(driver, precision, photos):
     """This takes longer than a driver waits for a script."""
     run_js(
         driver,
-        """window.done = null;
-        python.call("answers", args).then((all) => (done = all), (error) => (done = `${error}`));""",
+        """window.answered = null;
+        python.call("answers", args).catch(String).then((all) => (window.answered = all));""",
         *(precision, list(photos)),
     )
-    found = wait_for(driver, "window.done", 900)
+    found = wait_for(driver, "window.answered", 900)
     assert isinstance(found, list), found
     return found
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import timm
 import torch
 import transformers
+import transformers.dynamic_module_utils
 from PIL import Image
 
 from pixlift.cli import CommandError
@@ -62,6 +63,8 @@ def _without_paths(config: Any) -> Any:
 def find(name: str, task: str | None) -> Source:
     name, revision = _located(name)
     options = {"revision": revision, "trust_remote_code": False}
+    # Or it would offer to run the code of a backbone, which may be in another repository.
+    transformers.dynamic_module_utils.TIME_OUT_REMOTE_CODE = 0
     stored, _ = transformers.PreTrainedConfig.get_config_dict(name, revision=revision)
     if not stored:
         raise CommandError(f"{name} has no config.json, so it is not transformers' or timm's")
@@ -77,8 +80,6 @@ def find(name: str, task: str | None) -> Source:
     if stored.get("quantization_config"):
         raise CommandError(f"{name} is quantised already; export the checkpoint that it came from")
     config = transformers.AutoConfig.from_pretrained(name, **options)
-    # timm may have saved this twice, which transformers' wrapper would pass on twice.
-    (getattr(config, "model_args", None) or {}).pop("num_classes", None)
     if (task := task or _task_of(name, stored)) not in TASKS:
         raise CommandError(
             f"the task is {task}, and transformers has models only for {', '.join(TASKS)}"
@@ -135,7 +136,7 @@ def load(source: Source) -> tuple[Any, tuple[str, ...]]:
         model, report = TASKS[source.task].loader.from_pretrained(
             source.name,
             **source.options,
-            config=copy.deepcopy(source.config),
+            config=_for_loading(source.config),
             weights_only=True,
             dtype=torch.float32,
             attn_implementation="eager",  # a config may name another, which is fetched as code
@@ -168,6 +169,16 @@ def load(source: Source) -> tuple[Any, tuple[str, ...]]:
             "Use a checkpoint that was trained for this task"
         )
     return model, outputs
+
+
+def _for_loading(config: Any) -> Any:
+    """A copy. With it, transformers' wrapper builds the model that timm itself would."""
+    config = copy.deepcopy(config)
+    if config.model_type == "timm_wrapper":
+        size = {"input_size": tuple(config.pretrained_cfg["input_size"])}
+        config.model_args = {"pretrained_cfg_overlay": size} | (config.model_args or {})
+        config.model_args.pop("num_classes", None)  # the wrapper passes it too
+    return config
 
 
 def _is_pooled(model: Any, processor: Any, missing: list[str]) -> bool:

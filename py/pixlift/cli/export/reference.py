@@ -18,6 +18,8 @@ from pixlift.media.read_image import read_image
 
 # An answer may be empty, or certain, whatever the outputs. So they have a bar of their own.
 _OUTPUTS = {"outputs": Bar(1e-3, 0.2)}
+# transformers stretches each class's logits to the photo's size: 7 GB for a phone's photo.
+_LONGEST_SIDE = 1333
 
 Errors = dict[str, float]
 
@@ -40,8 +42,14 @@ async def read_photos(paths: Sequence[Path]) -> list[tuple[str, Array]]:
     }
     return [
         *((f"our photo of the {name}", photo) for name, photo in ours.items()),
-        *[(str(path), await read_image(path)) for path in paths],
+        *[(str(path), _reduced(await read_image(path))) for path in paths],
     ]
+
+
+def _reduced(photo: Array) -> Array:
+    image = Image.fromarray(photo)
+    image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+    return np.asarray(image)
 
 
 class Reference:
