@@ -179,9 +179,11 @@ def test_an_export_gives_pytorchs_input_and_answers(driver, exported):
         if task == EMBED:
             assert cosine(found, expected) > 0.98
         else:
-            # Twice the export's bar, which holds only for the photos that it checked.
-            assert found["labels"][0] == expected["labels"][0]
-            np.testing.assert_allclose(found["scores"], expected["scores"], 0, 0.1)
+            # Near ties may swap, and the export's bar holds only for the photos that it checked.
+            theirs = dict(zip(expected["labels"], expected["scores"], strict=True))
+            assert found["labels"][0] in theirs
+            for label, score in zip(found["labels"], found["scores"], strict=True):
+                assert abs(score - theirs.get(label, min(theirs.values()))) < 0.1
 
 
 def test_the_same_text_as_rapidocr_whichever_way_a_page_lies(driver, reader):

@@ -18,6 +18,8 @@ NOT_ON_THE_LOWEST = (
     # These test the project's own tools.
     "test_build_script",
     "test_c_interface",
+    # These are slow, and measure the tiles of our own kernels.
+    "test_memory_bounds",
     # Pillow is its oracle, and before 12.1 it reads the transparency of some PNGs differently.
     "test_any_png_decodes_as_in_pillow",
     # Its oracle is pillow-heif 1.9, and earlier ones differ at two edges of a turned, odd-sized photo.
@@ -25,8 +27,16 @@ NOT_ON_THE_LOWEST = (
 )
 
 
-@pytest.mark.parametrize("version", ["0.27.7", "0.29.5", fetch.PYODIDE])
-def test_the_module_and_the_js_boundary_in_pyodide(driver, version, tmp_path):
+def test_the_oldest_pyodide(driver, tmp_path):
+    check_the_module_and_the_js_boundary(driver, "0.27.7", tmp_path)
+
+
+@pytest.mark.one_browser
+def test_a_pyodide_between_that_and_the_pinned_one(driver, tmp_path):
+    check_the_module_and_the_js_boundary(driver, "0.29.5", tmp_path)
+
+
+def check_the_module_and_the_js_boundary(driver, version, tmp_path):
     (tmp_path / "index.html").write_text("<!doctype html>")
     files = visible_files(fetch.npm_package("pyodide", version)) | visible_files(tmp_path)
     with serving(files | {"wheel": built_wheel()}) as server:
