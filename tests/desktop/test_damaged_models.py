@@ -30,7 +30,9 @@ def verdict(content):
 @pytest.mark.parametrize("model", MODELS, ids=NAMES)
 def test_a_whole_model_passes_and_every_shorter_part_is_cut_short(model):
     assert verdict(model) is None
-    for size in range(1, len(model)):
+    # Metadata comes last, and a model is whole without it.
+    end = model.index(b"\n\x04task") - 2 if b"\n\x04task" in model else len(model)
+    for size in range(1, end):
         assert f"cut short, with {size:,} bytes" in verdict(model[:size])
 
 
