@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from pixlift.core.arguments.drawing import as_picture, rgba_of
+from pixlift.core.edits import Edit, EditedPixels
 from pixlift.core.pixels import HeldPixels, Source
 from pixlift.core.sources import find_source
 from pixlift.core.values import Array
@@ -16,6 +17,9 @@ class Frame:
 
     `snapshot`, `frames` and `read_video` give Frames, and a worker call's pictures arrive as
     Frames. `np.asarray(frame)` is a new array of its RGB as it looks, which is over white.
+
+    Each method gives a new, opaque Frame with the same `time` and `index`. It checks and copies its
+    arguments at once, and does its work when the result is first drawn, written or read.
 
     Args:
         array: the picture to copy, which is anything that `draw` takes.
@@ -51,6 +55,15 @@ class Frame:
     def index(self) -> int | None:
         """Its place, from 0, in its video file or in its `frames` loop. Otherwise None."""
         return self._index
+
+    def blur(self, sigma: float, *, boxes: Any = None) -> "Frame":
+        """The picture that the function `blur` gives."""
+        from pixlift.ops.blur import record
+
+        return self._edited(record(self._pixels, sigma, boxes))
+
+    def _edited(self, edit: Edit) -> "Frame":
+        return frame_of(EditedPixels(self._pixels, edit), self.time, self.index)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if copy is False:
