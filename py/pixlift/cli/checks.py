@@ -6,7 +6,7 @@ import warnings
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-from pixlift.cli import CommandError, Files, say
+from pixlift.cli import CommandError, Files, pages, say
 from pixlift.cli.compiler import compile_archive
 from pixlift.cli.distribution import pyodide_files
 from pixlift.cli.ignore import IGNORE_FILE
@@ -22,8 +22,11 @@ _LARGE_MIB = 25
 
 
 def check_layout(root: Path, files: Files) -> None:
-    if not any(name.endswith(".html") for name in files):
-        raise CommandError(f"{root} has no .html page; start an app with: pixlift init FOLDER")
+    if not any(name.endswith(".html") for name in files) and not pages.generated(files):
+        raise CommandError(
+            f"{root} has no .html page, and no app.py that imports pixlift.ui. Add either, or "
+            "start an app with: pixlift init FOLDER"
+        )
     if any(name.partition("/")[0] == "pixlift" for name in files):
         raise CommandError(
             f"{root / 'pixlift'} is in the way of the site's own pixlift/; rename it"

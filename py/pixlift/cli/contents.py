@@ -4,7 +4,7 @@ import threading
 from collections.abc import Collection
 from pathlib import Path
 
-from pixlift.cli import CommandError, Files, MissingError, checks, fresh, modules
+from pixlift.cli import CommandError, Files, MissingError, checks, fresh, modules, pages
 from pixlift.cli.app import App
 from pixlift.cli.blockers import UnmetError
 from pixlift.cli.isolation import HEADERS_FILE, headers_file
@@ -38,13 +38,15 @@ class Contents:
         if "onnx" in self._extras:
             checks.check_models(files)
         made = {name: make(files) for name, make in modules.MADE.items()}
+        generated = {
+            name: pages.generate(self._root, name, files.get, runtime[_SITE_JSON])
+            for name in pages.generated(files)
+        }
+        files |= _written(generated, scratch / "pages")
         made |= fresh.additions(files)
         if isolate:
             made[HEADERS_FILE] = headers_file(files.get(HEADERS_FILE)).encode()
-        for number, (name, content) in enumerate(made.items()):
-            files[name] = scratch / str(number)
-            files[name].write_bytes(content)
-        return files | runtime
+        return files | _written(made, scratch / "made") | runtime
 
     def find(self, name: str) -> Path | bytes | None:
         """The file of this name, or its content, as the app is now."""
@@ -57,6 +59,8 @@ class Contents:
         app = self._app()
         if name in modules.MADE:
             return modules.MADE[name](app.files(strict=False))
+        if pages.is_generated(name, app.find):
+            return pages.generate(self._root, name, app.find, runtime[_SITE_JSON])
         if not (found := app.find(name)) and app.left_out:
             raise MissingError(f"the site leaves out {', '.join(app.left_out)}. {app.advice}")
         return found
@@ -82,3 +86,11 @@ class Contents:
 
     def _app(self) -> App:
         return App(self._root, self._requirements.private())
+
+
+def _written(contents: dict[str, bytes], folder: Path) -> Files:
+    folder.mkdir()
+    files = {name: folder / str(number) for number, name in enumerate(contents)}
+    for name, path in files.items():
+        path.write_bytes(contents[name])
+    return files

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection
 from pathlib import Path
 
-from pixlift.cli import Files, fresh, wheels
+from pixlift.cli import Files, fresh, pages, wheels
 from pixlift.cli.app import visible_files
 from pixlift.cli.cache import text_file
 from pixlift.cli.distribution import STOCK_LOADER, pyodide_files
@@ -17,6 +17,7 @@ from pixlift.cli.requirements import Requirements
 # The files that pages import by name: from each one's path in pixlift/ to its path in worker/.
 _ENTRIES = {
     "client.js": "entries/client.js",
+    "ui.js": "entries/ui.js",
     "client.d.ts": "client.d.ts",
     "pyodide/pyodide.mjs": "entries/pyodide/pyodide.js",
 }
@@ -60,7 +61,7 @@ def runtime_files(
 
     worker = visible_files(Path(__file__).with_name("worker"))
     entries = {name: worker.pop(source) for name, source in _ENTRIES.items()}
-    del worker[fresh.SOURCE]
+    del worker[fresh.SOURCE], worker[pages.SHELL]
     entries["current.js"] = worker["entries/current.js"]  # the worker imports it too
     folder = f"worker-{wheels.version_of(worker)}/"
     files |= {folder + name: path for name, path in worker.items()}
