@@ -1,4 +1,4 @@
-"""--isolate: the headers that `serve` sends, and the file that `build` writes."""
+"""Isolation: the headers that `serve` sends, and the file that `build` writes."""
 
 import http.client
 import re
@@ -14,7 +14,7 @@ EMBEDDER = "  Cross-Origin-Embedder-Policy: require-corp\n"
 
 
 @pytest.mark.parametrize("flags", [[], ["--isolate"]])
-def test_serve_sends_the_headers_with_every_response(app, flags):
+def test_serve_sends_the_headers_with_every_response_or_with_none(app, flags):
     write(app / "sub/index.html")
     command = [sys.executable, "-m", "pixlift.cli", "serve", "app", "--port", "0", *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:

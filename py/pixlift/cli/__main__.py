@@ -12,8 +12,7 @@ from pixlift.cli.app import init
 from pixlift.cli.checks import report_large_files
 from pixlift.cli.contents import Contents
 from pixlift.cli.extras import EXTRAS
-from pixlift.cli.isolation import HEADERS
-from pixlift.cli.serve import SiteServer
+from pixlift.cli.live import AppServer
 from pixlift.cli.site import site_lock, write_site
 
 
@@ -37,7 +36,7 @@ def _serve(arguments: argparse.Namespace) -> None:
     _, unmet = contents.refresh()
     if unmet:
         say(f"error: {unmet}")
-    with SiteServer(contents.find, arguments.port, HEADERS if arguments.isolate else {}) as server:
+    with AppServer(contents, arguments.port, arguments.isolate) as server:
         print(f"Serving {arguments.app} at {server.url} (Ctrl+C stops it)", flush=True)
         server.serve_forever()
 
@@ -95,7 +94,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"pixlift {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     start = commands.add_parser("init", help="start a small working app")
-    serve = commands.add_parser("serve", help="serve an app on localhost; reload to see edits")
+    serve = commands.add_parser("serve", help="serve an app on localhost while you edit it")
     build = commands.add_parser("build", help="write an app as a self-contained static site")
     _describe_export(commands.add_parser("export", help="write a model as pipeline loads it"))
     for command, function in ((start, _init), (serve, _serve), (build, _build)):

@@ -28,6 +28,17 @@ def visible_files(root: Path) -> Files:
     return files
 
 
+class Listing(NamedTuple):
+    """A folder's names. Its time also tells of a file that went away and came back."""
+
+    time: int
+    names: list[str]
+
+    @classmethod
+    def of(cls, folder: Path) -> "Listing":
+        return cls(folder.stat().st_mtime_ns, os.listdir(folder))
+
+
 class _Entry(NamedTuple):
     """A file that is published, or a folder that may hold one."""
 
@@ -50,6 +61,7 @@ class App:
         # What the walks so far have met that a user might not expect.
         self.left_out: dict[str, str] = {}  # from a name that a `!` line would publish, to a reason
         self._notes: list[str] = []
+        self.listed: dict[Path, Listing] = {}  # each folder that they have read
         self.advice = f"To publish one, add a line with ! and its name to {root / IGNORE_FILE}"
 
     def files(self, *, strict: bool = True) -> Files:
@@ -78,7 +90,7 @@ class App:
             say(note)
 
     def _list(self, folder: _Entry) -> list[str]:
-        parts = os.listdir(self.root / folder.name)
+        _, parts = self.listed[self.root / folder.name] = Listing.of(self.root / folder.name)
         if IGNORE_FILE in parts and folder.name and not folder.excluded_by:
             raise CommandError(
                 f"{self.root / folder.name / IGNORE_FILE} would have no effect, as an app has "

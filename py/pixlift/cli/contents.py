@@ -21,25 +21,25 @@ class Contents:
             raise CommandError(f"{root} is not a folder; start an app with: pixlift init {root}")
         # First, so that a wrong folder is reported before anything is fetched.
         checks.check_layout(root, App(root).files(strict=False))
-        self._root, self._distribution, self._extras = root, distribution, extras
-        self._requirements = Requirements(root)
+        self.root, self._distribution, self._extras = root, distribution, extras
+        self.requirements = Requirements(root)
         self._served: Files = {}
         self._refreshing = threading.Lock()
         self._unmet: str | None = None
 
     def files(self, isolate: bool, scratch: Path) -> Files:
         """Check the app, and say what is left out. What a build makes is written in `scratch`."""
-        runtime = self._runtime(self._requirements)
-        app = self._app()
+        runtime = self._runtime(self.requirements)
+        app = self.app()
         files = app.files()
         app.report()
-        checks.check_scripts(self._root, files)
-        checks.check_syntax(self._root, files, self._distribution)
+        checks.check_scripts(self.root, files)
+        checks.check_syntax(self.root, files, self._distribution)
         if "onnx" in self._extras:
             checks.check_models(files)
         made = {name: make(files) for name, make in modules.MADE.items()}
         generated = {
-            name: pages.generate(self._root, name, files.get, runtime[_SITE_JSON])
+            name: pages.generate(self.root, name, files.get, runtime[_SITE_JSON])
             for name in pages.generated(files)
         }
         files |= _written(generated, scratch / "pages")
@@ -56,13 +56,15 @@ class Contents:
             raise CommandError(unmet)
         if name in runtime:
             return runtime[name]
-        app = self._app()
+        app = self.app()
         if name in modules.MADE:
             return modules.MADE[name](app.files(strict=False))
         if pages.is_generated(name, app.find):
-            return pages.generate(self._root, name, app.find, runtime[_SITE_JSON])
+            return pages.generate(self.root, name, app.find, runtime[_SITE_JSON])
         if not (found := app.find(name)) and app.left_out:
             raise MissingError(f"the site leaves out {', '.join(app.left_out)}. {app.advice}")
+        if not found and pages.is_index(name) and app.find(pages.script_of(name)):
+            raise MissingError("there is no index.html, and app.py does not import pixlift.ui")
         return found
 
     def refresh(self, retry: bool = True) -> tuple[Files, str | None]:
@@ -73,10 +75,10 @@ class Contents:
         with self._refreshing:
             # The network may be back, and the cache may have dropped a file.
             is_stale = retry and (self._unmet or not all(map(Path.exists, self._served.values())))
-            if is_stale or not self._served or self._requirements.have_changed():
+            if is_stale or not self._served or self.requirements.have_changed():
                 self._served, self._unmet = {}, None  # so that the next request meets a failure too
                 try:
-                    self._served = self._runtime(self._requirements)
+                    self._served = self._runtime(self.requirements)
                 except UnmetError as error:
                     self._served, self._unmet = self._runtime(None), str(error)
             return self._served, self._unmet
@@ -84,8 +86,8 @@ class Contents:
     def _runtime(self, requirements: Requirements | None) -> Files:
         return runtime_files(self._distribution, self._extras, requirements)
 
-    def _app(self) -> App:
-        return App(self._root, self._requirements.private())
+    def app(self) -> App:
+        return App(self.root, self.requirements.private())
 
 
 def _written(contents: dict[str, bytes], folder: Path) -> Files:

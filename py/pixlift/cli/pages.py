@@ -9,9 +9,11 @@ from pathlib import Path
 from pixlift.cli import Files
 
 INDEX = "index.html"
-SCRIPT = "app.py"
-SHELL = "ui/index.html"  # in worker/
+# These are in worker/, and no site has them.
+SHELL = "ui/index.html"
+RELOADER = "reload.js"
 
+_SCRIPT = "app.py"
 _STYLE = "style.css"
 _FIELD = re.compile(r"(?:<!--)?\{\{(\w+)\}\}(?:-->)?")
 # Comments, the ends of lines that are continued, and the zeros of a file in UTF-16.
@@ -23,21 +25,24 @@ _IMPORT = re.compile(rb"\bpixlift\.ui\b|\bfrom\s+pixlift\s+import\b(\s*\([^()]*|
 Find = Callable[[str], Path | None]
 
 
-def _imports_ui(script: Path) -> bool:
-    return bool(_IMPORT.search(_IGNORED.sub(b"", script.read_bytes())))
+def is_index(name: str) -> bool:
+    return name.rpartition("/")[2] == INDEX
+
+
+def script_of(page: str) -> str:
+    return page.removesuffix(INDEX) + _SCRIPT
 
 
 def is_generated(name: str, find: Find) -> bool:
     """Whether the site has a generated page at this path."""
-    if name.rpartition("/")[2] != INDEX or find(name):
+    if not is_index(name) or find(name) or not (script := find(script_of(name))):
         return False
-    script = find(name.removesuffix(INDEX) + SCRIPT)
-    return script is not None and _imports_ui(script)
+    return bool(_IMPORT.search(_IGNORED.sub(b"", script.read_bytes())))
 
 
 def generated(files: Files) -> list[str]:
     """The path of each generated page, given the app's files."""
-    beside = (name.removesuffix(SCRIPT) + INDEX for name in files if name.endswith(SCRIPT))
+    beside = (name.removesuffix(_SCRIPT) + INDEX for name in files if name.endswith(_SCRIPT))
     return [name for name in beside if is_generated(name, files.get)]
 
 

@@ -35,7 +35,7 @@ def project_of(wheel: Path) -> str:
     return canonicalize_name(wheel.name.partition("-")[0])
 
 
-def _path_state(name: str) -> str:
+def path_state(name: str) -> str:
     """It changes when a file does, or when a folder's wheels come or go."""
     try:
         if os.path.isdir(name):
@@ -51,7 +51,7 @@ def _variable_state(name: str) -> str:
     return hashlib.sha256(repr(os.environ.get(name)).encode()).hexdigest()  # it may be a password
 
 
-_STATES = {"paths": _path_state, "variables": _variable_state}
+_STATES = {"paths": path_state, "variables": _variable_state}
 
 
 def _markers(info: dict[str, str]) -> dict[str, str]:

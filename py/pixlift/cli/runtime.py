@@ -61,7 +61,7 @@ def runtime_files(
 
     worker = visible_files(Path(__file__).with_name("worker"))
     entries = {name: worker.pop(source) for name, source in _ENTRIES.items()}
-    del worker[fresh.SOURCE], worker[pages.SHELL]
+    del worker[fresh.SOURCE], worker[pages.SHELL], worker[pages.RELOADER]
     entries["current.js"] = worker["entries/current.js"]  # the worker imports it too
     folder = f"worker-{wheels.version_of(worker)}/"
     files |= {folder + name: path for name, path in worker.items()}

@@ -75,9 +75,7 @@ class SiteServer(ThreadingMixIn, WSGIServer):
             raise exceptions.Forbidden("open this site as localhost")
         if request.method not in ("GET", "HEAD"):
             raise exceptions.MethodNotAllowed(["GET", "HEAD"])
-        name = request.path.lstrip("/")
-        if not name or name.endswith("/"):
-            name += "index.html"
+        name = name_of(request)
         try:
             if found := self._find(name):
                 return _file_response(name, found, request)
@@ -88,6 +86,12 @@ class SiteServer(ThreadingMixIn, WSGIServer):
         except (CommandError, OSError) as error:
             raise exceptions.InternalServerError(str(error)) from None
         raise exceptions.NotFound("the site has no such file")
+
+
+def name_of(request: Request) -> str:
+    """The path in the site that it asks for."""
+    name = request.path.lstrip("/")
+    return f"{name}index.html" if not name or name.endswith("/") else name
 
 
 def _file_response(name: str, file: Path | bytes, request: Request) -> Response:
