@@ -105,7 +105,10 @@ def blur(*, image: Array, box: Box, out: Array) -> ArrayLike:
 def blend(
     *, foreground: Array, background: Array, mask: Stretched, white: int, out: Array
 ) -> ArrayLike:
-    """The layers have the shape and the dtype of `out`. In the mask, `white` is 1, and NaN 0."""
+    """The layers have the shape and the dtype of `out`, which may be `foreground`.
+
+    In the mask, `white` is 1, and NaN 0.
+    """
 
 
 @ArrayOp

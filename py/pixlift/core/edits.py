@@ -6,6 +6,7 @@ makes its edit, and registers with `render` the function that draws it.
 
 from functools import singledispatch
 from typing import Any, NamedTuple
+from weakref import ReferenceType
 
 from pixlift.core.mask import Mask
 from pixlift.core.pixels import HeldPixels, Source
@@ -58,6 +59,7 @@ class EditedPixels(HeldPixels):
 
     is_borrowed = False
     may_have_alpha = False
+    holder: ReferenceType[Any] | None = None  # its Frame
 
     def __init__(self, base: Source, edit: Edit) -> None:
         Source.__init__(self, base.height, base.width)
@@ -74,17 +76,22 @@ class EditedPixels(HeldPixels):
         return self._render() if isinstance(content := self.content, Step) else content
 
     def _render(self) -> Bytes:
-        """All that waits is drawn in one array. Only a step that others start from gets a copy."""
+        """All that waits is drawn in one array.
+
+        A step on the way keeps a copy only if it is likely to be read again: several edits start
+        from it, or it is the last whose Frame is still in use.
+        """
         source: Source = self
         chain = []
         while isinstance(source, EditedPixels) and isinstance(step := source.content, Step):
             chain.append((source, step.edit))
             source = step.base
+        in_use = next((one for one, _ in chain[1:] if one.holder and one.holder()), None)
         rgb = source.shown().read()
         while chain:
             pixels, edit = chain.pop()
             render(edit, rgb)
-            if pixels is self or pixels.uses > 1:
+            if pixels in (self, in_use) or pixels.uses > 1:
                 pixels.content, pixels.waiting = rgb.copy() if chain else rgb, 0
         return rgb
 

@@ -1,5 +1,6 @@
 """The picture that a user holds."""
 
+import weakref
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,28 @@ class Frame:
         """Its place, from 0, in its video file or in its `frames` loop. Otherwise None."""
         return self._index
 
+    def redact(self, boxes: Any, *, style: str = "blur", shape: str = "ellipse") -> "Frame":
+        """Hide what is in each box, such as a face, so that it cannot be recovered at any size.
+
+        Args:
+            boxes: Detections, or (N, 4) as x1, y1, x2, y2 in pixels. A box that has a NaN or
+                reversed corners, or that looks like fractions of the picture, is a ValueError.
+            style: "blur" or "pixelate", which keep a few mean colours, or "fill", which is black.
+            shape: "ellipse", which goes through the box's corners, or "box".
+        """
+        from pixlift.ops.redact import record
+
+        return self._edited(record(self._pixels, boxes, style, shape))
+
+    def blend(self, background: Any, mask: Any) -> "Frame":
+        """The picture that the function `blend` gives, with this Frame as its foreground.
+
+        A background that is a Frame needs no copy, and is scaled only once for a whole loop.
+        """
+        from pixlift.ops.blend import record
+
+        return self._edited(record(self._pixels, background, mask))
+
     def blur(self, sigma: float, *, boxes: Any = None) -> "Frame":
         """The picture that the function `blur` gives."""
         from pixlift.ops.blur import record
@@ -63,7 +86,10 @@ class Frame:
         return self._edited(record(self._pixels, sigma, boxes))
 
     def _edited(self, edit: Edit) -> "Frame":
-        return frame_of(EditedPixels(self._pixels, edit), self.time, self.index)
+        pixels = EditedPixels(self._pixels, edit)
+        edited = frame_of(pixels, self.time, self.index)
+        pixels.holder = weakref.ref(edited)
+        return edited
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if copy is False:

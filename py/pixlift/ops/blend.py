@@ -1,19 +1,26 @@
 """blend: one picture over another, through a mask."""
 
+import math
+from copy import copy
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.core import Array, Frame, check_limit
+from pixlift.core import Array, Frame, HeldPixels, Source, check_limit
 from pixlift.core.arguments.arrays import as_array, as_pixel, is_array_like
 from pixlift.core.arguments.drawing import check_dark_floats
 from pixlift.core.arguments.geometry import check_sides
-from pixlift.core.arguments.images import as_image, check_dtype
+from pixlift.core.arguments.images import Image, as_image, check_dtype
 from pixlift.core.arguments.masks import as_weights
+from pixlift.core.edits import Blend, render
 from pixlift.core.mask import Mask
 from pixlift.geometry.resizes import plan_resize
 from pixlift.geometry.stretches import stretched_over
+
+_MOST_BACKDROPS = 4
+_backdrops: WeakKeyDictionary[Source, Array] = WeakKeyDictionary()
 
 
 def blend(foreground: Any, background: Any, mask: Any) -> Array:
@@ -38,24 +45,45 @@ def blend(foreground: Any, background: Any, mask: Any) -> Array:
         size = mask.shape if isinstance(mask, Mask) else weights.shape
         first = np.broadcast_to(np.uint8(0), (*size, *channels))
         check_limit("mask, in these colours,", first.shape, 1)
-    (height, width, channels), dtype = np.atleast_3d(first).shape, first.dtype
-    if np.uint8 in (dtype, back.dtype if back.ndim > 1 else dtype):
-        for name, layer in (("foreground", front), ("background", back)):
-            if layer.dtype.kind == "f":
-                check_dark_floats(name, np.atleast_3d(layer))
-    result = np.empty(first.shape, dtype)
-    kernels.blend(
-        foreground=_fitted("foreground", front, (height, width, channels), dtype),
-        background=_fitted("background", back, (height, width, channels), dtype),
-        mask=stretched_over(weights, height, width),
-        white=white,
-        out=result.reshape(height, width, channels),
-    )
+    has_bytes = np.uint8 in (first.dtype, back.dtype if back.ndim > 1 else first.dtype)
+    for name, layer in (("foreground", front), ("background", back)):
+        _check_layer(name, layer, first, has_bytes=has_bytes)
+    result = np.empty(first.shape, first.dtype)
+    _blend_into(np.atleast_3d(result), front, back, weights, white)
     return result
 
 
-def _as_layer(name: str, value: Any) -> Array:
-    """An image, or with fewer than two axes, a colour."""
+def record(image: Source, background: Any, mask: Any) -> Blend:
+    check_sides("foreground", image.shape[:2])
+    back = _as_layer("background", background)
+    _check_layer("background", back, image, has_bytes=True)
+    weights: Mask | Array
+    if isinstance(mask, Mask) and mask.dtype == bool:  # it is worked out only when it is read
+        weights, white = mask, 1
+    else:
+        weights, white = as_weights(mask)
+    check_sides("mask", weights.shape)
+    return Blend(back if isinstance(back, Source) else back.copy(), copy(weights), white)
+
+
+@render.register
+def _render(edit: Blend, rgb: Array) -> None:
+    weights = as_weights(edit.mask)[0] if isinstance(edit.mask, Mask) else edit.mask
+    _blend_into(rgb, rgb, edit.background, weights, edit.white)
+
+
+def _blend_into(out: Array, front: Image, back: Image, weights: Array, white: int) -> None:
+    kernels.blend(
+        foreground=_fitted(front, out),
+        background=_fitted(back, out),
+        mask=stretched_over(weights, *out.shape[:2]),
+        white=white,
+        out=out,
+    )
+
+
+def _as_layer(name: str, value: Any) -> Image:
+    """An image, or with fewer than two axes, a colour. Only a Frame stays a source."""
     is_numbers = is_array_like(value) or isinstance(value, int | float)
     if is_numbers and not isinstance(value, Frame) and (colour := as_array(name, value)).ndim < 2:
         if not colour.size:
@@ -67,21 +95,49 @@ def _as_layer(name: str, value: Any) -> Array:
     except (TypeError, ValueError) as error:
         raise type(error)(f"{name}: {error}") from None
     check_sides(name, image.shape[:2])
-    return np.asarray(image)
+    return image if isinstance(value, Frame) else np.asarray(image)
 
 
-def _fitted(name: str, layer: Array, shape: tuple[int, int, int], dtype: np.dtype[Any]) -> Array:
-    height, width, channels = shape
+def _check_layer(name: str, layer: Image, first: Image, *, has_bytes: bool) -> None:
+    """`first` is the image that sets the result's channels and dtype."""
+    channels, its_own = math.prod(first.shape[2:]), math.prod(layer.shape[2:])
+    if has_bytes and layer.dtype.kind == "f":
+        check_dark_floats(name, np.atleast_3d(layer))
     if layer.ndim < 2:
-        return np.broadcast_to(np.tile(as_pixel(name, layer, dtype, channels), (width, 1)), shape)
-    if (layer := np.atleast_3d(layer)).shape[2] not in (1, channels):
+        as_pixel(name, layer, first.dtype, channels)
+    elif its_own not in (1, channels):
         raise ValueError(
-            f"background has {layer.shape[2]} channels, and foreground has {channels}; "
+            f"background has {its_own} channels, and foreground has {channels}; "
             "expected as many, or one"
         )
-    if layer.shape[:2] != (height, width):
-        layer = _covering(layer, height, width)
-    return np.broadcast_to(layer if layer.dtype == dtype else _cast(layer, dtype), shape)
+
+
+def _fitted(layer: Image, out: Array) -> Array:
+    """With the shape and the dtype of `out`."""
+    (height, width, channels), dtype = out.shape, out.dtype
+    if layer.ndim < 2:
+        layer = np.tile(as_pixel("the colour", layer, dtype, channels), (width, 1))
+    elif layer.shape[:2] == (height, width):
+        layer = _as_array(layer)
+    elif isinstance(layer, Source):
+        layer = _scaled_once(layer, height, width)
+    else:
+        layer = _covering(_as_array(layer), height, width)
+    return np.broadcast_to(layer if layer.dtype == dtype else _cast(layer, dtype), out.shape)
+
+
+def _as_array(image: Image) -> Array:
+    """(H, W, C), which is a view where it can be."""
+    return image.frame[..., :3] if isinstance(image, HeldPixels) else np.atleast_3d(image)
+
+
+def _scaled_once(pixels: Source, height: int, width: int) -> Array:
+    """A Frame never changes, so a still backdrop is scaled once for a whole loop."""
+    if (scaled := _backdrops.get(pixels)) is None or scaled.shape[:2] != (height, width):
+        if len(_backdrops) >= _MOST_BACKDROPS:
+            _backdrops.clear()
+        scaled = _backdrops[pixels] = _covering(_as_array(pixels), height, width)
+    return scaled
 
 
 def _covering(image: Array, height: int, width: int) -> Array:

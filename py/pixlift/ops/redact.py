@@ -1,0 +1,84 @@
+"""Frame.redact: each box is replaced by a picture that is made from a few of its mean colours.
+
+A blur only weakens detail, and sharpening brings much of it back. Averaging a box down to a few
+cells leaves nothing else to recover, whatever is then drawn from them.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from pixlift.core import Bytes, Source
+from pixlift.core.arguments.arrays import as_boxes
+from pixlift.core.arguments.geometry import as_pixel_boxes, check_sides
+from pixlift.core.arguments.scalars import as_choice
+from pixlift.core.detections import Detections
+from pixlift.core.edits import Edges, Redact, render
+from pixlift.ops.resize import resize
+
+_CELLS = 3  # along a box's longer side
+_LEAST_CELL = 8  # in pixels, as the cells of a tiny box would otherwise be its very pixels
+_CONTRAST = 1 / 3  # what is kept of a cell's difference from the mean of them all
+# A box of fractions that has been grown overhangs 0..1, but not this far.
+_LEAST_FRACTION, _MOST_FRACTION = -1, 2
+_FARTHEST = 1 << 30
+
+
+def record(image: Source, boxes: Any, style: str, shape: str) -> Redact:
+    style = as_choice("style", style, ("blur", "pixelate", "fill"))
+    shape = as_choice("shape", shape, ("ellipse", "box"))
+    check_sides("image", image.shape[:2])
+    boxes = boxes.boxes if isinstance(boxes, Detections) else boxes
+    as_pixel_boxes(boxes)  # reversed corners are most likely x, y, w, h, which no swap mends
+    given, edges = as_boxes(boxes, "x1, y1, x2, y2", np.float64), []
+    for row, box in enumerate(given.clip(-_FARTHEST, _FARTHEST).tolist()):
+        x1, y1, x2, y2 = box
+        if x1 == x2 or y1 == y2:  # detectors pad their results with such boxes
+            continue
+        if min(box) > _LEAST_FRACTION and max(box) < _MOST_FRACTION:
+            raise ValueError(
+                f"boxes[{row}] is {box}, which looks like fractions of the picture; expected "
+                "pixels. Multiply x by its width and y by its height"
+            )
+        edges.append((math.floor(x1), math.floor(y1), math.ceil(x2), math.ceil(y2)))
+    return Redact(tuple(edges), style, shape)
+
+
+@render.register
+def _render(edit: Redact, rgb: Bytes) -> None:
+    for box in edit.boxes:
+        left, top, right, bottom = box
+        # The ellipse goes through the box's corners, as ears and a chin lie near them.
+        margin = (math.sqrt(2) - 1) / 2 if edit.shape == "ellipse" else 0
+        across, down = round(margin * (right - left)), round(margin * (bottom - top))
+        x, y = max(left - across, 0), max(top - down, 0)
+        part = rgb[y : max(bottom + down, 0), x : max(right + across, 0)]
+        if not part.size:
+            continue
+        cover = _cover(part, max(right - left, bottom - top), edit.style)
+        if edit.shape == "box":
+            part[:] = cover
+            continue
+        for row, (start, stop) in enumerate(_chords(box, y, len(part), x)):
+            part[row, start:stop] = cover[row, start:stop]
+
+
+def _cover(part: Bytes, longer_side: int, style: str) -> Bytes:
+    size = part.shape[:2]
+    if style == "fill":
+        return np.broadcast_to(np.zeros(part.shape[1:], np.uint8), part.shape)
+    cell = max(longer_side / _CELLS, _LEAST_CELL)
+    cells = resize(part, [max(round(side / cell), 1) for side in size], "box")
+    mean = cells.mean(axis=(0, 1))
+    cells = np.rint(mean + (cells - mean) * _CONTRAST).astype(np.uint8)
+    return resize(cells, size, "bicubic" if style == "blur" else "nearest")
+
+
+def _chords(box: Edges, y: int, rows: int, x: int) -> list[list[int]]:
+    """Where the ellipse starts and stops in so many rows from `y` on, in columns from `x`."""
+    left, top, right, bottom = box
+    heights = (2 * (np.arange(rows) + y + 0.5) - top - bottom) / (bottom - top)  # 1 at its edge
+    reach = np.sqrt(np.maximum(2 - heights**2, 0)) * (right - left) / 2
+    ends = (left + right) / 2 - x + reach[:, None] * [-1, 1]
+    return list(np.rint(ends).clip(0, _FARTHEST).astype(np.int32).tolist())
