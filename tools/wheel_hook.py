@@ -1,4 +1,7 @@
-"""Compiles the kernels whenever a wheel is built. If that fails, there is no wheel."""
+"""Compiles the kernels whenever a wheel is built, and then makes that wheel smaller.
+
+If the kernels do not compile, there is no wheel.
+"""
 
 import runpy
 import shutil
@@ -9,6 +12,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 toolchain = runpy.run_path(str(Path(__file__).with_name("toolchain.py")))
+repack = runpy.run_path(str(Path(__file__).with_name("repack.py")))["repack"]
 
 
 class CompileKernels(BuildHookInterface):  # type: ignore[type-arg]
@@ -23,3 +27,4 @@ class CompileKernels(BuildHookInterface):  # type: ignore[type-arg]
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self.scratch.cleanup()
+        repack(Path(artifact_path))
