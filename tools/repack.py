@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import io
+import json
 import struct
 import tokenize
 import zipfile
@@ -16,6 +17,8 @@ from pygments.token import Comment
 _CLI = "pixlift/cli/"
 # Users read these, so they keep their comments.
 _FOR_READING = f"{_CLI}template/"
+# A zip compresses each member alone, so these folders of text become one, for cli/shipped.py.
+_SHIPPED = (f"{_CLI}worker/", f"{_CLI}license_texts/")
 
 _ZIP_VERSION, _MADE_ON_UNIX, _UTF8_NAME = 20, 3 << 8, 1 << 11
 _FIRST_OF_1980 = 1 << 5 | 1
@@ -25,6 +28,13 @@ _READABLE_FILE = 0o100644 << 16
 def repack(wheel: Path) -> None:
     with zipfile.ZipFile(wheel) as archive:
         members = {name: _without_comments(name, archive.read(name)) for name in archive.namelist()}
+    shipped = {
+        name.removeprefix(_CLI): members.pop(name).decode()
+        # Like beside like, as deflate looks back only 32 KB.
+        for name in sorted(members, key=lambda name: (Path(name).suffix, name))
+        if name.startswith(_SHIPPED)
+    }
+    members = {f"{_CLI}shipped.json": json.dumps(shipped).encode()} | members
     (record,) = (name for name in members if name.endswith(".dist-info/RECORD"))
     del members[record]
     rows = [f"{name},sha256={_checksum(data)},{len(data)}\n" for name, data in members.items()]

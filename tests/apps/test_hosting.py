@@ -1,5 +1,6 @@
 """A built site on an ordinary host, in one browser profile with its cache on."""
 
+import json
 import os
 import re
 import shutil
@@ -98,13 +99,12 @@ class Project:
             globalThis.moduleEdition = () => Math.min(...moduleEditions.values());"""
         package = self.library / "pixlift"
         # The loaders that pages import never change, and a classic script has no import.meta.
-        modules = [
-            path
-            for path in package.glob("cli/worker/*.js")
-            if re.search(r"(?m)^(import|export) ", path.read_text())
-        ]
+        texts = json.loads((package / "cli/shipped.json").read_text())
+        for name, text in texts.items():
+            if re.fullmatch(r"worker/\w+\.js", name) and re.search(r"(?m)^(import|export) ", text):
+                texts[name] += f"\n{noting}\n"
+        (package / "cli/shipped.json").write_text(json.dumps(texts))
         for path, line in (
-            *((module, noting) for module in modules),
             (package / "__init__.py", f"EDITION = {n}"),
             (self.pyodide / "pyodide.mjs", f"globalThis.loaderEdition = {n};"),
             (self.pyodide / "pyodide.asm.mjs", f"globalThis.interpreterEdition = {n};"),

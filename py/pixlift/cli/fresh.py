@@ -8,10 +8,10 @@ import codecs
 import json
 import os
 import re
-from pathlib import Path
 from urllib.parse import quote
 
 from pixlift.cli import Files
+from pixlift.cli.shipped import shipped
 from pixlift.cli.wheels import version_of
 
 SOURCE = "fresh.js"  # in worker/
@@ -32,7 +32,7 @@ def additions(files: Files) -> dict[str, bytes]:
     kept = {name: path for name, path in files.items() if name.lower().endswith(_KEPT)}
     if not kept:
         return {}
-    source = Path(__file__).with_name("worker") / SOURCE
+    source = shipped("worker") / SOURCE
     version = version_of(kept | {_SCRIPT: source})
     # Escaped as a browser escapes a path, since its cache goes by the spelling.
     urls = [quote(os.fsencode(name), safe="/!$&'()*+,;=:@[]") for name in kept]

@@ -8,16 +8,17 @@ from pathlib import Path
 
 from pixlift.cli import CommandError, Files, fetch
 from pixlift.cli.cache import text_file
+from pixlift.cli.shipped import shipped
 
-_TEXTS = Path(__file__).with_name("license_texts")
 _IN_A_WHEEL = re.compile(r"\.dist-info/(licenses/.*[^/]|LICEN[CS]E[^/]*)$")
 
 
 def license_files(numpy: Path, extras: Collection[str]) -> Files:
     """`numpy` is the wheel that the site has."""
-    files = {name: _TEXTS / name for name in ("README.txt", "pyodide.txt", "cpython.txt")}
+    texts = shipped("license_texts")
+    files = {name: texts / name for name in ("README.txt", "pyodide.txt", "cpython.txt")}
     if "onnx" in extras:
-        files["onnxruntime-web.txt"] = _TEXTS / "onnxruntime-web.txt"
+        files["onnxruntime-web.txt"] = texts / "onnxruntime-web.txt"
     if "video" in extras:
         files["mediabunny.txt"] = fetch.npm_package("mediabunny", fetch.MEDIABUNNY) / "LICENSE"
     if "heic" in extras:

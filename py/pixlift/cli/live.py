@@ -8,6 +8,7 @@ from werkzeug.wrappers import Request, Response
 from pixlift.cli import isolation, pages
 from pixlift.cli.contents import Contents
 from pixlift.cli.serve import SiteServer, name_of
+from pixlift.cli.shipped import shipped
 from pixlift.cli.watching import Watcher
 
 _SCRIPT = f"pixlift/{pages.RELOADER}"
@@ -34,7 +35,7 @@ class AppServer(SiteServer):
 
     def _find_live(self, name: str) -> Path | bytes | None:
         if name == _SCRIPT:
-            return Path(__file__).with_name("worker") / pages.RELOADER
+            return shipped("worker") / pages.RELOADER
         if name == _VERSION:
             return self._watcher.version().encode()
         tag = self._tag() if pages.is_index(name) else ""

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pixlift.cli import Files
+from pixlift.cli.shipped import shipped
 
 INDEX = "index.html"
 # These are in worker/, and no site has them.
@@ -55,5 +56,5 @@ def generate(root: Path, name: str, find: Find, site_json: Path) -> bytes:
         "title": html.escape((root.resolve() / name).parent.name),
         "style": f'<link rel="stylesheet" href="{_STYLE}">' if has_style else "",
     }
-    shell = (Path(__file__).with_name("worker") / SHELL).read_text("utf-8")
+    shell = shipped(f"worker/{SHELL}").read_text("utf-8")
     return _FIELD.sub(lambda field: fields[field[1]], shell).encode(errors="replace")

@@ -13,6 +13,7 @@ from pixlift.cli.fetch import LOCK
 from pixlift.cli.licenses import license_files
 from pixlift.cli.modules import WORKERS_ARCHIVE
 from pixlift.cli.requirements import Requirements
+from pixlift.cli.shipped import shipped
 
 # The files that pages import by name: from each one's path in pixlift/ to its path in worker/.
 _ENTRIES = {
@@ -59,7 +60,7 @@ def runtime_files(
         files[_MODULES["bundle"]] = wheels.bundle([numpy, ours])
     files |= {f"licenses/{name}": path for name, path in license_files(numpy, extras).items()}
 
-    worker = visible_files(Path(__file__).with_name("worker"))
+    worker = visible_files(shipped("worker"))
     entries = {name: worker.pop(source) for name, source in _ENTRIES.items()}
     del worker[fresh.SOURCE], worker[pages.SHELL], worker[pages.RELOADER]
     entries["current.js"] = worker["entries/current.js"]  # the worker imports it too

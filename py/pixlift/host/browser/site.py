@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import json
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,8 @@ def video_script() -> Any:
     if services():
         return services().video
     try:
-        source = (Path(__file__).parents[2] / "cli/worker/video.js").read_text("utf-8")
+        shipped = json.loads((Path(__file__).parents[2] / "cli/shipped.json").read_bytes())
+        source = shipped["worker/video.js"]
         return js.Function.new(js_text(source.replace("\nexport {", "\nreturn {")))()
     except (JsException, OSError) as error:
         raise RuntimeError(
