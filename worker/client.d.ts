@@ -27,6 +27,9 @@ export interface Progress {
   /** While the script downloads a model: its bytes so far, and their total if that is known. */
   loaded?: number;
   total?: number;
+  /** While it loops over `ui.progress`: the items so far, and their count if that is known. */
+  done?: number;
+  count?: number;
 }
 
 export interface StartOptions {
@@ -40,6 +43,8 @@ export interface StartOptions {
    */
   files?: string[] | Record<string, string | URL>;
   onProgress?: (progress: Progress) => void;
+  /** After the start: a call is downloading a model, or looping over `ui.progress`. */
+  onActivity?: (progress: Progress) => void;
   /** Abandons the start. */
   signal?: AbortSignal;
 }

@@ -65,6 +65,8 @@ export class PythonWorker {
   #death;
   /** @type {Api.StartOptions["onProgress"]} */
   #onProgress;
+  /** @type {Api.StartOptions["onActivity"]} */
+  #onActivity;
   #shared = {
     backlog: new Backlog(),
     canvases: new Canvases((canvasId) => this.#worker.postMessage({ type: "release", canvasId })),
@@ -83,7 +85,7 @@ export class PythonWorker {
   }
 
   /** @param {Api.StartOptions} options */
-  static async start({ script, packages = [], files = [], onProgress, signal }) {
+  static async start({ script, packages = [], files = [], onProgress, onActivity, signal }) {
     if (!script) throw new TypeError('PythonWorker.start needs a script, as { script: "app.py" }');
     if (!Array.isArray(packages)) throw new TypeError("packages must be an array of strings");
     if (typeof files !== "object") throw new TypeError("files must be an array or an object");
@@ -101,6 +103,7 @@ export class PythonWorker {
     };
     const python = new PythonWorker();
     python.#onProgress = onProgress;
+    python.#onActivity = onActivity;
     try {
       const id = ++python.#lastId;
       await python.#request(id, signal, undefined, () =>
@@ -210,6 +213,7 @@ export class PythonWorker {
   #receive(message) {
     const { type, id } = message;
     if (type === "progress") this.#onProgress?.(message.progress);
+    else if (type === "activity") this.#onActivity?.(message.progress);
     else if (type === "fatal") this.#die(new Error(message.reason));
     else if (type === "spares") this.#shared.spares.keep(message.buffers);
     else if (type === "ask") this.#worker.postMessage({ type: "answer", id });

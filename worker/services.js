@@ -12,8 +12,8 @@ const SHARE = 0.8;
 /** @param {number} bytes */
 const megabytes = (bytes) => (bytes / 1e6).toFixed(1);
 
-/** A model's download, as progress in the last stage of a start. */
-class Downloads {
+/** The script's own progress: a model's download, or a loop over `ui.progress`. */
+class Reporter {
   /** @type {((progress: Progress) => void) | undefined} */
   #post;
   #fraction = 0;
@@ -21,14 +21,14 @@ class Downloads {
   #loaded = Infinity;
   #time = -Infinity;
 
-  /** @param {((progress: Progress) => void) | undefined} post @param {number} [fraction] so far */
+  /** @param {(progress: Progress) => void} post @param {number} [fraction] so far */
   sendTo(post, fraction = 0) {
     this.#post = post;
     this.#fraction = fraction;
   }
 
   /** @param {number} loaded @param {number} [total] */
-  report(loaded, total) {
+  reportDownload(loaded, total) {
     if (loaded < this.#loaded) this.#from = this.#fraction;
     this.#loaded = loaded === total ? Infinity : loaded;
     if (loaded !== total && performance.now() - this.#time < LEAST_GAP_MS) return;
@@ -40,9 +40,15 @@ class Downloads {
     const message = `Loading a model: ${size} MB`;
     this.#post?.({ stage: "script", fraction: this.#fraction, message, loaded, total });
   }
+
+  /** @param {number} done @param {number} [count] */
+  reportLoop(done, count) {
+    const message = `Working: ${count ? `${done} of ${count}` : `${done} done`}`;
+    this.#post?.({ stage: "script", fraction: this.#fraction, message, done, count });
+  }
 }
 
-export const downloads = new Downloads();
+export const reporter = new Reporter();
 
 /** @param {Site} site */
 export function servicesOf(site) {
@@ -51,6 +57,7 @@ export function servicesOf(site) {
     urlOf: (role) => site[role],
     importModule,
     video,
-    reportDownload: downloads.report.bind(downloads),
+    reportDownload: reporter.reportDownload.bind(reporter),
+    reportProgress: reporter.reportLoop.bind(reporter),
   };
 }

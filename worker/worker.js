@@ -9,7 +9,7 @@ import "./site.js";
 import "./video.js";
 import { boot } from "./boot.js";
 import { RemoteVideo } from "./remote.js";
-import { downloads } from "./services.js";
+import { reporter } from "./services.js";
 
 /**
  * A call that has arrived, and has not ended.
@@ -31,6 +31,9 @@ const canvases = new Map();
 
 /** @param {object} message @param {Transferable[]} [transfer] */
 const post = (message, transfer = []) => postMessage(message, { transfer });
+
+/** @param {import("./client.d.ts").Progress} progress */
+const reportActivity = (progress) => post({ type: "activity", progress });
 
 /** @param {unknown} error */
 const fatal = (error) =>
@@ -90,7 +93,7 @@ const offer = (id, json, extras) =>
 
 /** @param {number} id @param {boolean} ok @param {unknown} json @param {Extras} [extras] */
 function settle(id, ok, json, extras) {
-  downloads.sendTo(undefined); // the first to settle is the start
+  reporter.sendTo(reportActivity, 1); // the first to settle is the start
   send("result", id, ok, json, extras);
   const { unpacked = [], lent = [] } = running.get(id) ?? {};
   for (const argument of unpacked) (argument.picture ?? argument).close?.();
@@ -105,7 +108,7 @@ const handlers = {
     /** @param {import("./client.d.ts").Progress} progress */
     const report = (progress) => {
       post({ type: "progress", progress });
-      downloads.sendTo(report, progress.fraction);
+      reporter.sendTo(report, progress.fraction);
     };
     const pyodide = await boot(message, report);
     // After a trap in wasm, or os._exit, no pending Python ever settles. This hook is private.

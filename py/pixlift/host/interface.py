@@ -83,7 +83,10 @@ class Host(Protocol):
         """If it is not, it is a path."""
 
     def report_download(self, loaded: int, total: int | None) -> None:
-        """Tells a page that is waiting for its worker to start."""
+        """Tells the worker's page."""
+
+    def report_progress(self, done: int, total: int | None) -> None:
+        """Tells the worker's page how many items of a loop are done."""
 
     # Decoders and encoders
 

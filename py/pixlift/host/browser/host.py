@@ -62,6 +62,10 @@ class BrowserHost:
         if services := site.services():
             services.reportDownload(loaded, total)
 
+    def report_progress(self, done: int, total: int | None) -> None:
+        if services := site.services():
+            services.reportProgress(done, total)
+
     async def open_image(self, file: Any) -> ImageFile:
         from pixlift.host.browser.image_files import BrowserFile
 

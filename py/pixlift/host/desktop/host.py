@@ -32,6 +32,9 @@ class DesktopHost:
     def report_download(self, loaded: int, total: int | None) -> None:
         """No page is waiting."""
 
+    def report_progress(self, done: int, total: int | None) -> None:
+        """No page is waiting."""
+
     async def open_image(self, file: Any) -> image_files.PillowFile:
         return image_files.PillowFile(file)
 
