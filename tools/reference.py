@@ -13,7 +13,7 @@ import griffe
 from tools.toolchain import ROOT
 
 PAGE = ROOT / "docs/api.md"
-MODULES = ("pixlift", "pixlift.onnx", "pixlift.testing", "pixlift.webgl")
+MODULES = ("pixlift", "pixlift.onnx", "pixlift.testing", "pixlift.ui", "pixlift.webgl")
 
 _INTRODUCTION = """\
 # Python reference

@@ -61,6 +61,7 @@ __all__ = [
 if _typing.TYPE_CHECKING:
     from pixlift import onnx as onnx
     from pixlift import testing as testing
+    from pixlift import ui as ui
     from pixlift import webgl as webgl
     from pixlift.core.classes import Classes
     from pixlift.core.detections import Detections
@@ -104,7 +105,7 @@ else:
 
     def __getattr__(name: str) -> object:
         """An app imports only what it uses. A site leaves `pixlift.testing` out."""
-        if name in ("onnx", "testing", "webgl") and _find_spec(f"pixlift.{name}"):
+        if name in ("onnx", "testing", "ui", "webgl") and _find_spec(f"pixlift.{name}"):
             return _importlib.import_module(f"pixlift.{name}")
         if name not in __all__:
             raise AttributeError(f"module 'pixlift' has no attribute {name!r}")

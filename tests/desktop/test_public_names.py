@@ -12,7 +12,9 @@ from tools.toolchain import ROOT
 _DESCRIBED = r"(?m)^### `(\w+)`\n\n(?:`[^`\n]*`\n\n)?+[^#]"
 
 
-@pytest.mark.parametrize("module", ["pixlift", "pixlift.onnx", "pixlift.testing", "pixlift.webgl"])
+@pytest.mark.parametrize(
+    "module", ["pixlift", "pixlift.onnx", "pixlift.testing", "pixlift.ui", "pixlift.webgl"]
+)
 def test_a_module_exports_what_the_reference_describes(module):
     reference = (ROOT / "docs/api.md").read_text()
     section = reference.partition(f"\n## `{module}`\n")[2].partition("\n## ")[0]
