@@ -26,6 +26,7 @@ __all__ = [
     "Prepared",
     "Preprocessor",
     "Regions",
+    "Tracker",
     "__version__",
     "annotate",
     "blend",
@@ -87,6 +88,7 @@ if _typing.TYPE_CHECKING:
     from pixlift.preprocess.prepared import Prepared
     from pixlift.preprocess.preprocessor import Preprocessor
     from pixlift.tasks.pipeline import Pipeline, pipeline
+    from pixlift.tasks.tracking import Tracker
 else:
     # Any other name is in the module of that name, in ops/.
     _HOMES = {
@@ -95,6 +97,7 @@ else:
         "Prepared": "preprocess.prepared",
         "Preprocessor": "preprocess.preprocessor",
         "Regions": "ops.find_regions",
+        "Tracker": "tasks.tracking",
         "frames": "media.snapshot",
         "from_pixels_async": "media.from_pixels",
         "to_pixels": "drawing.draw",

@@ -182,6 +182,15 @@ def a_pipeline(driver):
     np.testing.assert_allclose(python_array(driver, "found.boxes")[0], box, atol=1e-3)
 
 
+@checks("tracking.md", "Tracker")
+def tracking(driver):
+    # The stand-in finds the same objects in every frame.
+    ids = python_array(driver, "tracked.ids").tolist()
+    assert ids == python_array(driver, "sorted(seen)").tolist() == [*range(1, len(ids) + 1)]
+    assert python_array(driver, "tracked.labels")[0] == "red"
+    assert python_array(driver, "hidden.index") == len(CLIP_GREYS) - 1
+
+
 @checks("pipeline.md", "model.each")
 def many_pictures(driver):
     expected = [COLOURS[np.mean(picture, (0, 1)).argmax()] for picture in (PHOTO, *SCENES)]

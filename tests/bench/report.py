@@ -72,6 +72,9 @@ def budgets(found):
         "`Preprocessor`, for each of 10,000 small boxes, kernel included", found["small"], 0.1
     )
     yield under("Suppression of 8,400 boxes, 300 above the threshold", found["suppress"], 5)
+    yield under(
+        "`Tracker`, for a frame of 100 objects, with `hold` and `smoothing`", found["track"], 1
+    )
     held = found["labels"] / 1e6
     yield Budget(
         "Peak memory, from 21 logits to 720p labels", f"{held:.1f} MB", "under 10", held < 10

@@ -112,6 +112,7 @@ def measure(browser, url, numpy, only):
             "tiny": lambda: alone(["crop tiny"], 200)[0]["time"],
             "small": lambda: alone(["small boxes"])[0]["time"] / 10_000,
             "suppress": lambda: alone(["suppress"], 10)[0]["time"],
+            "track": lambda: run_js(driver, "return bench.tracker()"),
             "labels": lambda: alone(["labels"])[0]["peak"],
             "scaling": lambda: [(title, *alone(calls, 3)) for title, *calls in SCALING],
             "worker": lambda: run_js(driver, "return bench.workerCall()"),

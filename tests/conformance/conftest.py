@@ -31,6 +31,7 @@ ON_ARRAYS = (
     "preprocessor",
     "resize",
     "results",
+    "tracker",
 )
 REPEATS = ("chromium-worker", "chromium-nogl", "firefox-page", "webkit-page")
 

@@ -37,6 +37,7 @@ NAMES = (
     "clips",
     "families",
     "yolo",
+    "tracking",
 )
 
 

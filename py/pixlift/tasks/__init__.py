@@ -1,1 +1,1 @@
-"""`pipeline`: from a picture to a model's answer, with a file for each task."""
+"""`pipeline`: from a picture to a model's answer, with a file for each task. And `Tracker`."""

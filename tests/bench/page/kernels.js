@@ -138,6 +138,11 @@ globalThis.bench = {
     return calls.map((call) => ({ time: times[call], peak: python.peak_bytes(call) }));
   },
 
+  /** Each call is another frame, so there is no one result to check. */
+  async tracker() {
+    return (await race({ track: ours("track") }, { repeat: 120 })).track;
+  },
+
   async workerCall() {
     const source = imageData(1280, 720);
     const [worker, { crop }] = [

@@ -1,6 +1,7 @@
 """pixlift's side of each row: the public call, with no `out=` and nothing kept between calls."""
 
 import inspect
+import itertools
 import tracemalloc
 
 import js
@@ -29,6 +30,21 @@ def candidates():
     return np.float32(boxes), np.float32(scores)
 
 
+def crowd():
+    """100 objects that circle in a 1080p picture, with 5% missed and 2 false in each frame."""
+    random = np.random.default_rng(0)
+    centres, phases = random.uniform(0, (1920, 1080), (100, 2)), random.uniform(0, 7, (100, 1))
+    for angle in np.arange(120) / 60 * np.pi:
+        places = centres + 60 * np.sin(phases + angle + (0, np.pi / 2))
+        places = np.vstack([places[random.random(100) > 0.05], random.uniform(0, 1080, (2, 2))])
+        boxes = np.hstack([places, np.add(places, (40, 80))]) + random.normal(
+            0, 1.5, (len(places), 4)
+        )
+        scores = random.uniform(0.3, 1, len(boxes))
+        found = pixlift.Detections(boxes, scores, [0] * len(boxes), ["person"] * len(boxes))
+        yield found[np.argsort(-scores)]
+
+
 frame = js.frame
 rgb = pixlift.from_pixels(frame)
 floats = rgb[None].astype(np.float32)
@@ -36,6 +52,7 @@ tiny = rgb[:8, :8].copy()
 tenth = pixlift.to_pixels(pixlift.resize(rgb, (342, 607)))
 boxes = {count: seeded_boxes(count) for count in (1, 16, 100, 160)}
 detections = candidates()
+tracker, crowds = pixlift.Tracker(hold=5, smoothing=0.5), itertools.cycle([*crowd()])
 letterbox = pixlift.Preprocessor((640, 640), fit="letterbox", like="opencv", pad_value=114)
 
 RESNET_50 = {
@@ -102,6 +119,7 @@ CALLS = {
     "suppress 10,000": lambda: pixlift.non_max_suppression(apart[:10_000], np.ones(10_000)),
     "suppress 100,000": lambda: pixlift.non_max_suppression(apart, np.ones(100_000)),
     "suppress": lambda: pixlift.non_max_suppression(*detections, score_threshold=0.25),
+    "track": lambda: tracker(next(crowds)),
 }
 
 
