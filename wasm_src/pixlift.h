@@ -89,6 +89,16 @@ struct Tap {
   float t;
 };
 
+// As in pixlift.core.annotations. The window is not empty, and lies inside the picture.
+struct Stamp {
+  View values;              // a uint8 or float32 plane; or without colours, the window's dense RGBA
+  const uint32_t* colours;  // at least one, or null
+  int32_t colour_count, left, top, right, bottom, is_smooth;
+  float gain;
+  // Where the values begin in the picture, and how many of them a pixel spans. Any are safe.
+  double x, y, step_across, step_down;
+};
+
 // As in pixlift.core.normalisation. Values for each channel are in the output's order, but for the
 // background, which is R, G, B.
 struct Normalisation {
@@ -184,6 +194,13 @@ PIXLIFT_API int32_t pixlift_blend(const pixlift::View* front, const pixlift::Vie
                                   const pixlift::View* mask, const pixlift::Tap* rows,
                                   const pixlift::Tap* columns, float gain, uint8_t* out,
                                   uint8_t* scratch, int32_t size);
+
+// These two paint in place, on contiguous uint8 of 3 or 4 channels.
+PIXLIFT_API int32_t pixlift_stamp(const pixlift::Stamp* stamps, int32_t count,
+                                  const pixlift::View* out, uint8_t* scratch, int32_t size);
+
+// strokes[count][6] are as in pixlift.core.annotations. Any coordinates and radii are safe.
+PIXLIFT_API void pixlift_stroke(const double* strokes, int32_t count, const pixlift::View* out);
 
 // Pillow's three box passes each way, on uint8, with a box of pixlift.geometry.blurs. `out` has the
 // image's shape and no gaps in a row. It may be the image.

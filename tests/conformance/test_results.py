@@ -127,16 +127,3 @@ def test_ops_take_a_matte_as_they_take_its_array():
     assert_same(
         pixlift.find_regions(mask).label_image, pixlift.find_regions(whole > 0.5).label_image
     )
-
-
-@pytest.mark.browser
-def test_depths_are_drawn_from_dark_to_light():
-    from js import OffscreenCanvas
-
-    depth = np.float32([[-40, 10, 60, 110, 160]])
-    mask = mask_of((1, 5), "f4", depth.copy, coarse=depth, is_depth=True)
-    pixlift.draw(np.zeros((1, 5), np.uint8), canvas := OffscreenCanvas.new(1, 1))
-    pixlift.annotate(canvas, mask=mask)
-    colours = pixlift.from_pixels(canvas)[0].astype(int)
-    assert (np.diff(colours @ [0.3, 0.59, 0.11]) > 30).all()
-    assert (colours[0].argmax(), colours[-1].argmin()) == (2, 2)  # violet, and yellow

@@ -63,7 +63,7 @@ def test_transparency_is_as_on_a_canvas():
         assert_same(pixlift.from_pixels(drawn, 4), with_alpha(shown))
 
 
-def test_annotations_are_checked_and_kept_until_the_next_draw():
+def test_annotations_are_painted_and_kept_until_the_next_draw():
     canvas, mask = Canvas(RGB), np.eye(2, dtype=bool)
     pixlift.annotate(canvas, boxes=[[1, 2, 3, 4]], labels=["cup"], classes=[2.0])
     pixlift.annotate(canvas, mask=mask)
@@ -73,9 +73,10 @@ def test_annotations_are_checked_and_kept_until_the_next_draw():
     first, second = canvas.annotations
     assert (first.boxes.tolist(), first.labels, first.classes) == ([[1, 2, 3, 4]], ["cup"], [2])
     assert (second.boxes, second.mask.tolist()) == (None, [[True, False], [False, True]])
-    assert_same(canvas.pixels, RGB)
-    with pytest.warns(pixlift.PixliftWarning, match="does not paint"):
-        pixlift.from_pixels(canvas)
+    assert (canvas.pixels != RGB).any()
+    assert_same(pixlift.from_pixels(canvas), canvas.pixels)
+    pixlift.annotate(canvas, pixlift.Detections([[1, 1, 5, 5]], [0.5], labels=["cat"]))
+    assert (canvas.annotations[2].labels, canvas.annotations[2].scores) == (["cat"], [0.5])
     pixlift.draw(RGB, canvas)
     assert canvas.annotations == []
 

@@ -433,6 +433,29 @@ void blend() {
   });
 }
 
+void paint() {
+  const int32_t height = side(), width = one_in(50) ? 900 : side(), channels = between(3, 4);
+  const Buffer<uint8_t> pixels(height * width * channels);
+  const View out{pixels, 'u', 1, height, width, channels, width * channels, channels, 1};
+  const auto place = [] { return 20.0 * coordinate(); };
+  const double stroke[] = {place(), place(), place(), place(), place() / 4, 1.0 * bits()};
+  pixlift_stroke(stroke, 1, &out);
+
+  const int32_t left = between(0, width - 1), right = between(left + 1, width);
+  const int32_t top = between(0, height - 1), bottom = between(top + 1, height);
+  const int32_t count = side(), smooth = one_in(2);
+  const Array plane(usual_type(), side(), side(), 1, between(0, 1));
+  const Array rgba(kBytes, bottom - top, right - left, 4, 4);
+  const Buffer<uint32_t> colours(count);
+  const pixlift::Stamp stamps[] = {
+      {rgba.view, nullptr, 0, left, top, right, bottom, 0, 1, 0, 0, 1, 1},
+      {plane.view, colours, count, left, top, right, bottom, smooth, coordinate(), place(), place(),
+       coordinate(), coordinate()}};
+  with_scratch([&](uint8_t* scratch, int32_t size) {
+    return pixlift_stamp(stamps, 2, &out, scratch, size);
+  });
+}
+
 void blur() {
   const int32_t height = side(), width = side(), channels = between(1, 5);
   const Array image(kBytes, height, width, channels, one_in(2) ? 0 : channels + one_in(3));
@@ -484,7 +507,7 @@ int main(int argc, char** argv) {
   constexpr void (*kCases[])() = {
       crop,   crop,    copy,    copy,    quantize<float>, quantize<double>, resize,
       resize, resize,  prepare, prepare, suppress,        unfilter,         warp,
-      warp,   stretch, blend,   blur,    find_regions,    recolour};
+      warp,   stretch, blend,   blur,    find_regions,    recolour,         paint};
   for (int32_t i = 0; i < cases; ++i) kCases[i % std::size(kCases)]();
   std::printf("%d cases\n", cases);
 }

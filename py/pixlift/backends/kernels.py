@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike
 
-    from pixlift.core import Array, Floats, Normalisation, Source
+    from pixlift.core import Array, Bytes, Floats, Normalisation, Source
+    from pixlift.core.annotations import Marks
     from pixlift.core.arguments.images import Image
     from pixlift.geometry.batches import BatchItem
     from pixlift.geometry.blurs import Box
@@ -119,3 +120,8 @@ def stretch(*, masks: Stretched, out: Array) -> ArrayLike:
 @Op
 def find_regions(*, mask: Array, min_area: int) -> Sequence[ArrayLike]:
     """The label image, and each region's box, area and calipers."""
+
+
+@Op
+def paint(*, marks: Marks, image: Bytes) -> None:
+    """In place, on contiguous RGB, or on RGBA whose alpha is not premultiplied."""

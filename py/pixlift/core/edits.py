@@ -8,6 +8,7 @@ from functools import singledispatch
 from typing import Any, NamedTuple
 from weakref import ReferenceType
 
+from pixlift.core.annotations import Annotations
 from pixlift.core.mask import Mask
 from pixlift.core.pixels import HeldPixels, Source
 from pixlift.core.values import Array, Bytes
@@ -32,7 +33,7 @@ class Redact(NamedTuple):
     shape: str
 
 
-Edit = Blur | Blend | Redact
+Edit = Blur | Blend | Redact | Annotations
 
 # A loop may go on editing a Frame that it never reads. So that memory and the stack stay bounded,
 # a Frame is rendered once this many edits wait in it. A blend keeps pictures, and counts as many.

@@ -85,6 +85,23 @@ class Frame:
 
         return self._edited(record(self._pixels, sigma, boxes))
 
+    def annotate(
+        self,
+        result: Any = None,
+        *,
+        boxes: Any = None,
+        polygons: Any = None,
+        points: Any = None,
+        labels: Any = None,
+        classes: Any = None,
+        mask: Any = None,
+        color: Any = None,
+    ) -> "Frame":
+        """The picture with a model's result drawn over it, as by the function `annotate`."""
+        from pixlift.drawing.annotate import record
+
+        return self._edited(record(result, boxes, polygons, points, labels, classes, mask, color))
+
     def _edited(self, edit: Edit) -> "Frame":
         pixels = EditedPixels(self._pixels, edit)
         edited = frame_of(pixels, self.time, self.index)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -15,6 +15,14 @@ from pixlift.core.values import Array
 
 # A mask's rows and columns, outside which it is 0.
 Window = tuple[slice, slice]
+Bounds = tuple[float, float, float, float]  # left, top, right and bottom
+
+
+class Logits(NamedTuple):
+    """An object's floats at the model's resolution. Its mask is where they are above 0."""
+
+    values: Callable[[], Array]
+    bounds: Bounds  # in the picture, over which they are stretched
 
 
 class Mask(NDArrayOperatorsMixin):
@@ -43,6 +51,7 @@ class Mask(NDArrayOperatorsMixin):
     _expand: Callable[[], Array]  # gives a new array of the window, and can be pickled
     _window: Window | None = None  # None is the whole picture
     _coarse: Array | None = None  # the model's floats, which are stretched over the whole picture
+    _logits: Logits | None = None
     _is_depth = False
 
     def __init__(self, array: Any, labels: Sequence[str] | None = None) -> None:
@@ -99,12 +108,14 @@ def mask_of(
     window: Window | None = None,
     labels: list[str] | None = None,
     coarse: Array | None = None,
+    logits: Logits | None = None,
     is_depth: bool = False,
 ) -> Mask:
     """A Mask whose values are worked out when they are read. See its private attributes."""
     mask = Mask.__new__(Mask)
     mask.shape, mask.dtype, mask.labels = shape, np.dtype(dtype), labels
-    mask._expand, mask._window, mask._coarse, mask._is_depth = expand, window, coarse, is_depth
+    mask._expand, mask._window, mask._coarse = expand, window, coarse
+    mask._logits, mask._is_depth = logits, is_depth
     return mask
 
 

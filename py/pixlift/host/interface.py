@@ -7,7 +7,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeVar
 
 if TYPE_CHECKING:
-    from pixlift.core import Frame, Source, Strips
+    from pixlift.core import Bytes, Frame, Source, Strips
     from pixlift.core.annotations import Annotations
     from pixlift.core.arguments.images import Image
     from pixlift.host.engine import Settings, StartEngine
@@ -101,7 +101,15 @@ class Host(Protocol):
 
     def draw(self, image: Image, canvas: Any, max_value: float | None) -> None: ...
 
-    def annotate(self, canvas: Any, annotations: Annotations) -> None: ...
+    def annotate(
+        self, canvas: Any, annotations: Annotations, paint: Callable[[Bytes], None]
+    ) -> None:
+        """`paint` lays the annotations over RGBA of the canvas's size."""
+
+    def text_width(self, text: str, size: int) -> float: ...
+
+    def lettering(self, text: str, size: int, shape: tuple[int, int], ink: str) -> Bytes:
+        """RGBA that is clear but for a line of text, whose baseline is `size` from the top."""
 
     def image_data(self, strips: Strips, size: tuple[int, int]) -> Any: ...
 

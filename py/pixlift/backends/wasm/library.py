@@ -58,6 +58,15 @@ class Tap(ctypes.Structure):
     _fields_ = (*_integers("low high"), ("t", c_float))
 
 
+class Stamp(ctypes.Structure):
+    _fields_ = (
+        *(("values", View), ("colours", c_void_p)),
+        *_integers("colour_count left top right bottom is_smooth"),
+        ("gain", c_float),
+        *((name, c_double) for name in ("x", "y", "step_across", "step_down")),
+    )
+
+
 class Normalisation(ctypes.Structure):
     _fields_ = (
         ("scale", c_double),
@@ -92,6 +101,8 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "warp": (_INT, _IMAGE, _ADDRESS, _INT, _ADDRESS, _VIEW, _INT, *_SCRATCH),
     "stretch": (_INT, _VIEW, _ADDRESS, _ADDRESS, _VIEW, *_SCRATCH),
     "blend": (_INT, _VIEW, _VIEW, _VIEW, _ADDRESS, _ADDRESS, c_float, _ADDRESS, *_SCRATCH),
+    "stamp": (_INT, POINTER(Stamp), _INT, _VIEW, *_SCRATCH),
+    "stroke": (None, _ADDRESS, _INT, _VIEW),
     "blur": (_INT, _VIEW, _INT, _INT, _INT, _VIEW, *_SCRATCH),
     "find_regions": (_INT, _VIEW, _INT, _ADDRESS, _ADDRESS, _INT, _ADDRESS, *_SCRATCH),
     "suppress": (_INT, _ADDRESS, _ADDRESS, _INT, c_float, _INT, _ADDRESS, _ADDRESS, *_SCRATCH),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ from pixlift.host.browser.sources import capture
 from pixlift.host.interface import Content, ModelReader, Report
 
 if TYPE_CHECKING:
+    from pixlift.core import Bytes
     from pixlift.core.annotations import Annotations
     from pixlift.host.engine import Settings, StartEngine
     from pixlift.host.image_file import ImageFile
@@ -76,10 +77,22 @@ class BrowserHost:
 
         return await BrowserVideo.open(file)
 
-    def annotate(self, canvas: Any, annotations: Annotations) -> None:
-        from pixlift.host.browser.painting import paint
+    def annotate(
+        self, canvas: Any, annotations: Annotations, paint: Callable[[Bytes], None]
+    ) -> None:
+        from pixlift.host.browser.painting import paint_over
 
-        paint(canvas, annotations)
+        paint_over(canvas, paint)
+
+    def text_width(self, text: str, size: int) -> float:
+        from pixlift.host.browser.painting import text_width
+
+        return text_width(text, size)
+
+    def lettering(self, text: str, size: int, shape: tuple[int, int], ink: str) -> Bytes:
+        from pixlift.host.browser.painting import lettering
+
+        return lettering(text, size, shape, ink)
 
     def model_runtime(self, settings: Settings) -> StartEngine:
         from pixlift.host.browser.engine import model_runtime

@@ -1,11 +1,11 @@
 """What stands for a canvas on the desktop."""
 
-import copy
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from pixlift.core import LONGEST_SIDE, Array, Source, check_limit, type_name, warn
+from pixlift.core import LONGEST_SIDE, Array, Bytes, Source, check_limit, type_name
 from pixlift.core.annotations import Annotations
 from pixlift.core.arguments.drawing import as_picture, rgba_of
 from pixlift.core.arguments.images import Image
@@ -23,9 +23,9 @@ class Canvas:
         image: what to draw on it first.
 
     Attributes:
-        pixels: the last image drawn, over white, as uint8 (H, W, 3), or None.
-        annotations: an item for each call of `annotate` since then, with its arguments as
-            attributes. They are not painted.
+        pixels: what it shows, over white, as uint8 (H, W, 3). It is None while the canvas is clear.
+        annotations: an item for each call of `annotate` since the last `draw`, with its arguments
+            as attributes. A result's boxes, labels and other parts are among those.
     """
 
     def __init__(self, image: Any = None) -> None:
@@ -61,11 +61,6 @@ class Canvas:
 
 @find_source.register
 def _source_of(canvas: Canvas, *, display_size: bool = False) -> Source:
-    if canvas.annotations:
-        warn(
-            "a pixlift.testing.Canvas does not paint its annotations, so what is read from it "
-            "lacks them. Check canvas.annotations instead"
-        )
     pixels = raw_source(canvas._rgba, canvas.height, canvas.width)
     pixels.is_raw = False
     return pixels
@@ -86,8 +81,10 @@ def draw(image: Image, canvas: Any, max_value: float | None) -> None:
     canvas._rgba, canvas.pixels, canvas.annotations = rgba, laid_over(rgba), []
 
 
-def record(canvas: Any, annotations: Annotations) -> None:
+def annotate(canvas: Any, annotations: Annotations, paint: Callable[[Bytes], None]) -> None:
     canvas = _as_canvas(canvas)
     if not (canvas.height and canvas.width):
         raise ValueError("canvas has no pixels; draw the picture on it first")
-    canvas.annotations.append(copy.deepcopy(annotations))  # the app may use its arrays again
+    paint(rgba := canvas._rgba.copy())
+    canvas._rgba, canvas.pixels = rgba, laid_over(rgba)
+    canvas.annotations.append(annotations)

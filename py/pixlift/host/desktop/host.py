@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from pixlift.core import Source, Strips, type_name
-from pixlift.host.desktop import canvas, engine, files, image_files, video_files
+from pixlift.host.desktop import canvas, engine, files, fonts, image_files, video_files
 from pixlift.host.desktop.model_reader import DesktopReader
 from pixlift.host.interface import Content, Report, T
 
@@ -14,7 +14,9 @@ class DesktopHost:
     is_url = staticmethod(files.is_url)
     encode = staticmethod(image_files.encode)
     draw = staticmethod(canvas.draw)
-    annotate = staticmethod(canvas.record)
+    annotate = staticmethod(canvas.annotate)
+    text_width = staticmethod(fonts.text_width)
+    lettering = staticmethod(fonts.lettering)
     model_runtime = staticmethod(engine.model_runtime)
     fastest_precision = staticmethod(engine.fastest_precision)
     pool_size = staticmethod(engine.pool_size)
