@@ -144,6 +144,11 @@ PIXLIFT_API void pixlift_recolour(const pixlift::View* luma, const pixlift::View
                                   int32_t shift_down, int32_t shift_across,
                                   const pixlift::Recolouring* how, uint8_t* out);
 
+// From rgb[height][width][3], whose sides are even, to planes of Y, U and V that follow one another
+// in `out`. `weights` is [3][3], in 32,768ths, and any values are safe.
+PIXLIFT_API void pixlift_to_yuv(const uint8_t* rgb, int32_t height, int32_t width,
+                                const int16_t* weights, uint8_t* out);
+
 // Undoes PNG's filters, from filtered[count][1 + length] to out[count][length]. `above` is the row
 // before the first. Any filter and any `pixel_bytes` are safe.
 PIXLIFT_API void pixlift_unfilter(const uint8_t* filtered, const uint8_t* above, int32_t count,

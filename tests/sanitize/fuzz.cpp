@@ -260,6 +260,12 @@ void recolour() {
                    Buffer<uint8_t>(3 * height * width));
 }
 
+void to_yuv() {
+  const int32_t height = 2 * side(), width = 2 * side();
+  pixlift_to_yuv(Buffer<uint8_t>(3 * height * width), height, width, Buffer<int16_t>(9),
+                 Buffer<uint8_t>(height * width * 3 / 2));
+}
+
 struct Recipe {
   const char *arithmetic, *down, *across;
   bool takes_floats, gives_floats;
@@ -505,9 +511,10 @@ int main(int argc, char** argv) {
   // Shows that the sanitizer does see a vector store that ends one byte too far.
   if (argc > 3) pixlift_quantize(Buffer<float>(64), 4, 64, 1, Buffer<uint8_t>(63));
   constexpr void (*kCases[])() = {
-      crop,   crop,    copy,    copy,    quantize<float>, quantize<double>, resize,
-      resize, resize,  prepare, prepare, suppress,        unfilter,         warp,
-      warp,   stretch, blend,   blur,    find_regions,    recolour,         paint};
+      crop,         crop,     copy,   copy,    quantize<float>, quantize<double>,
+      resize,       resize,   resize, prepare, prepare,         suppress,
+      unfilter,     warp,     warp,   stretch, blend,           blur,
+      find_regions, recolour, paint,  to_yuv};
   for (int32_t i = 0; i < cases; ++i) kCases[i % std::size(kCases)]();
   std::printf("%d cases\n", cases);
 }

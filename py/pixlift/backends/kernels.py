@@ -117,6 +117,11 @@ def stretch(*, masks: Stretched, out: Array) -> ArrayLike:
     """To float32 (H, W, K), or if `out` is int32 (H, W, 1), to which is greatest."""
 
 
+@ArrayOp
+def to_yuv(*, rgb: Array, weights: Array) -> ArrayLike:
+    """Flat planes of Y, U and V in 4:2:0, for even sides. `weights` is (3, 3), in 32,768ths."""
+
+
 @Op
 def find_regions(*, mask: Array, min_area: int) -> Sequence[ArrayLike]:
     """The label image, and each region's box, area and calipers."""

@@ -93,6 +93,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "widen": (_INT, _IMAGE, _INT, _INT, _ADDRESS, *_SCRATCH),
     "quantize": (None, _ADDRESS, _INT, _INT, c_double, _ADDRESS),
     "recolour": (None, _VIEW, _VIEW, _INT, _INT, POINTER(Recolouring), _ADDRESS),
+    "to_yuv": (None, _ADDRESS, _INT, _INT, _ADDRESS, _ADDRESS),
     "unfilter": (None, _ADDRESS, _ADDRESS, _INT, _INT, _INT, _ADDRESS),
     "crop": (_INT, _IMAGE, _INT, _ADDRESS, _ADDRESS, *[_INT] * 5, c_float, _ADDRESS, *_SCRATCH),
     "number_of": (_INT, c_char_p),
