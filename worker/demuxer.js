@@ -17,9 +17,43 @@ function without(file, start, names) {
   return new Blob(parts.flatMap((part, i) => (i ? ["free", part] : [part])));
 }
 
+/**
+ * A sound track's packets, or given a codec, those of its sound once that is encoded again.
+ * @param {typeof Library} library @param {Library.InputAudioTrack} track
+ * @param {Library.AudioEncodingConfig} [encoding]
+ */
+async function* soundOf(library, track, encoding) {
+  if (!encoding) return yield* new library.EncodedPacketSink(track).packets();
+  /** @type {Library.EncodedPacket[]} */
+  const packets = [];
+  const source = new library.AudioSampleSource({
+    ...encoding,
+    onEncodedPacket(packet, meta) {
+      packets.push(packet);
+      encoding.onEncodedPacket?.(packet, meta);
+    },
+  });
+  const format = new library.MkvOutputFormat();
+  const nowhere = new library.Output({ format, target: new library.NullTarget() });
+  nowhere.addAudioTrack(source);
+  try {
+    await nowhere.start();
+    for await (const sample of new library.AudioSampleSink(track).samples()) {
+      await source.add(sample).finally(() => sample.close());
+      yield* packets.splice(0);
+    }
+    await nowhere.finalize();
+    yield* packets;
+  } finally {
+    if (nowhere.state === "started") await nowhere.cancel();
+  }
+}
+
 export class Demuxer {
+  #library;
   #input;
   #packets;
+  #endSound = () => {};
 
   /**
    * @param {typeof Library} library @param {Blob} file
@@ -32,6 +66,7 @@ export class Demuxer {
       handleUnhandledError() {},
     });
     this.#input = new Input({ source, formats: [MP4, QTFF, WEBM, MATROSKA] });
+    this.#library = library;
     this.#packets = this.#each(EncodedPacketSink);
   }
 
@@ -53,6 +88,46 @@ export class Demuxer {
     } catch {
       // Python knows how many there should be, and first gives the frames of those that came.
     }
+  }
+
+  /**
+   * From now on `read` gives the first sound track, in microseconds, and in one of these codecs.
+   * It resolves to what a muxer needs to know of it, or to nothing if that cannot be done.
+   * @param {Library.AudioCodec[]} codecs
+   */
+  async useSound(codecs) {
+    const [track] = await this.#input.getAudioTracks();
+    let [codec, config] = [await track?.getCodec(), await track?.getDecoderConfig()];
+    if (!(track && codec && config)) return;
+    /** @type {Library.AudioEncodingConfig | undefined} */
+    let encoding;
+    if (!codecs.includes(codec)) {
+      const transform = {
+        sampleRate: 48000,
+        numberOfChannels: Math.min(config.numberOfChannels, 2),
+      };
+      const quality = new this.#library.Quality({ bitrate: 128000 });
+      const lossy = codecs.filter((name) => name === "aac" || name === "opus");
+      // A decoder is asked for first, as in encoder.js.
+      if (!(await track.canDecode())) return;
+      codec = await this.#library.getFirstEncodableAudioCodec(lossy, { ...transform, quality });
+      if (!codec) return;
+      encoding = { codec, quality, transform };
+      encoding.onEncodedPacket = (_, meta) => {
+        config = meta?.decoderConfig ?? config;
+      };
+    }
+    const packets = soundOf(this.#library, track, encoding);
+    this.#endSound = () => packets.return().catch(() => {});
+    let next = await packets.next(); // with which an encoder gives its configuration
+    this.#packets = (async function* () {
+      for (; !next.done; next = await packets.next()) {
+        yield { packet: next.value, tick: next.value.microsecondTimestamp };
+      }
+    })();
+    const { sampleRate, numberOfChannels, description = new ArrayBuffer() } = config;
+    const header = new Uint8Array(/** @type {ArrayBuffer} */ (description));
+    return { codec, config, coding: [codec, sampleRate, numberOfChannels, header].join() };
   }
 
   /** The codec's string, if WebCodecs has one for it. */
@@ -87,6 +162,7 @@ export class Demuxer {
   }
 
   close() {
+    this.#endSound();
     this.#input.dispose();
   }
 }

@@ -56,6 +56,7 @@ __all__ = [
     "unregister_kernel",
     "video_info",
     "warp",
+    "write_video",
 ]
 
 
@@ -77,6 +78,7 @@ if _typing.TYPE_CHECKING:
     from pixlift.media.read_video import read_video
     from pixlift.media.snapshot import frames, snapshot
     from pixlift.media.video_info import video_info
+    from pixlift.media.write_video import write_video
     from pixlift.ops.blend import blend
     from pixlift.ops.blur import blur
     from pixlift.ops.crop_and_resize import crop_and_resize
@@ -102,8 +104,9 @@ else:
         "from_pixels_async": "media.from_pixels",
         "to_pixels": "drawing.draw",
         **{name: f"drawing.{name}" for name in ("annotate", "draw", "show")},
-        **{name: f"media.{name}" for name in ("from_pixels", "snapshot", "read_video")},
-        **{name: f"media.{name}" for name in ("read_image", "encode_image", "video_info")},
+        **{name: f"media.{name}" for name in ("from_pixels", "snapshot", "video_info")},
+        **{name: f"media.{name}" for name in ("read_image", "encode_image")},
+        **{name: f"media.{name}" for name in ("read_video", "write_video")},
     }
 
     def __getattr__(name: str) -> object:

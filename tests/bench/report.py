@@ -95,6 +95,13 @@ def budgets(found):
         "0.8 or more",
         ours / bare >= 0.8,
     )
+    ours, theirs = (found["video"][key] for key in ("rewritten", "converted"))
+    yield Budget(
+        "`read_video` and `write_video` of 1080p H.264, against Mediabunny's conversion",
+        f"{ours / theirs:.2f} ({ours:.0f} and {theirs:.0f} frames a second)",
+        "0.8 or more",
+        ours / theirs >= 0.8,
+    )
     for title, one, ten in found["scaling"]:
         time, memory = ten["time"] / one["time"], ten["peak"] / one["peak"]
         met = round(max(time, memory), 1) <= 10

@@ -1,4 +1,4 @@
-"""read_video's rate on a 1080p clip, beside that of a VideoDecoder whose frames nobody reads."""
+"""The rates of reading and of rewriting a 1080p clip, beside a bare decoder's and Mediabunny's."""
 
 import av
 import numpy as np

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pixlift.core.arguments.images import Image
     from pixlift.host.engine import Settings, StartEngine
     from pixlift.host.image_file import ImageFile
-    from pixlift.host.video_file import VideoFile
+    from pixlift.host.video_file import VideoFile, VideoOutput
 
 T = TypeVar("T")
 # Takes the bytes so far, and their total if that is known.
@@ -93,6 +93,8 @@ class Host(Protocol):
     async def open_image(self, file: Any) -> ImageFile: ...
 
     async def open_video(self, file: Any) -> VideoFile: ...
+
+    async def create_video(self, path: str | PathLike[str] | None, format: str) -> VideoOutput: ...
 
     async def encode(self, strips: Strips, size: tuple[int, int], kind: str, quality: int) -> bytes:
         """A JPEG or a WebP. A JPEG has no alpha, so there the picture is laid over white."""

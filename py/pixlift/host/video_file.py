@@ -1,13 +1,15 @@
-"""What a host gives for reading a video: the file's bytes, a demuxer and a decoder.
+"""What a host gives for a video: a file's bytes, a demuxer, a decoder, an encoder and a muxer.
 
 Their libraries differ in what they do with edit lists, hidden frames, colours and damage. So they
 only pass packets and pictures along, and the count, index, time and colour of frames are decided
 by the same code on every host.
 """
 
-from typing import NamedTuple, Protocol
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple, Protocol
 
-from pixlift.core import Source
+from pixlift.core import Bytes, Source
 from pixlift.formats.video.bitstream import Kind, Setup
 from pixlift.formats.video.container import Container
 from pixlift.formats.video.timeline import Demuxed
@@ -43,6 +45,17 @@ class Track(Protocol):
     def close(self) -> None: ...
 
 
+class Sound(Protocol):
+    """The packets of a recording's first sound track. Their ticks are microseconds."""
+
+    coding: object  # if two have the same, their packets can go into one track
+
+    async def demux(self) -> Demuxed | None:
+        """With no edit list applied."""
+
+    def close(self) -> None: ...
+
+
 class VideoFile(Protocol):
     name: str  # to use in messages
     size: int
@@ -51,4 +64,34 @@ class VideoFile(Protocol):
 
     async def open_track(self, container: Container) -> Track: ...
 
+    async def open_sound(self, container: Container, codecs: Sequence[str]) -> Sound:
+        """As it is stored if its codec is one of these, and otherwise converted to one."""
+
     def close(self) -> None: ...
+
+
+class Encoding(NamedTuple):
+    size: tuple[int, int]  # both sides are even
+    pixel_aspect: Fraction
+    quality: int  # 1 to 100
+    matrix: int  # of the planes, which have limited range
+
+
+class VideoOutput(Protocol):
+    """An encoder and a muxer. Nobody sees the file until it is finished. Times are in seconds."""
+
+    async def can_encode(self, codec: str, encoding: Encoding) -> bool: ...
+
+    async def start(self, codec: str, encoding: Encoding, fps: float, sound: Sound | None) -> None:
+        """`fps` is a guess, on which no frame's time depends."""
+
+    def add_sound(self, data: bytes, time: float, duration: float) -> None: ...
+
+    async def add_frame(self, planes: Sequence[Bytes], time: float, duration: float) -> None:
+        """Contiguous Y, U and V, in 4:2:0. It waits while the encoder is behind."""
+
+    async def finish(self) -> Any:
+        """The file."""
+
+    def close(self) -> None:
+        """Discard it, unless it is finished."""

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from pixlift.core import check_limit
 from pixlift.formats.video.container import Container
@@ -22,6 +22,12 @@ class VideoInfo:
     fps: float
     has_sound: bool
     pixel_aspect: float
+
+
+class Survey(NamedTuple):
+    info: VideoInfo
+    times: list[float]  # of the frames
+    recordings: list[tuple[float, Container]]  # each with the second at which it begins
 
 
 async def video_info(file: Any) -> VideoInfo:
@@ -45,31 +51,37 @@ async def video_info(file: Any) -> VideoInfo:
         `pixel_aspect` is a pixel's width over its height: a player shows a frame
         `W * pixel_aspect` wide, and `read_video` does not stretch it.
     """
-    times: dict[int, float] = {}  # by index, as packets are not in the order of showing
-    has_sound = False
     with Reader(await host.open_video(file)) as reader:
-        async for _, timeline in reader.recordings():
-            async for packet in timeline:
-                if packet.time is not None and packet.time < math.inf:
-                    times[packet.index], last = packet.time, timeline
-                    if packet.index == 0:
-                        setup, first = packet.setup, timeline.container
-                        check_limit("a frame", (*setup.size, 4), 1)
-            if timeline.damage and not timeline.is_trimmed:  # read_video stops where the edits do
-                reader.index = timeline.next_index
-                raise timeline.damage
-            has_sound |= timeline.container.has_sound
+        return (await survey(reader)).info
 
-    fps = _fps([times[index] for index in range(len(times))], last.container)
+
+async def survey(reader: Reader) -> Survey:
+    times: dict[int, float] = {}  # by index, as packets are not in the order of showing
+    recordings = []
+    async for _, timeline in reader.recordings():
+        recordings.append((timeline.end_time, timeline.container))
+        async for packet in timeline:
+            if packet.time is not None and packet.time < math.inf:
+                times[packet.index], last = packet.time, timeline
+                if packet.index == 0:
+                    setup, first = packet.setup, timeline.container
+                    check_limit("a frame", (*setup.size, 4), 1)
+        if timeline.damage and not timeline.is_trimmed:  # read_video stops where the edits do
+            reader.index = timeline.next_index
+            raise timeline.damage
+
+    in_order = [times[index] for index in range(len(times))]
+    fps = _fps(in_order, last.container)
     aspect = first.pixel_aspect or setup.pixel_aspect or 1.0
-    return VideoInfo(
+    info = VideoInfo(
         shape=(*first.orientation.size(*setup.size), 3),
         duration=round(last.stop_time(1 / fps if fps else 0.0), 9),
         count=len(times),
         fps=fps,
-        has_sound=has_sound,
+        has_sound=any(container.has_sound for _, container in recordings),
         pixel_aspect=1 / aspect if first.orientation.transpose else aspect,
     )
+    return Survey(info, in_order, recordings)
 
 
 def _fps(times: list[float], container: Container) -> float:

@@ -32,3 +32,10 @@ async def watch(video, canvas, count, draws):
 
 async def count_frames(file):
     return sum([frame.shape == (1080, 1920, 3) async for frame in pixlift.read_video(file)])
+
+
+async def rewrite(file):
+    async with pixlift.write_video(like=file) as video:
+        async for frame in pixlift.read_video(file):
+            await video.write(frame)
+    return frame.index + 1

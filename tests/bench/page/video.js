@@ -1,8 +1,9 @@
-// A video file, read by Python in a worker, and by a bare decoder.
+// A video file, read and rewritten by Python in a worker, by a bare decoder, and by Mediabunny.
 import { PythonWorker } from "./pixlift/client.js";
 
 const site = await (await fetch("pixlift/site.json")).json();
-const { Input, BlobSource, EncodedPacketSink, MP4 } = await import(`./pixlift/${site.video}`);
+const library = await import(`./pixlift/${site.video}`);
+const { Input, BlobSource, EncodedPacketSink, MP4 } = library;
 const python = await PythonWorker.start({ script: "app.py" });
 const file = await (await fetch("clip.mp4")).blob();
 
@@ -30,11 +31,31 @@ async function decode(bytes) {
   return copies.length;
 }
 
+/** To H.264, at the bit rate that write_video takes by default. */
+async function convert() {
+  const { Conversion, Output, Mp4OutputFormat, BufferTarget, Quality } = library;
+  let count = 0;
+  const process = (sample) => {
+    count++;
+    return sample;
+  };
+  const quality = new Quality({ bitrate: 8_694_400 });
+  const conversion = await Conversion.init({
+    input: new Input({ source: new BlobSource(file), formats: [MP4] }),
+    output: new Output({ format: new Mp4OutputFormat(), target: new BufferTarget() }),
+    video: { codec: "avc", quality, forceTranscode: true, process },
+  });
+  await conversion.execute();
+  return count;
+}
+
 const bytes = new Uint8Array(1920 * 1088 * 4);
 const readers = {
   bare: () => decode(),
   copied: () => decode(bytes),
   ours: () => python.call("count_frames", [file]),
+  converted: convert,
+  rewritten: () => python.call("rewrite", [file]),
 };
 
 globalThis.rates = async (frames) => {

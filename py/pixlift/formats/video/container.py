@@ -53,6 +53,7 @@ class Container(ABC):
     last_duration = 0.0  # the last frame's seconds once `runs` has ended, or 0 if it does not say
     # Where the names lie of the boxes that we read ourselves, and those that say nothing of video.
     needless_boxes: Sequence[int] = ()
+    needless_for_sound: Sequence[int] = ()  # the same, for the first sound track
 
     def __init__(self, read: Read, start: int, file_size: int) -> None:
         self._read, self.start, self._size = read, start, file_size
@@ -68,6 +69,10 @@ class Container(ABC):
 
         Demuxers pass over damage in silence, so we count what they should give.
         """
+
+    def sound_edits(self) -> tuple[Sequence[Edit], float]:
+        """Those of the first sound track, and how many of their ticks are in a second."""
+        return (Edit(),), 1
 
     async def next_recording(self) -> int | None:
         """Where another recording has been appended, once this one has been read."""

@@ -156,7 +156,7 @@ class Mp4(Container):
         movie_header, track_header = movie.content(b"mvhd"), track.content(b"tkhd")
         self._id = _after_dates(track_header)
         self.timescale = _after_dates(track.content(b"mdia", b"mdhd"))
-        ticks_per_unit = 1 / (_after_dates(movie_header) / self.timescale)
+        self._units = _after_dates(movie_header)  # in a second
         matrix = _matrix(track_header, _TRACK_MATRIX_AT) @ _matrix(movie_header, _MOVIE_MATRIX_AT)
         self.orientation = Orientation.of_matrix(matrix.ravel().tolist())
         tables = track.find(b"mdia", b"minf", b"stbl")[0]
@@ -173,16 +173,36 @@ class Mp4(Container):
             track_id, *defaults = struct.unpack_from(">4I", box.body, 4)
             if track_id == self._id:
                 self._defaults = dict(zip(self._defaults, defaults, strict=True))
-        if edits := _edits(track.content(b"edts", b"elst"), ticks_per_unit):
-            # A fragmented file's was written before its length was known, so it only moves times.
-            self.edits = [Edit(edits[0].delay, edits[0].first)] if self._is_fragmented else edits
+        self.edits = self._edits_of(track.content(b"edts", b"elst"), self.timescale)
 
-        needless = movie.find(b"udta") + movie.find(b"meta")
-        needless += track.find(b"edts") + track.find(b"udta")
-        needless += [box for entry in entries for box in entry.after(_ENTRY_BYTES).find(b"colr")]
-        if not self._is_fragmented:  # or one track's place in a fragment may depend on another's
-            needless += [other for other in tracks if other is not track]
-        self.needless_boxes = sorted(box.start + 4 for box in needless)
+        def needless(wanted: Box, *more: Box) -> list[int]:
+            boxes = [*movie.find(b"udta"), *movie.find(b"meta"), *more]
+            boxes += wanted.find(b"edts") + wanted.find(b"udta")
+            if (
+                not self._is_fragmented
+            ):  # or one track's place in a fragment may depend on another's
+                boxes += [other for other in tracks if other is not wanted]
+            return sorted(box.start + 4 for box in boxes)
+
+        colours = [box for entry in entries for box in entry.after(_ENTRY_BYTES).find(b"colr")]
+        self.needless_boxes = needless(track, *colours)
+        if self.has_sound:
+            sound = tracks[handlers.index(b"soun")]
+            self._sound_edits = sound.content(b"edts", b"elst")
+            self._sound_header = sound.content(b"mdia", b"mdhd")
+            self.needless_for_sound = needless(sound)
+
+    def _edits_of(self, table: bytes, timescale: float) -> list[Edit]:
+        edits = _edits(table, 1 / (self._units / timescale)) or [Edit()]
+        # A fragmented file's was written before its length was known, so it only moves times.
+        return [Edit(edits[0].delay, edits[0].first)] if self._is_fragmented else edits
+
+    def sound_edits(self) -> tuple[list[Edit], float]:
+        try:
+            timescale = _after_dates(self._sound_header)
+            return self._edits_of(self._sound_edits, timescale), timescale
+        except (struct.error, ZeroDivisionError):
+            raise DamageError("its sound track is unreadable") from None
 
     def _described(self, number: int) -> SampleDescription:
         """By its number from 1. Demuxers take the first for one that is not there."""

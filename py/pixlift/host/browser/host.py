@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from pixlift.core.annotations import Annotations
     from pixlift.host.engine import Settings, StartEngine
     from pixlift.host.image_file import ImageFile
-    from pixlift.host.video_file import VideoFile
+    from pixlift.host.video_file import VideoFile, VideoOutput
 
 
 class BrowserHost:
@@ -76,6 +76,11 @@ class BrowserHost:
         from pixlift.host.browser.video_files import BrowserVideo
 
         return await BrowserVideo.open(file)
+
+    async def create_video(self, path: str | PathLike[str] | None, format: str) -> VideoOutput:
+        from pixlift.host.browser.video_output import BrowserOutput
+
+        return await BrowserOutput.create(path, format)
 
     def annotate(
         self, canvas: Any, annotations: Annotations, paint: Callable[[Bytes], None]

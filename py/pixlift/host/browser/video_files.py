@@ -2,6 +2,7 @@
 
 import json
 from collections import deque
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
@@ -44,12 +45,23 @@ def _frame_format(text: str) -> _FrameFormat:
     return frame
 
 
-class _Track:
-    decoder_name = "this browser"
-    _decoder: Any = None
+def check_site(need: str) -> None:
+    if not site.url_of("video"):
+        raise RuntimeError(
+            f"{need}, which this site lacks. "
+            "Use `pixlift serve` or `pixlift build`, without --no-video"
+        )
 
-    def __init__(self, demuxer: Any, decoders: Any, orientation: Orientation) -> None:
-        self._demuxer, self._decoders, self._orientation = demuxer, decoders, orientation
+
+async def with_library(name: str) -> tuple[Any, Any]:
+    """Mediabunny, and a module of ours that uses it."""
+    library = await site.import_module(f"{site.url_of('video')}")
+    return library, await site.import_module(f"{site.url_of('worker')}{name}.js")
+
+
+class _Packets:
+    def __init__(self, demuxer: Any) -> None:
+        self._demuxer = demuxer
         self._packets: deque[Demuxed] = deque()
 
     async def demux(self) -> Demuxed | None:
@@ -62,11 +74,34 @@ class _Track:
                 self._packets.append(Demuxed(tick, is_key, packet.tobytes(), alpha.tobytes()))
         return self._packets.popleft() if self._packets else None
 
-    async def _ask(self, method: str) -> Any:
+    async def _ask(self, method: str, *arguments: Any) -> Any:
         try:
-            return await settled(self._demuxer, method)
+            return await settled(self._demuxer, method, *arguments)
         except JsException as error:
             raise DamageError(error.message) from None
+
+    def close(self) -> None:
+        self._demuxer.close()
+        self._demuxer = None
+
+
+class BrowserSound(_Packets):
+    coding: object = None
+
+    async def start(self, codecs: Sequence[str]) -> None:
+        self.track = await self._ask("useSound", to_js(list(codecs)))
+        if not self.track:
+            raise UnsupportedError("has sound that this browser can neither copy nor convert")
+        self.coding = self.track.coding
+
+
+class _Track(_Packets):
+    decoder_name = "this browser"
+    _decoder: Any = None
+
+    def __init__(self, demuxer: Any, decoders: Any, orientation: Orientation) -> None:
+        super().__init__(demuxer)
+        self._decoders, self._orientation = decoders, orientation
 
     async def start(self, setup: Setup, kind: Kind) -> None:
         require("VideoDecoder", "read_video, on a page from HTTPS or localhost,")
@@ -134,28 +169,35 @@ class _Track:
 
     def close(self) -> None:
         self._close_decoder()
-        self._demuxer.close()
+        super().close()
         # A generator that was left still refers to us, until the event loop has finalised it.
-        self._demuxer = self._decoders = self._decoder = self._step = None
+        self._decoders = self._decoder = self._step = None
 
 
 class BrowserVideo(OpenFile):
     @classmethod
     async def open(cls, file: Any) -> Self:
-        if not site.url_of("video"):
-            raise RuntimeError(
-                "reading a video file needs a demuxer, which this site lacks. "
-                "Use `pixlift serve` or `pixlift build`, without --no-video"
-            )
+        check_site("reading a video file needs a demuxer")
         return await cls.of("file", file, lambda size: None)  # it stays out of the heap
 
+    async def _demuxer(self, container: Container, needless_boxes: Sequence[int]) -> Any:
+        library, demuxers = await with_library("demuxer")
+        needless = to_js([float(at) for at in needless_boxes])
+        return demuxers.Demuxer.new(library, self.blob, float(container.start), needless)
+
     async def open_track(self, container: Container) -> _Track:
-        library = await site.import_module(f"{site.url_of('video')}")
-        demuxers = await site.import_module(f"{site.url_of('worker')}demuxer.js")
         decoders = await site.import_module(f"{site.url_of('worker')}decoder.js")
-        needless = to_js([float(at) for at in container.needless_boxes])
-        demuxer = demuxers.Demuxer.new(library, self.blob, float(container.start), needless)
+        demuxer = await self._demuxer(container, container.needless_boxes)
         return _Track(demuxer, decoders, container.orientation)
+
+    async def open_sound(self, container: Container, codecs: Sequence[str]) -> BrowserSound:
+        sound = BrowserSound(await self._demuxer(container, container.needless_for_sound))
+        try:
+            await sound.start(codecs)
+        except BaseException:
+            sound.close()
+            raise
+        return sound
 
     def close(self) -> None:
         self.blob = None  # which may be a whole download

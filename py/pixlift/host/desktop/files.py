@@ -28,7 +28,7 @@ def is_url(file: Any) -> bool:
 
 
 def absolute(place: str | os.PathLike[str]) -> str:
-    return str(place if is_url(place) or is_on_hub(place) else _path_of(place).absolute())
+    return str(place if is_url(place) or is_on_hub(place) else path_of(place).absolute())
 
 
 def open_file(argument: str, file: Any) -> tuple[str, BinaryIO]:
@@ -40,7 +40,7 @@ def open_file(argument: str, file: Any) -> tuple[str, BinaryIO]:
         raise TypeError(f"{argument} is {type_name(file)}; expected bytes, a path or a URL")
     name = os.fspath(file)[:_SHOWN_LENGTH]
     if not is_url(file):
-        return name, _path_of(file).open("rb")
+        return name, path_of(file).open("rb")
     with _response(str(file), "GET") as response:
         return name, io.BytesIO(response.read())
 
@@ -48,7 +48,7 @@ def open_file(argument: str, file: Any) -> tuple[str, BinaryIO]:
 def exists(file: str | os.PathLike[str]) -> bool:
     """An HTML page at a URL does not count."""
     if not is_url(file):
-        return _path_of(file).is_file()
+        return path_of(file).is_file()
     try:
         with _response(str(file), "HEAD") as response:
             return bool(response.headers.get_content_type() != "text/html")
@@ -56,7 +56,7 @@ def exists(file: str | os.PathLike[str]) -> bool:
         return False
 
 
-def _path_of(file: str | os.PathLike[str]) -> Path:
+def path_of(file: str | os.PathLike[str]) -> Path:
     return base / file if isinstance(file, str) else Path(file)
 
 

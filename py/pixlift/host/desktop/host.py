@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 from pixlift.core import Source, Strips, type_name
 from pixlift.host.desktop import canvas, engine, files, fonts, image_files, video_files
 from pixlift.host.desktop.model_reader import DesktopReader
+from pixlift.host.desktop.video_output import DesktopOutput
 from pixlift.host.interface import Content, Report, T
 
 
@@ -42,6 +43,9 @@ class DesktopHost:
 
     async def open_video(self, file: Any) -> video_files.DesktopVideo:
         return video_files.DesktopVideo(file)
+
+    async def create_video(self, path: Any, format: str) -> DesktopOutput:
+        return DesktopOutput(path, format)
 
     def image_data(self, strips: Strips, size: tuple[int, int]) -> NoReturn:
         raise RuntimeError(

@@ -4,6 +4,7 @@ import asyncio
 import io
 import re
 from collections import deque
+from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -31,7 +32,8 @@ _PLANAR = re.compile(r"(?:yuv[aj]?(420|422|444)p|gray)(?:(\d+)le)?")
 _SHIFTS = {"420": (1, 1), "422": (0, 1), "444": (0, 0), None: (1, 1)}
 _LIMIT = {"max_pixels": str(MOST_BYTES // 4)}
 # Packets and times as the file stores them.
-_AS_STORED = {"ignore_editlist": "1", "fflags": "+noparse+nofillin"}
+_UNEDITED = {"ignore_editlist": "1"}
+_AS_STORED = _UNEDITED | {"fflags": "+noparse+nofillin"}
 _ALPHA_ID = (1).to_bytes(8)
 
 
@@ -71,21 +73,63 @@ def _planes(frame: Any) -> Planes | None:
     return Planes(luma, chroma, others[2] if others[2:] else None, _SHIFTS[planar[1]], bits)
 
 
+def _open(av: Any, file: BinaryIO, container: Container, options: dict[str, str]) -> Any:
+    tail, demuxer = _Tail(file, container.start), container.demuxer
+    try:
+        return av.open(tail, "r", demuxer, options=options | _LIMIT, metadata_errors="replace")
+    except av.FFmpegError as error:
+        raise DamageError(error.strerror) from None
+
+
+class DesktopSound:
+    _packets: Iterator[Any]
+    stream: Any
+    coding: object
+
+    def __init__(
+        self, av: Any, file: BinaryIO, container: Container, codecs: Sequence[str]
+    ) -> None:
+        self._av, self._input = av, _open(av, file, container, _UNEDITED)
+        self.stream = stored = next(iter(self._input.streams.audio), None)
+        if stored is None or stored.codec_context is None:
+            self.close()
+            raise UnsupportedError("has sound that PyAV can neither copy nor convert")
+        self._packets = (packet for packet in self._input.demux(stored) if packet.size)
+        if stored.codec.canonical_name not in codecs:
+            # A stream describes its packets to a muxer only once it has begun to write.
+            self._nowhere = av.open(io.BytesIO(), "w", "null")
+            encoder = "aac" if "aac" in codecs else "libopus"
+            layout = "mono" if stored.channels == 1 else "stereo"
+            self.stream = self._nowhere.add_stream(encoder, 48_000, layout=layout)
+            self._nowhere.start_encoding()
+            self._packets = self._converted(stored)
+        coder = self.stream.codec_context
+        self.coding = coder.name, coder.sample_rate, coder.channels, coder.extradata
+
+    def _converted(self, stored: Any) -> Iterator[Any]:
+        for frame in self._input.decode(stored):
+            yield from self.stream.encode(frame)
+        yield from self.stream.encode()
+
+    async def demux(self) -> Demuxed | None:
+        try:
+            packet = next((each for each in self._packets if each.pts is not None), None)
+        except self._av.FFmpegError as error:
+            raise DamageError(error.strerror) from None
+        if packet is None:
+            return None
+        return Demuxed(round(packet.pts * packet.time_base * 10**6), True, bytes(packet), b"")
+
+    def close(self) -> None:
+        self._input.close()
+
+
 class _Track:
     decoder_name = "PyAV"
 
     def __init__(self, av: Any, file: BinaryIO, container: Container) -> None:
         self._av, self._orientation = av, container.orientation
-        try:
-            self._input = av.open(
-                _Tail(file, container.start),
-                "r",
-                container.demuxer,
-                options=_AS_STORED | _LIMIT,
-                metadata_errors="replace",
-            )
-        except av.FFmpegError as error:
-            raise DamageError(error.strerror) from None
+        self._input = _open(av, file, container, _AS_STORED)
         cover = av.stream.Disposition.attached_pic
         self._stream = next(
             (s for s in self._input.streams.video if not s.disposition & cover), None
@@ -184,6 +228,9 @@ class DesktopVideo:
 
     async def open_track(self, container: Container) -> _Track:
         return _Track(self._av, self._file, container)
+
+    async def open_sound(self, container: Container, codecs: Sequence[str]) -> DesktopSound:
+        return DesktopSound(self._av, self._file, container, codecs)
 
     def close(self) -> None:
         self._file.close()
