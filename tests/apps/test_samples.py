@@ -25,7 +25,7 @@ from tests.apps.pages import (
     wait_for_text,
 )
 from tests.desktop.users_tests import apps_forgotten, plain_pytest
-from tests.harness import arithmetic
+from tests.harness import arithmetic, written_videos
 from tests.harness.clip_maker import encode
 from tests.harness.drivers import run_js
 from tests.harness.manual import SAMPLES
@@ -144,6 +144,15 @@ def a_video_file(driver):
     times, greys = python_array(driver, "list(brightness.items())").T
     np.testing.assert_allclose(times, [0, 0.2, 0.4, 0.6])
     np.testing.assert_allclose(greys, CLIP_GREYS[::5], atol=3)
+
+
+@checks("video.md", "write_video")
+def a_written_video(driver):
+    content = run_js(
+        driver, "return [...new Uint8Array(await globals.get('result').arrayBuffer())]"
+    )
+    times = np.arange(len(CLIP_GREYS)) * 0.04
+    written_videos.check(bytes(content), "H.264", times, areas=[(np.s_[:], CLIP_GREYS)])
 
 
 @checks("results.md", "annotate")
