@@ -90,6 +90,12 @@ def test_boxes_that_overlap_or_overhang_leave_no_detail_in_any_order():
             assert abs(result[top:bottom, left:right] - 127.5).max() < 6
 
 
+def test_a_face_is_hidden_in_the_same_way_wherever_it_lies():
+    image, place = noise((70, 90, 3)) // 4 + face(70, 90, 1) // 2, np.s_[14:56, 22:78]
+    moved = redacted(image[place], [[8, 6, 48, 36]])  # its ellipse just fits
+    assert_same(redacted(image, [[30, 20, 70, 50]])[place], moved)
+
+
 def test_no_boxes_or_boxes_without_area_change_nothing():
     for boxes in ([], Detections([]), [[0, 0, 0, 0], [-1, -1, -1, -1], [3, 3, 3, 30]]):
         assert_same(redacted(WHITE, boxes, style="fill"), WHITE)

@@ -59,15 +59,14 @@ def _render(edit: Redact, rgb: Bytes) -> None:
         cover = _cover(part, max(right - left, bottom - top), edit.style)
         if edit.shape == "box":
             part[:] = cover
-            continue
-        for row, (start, stop) in enumerate(_chords(box, y, len(part), x)):
-            part[row, start:stop] = cover[row, start:stop]
+        else:
+            _paste_ellipse(rgb, cover, box, x, y)
 
 
 def _cover(part: Bytes, longer_side: int, style: str) -> Bytes:
     size = part.shape[:2]
     if style == "fill":
-        return np.broadcast_to(np.zeros(part.shape[1:], np.uint8), part.shape)
+        return np.zeros(part.shape, np.uint8)
     cell = max(longer_side / _CELLS, _LEAST_CELL)
     cells = resize(part, [max(round(side / cell), 1) for side in size], "box")
     mean = cells.mean(axis=(0, 1))
@@ -75,10 +74,14 @@ def _cover(part: Bytes, longer_side: int, style: str) -> Bytes:
     return resize(cells, size, "bicubic" if style == "blur" else "nearest")
 
 
-def _chords(box: Edges, y: int, rows: int, x: int) -> list[list[int]]:
-    """Where the ellipse starts and stops in so many rows from `y` on, in columns from `x`."""
+def _paste_ellipse(rgb: Bytes, cover: Bytes, box: Edges, x: int, y: int) -> None:
+    """What lies in the box's ellipse, of a cover whose corner goes at `x`, `y`."""
     left, top, right, bottom = box
-    heights = (2 * (np.arange(rows) + y + 0.5) - top - bottom) / (bottom - top)  # 1 at its edge
+    rows, width = np.arange(len(cover))[:, None], cover.shape[1]
+    heights = (2 * (rows + y + 0.5) - top - bottom) / (bottom - top)  # 1 at the box's edge
     reach = np.sqrt(np.maximum(2 - heights**2, 0)) * (right - left) / 2
-    ends = (left + right) / 2 - x + reach[:, None] * [-1, 1]
-    return list(np.rint(ends).clip(0, _FARTHEST).astype(np.int32).tolist())
+    chords = np.rint((left + right) / 2 - x + reach * [-1, 1]).clip(0, width).astype(np.int32)
+    spans = 3 * np.hstack([chords + (rows + y) * rgb.shape[1] + x, chords + rows * width])
+    target, source = rgb.data.cast("B"), cover.ravel().data  # these slice faster than arrays
+    for start, stop, cover_start, cover_stop in spans.tolist():
+        target[start:stop] = source[cover_start:cover_stop]
