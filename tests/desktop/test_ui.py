@@ -7,10 +7,12 @@ from typing import Annotated, Literal, Optional
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import pixlift
 from pixlift import ui
 from pixlift.ui.pages import Page, declared
+from pixlift.ui.views import View
 
 Share = Annotated[float, ui.Slider(0, 1)]
 
@@ -142,3 +144,51 @@ def test_a_page_has_its_functions_name_and_docstring():
     assert described["paragraphs"] == ["One line, wrapped.", "Another."]
     assert described["examples"] == ["my%20cat%20%231.jpg", "https://example.com/a%20b.jpg"]
     assert page.call([None, 5], "the frame") == ("the frame", 5)
+
+
+def view_of(result):
+    asyncio.run((view := View("find")).add(result))
+    return view
+
+
+def test_the_first_picture_is_the_main_one_and_an_array_keeps_its_alpha():
+    frame, rgba = pixlift.Frame(np.zeros((2, 2))), np.uint8([[[1, 2, 3, 4]]])
+    view = view_of((None, np.float32(0.1), (frame, rgba)))
+    assert view.picture is frame
+    text, picture = view.parts
+    assert (text["text"], picture["picture"].tolist()) == ("0.1", rgba.tolist())
+
+
+def test_a_table_has_every_key_and_says_how_many_rows_it_left_out():
+    rows = [{"a": 1 / 3}, {"b": np.int32([[1, 2], [3, 4]])}, *[{"a": None}] * 1500]
+    (table,) = view_of(rows).parts
+    assert table["columns"] == ["a", "b"]
+    assert table["rows"][:3] == [["0.333333", ""], ["", "(1, 2), (3, 4)"], ["", ""]]
+    assert (len(table["rows"]), table["count"]) == (1000, 1502)
+
+
+def test_a_gallery_sends_small_pictures(tmp_path):
+    Image.new("RGB", (100, 800), "red").save(path := tmp_path / "tall.png")
+    images = [path, pixlift.Frame(np.ones((480, 640))), np.ones((5, 7), bool)]
+    (gallery,) = view_of(ui.Gallery(images, [0.5, "b", 3])).parts
+    assert [one.shape[:2] for one in gallery["images"]] == [(320, 40), (240, 320), (5, 7)]
+    assert gallery["images"][0][0, 0].tolist() == [255, 0, 0, 255]
+    assert gallery["captions"] == ["0.5", "b", "3"]
+
+
+@pytest.mark.parametrize(
+    ("result", "words"),
+    [
+        (("fine", {1}), "it is of type set"),
+        (["cat"], "a list with an item of type str"),
+        (np.zeros(384), r"shape \(384,\)"),
+        (np.zeros((3, 32, 32)), r"shape \(3, 32, 32\)"),
+        (np.full((4, 4), 200.0), "cast it to uint8"),
+        (pixlift.Mask([[1]]), r"frame.annotate\(mask\)"),
+        ({"photo": pixlift.Frame([[1]])}, "a cell of its table is of type Frame"),
+        (ui.Gallery([5]), "an image of its Gallery is of type int"),
+    ],
+)
+def test_a_result_that_cannot_be_shown_is_named(result, words):
+    with pytest.raises(TypeError, match=f"the result of find: .*{words}"):
+        view_of(result)

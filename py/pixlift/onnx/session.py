@@ -5,6 +5,7 @@ import copy
 import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
+from weakref import WeakSet
 
 import numpy as np
 
@@ -31,6 +32,9 @@ _OUR_OPTIONS = {
     "preferredOutputLocation": "outputs are ndarrays",
 }
 
+# So that a generated page can say where its models run.
+open_sessions: WeakSet["Session"] = WeakSet()
+
 
 class Session:
     """A loaded model. Make one with `await Session.load(...)`.
@@ -53,6 +57,7 @@ class Session:
             {name: description.tensors.get(name, told) for name, told in tensors.items()}
             for tensors in (engine.inputs, engine.outputs)
         )
+        open_sessions.add(self)
 
     @classmethod
     async def load(
@@ -109,6 +114,7 @@ class Session:
 
     async def close(self) -> None:
         """Free the model, once the runs that were asked for end. A second call does nothing."""
+        open_sessions.discard(self)
         if self._closing is None:
             self._closing = asyncio.ensure_future(self._engine.close())
         await asyncio.shield(self._closing)
@@ -167,6 +173,8 @@ async def load_copies(
     copies = [copy.copy(session) for _ in started]
     for one, engine in zip(copies, started, strict=True):
         one._engine, one._closing = engine, None
+        one.threads = engine.threads
+    open_sessions.update(copies)
     return copies
 
 

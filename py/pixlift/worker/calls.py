@@ -9,6 +9,7 @@ import types
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
 from functools import partial
+from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ from typing import Any
 from pixlift.host.messages import received, set_page_url
 from pixlift.worker.failures import describe
 from pixlift.worker.values import decode, encode
+
+_OF_A_PAGE = "ui:"  # begins the name of what a generated page calls
 
 _script = types.ModuleType("script")
 _tasks: dict[int, asyncio.Task[None]] = {}
@@ -79,6 +82,8 @@ def call(
     """
 
     def function() -> Any:
+        if name.startswith(_OF_A_PAGE):
+            return getattr(import_module("pixlift.ui.calls"), name.removeprefix(_OF_A_PAGE))
         found = getattr(_script, name, None)
         if not callable(found):
             defined = [

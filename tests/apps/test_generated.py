@@ -1,0 +1,384 @@
+"""The page that pixlift.ui generates, used as a visitor does. Most tests share one start of Python."""
+
+import base64
+import io
+import re
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.support.select import Select
+
+from tests.apps.pages import (
+    KEEP_STREAMS,
+    REFUSE_CAMERA,
+    Host,
+    drop,
+    picture_on,
+    unplug_camera,
+    wait_for_canvas,
+    wait_for_new_pictures,
+)
+from tests.harness.drivers import run_js
+from tests.harness.manual import SAMPLES
+from tests.harness.model_folders import folder_files, write_folder
+from tests.harness.samples import noise
+from tests.harness.sites import build_site, hosting, wait_for
+
+EXAMPLE, *FURTHER = [s.code for s in SAMPLES if (s.page, s.language) == ("pages.md", "python")]
+MARKUP = "<img src=x id=injected>"
+PHOTO = noise((30, 40, 3))
+GREYS = range(60, 180, 10)  # a frame for each, 40 ms apart
+SHOWN = "section:not([hidden])"
+# It keeps the blob of each URL that has not been revoked.
+KEEP_BLOBS = """const { createObjectURL, revokeObjectURL } = URL;
+window.blobs = new Map();
+URL.createObjectURL = (blob) => ((url) => blobs.set(url, blob) && url)(createObjectURL(blob));
+URL.revokeObjectURL = (url) => (blobs.delete(url), revokeObjectURL(url));
+window.problems = [];
+for (const type of ["error", "unhandledrejection", "securitypolicyviolation"]) {
+  addEventListener(type, (event) => problems.push(String(event.reason ?? event.message ?? event.blockedURI)));
+}"""
+
+
+def png(pixels, **options):
+    Image.fromarray(np.uint8(pixels)).save(saved := io.BytesIO(), "png", **options)
+    return saved.getvalue()
+
+
+def clip_with_sound():
+    with av.open(saved := io.BytesIO(), "w", "mp4") as file:
+        video = file.add_stream("libx264", rate=25, width=320, height=240)
+        sound = file.add_stream("aac", rate=48_000, layout="mono")
+        for grey in GREYS:
+            pixels = np.full((240, 320, 3), grey, np.uint8)
+            file.mux(video.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+        tone = np.float32(np.sin(np.arange(1920 * len(GREYS))[None] / 20) / 2)
+        samples = av.AudioFrame.from_ndarray(tone, "fltp", "mono")
+        samples.rate, samples.pts = 48_000, 0
+        file.mux([*video.encode(), *sound.encode(samples), *sound.encode()])
+    return saved.getvalue()
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    app = tmp_path_factory.mktemp("generated") / "app"
+    tabs = "\n".join([Path(__file__).with_name("generated_app.py").read_text(), *FURTHER])
+    write_folder(app, {"app.py": EXAMPLE.encode(), "tabs/app.py": tabs.encode()})
+    write_folder(app / "tabs", {"my photo.png": png(PHOTO), "style.css": b"h1 { color: red }"})
+    write_folder(app / "detr", folder_files("DETR"))
+    with hosting(build_site(app, app.with_name("site"))) as hosted:
+        hosted.folder = app.with_name("site")
+        yield hosted
+
+
+class Visitor:
+    def __init__(self, driver, url):
+        self.driver = driver
+        driver.get(url)
+        self.js(f"{KEEP_STREAMS}\n{KEEP_BLOBS}")
+        wait_for(driver, "!document.getElementById('loading')")
+
+    def js(self, body, *arguments):
+        return run_js(self.driver, body, *arguments)
+
+    def find(self, selector):
+        return self.driver.find_element("css selector", f"{SHOWN} {selector}")
+
+    def texts(self, selector):
+        body = "return [...document.querySelectorAll(args[0])].map((one) => one.textContent)"
+        return self.js(body, f"{SHOWN} {selector}")
+
+    def sees(self, selector, pattern):
+        texts = f"[...document.querySelectorAll('{SHOWN} {selector}')].map((one) => one.innerText)"
+        return wait_for(self.driver, f"{texts}.find((text) => /{pattern}/.test(text))")
+
+    def control(self, label):
+        labels = f"[...document.querySelectorAll('{SHOWN} label')]"
+        return self.js(f"return {labels}.find((l) => l.innerText === args[0]).control", label)
+
+    def type(self, label, text):
+        self.js("args[0].focus(); args[0].select()", field := self.control(label))
+        field.send_keys(text or Keys.BACKSPACE)
+
+    def press(self, text):
+        found = f"[...document.querySelectorAll('header button, {SHOWN} button')]"
+        wait_for(self.driver, f"{found}.find((one) => one.innerText === {text!r})").click()
+
+    def saved(self, selector):
+        """The name and the bytes that a link would save."""
+        link = f"document.querySelector('{SHOWN} {selector} a[download]')"
+        name = wait_for(self.driver, f"{link}?.download")
+        data = self.js(
+            f"return new Uint8Array(await blobs.get({link}.href).arrayBuffer()).toBase64()"
+        )
+        return name, base64.b64decode(data)
+
+    def check_tidy(self):
+        assert self.js("return problems") == []
+        assert self.js("return document.getElementById('injected')") is None
+        unused = "[...blobs.keys()].filter((url) => !document.body.innerHTML.includes(url))"
+        assert self.js(f"return {unused}") == []
+
+
+@pytest.fixture(scope="module")
+def tabs(driver, server):
+    return Visitor(driver, f"{server.site_url}tabs/")
+
+
+@pytest.fixture
+def visitor(tabs):
+    yield tabs
+    tabs.check_tidy()
+
+
+def frames_of(content):
+    with av.open(io.BytesIO(content)) as file:
+        return [(f.time, f.to_ndarray(format="rgb24")) for f in file.decode(video=0)]
+
+
+@pytest.mark.one_browser
+def test_a_photo_is_offered_dropped_or_pasted_and_failures_say_what_to_do(visitor, driver):
+    visitor.sees(".text", r"\(30, 40, 3\) None index None")
+    wait_for_canvas(driver, f"{SHOWN} .photo", PHOTO, 0)
+    assert visitor.texts(".about p") == [f"{MARKUP} stays text."]
+    assert (
+        visitor.js("return getComputedStyle(document.querySelector('h1')).color")
+        == "rgb(255, 0, 0)"
+    )
+
+    drop(driver, MARKUP, b"no picture")
+    assert f"cannot decode {MARKUP}" in visitor.sees(".error", "Choose a photo, or an MP4")
+    assert visitor.texts(".text") == []
+    visitor.press("lost.png")
+    assert "404" in visitor.sees(".error", "Check your connection")
+
+    (turned := Image.Exif())[0x0112] = 6
+    visitor.js(
+        """const clipboardData = new DataTransfer();
+        clipboardData.items.add(new File([new Uint8Array(args[0])], "pasted.png"));
+        dispatchEvent(Object.assign(new Event("paste"), { clipboardData }));""",
+        list(png(PHOTO, exif=turned)),
+    )
+    wait_for_canvas(driver, f"{SHOWN} .photo", np.rot90(PHOTO, -1), 0)
+    assert not visitor.find(".error").is_displayed()
+
+    visitor.type("Level", "13")
+    traceback = visitor.sees(".error pre", "ZeroDivisionError")
+    assert re.findall(r'File "(.*?)"', traceback) == ["app.py"]
+    assert "return 1 / 0" in traceback
+    visitor.type("Level", "255")
+    wait_for_canvas(driver, f"{SHOWN} .picture", np.full((40, 30, 3), 255), 0)
+    visitor.js("HTMLAnchorElement.prototype.click = function () { window.link = this; }")
+    visitor.press("Save picture")
+    assert wait_for(driver, "window.link?.download") == "pasted-photo.png"
+    size = (
+        "const { width } = await createImageBitmap(blobs.get(link.href)); blobs.delete(link.href)"
+    )
+    assert visitor.js(f"{size}; return width") == 30
+    visitor.type("Level", "")
+
+
+@pytest.mark.one_browser
+def test_a_click_is_in_the_pictures_pixels_and_can_be_made_by_keys(visitor, driver):
+    visitor.press("my photo.png")
+    visitor.sees(".text", r"\(30, 40, 3\) None")
+    frame = visitor.find(".frame")
+    visitor.js("scrollTo(0, 0)")
+    scale = frame.size["width"] / 40
+    assert scale > 5
+    offset = round((10.5 - 20) * scale), round((22.5 - 15) * scale)
+    ActionChains(driver, duration=0).move_to_element_with_offset(frame, *offset).click().perform()
+    visitor.sees(".text", r"\(10, 22\)")
+    frame.send_keys(Keys.RIGHT, *[Keys.DOWN] * 10)
+    visitor.sees(".text", r"\(11, 29\)")
+    drop(driver, "other.png", png(PHOTO[:9]))
+    visitor.sees(".text", r"\(9, 40, 3\) None")
+
+
+@pytest.mark.one_browser
+def test_the_camera_takes_new_values_outlives_an_error_and_says_why_it_stopped(visitor, driver):
+    visitor.press("Use the camera")
+    visitor.sees(".text", r"index \d\d")
+    assert visitor.find(".frame video").is_displayed()
+    visitor.type("Level", "13")
+    visitor.sees(".error", "ZeroDivisionError")
+    visitor.type("Level", "255")
+    wait_for_canvas(driver, f"{SHOWN} .picture", np.full((720, 1280, 1), 255), 0)
+    visitor.type("Level", "")
+    unplug_camera(driver)
+    visitor.sees(".error", "Check that no other app is using it")
+
+    visitor.press("Use the camera")
+    visitor.sees(".state", "frames a second")
+    visitor.press("Slow")
+    assert not visitor.js("return streams.some((stream) => stream.active)")
+    visitor.press("Photo")
+    visitor.js(REFUSE_CAMERA)
+    visitor.press("Use the camera")
+    visitor.sees(".error", "Allow it for this site")
+
+
+@pytest.mark.one_browser
+def test_each_control_gives_its_type_and_each_result_is_shown_as_text(visitor, driver):
+    visitor.press("Photo")
+    driver.switch_to.active_element.send_keys(Keys.RIGHT)
+    assert (
+        visitor.sees(".text", "right")
+        == f"(0.125, 2, False, '{MARKUP}', 'right', <Channel.GREEN: 1>)"
+    )
+    assert driver.current_url.endswith("#controls")
+    assert visitor.texts(".bars span") == [MARKUP, "75.0%", "dog", "25.0%"]
+    cells = ["label", "score", "box", MARKUP, "0.50", "1, 2, 30, 40", MARKUP, "0.5"]
+    assert visitor.texts(":is(th, td)") == cells
+
+    visitor.type("Count", "1.5")
+    visitor.sees(".state", "Count needs a whole number")
+    visitor.type("Count", "7")
+    visitor.control("Share").send_keys(Keys.END)
+    visitor.control("Loud").click()
+    visitor.type("Word", "é")
+    Select(visitor.control("Side")).select_by_visible_text("left")
+    Select(visitor.control("Channel")).select_by_visible_text("Red")
+    assert visitor.sees(".text", "RED") == "(1.0, 7, True, 'é', 'left', <Channel.RED: 0>)"
+    assert visitor.saved(".results") == (f"{MARKUP}.txt", "é".encode())
+
+
+@pytest.mark.one_browser
+def test_a_plain_slow_function_skips_the_values_in_between(visitor):
+    visitor.press("Slow")
+    visitor.sees(".text", "value 0 ")
+    seconds = visitor.js(
+        """const start = performance.now();
+        for (let value = 1; value <= 60; value++) {
+          Object.assign(args[0], { value }).dispatchEvent(new Event("input"));
+          await new Promise((resolve) => setTimeout(resolve, 15));
+        }
+        return (performance.now() - start) / 1000;""",
+        visitor.control("Value"),
+    )
+    # The first run, those that fit into the drag, and the last.
+    assert int(visitor.sees(".text", "value 60 ").split()[3]) <= 3 + seconds / 0.4
+
+
+@pytest.mark.one_browser
+def test_a_generators_items_replace_one_another_until_it_is_cancelled(visitor):
+    visitor.press("Endless")
+    visitor.sees(".state", r"\d+ of 10000, about .* left")
+    assert visitor.texts(".text") == ["second, closed 0 times"]
+    assert visitor.texts("[role=status]") in ([""], ["Running"])
+    visitor.press("Cancel")
+    visitor.press("Run again")
+    visitor.sees(".text", "closed 1 times")
+    visitor.press("Cancel")
+
+
+@pytest.mark.one_browser
+def test_a_video_file_has_a_preview_and_cancel_keeps_the_one_from_before(visitor, driver):
+    visitor.press("Slow video")
+    drop(driver, "clip.mp4", clip_with_sound())
+    visitor.sees(".state", r"Frame \d+ of 12, [\d.]+ frames a second, about \d+ s left")
+    assert np.ptp(preview := picture_on(driver, f"{SHOWN} .picture")) < 3
+    assert 255 - GREYS[-1] - 3 < preview.mean() < 255 - GREYS[0] + 3
+    visitor.type("Seconds", "0")
+    _, content = visitor.saved(".stage")
+    means = [pixels.mean() for _, pixels in frames_of(content)]
+    np.testing.assert_allclose(means, np.subtract(255, GREYS), atol=4)
+    assert visitor.texts(".text") == ["frame 11"]
+    visitor.type("Seconds", "1")
+    visitor.sees(".state", "Frame 1 of")
+    visitor.press("Cancel")
+    assert visitor.saved(".stage")[1] == content
+
+
+@pytest.mark.one_browser
+def test_the_guides_gallery_and_time_lapse(visitor, driver, tmp_path):
+    visitor.press("Darkest first")
+    visitor.sees(".state", "Choose photos to begin")
+    for name, pixels in (("light.png", PHOTO // 2 + 128), ("dark.png", PHOTO // 2)):
+        (tmp_path / name).write_bytes(png(pixels))
+    visitor.control("Choose photos").send_keys(f"{tmp_path}/light.png\n{tmp_path}/dark.png")
+    visitor.press("light.png")
+    assert visitor.texts(".gallery span") == ["dark.png", "light.png"]
+    wait_for(driver, "document.querySelector('.gallery img').naturalWidth === 40")
+    wait_for_canvas(driver, f"{SHOWN} .further canvas", PHOTO // 2 + 128, 0)
+
+    visitor.press("Time lapse")
+    drop(driver, "clip.mp4", clip_with_sound())
+    means = [pixels.mean() for _, pixels in frames_of(visitor.saved(".stage")[1])]
+    np.testing.assert_allclose(means, GREYS[::4], atol=4)
+
+
+@pytest.mark.one_browser
+def test_every_tab_fits_a_phone_and_the_source_is_offered(visitor, driver):
+    assert not visitor.js("return document.querySelector('details').open")
+    driver.find_element("css selector", "summary").click()
+    wait_for(driver, "document.querySelector('.source pre').innerText.includes('def time_lapse')")
+    driver.set_window_size(500, 900)  # the least that a window can be
+    visitor.js("document.body.style.width = '360px'")
+    for tab in driver.find_elements("css selector", "[role=tab]"):
+        tab.click()
+        assert visitor.js("return document.body.scrollWidth") == 360, tab.text
+    driver.set_window_size(1280, 900)
+
+
+# The tests from here on leave the page that those above share.
+
+
+@pytest.mark.one_browser
+def test_a_start_that_fails_says_why(driver, server, monkeypatch, tmp_path):
+    def error():
+        return wait_for(driver, "document.querySelector('.error')?.innerText")
+
+    host = Host(server, monkeypatch, tmp_path)
+    host.lose("detr/onnx/model.onnx")
+    driver.get(host.url)
+    assert 'model = await pixlift.pipeline("detr")' in error()
+    assert "Check your connection" in error()
+    driver.get((server.folder / "index.html").as_uri())
+    wait_for(driver, "document.body.innerText.includes('needs a web server')")
+
+
+def test_the_example_runs_on_a_photo_the_camera_and_a_video_file(driver, server):
+    def has_box(pixels, grey):
+        """The stand-in's likeliest object has its lower edge at these fractions of any picture."""
+        height, width = pixels.shape[:2]
+        edge = pixels[round(0.6 * height), round(0.2 * width) : round(0.4 * width)]
+        return (abs(edge - float(grey)).max(axis=1) > 25).all()
+
+    visitor = Visitor(driver, server.site_url)
+    assert driver.title == "Find objects"
+    visitor.sees(".models", r"Model on the CPU \(wasm\), 1 thread")
+    drop(driver, "grey.png", png(grey := np.full((240, 320, 3), 128)))
+    assert has_box(picture_on(driver, ".picture"), 128)
+    visitor.control("Threshold").send_keys(Keys.END)
+    wait_for_canvas(driver, ".picture", grey, 0)
+    visitor.control("Threshold").send_keys(*[Keys.LEFT] * 30)
+
+    visitor.press("Use the camera")
+    visitor.sees(".state", "frames a second")
+    visitor.press("Switch camera")
+    wait_for(driver, "streams.length === 2 && streams[1].active && !streams[0].active")
+    visitor.sees(".state", "frames a second")
+    visitor.press("Record")
+    wait_for_new_pictures(driver, ".picture")
+    visitor.press("Stop the camera")
+    times = [time for time, _ in frames_of(visitor.saved(".recorded")[1])]
+    assert times[0] == 0 < times[1]
+    assert not visitor.js("return streams.some((stream) => stream.active)")
+
+    drop(driver, "my clip.mp4", clip_with_sound())
+    name, content = visitor.saved(".stage")
+    assert name == "my clip-find_objects.mp4"
+    for number, ((time, pixels), level) in enumerate(zip(frames_of(content), GREYS, strict=True)):
+        assert time == pytest.approx(number / 25, abs=0.002)
+        assert has_box(pixels, level)
+        assert np.median(pixels) == pytest.approx(level, abs=4)
+    with av.open(io.BytesIO(content)) as file:
+        assert max(part.to_ndarray().max() for part in file.decode(audio=0)) > 0.4
+    wait_for(driver, "document.querySelector('.player video').videoWidth === 320")
+    visitor.check_tidy()
+    driver.get("about:blank")
