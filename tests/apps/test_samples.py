@@ -314,6 +314,7 @@ SNIPPETS = [
     s
     for s in sorted(SAMPLES, key=lambda s: s.language)  # so that those in Python run together
     if s.language not in ("sh", "gitignore", "text")
+    and s.page != "pages.md"  # test_generated.py uses its samples as a visitor does
     and not any(s in group for group in (*APPS, TESTS))
 ]
 
