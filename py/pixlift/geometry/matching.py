@@ -23,15 +23,18 @@ class Boxes(NamedTuple):
 
 
 class _Near(NamedTuple):
-    rows: Array  # some expected boxes
-    counts: Array  # how many found boxes may be near each
-    columns: Array  # those, for one row after another
+    """Pairs of an expected box, the row, and a found one, the column."""
+
+    rows: Array
+    columns: Array
+    row_count: int  # how many expected boxes were searched
 
 
 def match(expected: Boxes, margins: Array, found: Boxes) -> Array:
     """For each found box, the index of its expected one, or -1. The best pairs are made first.
 
-    Both boxes of a pair are first widened on each side by the expected one's margin.
+    Both boxes of a pair are first widened on each side by the expected one's margin. Their
+    centres must lie no further apart than that one is then wide, and tall.
     """
     owners, taken = [-1] * len(found.classes), set()
     if owners and len(margins):
@@ -51,19 +54,20 @@ def match(expected: Boxes, margins: Array, found: Boxes) -> Array:
 
 
 def _nearby(regions: Array, rows: Array, points: Array, columns: Array) -> Iterator[_Near]:
-    """The points in each region, with some above and below it, a few thousand at a time.
+    """The points in each region, a few thousand at a time.
 
     `rows` chooses among the regions, and `columns` among the points, in order of x.
     """
-    own, across = regions.take(rows, 1), points[0].take(columns)
+    own, (across, down) = regions.take(rows, 1), points.take(columns, 1)
     starts, ends = across.searchsorted(own[0]), across.searchsorted(own[2], "right")
     counts = ends - starts
     totals = counts.cumsum()
     if totals[-1] <= _PAIRS_AT_ONCE or len(rows) == 1:
         places = np.arange(totals[-1]) + (ends - totals).repeat(counts)
-        yield _Near(rows, counts, columns.take(places))
+        heights = down.take(places)
+        inside = (own[1].repeat(counts) <= heights) & (heights <= own[3].repeat(counts))
+        yield _Near(rows.repeat(counts)[inside], columns.take(places[inside]), len(rows))
         return
-    down = points[1].take(columns)
     for half in np.array_split(own[np.ptp(own, axis=1).argmax()].argsort(), 2):
         (left, top), (right, bottom) = own[:2, half].min(1), own[2:, half].max(1)
         inside = (left <= across) & (across <= right) & (top <= down) & (down <= bottom)
@@ -72,7 +76,7 @@ def _nearby(regions: Array, rows: Array, points: Array, columns: Array) -> Itera
 
 def _rated(expected: Boxes, margins: Array, found: Boxes, near: _Near) -> tuple[Array, ...]:
     """The row, the column and the cost of each pair that may be made."""
-    rows, columns = near.rows.repeat(near.counts), near.columns
+    rows, columns = near.rows, near.columns
     first, second = expected.edges.take(rows, 1), found.edges.take(columns, 1)
     widening = 2 * margins.take(rows)
     sides = np.minimum(first[2:], second[2:]) - np.maximum(first[:2], second[:2]) + widening
@@ -85,7 +89,7 @@ def _rated(expected: Boxes, margins: Array, found: Boxes, near: _Near) -> tuple[
     merits = overlaps.take(kept) + expected.priorities.take(rows) + found.priorities.take(columns)
     # Equal boxes are paired in their order.
     costs = np.abs(rows - columns) * 1e-12 - merits
-    if len(rows) > _MOST_RIVALS * len(near.rows):
+    if len(rows) > _MOST_RIVALS * near.row_count:
         order = np.lexsort((costs, rows))
         ranks = np.arange(len(rows)) - rows[order].searchsorted(rows[order])
         kept = order[ranks < _MOST_RIVALS]
