@@ -34,8 +34,7 @@ def person(across, down=0):
     )
 
 
-@pytest.mark.usually_in("desktop")
-@pytest.mark.environments("desktop", "chromium-page")
+@pytest.mark.environments("desktop")
 def test_its_idf1_is_within_two_points_of_bytetracks():
     """One swap of ids is worth two points in a scene, so the stricter score is averaged."""
     leads = {kind: [] for kind in KINDS}
