@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from pixlift import Detections, Tracker
+from tests.harness.moving_objects import KINDS, idf1, scene
 from tests.harness.samples import assert_same, noise, stored_cases
-from tests.harness.scenes import KINDS, idf1, scene
 
 pytestmark = pytest.mark.one_backend
 

@@ -7,7 +7,7 @@ import numpy as np
 import supervision
 from trackers import ByteTrackTracker
 
-from tests.harness.scenes import KINDS, idf1, scene
+from tests.harness.moving_objects import KINDS, idf1, scene
 
 np.asfarray = lambda values: np.asarray(values, float)  # motmetrics calls it, and NumPy 2 has none
 
