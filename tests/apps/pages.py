@@ -2,12 +2,14 @@
 
 import base64
 import io
+import os
 import shutil
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 from PIL import Image
+from selenium.common import WebDriverException
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.actions.pointer_input import PointerInput
 from werkzeug.wrappers import Response
@@ -97,6 +99,24 @@ def hosting_web(folder):
     with hosting(build_site(app, folder / "site")) as hosted:
         hosted.folder = folder / "site"
         yield hosted
+
+
+def backdate(site, date):
+    """What a build has just written. A browser trusts an old file for longer."""
+    for path in site.rglob("*"):
+        if path.stat().st_mtime > date:
+            os.utime(path, (date, date))
+
+
+def wait_across_reloads(driver, expression):
+    """Wait until it is truthy. A script that is running when its page unloads is an error."""
+    deadline = time.monotonic() + 60
+    while True:
+        with suppress(WebDriverException):
+            if driver.execute_script(f"return Boolean({expression})"):
+                return
+        assert time.monotonic() < deadline, f"never true: {expression}\n{driver.page_source}"
+        time.sleep(0.1)
 
 
 def text_of(driver, element):

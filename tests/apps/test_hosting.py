@@ -1,20 +1,18 @@
 """A built site on an ordinary host, in one browser profile with its cache on."""
 
 import json
-import os
 import re
 import shutil
 import time
-from contextlib import suppress
 from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 from PIL import Image
-from selenium.common import WebDriverException
 
 import pixlift
 from pixlift.cli import fetch
+from tests.apps.pages import backdate, wait_across_reloads
 from tests.harness.drivers import run_js
 from tests.harness.folders import write
 from tests.harness.samples import fixture
@@ -118,13 +116,6 @@ class Project:
         backdate(self.site, self.published)
 
 
-def backdate(site, date):
-    """What a build has just written. A browser trusts an old file for longer."""
-    for path in site.rglob("*"):
-        if path.stat().st_mtime > date:
-            os.utime(path, (date, date))
-
-
 def visit(driver, url):
     driver.get("about:blank")
     driver.get(url)
@@ -134,14 +125,7 @@ def visit(driver, url):
 def reload(driver):
     """As a visitor does. Firefox's driver would go round the cache."""
     driver.execute_script("window.ready = false; setTimeout(() => location.reload())")
-    deadline = time.monotonic() + 60
-    while True:
-        # The page may load twice, and a script that is running when it unloads is an error.
-        with suppress(WebDriverException):
-            if driver.execute_script("return Boolean(window.ready)"):
-                return
-        assert time.monotonic() < deadline, "the page did not load again"
-        time.sleep(0.1)
+    wait_across_reloads(driver, "window.ready")
 
 
 def editions(app, runtime, model):
@@ -238,6 +222,7 @@ def test_a_first_visit_downloads_at_most_14_mb_and_a_model_brings_its_runtime(dr
             run_js(driver, start)
             assert 10e6 < sum(host.sizes) <= 14e6
             assert runtimes(host) == python
+            assert [path for path in host.sent if re.search(r"/ui\b", path)] == []
             assert run_js(driver, f"return {load}", (site / "app.py").read_text()) == 4
             assert runtimes(host) == python | onnx
 

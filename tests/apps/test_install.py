@@ -1,6 +1,7 @@
 """pixlift, installed outside the checkout as a user installs it, through to a page that works."""
 
 import functools
+import io
 import json
 import os
 import re
@@ -10,14 +11,19 @@ import sys
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
+from PIL.ImageFilter import GaussianBlur
 
 from pixlift.cli import fetch, wheels
 from pixlift.cli.cache import conda_environment
+from tests.apps.pages import drop, wait_across_reloads, wait_for_canvas
 from tests.harness.drivers import run_js
 from tests.harness.environments import distribution
+from tests.harness.samples import noise
 from tests.harness.server import serving
-from tests.harness.sites import build_site, hosting, wait_for, wait_for_picture
+from tests.harness.sites import build_site, hosting, wait_for
 from tests.harness.wheels import make_wheel
 from tools.toolchain import ROOT
 from tools.wheel import built_wheel
@@ -68,25 +74,29 @@ def install(way, base):
     return folder / "venv/bin/pixlift"
 
 
-def wait_for_app(driver, url, words):
-    driver.get(url)
-    wait_for(driver, f"document.getElementById('status').textContent.includes({words!r})")
-    wait_for_picture(driver, "#crops")
+def wait_for_blur(driver, sigma):
+    """Give the page a photo, once its slider starts there, and wait for Pillow's result."""
+    wait_across_reloads(driver, f"document.querySelector('[type=range]')?.value === '{sigma}'")
+    photo = Image.fromarray(noise((6, 8, 3))).resize((160, 120), Image.NEAREST)
+    photo.save(saved := io.BytesIO(), "png")
+    drop(driver, "photo.png", saved.getvalue())
+    wait_for_canvas(driver, "canvas.picture", np.array(photo.filter(GaussianBlur(sigma))), 0)
 
 
 @pytest.mark.full
+@pytest.mark.one_browser
 def test_init_serve_and_build(command, driver, tmp_path):
     options = {"cwd": tmp_path, "env": OUTSIDE, "text": True}
     subprocess.run([command, "init", "my app"], check=True, **options)
     with subprocess.Popen(
-        [command, "serve", "my app", "--port", "0"], stdout=subprocess.PIPE, **options
+        [command, "serve", "my app/app.py", "--port", "0"], stdout=subprocess.PIPE, **options
     ) as server:
         try:
-            url = re.search(r"http://localhost:\d+/", server.stdout.readline())[0]
-            wait_for_app(driver, url, "cropped (3, 160, 160, 3) on wasm")
+            driver.get(re.search(r"http://localhost:\d+/", server.stdout.readline())[0])
+            wait_for_blur(driver, 8)
             script = tmp_path / "my app/app.py"
-            script.write_text(script.read_text().replace("160", "90"))
-            wait_for_app(driver, url, "cropped (3, 90, 90, 3) on wasm")
+            script.write_text(script.read_text().replace("= 8)", "= 3)"))
+            wait_for_blur(driver, 3)
         finally:
             server.terminate()
 
@@ -95,7 +105,8 @@ def test_init_serve_and_build(command, driver, tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         assert "pixlift/__init__.pyc" in archive.namelist()
     with hosting(tmp_path / "site") as host:
-        wait_for_app(driver, host.site_url, "cropped (3, 90, 90, 3) on wasm")
+        driver.get(host.site_url)
+        wait_for_blur(driver, 3)
         assert not host.missing
 
 

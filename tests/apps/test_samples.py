@@ -278,6 +278,13 @@ def aligned(photo, points):
     return photo.transform((112, 112), Image.AFFINE, back, Image.BILINEAR)
 
 
+@checks("quickstart.md", "def blur")
+def first_app(driver):
+    stripes = "numpy.uint8(numpy.arange(20 * 30 * 3).reshape(20, 30, 3) % 251)"
+    expected = Image.fromarray(python_array(driver, stripes)).filter(ImageFilter.GaussianBlur(8))
+    assert_same(python_array(driver, f"blur(pixlift.Frame({stripes}))"), np.array(expected))
+
+
 @checks("recipes.md", "def align_and_blur")
 def faces(driver):
     photo = Image.open(people_jpg())
@@ -330,7 +337,7 @@ def check_of(sample):
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     app = tmp_path_factory.mktemp("manual") / "app"
-    init(app)
+    init(app, html=True)
     for file, name in (
         ("detector.onnx", "detector"),
         ("classifier.onnx", "mean colour"),
@@ -376,7 +383,7 @@ def test_an_app(driver, server, python, javascript, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("sample", TESTS, ids=[sample.page for sample in TESTS])
 def test_a_test_passes_beside_a_new_app(sample, tmp_path):
-    init(app := tmp_path / "app")
+    init(app := tmp_path / "app", html=True)
     shutil.copy(ROOT / "web/sample.jpg", app)
     (app / "test_app.py").write_text(sample.code)
     assert "1 passed" in plain_pytest(tmp_path)

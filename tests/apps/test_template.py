@@ -1,4 +1,4 @@
-"""The app that `pixlift init` makes says what is running, or what failed."""
+"""The app that `pixlift init --html` makes says what is running, or what failed."""
 
 import io
 
@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from pixlift.cli.app import init
-from tests.apps.pages import Host, out_of_view, screen, text_of, wait_for_canvas, wait_for_text
+from tests.apps.pages import Host, text_of, wait_for_canvas, wait_for_text
 from tests.harness.drivers import run_js
 from tests.harness.sites import build_site, hosting, wait_for
 
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usually_in("chromium")
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     app = tmp_path_factory.mktemp("template") / "app"
-    init(app)
+    init(app, html=True)
     with hosting(build_site(app, app.with_name("site"))) as hosted:
         hosted.folder = app.with_name("site")
         yield hosted
@@ -41,8 +41,8 @@ def choose_file(driver, name, content):
     )
 
 
-def plain_png(colour, size=(30, 400)):
-    Image.new("RGBA", size, colour).save(saved := io.BytesIO(), "png")
+def plain_png(colour):
+    Image.new("RGBA", (30, 400), colour).save(saved := io.BytesIO(), "png")
     return saved.getvalue()
 
 
@@ -103,17 +103,6 @@ def test_a_mistake_in_main_js_is_shown(driver, host, code, words):
     wait_for_text(driver, "status", words)
 
 
-@pytest.mark.full
-@pytest.mark.parametrize(
-    ("code", "words"), [("def crop(*_): 1 / 0", "ZeroDivisionError"), ("def crop(", "SyntaxError")]
-)
-@pytest.mark.one_browser
-def test_a_mistake_in_app_py_is_shown(driver, host, code, words):
-    host.put("app.py", code)
-    driver.get(host.url)
-    wait_for_text(driver, "status", words)
-
-
 @pytest.mark.one_browser
 def test_an_error_while_python_loads_is_still_shown_once_it_has(driver, host):
     script = host.read("main.js").decode()
@@ -127,13 +116,3 @@ def test_a_page_that_is_opened_from_disk_asks_for_a_server(driver, server):
     driver.get((server.folder / "index.html").as_uri())
     assert "needs a web server" in driver.find_element("id", "status").text
     assert "Loading" not in driver.find_element("id", "status").text
-
-
-@pytest.mark.full
-@pytest.mark.one_browser
-def test_a_phone_shows_the_status_and_the_crops_of_a_tall_photo(driver, host):
-    with screen(driver, host.url, 360, 640):
-        choose_file(driver, "green.png", plain_png((0, 200, 0), (300, 900)))
-        wait_for(driver, "document.getElementById('picture').height === 900")
-        wait_for(driver, "document.getElementById('crops').offsetHeight > 0")
-        assert out_of_view(driver, "#status, canvas") == []

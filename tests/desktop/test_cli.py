@@ -21,11 +21,10 @@ from tools.toolchain import ROOT
 
 
 def test_init_overwrites_nothing(app, capsys):
-    (app / "index.html").unlink()
     write(app / "app.py")
     before = snapshot(app)
     assert main(["init", "app"]) == 1
-    assert "already has app.py" in capsys.readouterr().err
+    assert "already has app.py, index.html, test_app.py;" in capsys.readouterr().err
     assert snapshot(app) == before
 
 

@@ -189,10 +189,16 @@ def test_names(): assert app.names() == ["{name}"] * 6""",
     assert "2 passed" in plain_pytest(".")
 
 
-def test_the_test_of_a_new_app_passes_until_the_app_is_wrong(app):
+@pytest.mark.parametrize(
+    ("flags", "right", "wrong"),
+    [([], "blur(strength)", "blur(0)"), (["--html"], "160))", '160), sampling="half_pixel")')],
+)
+def test_the_test_of_a_new_app_passes_until_the_app_is_wrong(tmp_path, flags, right, wrong):
+    app = tmp_path / "app"
+    assert main(["init", str(app), *flags]) == 0
     assert "1 passed" in plain_pytest(app)
     script = app / "app.py"
-    script.write_text(script.read_text().replace("160))", '160), sampling="half_pixel")'))
+    script.write_text(script.read_text().replace(right, wrong))
     assert "1 failed" in plain_pytest(app.parent)
 
 

@@ -17,7 +17,7 @@ from pixlift.cli.site import site_lock, write_site
 
 
 def _init(arguments: argparse.Namespace) -> None:
-    init(arguments.app)
+    init(arguments.app, html=arguments.html)
     print(f"Made {arguments.app}. Next: pixlift serve {shlex.quote(str(arguments.app))}")
 
 
@@ -100,6 +100,9 @@ def _parser() -> argparse.ArgumentParser:
     for command, function in ((start, _init), (serve, _serve), (build, _build)):
         command.set_defaults(action=function)
     start.add_argument("app", type=Path, metavar="APP", help="the app's folder")
+    start.add_argument(
+        "--html", action="store_true", help="give it HTML and JavaScript of its own, to edit"
+    )
     serve.add_argument("--port", type=int, default=8000, help="8000 by default; 0 finds a free one")
     build.add_argument("--out", type=Path, required=True, metavar="DIR", help="the site's folder")
     for command in (serve, build):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pixlift.cli import CommandError, Files, links, say, writing
 from pixlift.cli.ignore import IGNORE_FILE, Patterns
+from pixlift.cli.pages import INDEX
 from pixlift.cli.site import MANIFEST, read_manifest
 
 # An environment may have any name, so it is known by what it holds.
@@ -183,9 +184,10 @@ def _is_link(path: Path, direct: Path) -> bool:
     return path.is_symlink() or (path.is_dir() and path.resolve() != direct)
 
 
-def init(app: Path) -> None:
-    template = visible_files(Path(__file__).with_name("template"))
-    if taken := [name for name in template if os.path.lexists(app / name)]:
+def init(app: Path, *, html: bool = False) -> None:
+    template = visible_files(Path(__file__).with_name("template") / ("html" if html else "ui"))
+    # An index.html would take the place of the generated page.
+    if taken := [name for name in sorted({*template, INDEX}) if os.path.lexists(app / name)]:
         raise CommandError(f"{app} already has {', '.join(taken)}; nothing was changed")
     for name, source in template.items():
         with writing(app / name):

@@ -13,6 +13,7 @@ from pixlift.cli.watching import Watcher
 
 _SCRIPT = f"pixlift/{pages.RELOADER}"
 _VERSION = "pixlift/version"  # which that script asks for
+_FAILURE = '<!doctype html><link rel="icon" href="data:,">'
 
 
 class AppServer(SiteServer):
@@ -28,7 +29,7 @@ class AppServer(SiteServer):
         if is_visit and response.status_code in (404, 500):
             # A save may have taken the page away, and the next must bring it back.
             cause = html.escape(response.get_data(as_text=True))
-            response.data, response.mimetype = f"<!doctype html>{tag}<p>{cause}", "text/html"
+            response.data, response.mimetype = f"{_FAILURE}{tag}<p>{cause}", "text/html"
         elif self._is_isolated(name):
             response.headers.update(isolation.HEADERS)
         return response
