@@ -429,6 +429,12 @@ def test_a_clear_canvas_stays_clear_around_what_is_painted():
     )
     found = pixlift.from_pixels(canvas, 4)[45, [5, 20, 90]]
     assert found.tolist() == [[*RED, 115], [*RED, 255], [0] * 4]
+    for what in ({}, {"points": [[50.5, 40.5]]}, {"boxes": [BOX], "labels": ["a"]}):
+        annotate(canvas := canvas_of(np.zeros((80, 100, 4), np.uint8)), **what)
+        assert_same(
+            pixlift.from_pixels(canvas, 4)[..., 3] > 0,
+            (annotated(level=255, **what) < 255).any(axis=2),
+        )
 
 
 @pytest.mark.environments("chromium-page")

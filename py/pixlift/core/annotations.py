@@ -1,12 +1,17 @@
 """What `annotate` is asked to draw, and the marks in which that is painted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from pixlift.core.mask import Bounds, Mask
-from pixlift.core.values import Array, Doubles
+from pixlift.core.values import Array, Bytes, Doubles
 
 Rgb = tuple[int, int, int]
+Edges = tuple[int, int, int, int]  # left, top, right and bottom
+# It paints on a canvas's RGBA, and gives the part that it may have changed.
+Paint = Callable[[Bytes], Edges]
 
 
 class Ranked(NamedTuple):
@@ -51,7 +56,7 @@ class Stamp(NamedTuple):
 
     values: Array  # (h, w), of uint8 or float32
     colours: Array | None  # (N, 4) of RGBA
-    window: tuple[int, int, int, int]  # left, top, right and bottom: some pixels of the picture
+    window: Edges  # it is not empty, and lies inside the picture
     bounds: Bounds
     gain: float = 1
     is_smooth: bool = True  # or else the nearest value is taken
@@ -64,3 +69,13 @@ class Marks(NamedTuple):
     # (N, 6): lines with round ends, as x1, y1, x2, y2, a radius, and RGBA as a little-endian number
     strokes: Doubles
     tags: list[Stamp]
+
+    def window(self, height: int, width: int) -> Edges:
+        """The part of a picture outside which nothing is painted. It may be empty."""
+        ends, reach = self.strokes[:, :4].reshape(-1, 2, 2), self.strokes[:, 4:5] + 1
+        lines = np.hstack([ends.min(axis=1) - reach, ends.max(axis=1) + reach + 1])
+        windows = np.reshape([stamp.window for stamp in self.masks + self.tags], (-1, 4))
+        parts = np.vstack([lines, windows]).clip(0, (width, height) * 2).astype(int)
+        left, top = parts[:, :2].min(axis=0, initial=max(height, width)).tolist()
+        right, bottom = parts[:, 2:].max(axis=0, initial=0).tolist()
+        return left, top, right, bottom

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from copy import copy
-from functools import partial
 from itertools import islice, starmap
 from typing import Any, TypeVar
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from pixlift.backends import kernels
 from pixlift.core import Array, Bytes, Doubles, check_limit, type_name
-from pixlift.core.annotations import Annotations, Ranked, Rgb
+from pixlift.core.annotations import Annotations, Edges, Ranked, Rgb
 from pixlift.core.arguments.arrays import as_any_boxes, as_colour
 from pixlift.core.arguments.geometry import as_any_points, refuse_fractions
 from pixlift.core.arguments.labels import as_labels
@@ -76,13 +75,18 @@ def annotate(
             "#rrggbb", or a simple name such as "red".
     """
     asked = record(result, boxes, polygons, points, labels, classes, mask, color)
-    host.annotate(canvas, asked, partial(_render, asked))
+
+    def paint(rgba: Bytes) -> Edges:
+        height, width = rgba.shape[:2]
+        kernels.paint(marks=(marks := lay_out(asked, height, width)), image=rgba)
+        return marks.window(height, width)
+
+    host.annotate(canvas, asked, paint)
 
 
 @render.register
-def _render(edit: Annotations, image: Bytes) -> None:
-    """A canvas's pixels are RGBA."""
-    kernels.paint(marks=lay_out(edit, *image.shape[:2]), image=image)
+def _render(edit: Annotations, rgb: Bytes) -> None:
+    kernels.paint(marks=lay_out(edit, *rgb.shape[:2]), image=rgb)
 
 
 def record(

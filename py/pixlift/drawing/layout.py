@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pixlift.core import Array, Bytes, Doubles
-from pixlift.core.annotations import Annotations, Marks, Ranked, Rgb, Stamp
+from pixlift.core.annotations import Annotations, Edges, Marks, Ranked, Rgb, Stamp
 from pixlift.core.mask import Bounds, Mask
 from pixlift.host import host
 
@@ -86,6 +86,7 @@ def _packed(colour: Rgb, alpha: int = 255) -> int:
     return int.from_bytes((*colour, alpha), "little")
 
 
+@lru_cache(maxsize=1024)
 def _ink_on(colour: Rgb) -> str:
     red, green, blue = ((level / 255) ** 2.2 for level in colour)
     return "black" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.18 else "white"
@@ -131,20 +132,18 @@ _kept_lettering = lru_cache(maxsize=400)(host.lettering)
 class _Text(NamedTuple):
     """One line. Its parts are drawn apart, so that each can be kept while the others change."""
 
-    parts: list[str]
+    parts: tuple[str, ...]
     size: int
+    margin: int
+    height: int
+    width: int
 
-    @property
-    def margin(self) -> int:
-        return math.ceil(self.size * _TAG_MARGIN)
 
-    @property
-    def height(self) -> int:
-        return math.ceil(self.size * _TAG_HEIGHT)
-
-    @property
-    def width(self) -> int:
-        return self.margin + sum(_text_width(part, self.size) + self.margin for part in self.parts)
+def _text(size: int, *parts: str) -> _Text:
+    margin = width = math.ceil(size * _TAG_MARGIN)
+    for part in parts:
+        width += _text_width(part, size) + margin
+    return _Text(parts, size, margin, math.ceil(size * _TAG_HEIGHT), width)
 
 
 def _fitted(
@@ -155,7 +154,10 @@ def _fitted(
     label = label[: length + 1].encode(errors="replace").decode()  # half a surrogate pair is "?"
     while True:
         shown = label if length >= len(label) else f"{label[:length]}…"
-        text = _Text([*filter(None, (before, " ".join(shown.split()), after))], size)
+        words = shown.split()
+        # A number at the end changes with each frame. Other scripts may run from right to left.
+        number = words.pop() if shown.isascii() and shown.rstrip("%")[-1:].isdigit() else ""
+        text = _text(size, *filter(None, (before, " ".join(words), number, after)))
         if (width := text.width) <= room or not length:
             return text
         if size > smallest:
@@ -182,11 +184,12 @@ class _Sheet:
         number = zlib.crc32(ascii(kind).encode()) if isinstance(kind, str) else kind
         return self._colour or _palette()[number % _COLOURS]
 
-    def _window(self, bounds: Bounds) -> tuple[int, int, int, int] | None:
+    def _window(self, bounds: Bounds) -> Edges | None:
         """The pixels of the picture that lie in the bounds, if any do."""
         left, top, right, bottom = map(round, bounds)
-        left, top = max(left, 0), max(top, 0)
-        right, bottom = min(right, self._width), min(bottom, self._height)
+        if left < 0 or top < 0 or right > self._width or bottom > self._height:
+            left, top = max(left, 0), max(top, 0)
+            right, bottom = min(right, self._width), min(bottom, self._height)
         return (left, top, right, bottom) if left < right and top < bottom else None
 
     # Masks
@@ -270,7 +273,7 @@ class _Sheet:
         named = [kind for kind in classes if 0 <= kind < len(labels) and labels[kind]]
         for number, kind in enumerate(named):
             text = _fitted(labels[kind], size, self._width - 2 * gap, size)
-            rest, step = _Text([f"+{len(named) - number}"], size), _Text([], size).height + gap
+            rest, step = _text(size, f"+{len(named) - number}"), text.height + gap
             is_last_row = top + 2 * step > self._height / 3
             spare = rest.width + gap if is_last_row and kind != named[-1] else 0
             if left and left + text.width + spare + 2 * gap > self._width:
@@ -284,11 +287,11 @@ class _Sheet:
 
     def add_ranking(self, ranking: list[Ranked]) -> None:
         """A card at the bottom left, with a name, a score and a bar for each class that fits."""
-        line = _Text([], size := self._text_size)
+        line = _text(size := self._text_size)
         margin, thickness = line.margin, max(size // 5, 1)
         step = line.height + thickness + margin
         shown = ranking[: max(self._height * 2 // 3 // step, 1)]
-        notes = [_Text([note], size) for note in _as_scores([one.score for one in shown])]
+        notes = [_text(size, note) for note in _as_scores([one.score for one in shown])]
         note_width = max(note.width for note in notes)
         room = max(self._width * 2 // 3 - note_width, 1)
         names = [_fitted(one.label, size, room, size) for one in shown]
@@ -368,6 +371,8 @@ class _Sheet:
 
     def _showing(self, place: float, length: int) -> float:
         """A point on the picture's edge moves in, so that all of its line shows."""
+        if self._line <= place <= length - self._line:
+            return place
         inside = min(max(place, self._line / 2), length - self._line / 2)
         return inside if abs(place - inside) <= self._line else min(max(place, -_FAR), _FAR)
 

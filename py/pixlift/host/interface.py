@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeVar
 
 if TYPE_CHECKING:
     from pixlift.core import Bytes, Frame, Source, Strips
-    from pixlift.core.annotations import Annotations
+    from pixlift.core.annotations import Annotations, Paint
     from pixlift.core.arguments.images import Image
     from pixlift.host.engine import Settings, StartEngine
     from pixlift.host.image_file import ImageFile
@@ -103,10 +103,7 @@ class Host(Protocol):
 
     def draw(self, image: Image, canvas: Any, max_value: float | None) -> None: ...
 
-    def annotate(
-        self, canvas: Any, annotations: Annotations, paint: Callable[[Bytes], None]
-    ) -> None:
-        """`paint` lays the annotations over RGBA of the canvas's size."""
+    def annotate(self, canvas: Any, annotations: Annotations, paint: Paint) -> None: ...
 
     def text_width(self, text: str, size: int) -> float: ...
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from pixlift.host.interface import Content, ModelReader, Report
 
 if TYPE_CHECKING:
     from pixlift.core import Bytes
-    from pixlift.core.annotations import Annotations
+    from pixlift.core.annotations import Annotations, Paint
     from pixlift.host.engine import Settings, StartEngine
     from pixlift.host.image_file import ImageFile
     from pixlift.host.video_file import VideoFile, VideoOutput
@@ -82,9 +82,7 @@ class BrowserHost:
 
         return await BrowserOutput.create(path, format)
 
-    def annotate(
-        self, canvas: Any, annotations: Annotations, paint: Callable[[Bytes], None]
-    ) -> None:
+    def annotate(self, canvas: Any, annotations: Annotations, paint: Paint) -> None:
         from pixlift.host.browser.painting import paint_over
 
         paint_over(canvas, paint)

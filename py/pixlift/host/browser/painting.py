@@ -1,24 +1,25 @@
 """The browser's part in annotating: its fonts, and laying what was painted over a canvas."""
 
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from pixlift.core import Bytes
+from pixlift.core.annotations import Paint
 from pixlift.host.browser import heap
-from pixlift.host.browser.canvas import SAFE_SIDE, check_canvas_size, new_canvas, resize
+from pixlift.host.browser.canvas import check_canvas_size, new_canvas, resize
 from pixlift.host.browser.drawing import plain_context, put_strips, require_canvas
 from pixlift.host.browser.runtime import js_text
 
 
 @cache
-def _canvas(use: str) -> Any:
-    return new_canvas("annotate")
+def _scratch(use: str) -> Any:
+    """A 2D context for each use."""
+    return new_canvas("annotate").getContext("2d", willReadFrequently=True)
 
 
-def paint_over(canvas: Any, paint: Callable[[Bytes], None]) -> None:
+def paint_over(canvas: Any, paint: Paint) -> None:
     """The canvas is never read: it may hold another origin's pixels, or read back with noise."""
     require_canvas(canvas)
     with plain_context(canvas) as context:
@@ -26,16 +27,15 @@ def paint_over(canvas: Any, paint: Callable[[Bytes], None]) -> None:
         if not all(size):
             raise ValueError("canvas has no pixels; draw the picture on it first")
         check_canvas_size("canvas", *size)
-        paint(overlay := np.zeros((*size, 4), np.uint8))
-        put_strips(iter([(0, overlay)]), size, _canvas("overlay"))
-        context.drawImage(_canvas("overlay"), 0, 0)
+        left, top, right, bottom = paint(rgba := np.zeros((*size, 4), np.uint8))
+        if left < right and top < bottom:
+            overlay, part = _scratch("overlay").canvas, (left, top, right - left, bottom - top)
+            put_strips(iter([(top, rgba[top:bottom])]), size, overlay)
+            context.drawImage(overlay, *part, *part)
 
 
 def _pen(size: int) -> Any:
-    """A context that has room for a line of text."""
-    canvas = _canvas("text")
-    resize(canvas, max(canvas.height, 2 * size), SAFE_SIDE)
-    context = canvas.getContext("2d", willReadFrequently=True)
+    context = _scratch("text")
     context.font = f"600 {size}px system-ui, sans-serif"
     return context
 
@@ -45,7 +45,9 @@ def text_width(text: str, size: int) -> float:
 
 
 def lettering(text: str, size: int, shape: tuple[int, int], ink: str) -> Bytes:
-    context, (height, width) = _pen(size), shape
+    canvas, (height, width) = _scratch("text").canvas, shape
+    resize(canvas, max(canvas.height, height), max(canvas.width, width))
+    context = _pen(size)
     context.clearRect(0, 0, width, height)
     context.fillStyle = ink
     context.fillText(js_text(text), 0, size)

@@ -1,12 +1,11 @@
 """What stands for a canvas on the desktop."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from pixlift.core import LONGEST_SIDE, Array, Bytes, Source, check_limit, type_name
-from pixlift.core.annotations import Annotations
+from pixlift.core import LONGEST_SIDE, Array, Source, check_limit, type_name
+from pixlift.core.annotations import Annotations, Paint
 from pixlift.core.arguments.drawing import as_picture, rgba_of
 from pixlift.core.arguments.images import Image
 from pixlift.core.arguments.scalars import as_integer
@@ -81,7 +80,7 @@ def draw(image: Image, canvas: Any, max_value: float | None) -> None:
     canvas._rgba, canvas.pixels, canvas.annotations = rgba, laid_over(rgba), []
 
 
-def annotate(canvas: Any, annotations: Annotations, paint: Callable[[Bytes], None]) -> None:
+def annotate(canvas: Any, annotations: Annotations, paint: Paint) -> None:
     canvas = _as_canvas(canvas)
     if not (canvas.height and canvas.width):
         raise ValueError("canvas has no pixels; draw the picture on it first")
