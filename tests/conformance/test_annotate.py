@@ -29,6 +29,7 @@ EVERYWHERE = pytest.mark.environments(
 )
 
 GREY, BOX, RED = 40, [20, 30, 70, 60], [255, 0, 0]
+OUTSIDE = [900, 900, 999, 999]
 TINT = 115 / 255
 
 
@@ -130,7 +131,7 @@ def test_a_slanted_line_covers_pixels_by_their_distance_from_it(width):
 
 def test_nothing_to_draw_changes_nothing():
     empty = {"boxes": [], "polygons": [], "points": [], "labels": [], "classes": []}
-    far = {"boxes": [[1e6, 1e6, 3e38, 3e38], [-3e38, -3e38, 3e38, 3e38]], "points": [[-1e30, 5]]}
+    far = {"boxes": [[1e6, 1e6, 3e38, 3e38], [-3e38, -3e38, 3e38, -9]], "points": [[-1e30, 5]]}
     masks = [np.zeros((0, 0)), np.zeros((3, 3), bool), np.full((3, 3), np.nan), [[-1, -300]]]
     hollow = {"polygons": [[]], "labels": ["a"]}
     results = (
@@ -220,7 +221,7 @@ def test_a_skeleton_joins_its_points_but_not_those_of_low_score(count, limbs):
     turns = np.arange(count) * 2 * np.pi / count
     points = 100 + 85 * np.column_stack([np.cos(turns), np.sin(turns)])
     scores = np.where(np.arange(count) == 3, 0.49, 0.5)
-    found = Detections([[-9, -9, 300, 300]], keypoints=[np.column_stack([points, scores])])
+    found = Detections([OUTSIDE], keypoints=[np.column_stack([points, scores])])
     marks = changed(annotated(200, 200, result=found))
     pairs = [[*map(int, limb.split("-"))] for limb in limbs.split()] + [
         [n, n] for n in range(count)
@@ -240,7 +241,7 @@ def test_an_instances_mask_is_painted_in_its_window_alone():
     above_zero = np.zeros_like(inside)
     above_zero[35:50, 35:65] = True
     for mask, expected in ((Mask(inside), inside), (from_logits, above_zero)):
-        found = Detections([[-9, -9, 200, 200]], masks=[mask])
+        found = Detections([OUTSIDE], masks=[mask])
         picture = annotated(result=found, classes=[2])
         assert_same(changed(picture), expected)
         assert abs(picture[expected] - tinted(colour_of(2))).max() <= 1
@@ -521,3 +522,4 @@ def test_a_label_hides_no_line_of_text_and_a_box_on_the_edge_shows_whole():
     assert all(right < 150 or bottom <= 40 or top >= 180 for _, _, top, right, bottom in texts)
     on_the_edge, inside = (annotated(boxes=[box]) for box in ([0, 0, 100, 80], BOX))
     assert changed(on_the_edge)[45].sum() == changed(inside)[45].sum() == 4
+    assert_same(annotated(boxes=[[-50, -3e38, 130, 99]]), on_the_edge)

@@ -360,7 +360,16 @@ class _Sheet:
         """
         closed = []
         if asked.boxes is not None:
-            closed.append(asked.boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]].tolist())
+            # One that overhangs the picture is closed at its edge.
+            inside = asked.boxes.clip(0, (self._width, self._height) * 2)
+            shows = (inside[:, :2] != inside[:, 2:]).all(axis=1) & np.isfinite(asked.boxes).all(
+                axis=1
+            )
+            closed.append(
+                np.where(shows[:, None], inside, asked.boxes)[
+                    :, [[0, 1], [2, 1], [2, 3], [0, 3]]
+                ].tolist()
+            )
         if asked.polygons is not None:
             closed.append([polygon.tolist() for polygon in asked.polygons])
         for outlines in closed:
@@ -377,15 +386,13 @@ class _Sheet:
         return inside if abs(place - inside) <= self._line else min(max(place, -_FAR), _FAR)
 
     def _add_outline(self, points: Points, colour: Rgb, line: int) -> None:
-        """A line's edges lie on those of pixels, so that one that is level or upright is sharp."""
         radius, rgba = line / 2, _packed(colour)
         corners = [
-            (
-                round(self._showing(x, self._width) - radius) + radius,
-                round(self._showing(y, self._height) - radius) + radius,
-            )
-            for x, y in points
+            (self._showing(x, self._width), self._showing(y, self._height)) for x, y in points
         ]
+        if all(a[0] == b[0] or a[1] == b[1] for a, b in pairwise(corners)):
+            # An upright box is sharp if its lines' edges lie on those of pixels.
+            corners = [(round(x - radius) + radius, round(y - radius) + radius) for x, y in corners]
         self.strokes += [(*a, *b, radius, rgba) for a, b in pairwise(corners + corners[:1])]
 
     def _add_points(self, points: Points, colour: Rgb, is_pose: bool) -> None:
