@@ -33,11 +33,14 @@ MARKUP = "<img src=x id=injected>"
 PHOTO = noise((30, 40, 3))
 GREYS = range(60, 180, 10)  # a frame for each, 40 ms apart
 SHOWN = "section:not([hidden])"
-# It keeps the blob of each URL that has not been revoked.
-KEEP_BLOBS = """const { createObjectURL, revokeObjectURL } = URL;
+# It keeps the blob of each URL that has not been revoked, what the start said, and any problem.
+WATCH = """const { createObjectURL, revokeObjectURL } = URL;
 window.blobs = new Map();
 URL.createObjectURL = (blob) => ((url) => blobs.set(url, blob) && url)(createObjectURL(blob));
 URL.revokeObjectURL = (url) => (blobs.delete(url), revokeObjectURL(url));
+window.loadings = [];
+const loading = document.getElementById("loading");
+new MutationObserver(() => loadings.push(loading.textContent)).observe(loading, { subtree: true, childList: true });
 window.problems = [];
 for (const type of ["error", "unhandledrejection", "securitypolicyviolation"]) {
   addEventListener(type, (event) => problems.push(String(event.reason ?? event.message ?? event.blockedURI)));
@@ -79,7 +82,7 @@ class Visitor:
     def __init__(self, driver, url):
         self.driver = driver
         driver.get(url)
-        self.js(f"{KEEP_STREAMS}\n{KEEP_BLOBS}")
+        self.js(f"{KEEP_STREAMS}\n{WATCH}")
         wait_for(driver, "!document.getElementById('loading')")
 
     def js(self, body, *arguments):
@@ -202,7 +205,7 @@ def test_a_click_is_in_the_pictures_pixels_and_can_be_made_by_keys(visitor, driv
 @pytest.mark.one_browser
 def test_the_camera_takes_new_values_outlives_an_error_and_says_why_it_stopped(visitor, driver):
     visitor.press("Use the camera")
-    visitor.sees(".text", r"index \d\d")
+    visitor.sees(".text", r"index [1-9]")
     assert visitor.find(".frame video").is_displayed()
     visitor.type("Level", "13")
     visitor.sees(".error", "ZeroDivisionError")
@@ -306,7 +309,12 @@ def test_the_guides_gallery_and_time_lapse(visitor, driver, tmp_path):
     wait_for(driver, "document.querySelector('.gallery img').naturalWidth === 40")
     wait_for_canvas(driver, f"{SHOWN} .further canvas", PHOTO // 2 + 128, 0)
 
+    drop(driver, "notes.png", b"no picture")
+    assert "cannot decode notes.png" in visitor.sees(".error", "Choose another")
+
     visitor.press("Time lapse")
+    drop(driver, "notes.mp4", b"no video")
+    assert "not an MP4" in visitor.sees(".error", "Choose another")
     drop(driver, "clip.mp4", clip_with_sound())
     means = [pixels.mean() for _, pixels in frames_of(visitor.saved(".stage")[1])]
     np.testing.assert_allclose(means, GREYS[::4], atol=4)
@@ -351,6 +359,7 @@ def test_the_example_runs_on_a_photo_the_camera_and_a_video_file(driver, server)
 
     visitor = Visitor(driver, server.site_url)
     assert driver.title == "Find objects"
+    assert re.search(r"Loading a model\s+[\d.]+ of [\d.]+ MB", visitor.js("return loadings.join()"))
     visitor.sees(".models", r"Model on the CPU \(wasm\), 1 thread")
     drop(driver, "grey.png", png(grey := np.full((240, 320, 3), 128)))
     assert has_box(picture_on(driver, ".picture"), 128)

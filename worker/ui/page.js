@@ -22,7 +22,8 @@ import { Status } from "./status.js";
 const PATIENCE_MS = 200;
 const RETRY_MS = 1000;
 const HINT = "Drop or paste a photo or a video here, or use the camera.";
-const WRONG_FILE = "This file cannot be opened. Choose a photo, or an MP4, MOV or WebM video.";
+const WRONG_FILE = "A file cannot be used. Choose another in its place.";
+const WRONG_PICTURE = "This file cannot be opened. Choose a photo, or an MP4, MOV or WebM video.";
 
 export class Page {
   #failure = new Failure();
@@ -84,7 +85,7 @@ export class Page {
     const choose = chooser("Choose a photo or video", { accept }, (files) => this.take(files));
     const sources = this.#frame ? [choose, ...this.#camera.buttons] : [];
     const offered = exampleButtons(this.#examples, (urls) => this.#useExample(urls));
-    const view = box("view", this.#stage.element, this.status.element, this.#failure.element);
+    const view = box("view", this.#failure.element, this.#stage.element, this.status.element);
     view.append(box("tools row", ...sources, this.#stage.saveButton), this.#recording.element);
     if (this.#frame) this.#recording.element.before(offered);
     else if (this.#examples.length) this.#controls.element.append(offered);
@@ -208,7 +209,14 @@ export class Page {
       if (isWrongFile) this.#chosen = undefined;
       this.#show();
       this.status.end("", { mayRepeat: !isWrongFile });
-      this.#failure.show(error, isWrongFile ? { advice: WRONG_FILE } : {});
+      const isNamed = (/** @type {unknown} */ value) =>
+        value instanceof File && Object(error).message?.includes(value.name);
+      const advice = isWrongFile
+        ? WRONG_PICTURE
+        : values.flat().some(isNamed)
+          ? WRONG_FILE
+          : undefined;
+      this.#failure.show(error, { advice });
     }
   }
 
@@ -236,7 +244,9 @@ export class Page {
   async #record() {
     try {
       const video = await this.#python.call("ui:record", [this.#index]);
-      if (video) this.#recording.show([/** @type {Part} */ (video)]);
+      if (!video) return;
+      this.#recording.show([/** @type {Part} */ (video)]);
+      this.#recording.element.scrollIntoView({ block: "nearest" });
     } catch (error) {
       this.#failure.show(error, { advice: "The recording failed." });
       this.#camera.setRecording(false);

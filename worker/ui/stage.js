@@ -65,8 +65,8 @@ export class Stage {
     const original = video ? undefined : this.#original;
     this.#shown = picture ? paint(this.#picture, picture) : original;
     for (const one of [this.#picture, this.#photo, this.#camera]) one.hidden = one !== this.#shown;
-    if (this.#camera.hidden) this.#camera.pause();
-    else this.#camera.play().catch(() => {}); // the next frame tries again
+    // It plays on while it is hidden: WebKitGTK hangs on stopping a track whose video is paused.
+    if (!this.#camera.hidden) this.#camera.play().catch(() => {}); // the next frame tries again
     this.saveButton.hidden = !picture;
     this.#frame.hidden = !this.#shown;
     this.#hint.hidden = Boolean(this.#shown || video || !this.#hint.textContent);
