@@ -173,6 +173,18 @@ async def test_masks_at_1080p_are_small(count, side, megabytes):
     assert np.array_equal(pickle.loads(packed).masks[-1], alone)
 
 
+@pytest.mark.environments("desktop", "chromium-page")
+@pytest.mark.parametrize("size", [(150, 333), (333, 201)])
+async def test_a_mask_is_drawn_where_it_lies(size):
+    ys, xs = np.mgrid[:24, :32]
+    prototypes = (6 - np.hypot(ys - 10, xs - 15))[None, None]
+    output, black = instances([[40, 20, 100, 55]], [[1]]), np.zeros(size, np.uint8)
+    async with loaded("segment suppressed", output, prototypes) as model:
+        [mask] = (await model(black)).masks
+    drawn = np.asarray(pixlift.Frame(black).annotate(mask)).any(axis=2)
+    assert np.sum(drawn != mask) < 0.01 * np.sum(mask)
+
+
 @ON_DESKTOP
 async def test_the_manuals_order_of_corners_straightens_an_oriented_box():
     photo = scene(96, 128)

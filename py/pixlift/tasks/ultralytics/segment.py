@@ -9,7 +9,7 @@ import numpy as np
 
 from pixlift.core import Array, Floats
 from pixlift.core.detections import Detections
-from pixlift.core.mask import Mask, Window, mask_of
+from pixlift.core.mask import Logits, Mask, Window, mask_of
 from pixlift.geometry.plans import Pairs, Size
 from pixlift.geometry.stretches import Stretched, pairs_at
 from pixlift.preprocess.prepared import Prepared
@@ -68,11 +68,13 @@ class _Masks:
         # The grid is the coarsest on which both the cells' edges and the picture's lie.
         edges = (edge for span in seen for edge in (span.start, span.stop))
         pitch = math.gcd(padded[0] // counts[0], *edges)
-        self._axes = []
+        self._axes, self._cell_edges = [], []
         for count, whole, span, length in zip(counts, padded, seen, size, strict=True):
             grid = np.arange(span.start, span.stop, pitch) + pitch / 2
             to_picture = pairs_at((np.arange(length) + 0.5) * len(grid) / length, len(grid))
             self._axes.append(_Axis(pairs_at(grid * count / whole, count), to_picture))
+            padded_edges = np.linspace(0, whole, count + 1)
+            self._cell_edges.append(((padded_edges - span.start) * length / len(span)).tolist())
 
     def of(self, weights: Floats, window: Window) -> Mask | None:
         """None if it has no pixel."""
@@ -91,7 +93,9 @@ class _Masks:
         if self._room >= 0:
             get_logits = partial(np.asarray, logits)
         expand = partial(_expanded, get_logits, self._axes, window)
-        return mask_of(self._size, bool, expand, window=window)
+        ys, xs = self._cell_edges
+        bounds = xs[columns.start], ys[rows.start], xs[columns.stop], ys[rows.stop]
+        return mask_of(self._size, bool, expand, window=window, logits=Logits(get_logits, bounds))
 
 
 def _sliced(pairs: Pairs, outputs: slice) -> Pairs:
