@@ -5,6 +5,7 @@
 // Each call from Python takes a turn of the event loop, so packets go there in batches.
 const MOST_PACKETS = 64;
 const MOST_BYTES = 1 << 20;
+const OPUS_PACKET_SECONDS = 0.02; // as WebCodecs has it by default
 
 /**
  * Mediabunny applies half of an edit list, and refuses a whole file for a fault in a box that has
@@ -17,35 +18,68 @@ function without(file, start, names) {
   return new Blob(parts.flatMap((part, i) => (i ? ["free", part] : [part])));
 }
 
+/** @param {{ sampleRate: number, numberOfChannels: number }} sound */
+const opusFor = ({ sampleRate, numberOfChannels }) => ({
+  codec: "opus",
+  sampleRate,
+  numberOfChannels,
+  bitrate: 64000 * numberOfChannels,
+});
+
 /**
- * A sound track's packets, or given a codec, those of its sound once that is encoded again.
+ * A track's sound as packets of Opus. Mediabunny's own way of encoding sound crashes WebKitGTK.
  * @param {typeof Library} library @param {Library.InputAudioTrack} track
- * @param {Library.AudioEncodingConfig} [encoding]
+ * @param {AudioDecoderConfig} config is filled in before the first packet
  */
-async function* soundOf(library, track, encoding) {
-  if (!encoding) return yield* new library.EncodedPacketSink(track).packets();
+async function* asOpus(library, track, config) {
   /** @type {Library.EncodedPacket[]} */
   const packets = [];
-  const source = new library.AudioSampleSource({
-    ...encoding,
-    onEncodedPacket(packet, meta) {
-      packets.push(packet);
-      encoding.onEncodedPacket?.(packet, meta);
+  // WebKitGTK's packets have wrong times, so they are counted. After a gap, a new run begins.
+  /** @type {{ from: number, shift: number }[]} */
+  const runs = [];
+  let [count, seconds, delay, failure, wake] = [0, 0, 0, "", () => {}];
+  const encoder = new AudioEncoder({
+    output(chunk, meta) {
+      if (meta?.decoderConfig?.description) {
+        const header = new Uint8Array(/** @type {ArrayBuffer} */ (meta.decoderConfig.description));
+        Object.assign(config, meta.decoderConfig, { sampleRate: 48000 });
+        delay = new DataView(header.buffer).getUint16(10, true) / 48000;
+      }
+      const at = count++ * OPUS_PACKET_SECONDS;
+      while ((runs[1]?.from ?? Infinity) <= at) runs.shift();
+      const timestamp = at + (runs[0]?.shift ?? 0) - delay;
+      packets.push(library.EncodedPacket.fromEncodedChunk(chunk).clone({ timestamp }));
+    },
+    error(error) {
+      failure = error.message;
+      wake();
     },
   });
-  const format = new library.MkvOutputFormat();
-  const nowhere = new library.Output({ format, target: new library.NullTarget() });
-  nowhere.addAudioTrack(source);
+  encoder.ondequeue = () => wake();
   try {
-    await nowhere.start();
     for await (const sample of new library.AudioSampleSink(track).samples()) {
-      await source.add(sample).finally(() => sample.close());
+      if (encoder.state === "unconfigured") encoder.configure(opusFor(sample));
+      const shift = sample.timestamp - seconds;
+      if (Math.abs(shift - (runs.at(-1)?.shift ?? Infinity)) > OPUS_PACKET_SECONDS) {
+        runs.push({ from: seconds, shift });
+      }
+      seconds += sample.numberOfFrames / sample.sampleRate;
+      const data = sample.toAudioData();
+      sample.close();
+      if (!failure) encoder.encode(data);
+      data.close();
+      while (!failure && encoder.encodeQueueSize > 8) {
+        await new Promise((resolve) => {
+          wake = () => resolve(undefined);
+        });
+      }
+      if (failure) throw new Error(failure);
       yield* packets.splice(0);
     }
-    await nowhere.finalize();
+    if (encoder.state !== "unconfigured") await encoder.flush();
     yield* packets;
   } finally {
-    if (nowhere.state === "started") await nowhere.cancel();
+    if (encoder.state !== "closed") encoder.close();
   }
 }
 
@@ -91,33 +125,26 @@ export class Demuxer {
   }
 
   /**
-   * From now on `read` gives the first sound track, in microseconds, and in one of these codecs.
+   * From now on `read` gives the first sound track, in microseconds, and in one of these codecs,
+   * of which one is Opus.
    * It resolves to what a muxer needs to know of it, or to nothing if that cannot be done.
    * @param {Library.AudioCodec[]} codecs
    */
   async useSound(codecs) {
     const [track] = await this.#input.getAudioTracks();
-    let [codec, config] = [await track?.getCodec(), await track?.getDecoderConfig()];
-    if (!(track && codec && config)) return;
-    /** @type {Library.AudioEncodingConfig | undefined} */
-    let encoding;
-    if (!codecs.includes(codec)) {
-      const transform = {
-        sampleRate: 48000,
-        numberOfChannels: Math.min(config.numberOfChannels, 2),
-      };
-      const quality = new this.#library.Quality({ bitrate: 128000 });
-      const lossy = codecs.filter((name) => name === "aac" || name === "opus");
-      // A decoder is asked for first, as in encoder.js.
-      if (!(await track.canDecode())) return;
-      codec = await this.#library.getFirstEncodableAudioCodec(lossy, { ...transform, quality });
-      if (!codec) return;
-      encoding = { codec, quality, transform };
-      encoding.onEncodedPacket = (_, meta) => {
-        config = meta?.decoderConfig ?? config;
-      };
-    }
-    const packets = soundOf(this.#library, track, encoding);
+    const [stored, found] = [await track?.getCodec(), await track?.getDecoderConfig()];
+    if (!(track && stored && found)) return;
+    const isCopied = codecs.includes(stored);
+    const [codec, config] = isCopied ? [stored, found] : ["opus", opusFor(found)];
+    // A decoder is asked for first, as in encoder.js.
+    const canConvert = async () =>
+      globalThis.AudioEncoder &&
+      (await track.canDecode()) &&
+      (await AudioEncoder.isConfigSupported(config)).supported;
+    if (!(isCopied || (await canConvert()))) return;
+    const packets = isCopied
+      ? new this.#library.EncodedPacketSink(track).packets()
+      : asOpus(this.#library, track, config);
     this.#endSound = () => packets.return().catch(() => {});
     let next = await packets.next(); // with which an encoder gives its configuration
     this.#packets = (async function* () {
@@ -125,8 +152,8 @@ export class Demuxer {
         yield { packet: next.value, tick: next.value.microsecondTimestamp };
       }
     })();
-    const { sampleRate, numberOfChannels, description = new ArrayBuffer() } = config;
-    const header = new Uint8Array(/** @type {ArrayBuffer} */ (description));
+    const { sampleRate, numberOfChannels, description = [] } = Object(config);
+    const header = new Uint8Array(description);
     return { codec, config, coding: [codec, sampleRate, numberOfChannels, header].join() };
   }
 

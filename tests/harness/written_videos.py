@@ -115,7 +115,7 @@ def check(content, codec, times, **expected):
     tick = 0.00051 if content[4:8] != b"ftyp" else 0.00003
     with av.open(io.BytesIO(content)) as file:
         stream = file.streams.video[0]
-        names = {"H.264": "h264", "VP8": "vp8", "VP9": "vp9", "AV1": "av1"}
+        names = {"H.264": "h264", "VP8": "vp8", "VP9": "vp9"}
         assert stream.codec.canonical_name == names[codec]
         assert len(file.streams) == 1 + ("sound" in expected)
         assert (stream.sample_aspect_ratio or 1) == expected.get("aspect", 1)
@@ -123,6 +123,8 @@ def check(content, codec, times, **expected):
         for packet in file.demux(stream):
             frames += packet.decode()
             stop = (packet.pts + packet.duration) * packet.time_base if packet.size else stop
+        if stream.codec_context.has_b_frames:  # the last packet is then not the last frame's
+            stop = (stream.start_time + stream.duration) * stream.time_base
     np.testing.assert_allclose([frame.time for frame in frames], times, 0, tick)
     assert PLACE.encode() not in content
     assert not any(frame.rotation for frame in frames)

@@ -28,14 +28,15 @@ class _Format(NamedTuple):
     earliest_sound: float  # before 0, it can hide the packets from this second on
 
 
+# AV1 is no choice, as its encoder crashes WebKitGTK, and other browsers have VP9.
 _FORMATS = {
     "mp4": _Format(
         (".mp4", ".m4v", ".mov"),
-        ("H.264", "VP9", "AV1"),
+        ("H.264", "VP9"),
         ("aac", "opus", "mp3", "flac", "ac3", "eac3"),
         -math.inf,
     ),
-    "webm": _Format((".webm", ".mkv"), ("VP9", "VP8", "AV1"), ("opus", "vorbis"), -0.0075),
+    "webm": _Format((".webm", ".mkv"), ("VP9", "VP8"), ("opus", "vorbis"), -0.0075),
 }
 _USUAL_QUALITY, _USUAL_FPS, _HIGHEST_LIKELY_FPS = 80, 30, 120
 _LEAST_STEP = 0.001  # WebM counts in milliseconds
@@ -221,13 +222,13 @@ class VideoWriter:
                 break
         else:
             raise RuntimeError(
-                f"no encoder here takes {height}×{width} frames for format={self._format!r}, "
-                f"which needs one of {', '.join(codecs)}"
+                f"there is no usable encoder of {' or '.join(codecs)} here for {height}×{width} "
+                f"frames, which format={self._format!r} needs. Try another format or size"
             )
         if codec != codecs[0]:
             warn(
-                f"the video is in {codec}, which fewer players take, as no encoder here takes "
-                f"{height}×{width} frames for {codecs[0]}"
+                f"the video is in {codec}, which fewer players take, as there is no usable "
+                f"encoder of {codecs[0]} here for {height}×{width} frames"
             )
         # VP8's frames have no room for a label, and decoders take them for BT.601.
         self._encoding = encoding._replace(matrix=BT601) if codec == "VP8" else encoding

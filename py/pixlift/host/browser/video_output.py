@@ -12,14 +12,14 @@ from pixlift.host.browser.runtime import JsException, js, js_object, js_text, re
 from pixlift.host.browser.video_files import check_site, with_library
 from pixlift.host.video_file import Encoding
 
-_CODECS = {"H.264": "avc", "VP9": "vp9", "VP8": "vp8", "AV1": "av1"}
+_CODECS = {"H.264": "avc", "VP9": "vp9", "VP8": "vp8"}
 # A small picture needs more bits for each pixel, so it gets those of this many more.
-_EXTRA_PIXELS = 100_000
+_EXTRA_PIXELS = 1_000_000
 
 
 def _options(codec: str, encoding: Encoding) -> Any:
     (height, width), aspect = encoding.size, encoding.pixel_aspect
-    # For each pixel and second, it is 4 bits at a quality of 80, and doubles with each 20.
+    # For each pixel and 30 frames, it is 4 bits at a quality of 80, and doubles with each 20.
     bitrate = (height * width + _EXTRA_PIXELS) * 2 ** (encoding.quality / 20 - 2)
     return js_object(
         {
