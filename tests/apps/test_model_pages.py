@@ -59,7 +59,10 @@ def assert_outlined(driver, photo, quads):
     for quad in quads:
         for share in (0.5, 0.8):
             for x, y in np.rint(quad + share * (np.roll(quad, -1, axis=0) - quad)).astype(int):
-                assert changed[y - 2 : y + 2, x - 2 : x + 2].any(), f"no line at {x}, {y}"
+                is_outside = x >= photo.shape[1]
+                assert is_outside or changed[y - 2 : y + 2, x - 2 : x + 2].any(), (
+                    f"none at {x}, {y}"
+                )
         (left, top), (right, bottom) = np.int32([quad.min(0) - 40, quad.max(0) + 40]).clip(0)
         far[top:bottom, left:right] = False
     assert not (changed & far).any()
@@ -94,7 +97,7 @@ def objects_in(photo):
 def test_the_detector_lists_and_draws_what_the_model_finds(driver, host):
     add_models(host)
     # As fractions. The second overhangs.
-    boxes = np.array([[0.15, 0.2, 0.45, 0.6], [0.5, 0.5, 1, 0.9]])
+    boxes = np.array([[0.15, 0.2, 0.45, 0.6], [0.5, 0.5, 1.1, 0.9]])
     quads = boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]] * PHOTO.shape[1::-1]
     with screen(driver, f"{host.url}detect/", 360, 640):
         wait_for_text(driver, "status", "Objects in sample.jpg: 2")
