@@ -75,6 +75,7 @@ def wait_for_app(driver, url, words):
 
 
 @pytest.mark.full
+@pytest.mark.one_browser
 def test_init_serve_and_build(command, driver, tmp_path):
     options = {"cwd": tmp_path, "env": OUTSIDE, "text": True}
     subprocess.run([command, "init", "my app"], check=True, **options)

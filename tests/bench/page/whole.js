@@ -13,7 +13,7 @@ const python = pyodide.pyimport("whole");
 
 Object.assign(env, { allowRemoteModels: false, allowLocalModels: true, localModelPath: "./" });
 env.useBrowserCache = false;
-// By default it takes the build that is made for WebGPU, which is slower on a CPU.
+// By default it takes the build that is made for WebGPU, and from a CDN.
 const runtime = new URL("peers/ort-wasm-simd-threaded", location.href);
 env.backends.onnx.wasm.wasmPaths = { mjs: `${runtime}.mjs`, wasm: `${runtime}.wasm` };
 
