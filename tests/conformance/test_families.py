@@ -9,6 +9,7 @@ import pixlift
 from pixlift.tasks.depth import _bicubic
 from tests.harness.families import PHOTOS, answers, folder_of, tasks, thinned
 from tests.harness.js_tools import evaluate
+from tests.harness.kernels import using_kernel
 from tests.harness.samples import noise, stored_cases
 
 pytestmark = [
@@ -83,6 +84,10 @@ async def test_a_family_gives_its_own_librarys_answers(family):
 def test_depth_is_stretched_as_in_pytorch_when_it_shrinks_or_has_few_pixels():
     stored = [(case, plane) for case, plane in stored_cases("families") if not case["family"]]
     assert stored
-    for case, theirs in stored:
-        ours = _bicubic(noise(case["stretched_from"], "float32"), theirs.shape)
-        np.testing.assert_allclose(ours, theirs, 0, 1e-3)
+    # A user's Resize kernel would not know this method, so it must not be asked.
+    with using_kernel(
+        "Resize", pixlift.get_backend(), lambda *_, **__: pytest.fail("it was asked")
+    ):
+        for case, theirs in stored:
+            ours = _bicubic(noise(case["stretched_from"], "float32"), theirs.shape)
+            np.testing.assert_allclose(ours, theirs, 0, 1e-3)

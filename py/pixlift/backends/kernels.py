@@ -78,6 +78,11 @@ def resize(
 
 
 @ArrayOp
+def resample(*, image: Array, job: Job) -> ArrayLike:
+    """As `resize`, for a job that no `like` and `method` name, so it is not for users' kernels."""
+
+
+@ArrayOp
 def non_max_suppression(
     *, boxes: Floats, classes: Indices, iou_threshold: float, max_boxes: int
 ) -> ArrayLike:

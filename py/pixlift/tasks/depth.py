@@ -29,14 +29,6 @@ class Depth(ConfiguredTask):
 def _bicubic(plane: Floats, size: Size) -> Array:
     """As PyTorch's `interpolate`, which does not antialias."""
     rows, columns = (Axis(old, new, range(new)) for old, new in zip(plane.shape, size, strict=True))
-    resized = kernels.resize(
-        image=plane[None, ..., None],
-        size=size,
-        method="bicubic",
-        like="opencv",
-        sampling="half_pixel",
-        job=Job(FLOAT_CUBIC, rows, columns),
-        dtype=plane.dtype,
-        out=None,
+    return kernels.resample(image=plane[..., None], job=Job(FLOAT_CUBIC, rows, columns)).reshape(
+        size
     )
-    return np.asarray(resized).reshape(size)

@@ -12,6 +12,10 @@ from pixlift.geometry.plans import Job
 
 @kernels.resize.kernel
 def kernel(backend: object, *, image: Image, job: Job, dtype: np.dtype[Any], **_: object) -> Array:
+    return follow(image, job, dtype)
+
+
+def follow(image: Image, job: Job, dtype: np.dtype[Any]) -> Array:
     images = np.array(image, ndmin=4, copy=None)
     resized = np.empty((len(images), job.rows.new, job.columns.new, image.shape[-1]), dtype)
     for one, target in zip(images, resized, strict=True):

@@ -16,6 +16,10 @@ from pixlift.geometry.plans import Job, Size
 def kernel(
     backend: object, *, image: Image, job: Job, dtype: np.dtype[Any], out: Array | None, **_: object
 ) -> Array:
+    return follow(image, job, dtype, out)
+
+
+def follow(image: Image, job: Job, dtype: np.dtype[Any], out: Array | None) -> Array:
     count = image.shape[0] if image.ndim == 4 else 1
     resized = targets = output(out, (count, job.rows.new, job.columns.new, image.shape[-1]), dtype)
     if job.plan.arithmetic == "nearest" and dtype not in (np.uint8, np.float32):
