@@ -3,16 +3,9 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
-from tests.harness.samples import fixture
-
 # How the stand-in recogniser's characters look.
 INKS = {"<": "red", "b": "lime", "é": "blue", " ": "black"}
 CELL, THICKNESS = 24, 20
-
-
-def stand_in(name):
-    names, graphs = fixture("onnx_graphs")
-    return graphs[str(names.index(name))].tobytes()
 
 
 def rectangle(centre, degrees, left, right, half_height):

@@ -10,8 +10,9 @@ import pytest
 from PIL import Image
 
 import pixlift
-from tests.apps.printed import printed, stand_in
+from tests.apps.printed import printed
 from tests.desktop.users_tests import apps_forgotten
+from tests.harness.model_folders import graph
 from tools.toolchain import ROOT
 
 A4 = 297 / 210
@@ -96,8 +97,8 @@ class Literate:
 @pytest.fixture(scope="module")
 def reader(tmp_path_factory):
     folder = tmp_path_factory.mktemp("read")
-    (folder / "det.onnx").write_bytes(stand_in("text detector"))
-    (folder / "rec.onnx").write_bytes(stand_in("text recogniser"))
+    (folder / "det.onnx").write_bytes(graph("text detector"))
+    (folder / "rec.onnx").write_bytes(graph("text recogniser"))
     (folder / "alphabet.txt").write_text("<\nb\né\n", "utf-8")
     app = asyncio.run(pixlift.testing.load(shutil.copy(ROOT / "web/read/app.py", folder)))
     app.recogniser = Literate(app.recogniser)

@@ -18,9 +18,9 @@ from tests.apps.pages import (
     wait_for_canvas,
     wait_for_text,
 )
-from tests.apps.printed import THICKNESS, half_length, printed, rectangle, stand_in
+from tests.apps.printed import THICKNESS, half_length, printed, rectangle
 from tests.harness.drivers import run_js
-from tests.harness.model_folders import folder_files
+from tests.harness.model_folders import folder_files, graph
 from tests.harness.sites import wait_for
 from tools.toolchain import ROOT
 
@@ -40,8 +40,8 @@ def png(image):
 
 def add_models(host):
     host.put_folder("detect/model", folder_files("DETR", LABELS))
-    host.put("read/det.onnx", stand_in("text detector"))
-    host.put("read/rec.onnx", stand_in("text recogniser"))
+    host.put("read/det.onnx", graph("text detector"))
+    host.put("read/rec.onnx", graph("text recogniser"))
     host.put("read/alphabet.txt", "<\r\nb\r\né\r\n")
     host.put("page.jpg", png(printed([*LINES, ("", (620, 560), 0)])))  # the last bar has no text
 

@@ -14,15 +14,8 @@ from pixlift.cli.app import visible_files
 from pixlift.cli.contents import Contents
 from pixlift.cli.serve import SiteServer
 from tests.harness.drivers import run_js, start_browser
-from tests.harness.model_hosts import (
-    MODEL,
-    WEIGHTS,
-    StaticHost,
-    model_folder,
-    running_hub,
-    under,
-    write_files,
-)
+from tests.harness.model_folders import write_folder
+from tests.harness.model_hosts import MODEL, WEIGHTS, StaticHost, model_folder, running_hub, under
 from tests.harness.server import running
 from tests.harness.sites import build_site, wait_for
 from tests.harness.undriven import OBEY, undriven_webkit
@@ -79,7 +72,7 @@ def deploy(site, tmp_path_factory):
     """Publishes the site with these files, and the list that a build would make of them."""
 
     def publish(host, files, top="one"):
-        write_files(folder := tmp_path_factory.mktemp("deploy"), files)
+        write_folder(folder := tmp_path_factory.mktemp("deploy"), files)
         listed = modules.MADE["pixlift/files.json"](visible_files(folder))
         shutil.rmtree(folder)
         host.files = {n: file for n, file in host.files.items() if not n.startswith(f"{top}/")}
@@ -348,7 +341,7 @@ class TestInOneVisit:
 
 @pytest.mark.one_browser
 def test_under_serve_and_beside_another_site_of_the_origin(driver, site, tmp_path):
-    write_files(tmp_path, under("m", model_folder(1, 1)) | {"index.html": PAGE.encode()})
+    write_folder(tmp_path, under("m", model_folder(1, 1)) | {"index.html": PAGE.encode()})
     shutil.copy(site["app.py"], tmp_path)
     contents, sent = Contents(tmp_path, None, ["onnx"]), []
 
@@ -363,8 +356,8 @@ def test_under_serve_and_beside_another_site_of_the_origin(driver, site, tmp_pat
         assert visit(driver, f"{server.url}inner/")("answers", "m") == [11]
         call = visit(driver, server.url)
         assert (call("answers", "m"), len(sent)) == ([11], 4)
-        write_files(tmp_path / "m", model_folder(1, 1))
+        write_folder(tmp_path / "m", model_folder(1, 1))
         assert (call("answers", "m"), len(sent)) == ([11], 4)
-        write_files(tmp_path / "m", model_folder(1, 2))
+        write_folder(tmp_path / "m", model_folder(1, 2))
         assert (call("answers", "m"), sent[4:]) == ([12], [f"/m/{WEIGHTS}"])
         assert stored(driver) == inside("inner/m") + inside("m")

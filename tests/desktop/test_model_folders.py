@@ -14,15 +14,8 @@ from pixlift.cli.contents import Contents
 from pixlift.onnx.folders import ModelFolder
 from tests.desktop.users_tests import apps_forgotten
 from tests.harness.folders import added, build
-from tests.harness.model_hosts import (
-    MODEL,
-    WEIGHTS,
-    StaticHost,
-    model_folder,
-    running_hub,
-    under,
-    write_files,
-)
+from tests.harness.model_folders import write_folder
+from tests.harness.model_hosts import MODEL, WEIGHTS, StaticHost, model_folder, running_hub, under
 from tests.harness.server import running
 
 
@@ -147,7 +140,7 @@ def test_json_is_read_as_it_was_saved_or_refused_by_name(tmp_path):
 def test_an_apps_folder_is_published_whole_and_is_found_by_its_tests(app, monkeypatch):
     names = ("onnx/model_int8.onnx", "onnx/model.onnx_data", "onnx/model_fp16.onnx_data_1")
     files = under("my #1", model_folder(1, 2) | dict.fromkeys(names, b""))
-    write_files(app, files)
+    write_folder(app, files)
     assert build() == 0
     assert added(app.with_name("site")) == {*files}
     served = Contents(app, None, [])

@@ -32,8 +32,8 @@ _CONFIGS = {
 }
 
 
-def graph(name, group="onnx_graphs"):
-    names, contents = fixture(group)
+def graph(name):
+    names, contents = fixture("onnx_graphs")
     return contents[str(names.index(name))].tobytes()
 
 

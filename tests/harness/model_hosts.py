@@ -84,12 +84,6 @@ def under(folder, files):
     return {f"{folder}/{name}": content for name, content in files.items()}
 
 
-def write_files(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
-
-
 class Asked(NamedTuple):
     method: str
     path: str

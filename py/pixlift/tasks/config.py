@@ -17,10 +17,10 @@ class ConfiguredTask(Task):
     families: Collection[str] | None = None
 
     def __init__(self, config: Config, prepare: Preprocessor) -> None:
-        self.config, self.prepare, self.family = config, prepare, config.get("model_type")
-        if self.families is not None and self.family not in [*self.families]:
+        self.config, self.prepare, family = config, prepare, config.get("model_type")
+        if self.families is not None and family not in [*self.families]:
             raise UnknownModelError(
-                f"its model_type is {brief(self.family)}, whose {self.name} we cannot read; "
+                f"its model_type is {brief(family)}, whose {self.name} we cannot read; "
                 f"we know {', '.join(self.families)}. For another, use pixlift.onnx.Session"
             )
 

@@ -65,6 +65,11 @@ class Detection(ConfiguredTask):
         queries, classes, scores = self._rule(logits, len(self.labels), options["threshold"])
         require_shape("pred_boxes", boxes, len(logits), 4)
         # Each is a centre and a size, as fractions of the picture.
-        centres, halves = boxes[queries, :2], boxes[queries, 2:] / 2
-        corners = np.hstack([centres - halves, centres + halves]) * np.array(size[::-1] * 2, "f4")
-        return Detections(corners, scores, classes, [self.labels[n] for n in classes.tolist()])
+        found = corners(boxes[queries]) * np.array(size[::-1] * 2, "f4")
+        return Detections(found, scores, classes, [self.labels[n] for n in classes.tolist()])
+
+
+def corners(boxes: Floats) -> Floats:
+    """From a centre and a size to x1, y1, x2, y2."""
+    centres, halves = boxes[:, :2], boxes[:, 2:] / 2
+    return np.hstack([centres - halves, centres + halves])

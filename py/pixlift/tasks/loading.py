@@ -68,7 +68,7 @@ async def _from_folder(name: str, request: Request) -> Loaded:
             'file from ultralytics, or "hf://owner/name"'
         )
     is_timms = "pretrained_cfg" in config
-    processor = config if is_timms else await folder.read_json("preprocessor_config.json")
+    processor = None if is_timms else await folder.read_json("preprocessor_config.json")
     task = folders.task_for(request.task or folders.task_named_by(config), config, processor)
     if (precision := request.precision) == "auto":
         checked = folders.checked_precisions(config)

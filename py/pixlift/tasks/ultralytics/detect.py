@@ -11,9 +11,10 @@ from pixlift.core.detections import Detections
 from pixlift.geometry.plans import Size
 from pixlift.preprocess.prepared import Prepared
 from pixlift.preprocess.preprocessor import Preprocessor
+from pixlift.tasks.detection import corners
 from pixlift.tasks.task import Outputs, Task
 from pixlift.tasks.ultralytics.export import Export, is_count, literal
-from pixlift.tasks.ultralytics.rows import Rows, class_shifts, corners, of_anchors, of_objects
+from pixlift.tasks.ultralytics.rows import Rows, class_shifts, of_anchors, of_objects
 
 
 class Detect(Task):

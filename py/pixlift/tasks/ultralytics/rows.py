@@ -52,12 +52,6 @@ def of_objects(output: Floats, class_count: int, extra_count: int, threshold: fl
     return rows.chosen(best(rows.scores))
 
 
-def corners(boxes: Floats) -> Floats:
-    """From a centre and a size to x1, y1, x2, y2."""
-    centres, halves = boxes[:, :2], boxes[:, 2:] / 2
-    return np.hstack([centres - halves, centres + halves])
-
-
 def class_shifts(classes: Array) -> Floats:
     """ultralytics moves each class this far from the last before it measures overlaps.
 

@@ -8,10 +8,10 @@ from pixlift.core.detections import Detections
 from pixlift.geometry.plans import Size
 from pixlift.preprocess.prepared import Prepared
 from pixlift.preprocess.preprocessor import Preprocessor
+from pixlift.tasks.detection import corners
 from pixlift.tasks.task import Outputs
 from pixlift.tasks.ultralytics.detect import Detect, pixels_of
 from pixlift.tasks.ultralytics.export import Export
-from pixlift.tasks.ultralytics.rows import corners
 
 
 class RTDETR(Detect):
