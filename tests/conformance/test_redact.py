@@ -101,6 +101,13 @@ def test_no_boxes_or_boxes_without_area_change_nothing():
         assert_same(redacted(WHITE, boxes, style="fill"), WHITE)
 
 
+def test_a_speck_in_the_corner_among_faces_is_no_error():
+    expected = WHITE.copy()
+    expected[:1, :2] = expected[5:20, 5:20] = 0
+    boxes = [[5, 5, 20, 20], [0, 0, 1.5, 0.5]]
+    assert_same(redacted(WHITE, boxes, style="fill", shape="box"), expected)
+
+
 def test_a_box_that_would_miss_its_face_is_refused_at_once():
     frame, good = Frame(WHITE), [5, 5, 20, 20]
     changed = Detections([good])
@@ -111,7 +118,7 @@ def test_a_box_that_would_miss_its_face_is_refused_at_once():
         ([[1, 1, np.inf, 9]], "finite"),
         ([[30, 20, 10, 12]], "x1 <= x2"),
         ([[0.1, 0.2, 0.5, 0.6]], "fractions"),
-        ([good, [0.1, 0.2, 0.5, 0.6]], r"boxes\[1\].*fractions"),
+        ([[0, 0, 0, 0], [0.1, 0.2, 0.5, 0.6]], "fractions"),
         ([[0, 0, 1, 1]], "fractions"),
         (Detections([[0.1, 0.1, 0.9, 1]]).grow(1), "fractions"),
         (good, r"expected \(N, 4\)"),

@@ -8,17 +8,15 @@ from functools import singledispatch
 from typing import Any, NamedTuple
 from weakref import ReferenceType
 
-from pixlift.core.annotations import Annotations
+from pixlift.core.annotations import Annotations, Edges
 from pixlift.core.mask import Mask
 from pixlift.core.pixels import HeldPixels, Source
 from pixlift.core.values import Array, Bytes
 
-Edges = tuple[int, int, int, int]  # left, top, right and bottom, which may overhang the picture
-
 
 class Blur(NamedTuple):
     sigma: float
-    boxes: tuple[Edges, ...] | None  # None is the whole picture
+    boxes: tuple[Edges, ...] | None  # they may overhang the picture. None is all of it
 
 
 class Blend(NamedTuple):

@@ -61,8 +61,8 @@ class Frame:
         """Hide what is in each box, such as a face, so that it cannot be recovered at any size.
 
         Args:
-            boxes: Detections, or (N, 4) as x1, y1, x2, y2 in pixels. A box that has a NaN or
-                reversed corners, or that looks like fractions of the picture, is a ValueError.
+            boxes: Detections, or (N, 4) as x1, y1, x2, y2 in pixels. A NaN, reversed corners,
+                or boxes that look like fractions of the picture are a ValueError.
             style: "blur" or "pixelate", which keep a few mean colours, or "fill", which is black.
             shape: "ellipse", which goes through the box's corners, or "box".
         """

@@ -38,6 +38,7 @@ _LOW = 4  # a tag would hide an object that is under so many times the text's si
 _FAR = 1e6  # further out, lines are lost to rounding
 _FARTHEST = float(np.finfo(np.float32).max)
 _FLAT = np.zeros((1, 1), np.uint8)
+_CORNERS_OF_A_BOX = np.array([[0, 1], [2, 1], [2, 3], [0, 3]])
 
 # For each count of keypoints, the chains of them that limbs join.
 _SKELETONS = {
@@ -362,14 +363,10 @@ class _Sheet:
         if asked.boxes is not None:
             # One that overhangs the picture is closed at its edge.
             inside = asked.boxes.clip(0, (self._width, self._height) * 2)
-            shows = (inside[:, :2] != inside[:, 2:]).all(axis=1) & np.isfinite(asked.boxes).all(
-                axis=1
-            )
-            closed.append(
-                np.where(shows[:, None], inside, asked.boxes)[
-                    :, [[0, 1], [2, 1], [2, 3], [0, 3]]
-                ].tolist()
-            )
+            has_area = (inside[:, :2] != inside[:, 2:]).all(axis=1)
+            shows = has_area & np.isfinite(asked.boxes).all(axis=1)
+            boxes = np.where(shows[:, None], inside, asked.boxes)
+            closed.append(boxes[:, _CORNERS_OF_A_BOX].tolist())
         if asked.polygons is not None:
             closed.append([polygon.tolist() for polygon in asked.polygons])
         for outlines in closed:

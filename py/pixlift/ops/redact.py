@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from pixlift.core import Bytes, Source
+from pixlift.core.annotations import Edges
 from pixlift.core.arguments.arrays import as_boxes
 from pixlift.core.arguments.geometry import as_pixel_boxes, check_sides
 from pixlift.core.arguments.scalars import as_choice
 from pixlift.core.detections import Detections
-from pixlift.core.edits import Edges, Redact, render
+from pixlift.core.edits import Redact, render
 from pixlift.ops.resize import resize
 
 _CELLS = 3  # along a box's longer side
@@ -31,18 +32,16 @@ def record(image: Source, boxes: Any, style: str, shape: str) -> Redact:
     check_sides("image", image.shape[:2])
     boxes = boxes.boxes if isinstance(boxes, Detections) else boxes
     as_pixel_boxes(boxes)  # reversed corners are most likely x, y, w, h, which no swap mends
-    given, edges = as_boxes(boxes, "x1, y1, x2, y2", np.float64), []
-    for row, box in enumerate(given.clip(-_FARTHEST, _FARTHEST).tolist()):
-        x1, y1, x2, y2 = box
-        if x1 == x2 or y1 == y2:  # detectors pad their results with such boxes
-            continue
-        if min(box) > _LEAST_FRACTION and max(box) < _MOST_FRACTION:
-            raise ValueError(
-                f"boxes[{row}] is {box}, which looks like fractions of the picture; expected "
-                "pixels. Multiply x by its width and y by its height"
-            )
-        edges.append((math.floor(x1), math.floor(y1), math.ceil(x2), math.ceil(y2)))
-    return Redact(tuple(edges), style, shape)
+    given = as_boxes(boxes, "x1, y1, x2, y2", np.float64).clip(-_FARTHEST, _FARTHEST)
+    # Detectors pad their results with boxes of no area.
+    given = given[(given[:, :2] < given[:, 2:]).all(axis=1)]
+    if given.size and given.min() > _LEAST_FRACTION and given.max() < _MOST_FRACTION:
+        raise ValueError(
+            f"boxes lie between {given.min():g} and {given.max():g}, so they look like fractions "
+            "of the picture; expected pixels. Multiply x by its width and y by its height"
+        )
+    edges = np.hstack([np.floor(given[:, :2]), np.ceil(given[:, 2:])]).astype(np.int32)
+    return Redact(tuple(map(tuple, edges.tolist())), style, shape)
 
 
 @render.register
