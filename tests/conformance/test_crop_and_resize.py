@@ -7,6 +7,7 @@ import pixlift
 from pixlift import PixliftWarning, crop_and_resize
 from tests.harness import inside
 from tests.harness.js_tools import evaluate, image_data, js_bytes, opaque, painted
+from tests.harness.parity import ONE_BROWSER
 from tests.harness.samples import (
     assert_same,
     digest,
@@ -310,6 +311,8 @@ REFUSALS = [
 ]
 
 
+@ONE_BROWSER
+@pytest.mark.one_backend
 @pytest.mark.parametrize(("change", "error", "message"), REFUSALS)
 def test_refusals(change, error, message):
     good = {"image": noise((2, 4, 4, 3)), "boxes": WHOLE, "box_indices": [1], "crop_size": (4, 4)}

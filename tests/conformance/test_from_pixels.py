@@ -20,6 +20,7 @@ from tests.harness.js_tools import (
     stop,
     stream_of,
 )
+from tests.harness.parity import ENGINES, ONE_BROWSER
 from tests.harness.samples import assert_same, noise, raw_source
 
 RGBA = noise((5, 7, 4))
@@ -95,6 +96,7 @@ async def test_translucent_colours_are_not_darkened(kind):
     assert np.abs(found.astype(int) - rgba).max() <= 2
 
 
+@ONE_BROWSER
 @pytest.mark.parametrize("wrap", [bytes, bytearray, memoryview, np.asfortranarray])
 def test_python_mappings_with_anything_bytes_like(wrap):
     result = from_pixels({"data": wrap(RGBA.copy()), "width": 7.0, "height": np.int64(5)}, 4)
@@ -102,6 +104,7 @@ def test_python_mappings_with_anything_bytes_like(wrap):
     assert result.flags.writeable
 
 
+@ENGINES
 @pytest.mark.parametrize("dtype", ["uint8", "int32", "float32", "float64", "uint16", "float16"])
 def test_every_dtype_holds_0_to_255(dtype):
     assert_same(from_pixels(raw_source(RGBA), dtype=dtype), RGBA[..., :3].astype(dtype))
@@ -119,6 +122,7 @@ def test_guard_values_around_out_stay_at_every_width(dtype):
             )
 
 
+@ONE_BROWSER
 @pytest.mark.parametrize(
     ("change", "error", "message"),
     [
@@ -137,6 +141,7 @@ def test_raw_data_that_does_not_match_its_size(change, error, message):
         from_pixels(raw_source(RGBA) | change)
 
 
+@ENGINES
 @pytest.mark.browser
 @pytest.mark.parametrize(
     ("code", "error", "message"),
@@ -165,6 +170,7 @@ def test_javascript_values_that_are_no_good(code, error, message):
         from_pixels(evaluate(code))
 
 
+@ONE_BROWSER
 @pytest.mark.parametrize(
     ("keywords", "error"),
     [

@@ -42,22 +42,23 @@ def footprint():
     return tally, heap_size(), evaluate("pyodide._module.hiwire.num_keys()")
 
 
-async def check_flat(step, count):
+async def check_flat(step):
+    """Over 2,000 steps, which may keep under 20 bytes each."""
     for _ in range(50):
         await step()
     in_use, *before = footprint()
-    for _ in range(count):
+    for _ in range(2000):
         await step()
     now_in_use, *after = footprint()
     assert in_use > 1_000_000
-    assert now_in_use - in_use < 100_000
+    assert now_in_use - in_use < 40_000
     assert after[0] == before[0]
     assert after[1] <= before[1] + 5  # a task or a timer may be in flight
 
 
 @pytest.mark.full
 @LONG_RUNS
-async def test_5000_frames_through_every_op_leave_the_heap_and_the_proxies_flat():
+async def test_2000_frames_through_every_op_leave_the_heap_and_the_proxies_flat():
     source, canvas = painted(opaque(noise((24, 32, 4)))), js.OffscreenCanvas.new(1, 1)
     prepare, (boxes, scores, _) = pixlift.Preprocessor((8, 8), fit="letterbox"), detections(9, 0)
 
@@ -69,7 +70,7 @@ async def test_5000_frames_through_every_op_leave_the_heap_and_the_proxies_flat(
         prepare(pixlift.to_pixels(pixlift.resize(pixels, (9, 9), like="opencv")), [[-1, 0, 5, 5]])
         pixlift.non_max_suppression(boxes, scores)
 
-    await check_flat(step, 5000)
+    await check_flat(step)
 
 
 @pytest.mark.full
@@ -80,15 +81,15 @@ async def test_2000_snapshots_of_video_leave_the_heap_and_the_proxies_flat():
     async def step():
         prepare(await pixlift.snapshot(frame))
 
-    await check_flat(step, 2000)
+    await check_flat(step)
     frame.close()
 
 
 @pytest.mark.full
 @LONG_RUNS
-async def test_5000_files_leave_the_heap_and_the_proxies_flat():
+async def test_2000_files_leave_the_heap_and_the_proxies_flat():
     files = {case["name"]: bytes.fromhex(case["hex"]) for case in fixture("image_files")[0]}
-    await check_flat(lambda: pixlift.read_image(files["orientation 6.png"]), 5000)
+    await check_flat(lambda: pixlift.read_image(files["orientation 6.png"]))
 
 
 @pytest.mark.environments("chromium-page", "firefox-worker", "webkit-worker")

@@ -15,6 +15,7 @@ from pixlift.host.webgl.bitmaps import read_bitmap
 from tests.harness import inside
 from tests.harness.hostile_images import claiming
 from tests.harness.js_tools import evaluate, js, js_bytes, replaced
+from tests.harness.parity import ENGINES
 from tests.harness.png_tools import chunk, file_of, filtered, png_of
 from tests.harness.samples import assert_same, fixture, noise, over_white
 
@@ -45,6 +46,7 @@ async def check_webp_with_alpha(name, is_exact):
     assert_same(found[found[..., 3] == 255], expected[expected[..., 3] == 255])
 
 
+@ENGINES
 @pytest.mark.one_backend
 @pytest.mark.parametrize("name", EXACT)
 async def test_equals_pillow(name):
@@ -242,6 +244,8 @@ async def test_a_bitmap_that_is_wider_than_any_texture():
         bitmap.close()
 
 
+@ENGINES
+@pytest.mark.one_backend
 @pytest.mark.parametrize(
     ("content", "error", "cause"),
     [

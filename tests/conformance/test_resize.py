@@ -7,6 +7,7 @@ import pixlift
 from pixlift import resize
 from tests.harness.js_tools import image_data, opaque, painted
 from tests.harness.kernels import using_kernel
+from tests.harness.parity import ENGINES
 from tests.harness.samples import (
     assert_same,
     digest,
@@ -97,6 +98,7 @@ def test_random_cases_equal_the_numpy_backend_and_leave_guard_values(like, metho
         assert_same(guarded, np.pad(expected.ravel(), 32, constant_values=99))
 
 
+@ENGINES
 @pytest.mark.browser
 @pytest.mark.parametrize(("like", "method"), RECIPES)
 def test_a_source_counts_as_rgb(like, method):

@@ -21,6 +21,7 @@ from tests.harness.js_tools import (
     replaced,
     shown_on,
 )
+from tests.harness.parity import ENGINES, ONE_BROWSER
 from tests.harness.samples import assert_same, fixture, noise, on_numpy, over_white, raw_source
 from tests.harness.video_tools import (
     KR_AND_KB,
@@ -77,6 +78,8 @@ async def test_it_owns_its_pixels():
         await snapshot(RGBA)
 
 
+@ONE_BROWSER
+@pytest.mark.one_backend
 @pytest.mark.parametrize(
     ("given", "looks"),
     [
@@ -151,6 +154,8 @@ async def test_planes_of_odd_sizes(form):
     await check_planes(form, 17, 37)
 
 
+@ENGINES
+@pytest.mark.one_backend
 @pytest.mark.browser
 @pytest.mark.parametrize("full_range", [False, True])
 @pytest.mark.parametrize("matrix", [name for name in KR_AND_KB if name != "bt601"])
