@@ -11,6 +11,7 @@ from urllib.parse import quote
 import pytest
 
 from pixlift.cli import pages
+from pixlift.cli.__main__ import main
 from pixlift.cli.app import App
 from pixlift.cli.contents import Contents
 from pixlift.cli.live import AppServer
@@ -43,6 +44,17 @@ ODD = "<é> & {{root}}"
 def test_a_page_is_for_a_script_that_imports_ui(tmp_path, source, has_page):
     (tmp_path / "app.py").write_bytes(source)
     assert pages.generated(App(tmp_path).files()) == ["index.html"] * has_page
+
+
+def test_a_script_that_would_not_be_the_page_is_refused(app, tmp_path, capsys):
+    write(app / "demo.py", UI)
+    for script, words in (("app/demo.py", "to app/demo/app.py"), ("app.py", "there is no app.py")):
+        with pytest.raises(SystemExit):
+            main(["build", script, "--out", "site"])
+        assert words in capsys.readouterr().err
+    assert main(["init", "new.py"]) == 1
+    assert "new.py names a file" in capsys.readouterr().err
+    assert os.listdir(tmp_path) == ["app"]
 
 
 @pytest.fixture

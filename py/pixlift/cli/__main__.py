@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from pixlift._version import __version__
-from pixlift.cli import CommandError, say
+from pixlift.cli import CommandError, pages, say
 from pixlift.cli.app import init
 from pixlift.cli.checks import report_large_files
 from pixlift.cli.contents import Contents
@@ -17,13 +17,27 @@ from pixlift.cli.site import site_lock, write_site
 
 
 def _init(arguments: argparse.Namespace) -> None:
+    if arguments.app.suffix == ".py":
+        raise CommandError(
+            f"init takes the folder for a new app.py, and {arguments.app} names a file"
+        )
     init(arguments.app, html=arguments.html)
     print(f"Made {arguments.app}. Next: pixlift serve {shlex.quote(str(arguments.app))}")
 
 
 def _app_folder(text: str) -> Path:
     path = Path(text)
-    return path.parent if path.suffix == ".py" and path.is_file() else path
+    if path.suffix != ".py" or path.is_dir():
+        return path
+    if not path.is_file():
+        raise argparse.ArgumentTypeError(f"there is no {path}")
+    # Or else the site would show the page of the app.py beside it.
+    if path.name != pages.SCRIPT and pages.imports_ui(path):
+        raise argparse.ArgumentTypeError(
+            f"a page is made only from a file named {pages.SCRIPT}. Move {path} to "
+            f"{path.with_suffix('') / pages.SCRIPT}, with the files that it needs"
+        )
+    return path.parent
 
 
 def _extras(arguments: argparse.Namespace) -> set[str]:

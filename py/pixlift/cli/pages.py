@@ -10,11 +10,11 @@ from pixlift.cli import Files
 from pixlift.cli.shipped import shipped
 
 INDEX = "index.html"
+SCRIPT = "app.py"
 # These are in worker/, and no site has them.
 SHELL = "ui/index.html"
 RELOADER = "reload.js"
 
-_SCRIPT = "app.py"
 _STYLE = "style.css"
 _FIELD = re.compile(r"(?:<!--)?\{\{(\w+)\}\}(?:-->)?")
 # Comments, the ends of lines that are continued, and the zeros of a file in UTF-16.
@@ -31,19 +31,23 @@ def is_index(name: str) -> bool:
 
 
 def script_of(page: str) -> str:
-    return page.removesuffix(INDEX) + _SCRIPT
+    return page.removesuffix(INDEX) + SCRIPT
+
+
+def imports_ui(script: Path) -> bool:
+    return bool(_IMPORT.search(_IGNORED.sub(b"", script.read_bytes())))
 
 
 def is_generated(name: str, find: Find) -> bool:
     """Whether the site has a generated page at this path."""
     if not is_index(name) or find(name) or not (script := find(script_of(name))):
         return False
-    return bool(_IMPORT.search(_IGNORED.sub(b"", script.read_bytes())))
+    return imports_ui(script)
 
 
 def generated(files: Files) -> list[str]:
     """The path of each generated page, given the app's files."""
-    beside = (name.removesuffix(_SCRIPT) + INDEX for name in files if name.endswith(_SCRIPT))
+    beside = (name.removesuffix(SCRIPT) + INDEX for name in files if name.endswith(SCRIPT))
     return [name for name in beside if is_generated(name, files.get)]
 
 
