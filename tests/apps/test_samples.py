@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, ImageFilter, ImageOps
+from PIL import Image, ImageFilter
 
 from pixlift.cli.app import init
 from pixlift.testing import load
@@ -41,6 +41,8 @@ PHOTO = Image.open(ROOT / "web/sample.jpg")
 # Flat blocks of mild colours, which a camera's coarser colour planes hardly change.
 SCENES = [(noise((30, 40, 3), seed=n) // 3 + 80).repeat(16, 0).repeat(16, 1) for n in range(2)]
 CAMERA_LEVELS = 4
+# The stand-in's likeliest object is red, and lies at these fractions of any picture.
+DETR_BOX = np.multiply([0.15, 0.2, 0.45, 0.6], PHOTO.size * 2)
 # The stand-in face detector sees the photo at half size, so its cells are 8 pixels a side.
 FACE_CELLS = [(50, 40), (153, 70)]  # the second face overhangs the edge
 FACE_MARKS = np.array([[0.35, 0.3], [0.8, 0.45], [0.5, 0.55], [0.25, 0.7], [0.6, 0.8]])
@@ -80,6 +82,20 @@ def python_array(driver, expression):
 numpy.save(saved := io.BytesIO(), {expression})
 base64.b64encode(saved.getvalue()).decode()"""
     return np.load(decoded(run_js(driver, "return pyodide.runPython(args[0], { globals })", code)))
+
+
+def result_of(driver, function, picture="sample.jpg"):
+    """Call a sample's function with a Frame, as its page would, and name what it gives `result`."""
+    code = f"result = await {function}(pixlift.Frame(await pixlift.read_image({picture!r})))"
+    run_js(driver, "await pyodide.runPythonAsync(args[0], { globals })", code)
+
+
+def check_outline(shown, box):
+    """The photo has a line at that box's lower edge, and nothing just above that."""
+    left, _, right, bottom = np.round(box).astype(int)
+    painted = (shown != PHOTO).any(axis=2)
+    assert painted[bottom, left:right].all()
+    assert not painted[bottom - 10, left:right].all()
 
 
 def follows_the_camera(driver, filtered, mean_error):
@@ -183,12 +199,22 @@ def a_session(driver):
 
 
 @checks("pipeline.md", "to_list")
-@checks("README.md", "pixlift.pipeline")
 def a_pipeline(driver):
-    # The stand-in's likeliest object is red, and lies at these fractions of any picture.
     assert python_array(driver, "found.labels")[0] == "red"
-    box = np.multiply([0.15, 0.2, 0.45, 0.6], PHOTO.size * 2)
-    np.testing.assert_allclose(python_array(driver, "found.boxes")[0], box, atol=1e-3)
+    np.testing.assert_allclose(python_array(driver, "found.boxes")[0], DETR_BOX, atol=1e-3)
+
+
+@checks("README.md", "find_objects")
+def the_readmes_app(driver):
+    result_of(driver, "find_objects")
+    check_outline(python_array(driver, "result"), DETR_BOX)
+
+
+@checks("tutorial.md", "def find_objects")
+def the_tutorials_app(driver):
+    result_of(driver, "find_objects")
+    check_outline(python_array(driver, "result[0]"), DETR_BOX)
+    np.testing.assert_allclose(python_array(driver, "result[1].boxes")[0], DETR_BOX, atol=1e-3)
 
 
 @checks("tracking.md", "Tracker")
@@ -252,12 +278,12 @@ def detect_crop_classify(driver):
     margins = [(640 - round(side * gain)) // 2 for side in PHOTO.size]
     corners = np.add([320, 300], np.outer([-0.5, 0.5], [280, 260])) - margins
     box = (corners * PHOTO.size / np.round(np.multiply(PHOTO.size, gain))).ravel()
-    label = COLOURS[np.mean(PHOTO.crop(box.tolist()), (0, 1)).argmax()]
-    status = "document.getElementById('status').textContent"
-    (found,) = json.loads(wait_for(driver, f"{status}.startsWith('[') && {status}"))
-    assert (found["box"], found["label"]) == (pytest.approx(box, abs=0.05), label)
-    left, _, right, bottom = box.round().astype(int)
-    assert (picture_on(driver, "#crops") != PHOTO).any(axis=2)[bottom, left:right].all()
+    crop = np.array(PHOTO.crop(box.tolist()))
+    result_of(driver, "name_objects")
+    check_outline(python_array(driver, "result[0]"), box)
+    assert_same(python_array(driver, "result[1].images"), crop[None])
+    label = COLOURS[crop.mean((0, 1)).argmax()]
+    assert python_array(driver, "result[1].captions").tolist() == [label]
 
 
 def people_jpg():
@@ -278,40 +304,24 @@ def aligned(photo, points):
     return photo.transform((112, 112), Image.AFFINE, back, Image.BILINEAR)
 
 
-@checks("quickstart.md", "def blur")
-def first_app(driver):
-    stripes = "numpy.uint8(numpy.arange(20 * 30 * 3).reshape(20, 30, 3) % 251)"
-    expected = Image.fromarray(python_array(driver, stripes)).filter(ImageFilter.GaussianBlur(8))
-    assert_same(python_array(driver, f"blur(pixlift.Frame({stripes}))"), np.array(expected))
-
-
-@checks("recipes.md", "def align_and_blur")
+@checks("recipes.md", "def align_and_hide")
 def faces(driver):
     photo = Image.open(people_jpg())
-    blurred, strip = photo.copy(), []
-    for column, row in FACE_CELLS:
+    result_of(driver, "align_and_hide", "people.jpg")
+    shown, cut_out = python_array(driver, "result[0]"), python_array(driver, "result[1].images")
+    is_far = np.ones(shown.shape[:2], bool)
+    for (column, row), face in zip(FACE_CELLS, cut_out, strict=True):
         left, top = 8 * column - 96, 8 * row + 6 - 120
-        box = left, top, min(left + 192, photo.width), top + 240
-        blurred.paste(photo.crop(box).filter(ImageFilter.GaussianBlur(photo.width / 50)), box)
-        strip.append(aligned(photo, FACE_MARKS * [192, 240] + [left, top]))
-    wait_for_text(driver, "status", "Faces found: 2")
-    wait_for_canvas(driver, "#picture", np.array(blurred), 0.005)
-    wait_for_canvas(driver, "#crops", np.hstack(strip), 0.7)  # Pillow rounds down
+        hidden = shown[top : top + 240, left : left + 192].astype(int)
+        assert abs(np.diff(hidden, axis=0)).max() <= 2
+        is_far[top - 60 : top + 300, left - 48 : left + 240] = False
+        upright = aligned(photo, FACE_MARKS * [192, 240] + [left, top])
+        assert abs(face - np.float32(upright)).mean() <= 0.7  # Pillow rounds down
+    assert_same(shown[is_far], np.array(photo)[is_far])
 
-
-@checks("recipes.md", "def replace_background")
-def background(driver):
-    backdrop = np.array(ImageOps.fit(PHOTO, (640, 480), Image.BILINEAR))
-
-    def replaced(scene):
-        red = np.float32(Image.fromarray(scene).resize((320, 256), Image.BILINEAR))[..., 0]
-        matte = Image.fromarray(np.clip(0.5 + 1.5 * (red / 127.5 - 1), 0, 1))
-        matte = np.array(matte.resize((640, 480), Image.BILINEAR))[..., None]
-        return scene * matte + backdrop * (1 - matte)
-
-    follows_the_camera(driver, replaced, CAMERA_LEVELS / 2)
-    unplug_camera(driver)
-    wait_for_text(driver, "status", "The camera stopped")
+    result_of(driver, "align_and_hide", "scene0.png")
+    assert_same(python_array(driver, "result[0]"), SCENES[0])
+    assert python_array(driver, "len(result[1].images)") == 0
 
 
 # An app is a sample that starts "# app.py", and the one after it.
@@ -344,7 +354,7 @@ def server(tmp_path_factory):
         ("centerface.onnx", "face detector"),
     ):
         (app / file).write_bytes(graph(name))
-    for folder, name in (("classifier", "mean colour"), ("detr", "DETR"), ("matting", "matting")):
+    for folder, name in (("classifier", "mean colour"), ("detr", "DETR")):
         write_folder(app / folder, folder_files(name))
     (app / "people.jpg").write_bytes(people_jpg().getvalue())
     for path in (ROOT / "web/sample.jpg", built_wheel(), Path(__file__).with_name("camera.js")):
@@ -381,47 +391,32 @@ def test_an_app(driver, server, python, javascript, tmp_path, monkeypatch):
         driver.get("about:blank")  # or its camera loop would slow the tests that follow
 
 
-@pytest.mark.parametrize("sample", TESTS, ids=[sample.page for sample in TESTS])
-def test_a_test_passes_beside_a_new_app(sample, tmp_path):
-    init(app := tmp_path / "app", html=True)
-    shutil.copy(ROOT / "web/sample.jpg", app)
-    (app / "test_app.py").write_text(sample.code)
+def test_the_tutorials_test_passes_beside_its_app(tmp_path):
+    (test,) = TESTS
+    (app,) = [sample for sample in SNIPPETS if check_of(sample) is the_tutorials_app]
+    folder = tmp_path / "app"
+    write_folder(folder, {"app.py": app.code.encode(), "test_app.py": test.code.encode()})
+    write_folder(folder / "detr", folder_files("DETR", ["cup", "spoon", "table"]))
+    shutil.copy(ROOT / "web/sample.jpg", folder)
     assert "1 passed" in plain_pytest(tmp_path)
 
 
-def put_recipe(host, words, prelude=""):
-    ((python, javascript),) = [app for app in APPS if words in app[0].code]
-    host.put("app.py", python.code)
-    host.put("main.js", f"{prelude}\n{javascript.code}")
-
-
-@pytest.mark.full
-@pytest.mark.one_browser
-def test_a_photo_with_no_faces_is_left_as_it_is(driver, server, monkeypatch, tmp_path):
-    host = Host(server, monkeypatch, tmp_path)
-    put_recipe(host, "def align_and_blur")
-    host.put("people.jpg", host.read("scene0.png"))
-    driver.get(host.url)
-    wait_for_text(driver, "status", "Faces found: 0")
-    wait_for_canvas(driver, "#picture", SCENES[0], 0)
-
-
 @pytest.mark.parametrize(
-    ("recipe", "script", "lost", "words"),
+    ("script", "lost", "words"),
     [
-        ("def edges", REFUSE_CAMERA, None, "The camera did not start (NotAllowedError"),
-        ("def edges", "", "app.py", "app.py: HTTP status 404"),
-        pytest.param("def find(", "", "detector.onnx", "404", marks=pytest.mark.full),
-        pytest.param("def find(", "", "sample.jpg", "404", marks=pytest.mark.full),
+        (REFUSE_CAMERA, None, "The camera did not start (NotAllowedError"),
+        ("", "app.py", "app.py: HTTP status 404"),
     ],
-    ids=["a refused camera", "no script", "no model", "no photo"],
+    ids=["a refused camera", "no script"],
 )
 @pytest.mark.one_browser
-def test_a_recipe_says_what_failed(
-    driver, server, monkeypatch, tmp_path, recipe, script, lost, words
+def test_the_camera_filter_says_what_failed(
+    driver, server, monkeypatch, tmp_path, script, lost, words
 ):
     host = Host(server, monkeypatch, tmp_path)
-    put_recipe(host, recipe, f"{KEEP_STREAMS}\n{script}")
+    ((python, javascript),) = [app for app in APPS if check_of(app[0]) is camera_filter]
+    host.put("app.py", python.code)
+    host.put("main.js", f"{KEEP_STREAMS}\n{script}\n{javascript.code}")
     if lost:
         host.lose(lost)
     driver.get(host.url)
