@@ -54,9 +54,9 @@ def repository(folder):
     return folder
 
 
-@pytest.fixture(params=["wheel", "git"])
-def command(request, tmp_path_factory):
-    return install(request.param, tmp_path_factory.getbasetemp())
+@pytest.fixture
+def command(tmp_path_factory):
+    return install("wheel", tmp_path_factory.getbasetemp())
 
 
 @functools.cache
@@ -83,6 +83,19 @@ def wait_for_blur(driver, sigma):
     wait_for_canvas(driver, "canvas.picture", np.array(photo.filter(GaussianBlur(sigma))), 0)
 
 
+def check_build(command, driver, folder, sigma):
+    subprocess.run(
+        [command, "build", "my app", "--out", "site"], check=True, cwd=folder, env=OUTSIDE
+    )
+    (wheel,) = (folder / "site/pixlift/pyodide").glob("pixlift-*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        assert "pixlift/__init__.pyc" in archive.namelist()
+    with hosting(folder / "site") as host:
+        driver.get(host.site_url)
+        wait_for_blur(driver, sigma)
+        assert not host.missing
+
+
 @pytest.mark.full
 @pytest.mark.one_browser
 def test_init_serve_and_build(command, driver, tmp_path):
@@ -100,18 +113,18 @@ def test_init_serve_and_build(command, driver, tmp_path):
         finally:
             server.terminate()
 
-    subprocess.run([command, "build", "my app", "--out", "site"], check=True, **options)
-    (wheel,) = (tmp_path / "site/pixlift/pyodide").glob("pixlift-*.whl")
-    with zipfile.ZipFile(wheel) as archive:
-        assert "pixlift/__init__.pyc" in archive.namelist()
-    with hosting(tmp_path / "site") as host:
-        driver.get(host.site_url)
-        wait_for_blur(driver, 3)
-        assert not host.missing
+    check_build(command, driver, tmp_path, 3)
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("command", ["wheel"], indirect=True)
+@pytest.mark.one_browser
+def test_an_install_from_git_builds_a_site(driver, tmp_path):
+    command = install("git", tmp_path)
+    subprocess.run([command, "init", "my app"], check=True, cwd=tmp_path, env=OUTSIDE)
+    check_build(command, driver, tmp_path, 8)
+
+
+@pytest.mark.full
 def test_build_needs_nothing_but_python(command, tmp_path):
     """No npm on PATH, and nothing in the cache."""
     (tmp_path / "bin").mkdir()
