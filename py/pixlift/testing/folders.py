@@ -12,19 +12,25 @@ from typing import ClassVar
 from pixlift.host.desktop import files
 
 # An app's files never take the place of these, nor of the tests that lie beside it.
-_SHARED = {*sys.stdlib_module_names, "__main__", "numpy", "pixlift", "conftest", "tests"}
+_SHARED = {*sys.stdlib_module_names, "__main__", "numpy", "pixlift", "tests"}
 # Some file systems record times only in steps of this length.
 _TICK_SECONDS = 2
 
 
+def _is_test(name: str) -> bool:
+    """With --import-mode=importlib, pytest names one after its folder, as in app.test_app."""
+    last = name.rpartition(".")[2]
+    return last == "conftest" or last.startswith("test_")
+
+
 def is_shared(name: str) -> bool:
-    return name in _SHARED or name.startswith("test_")
+    return name in _SHARED or _is_test(name)
 
 
 def _take(names: set[str]) -> dict[str, ModuleType]:
     """Remove these modules, and those inside them, from sys.modules."""
     taken = [name for name in sys.modules if name.partition(".")[0] in names]
-    return {name: sys.modules.pop(name) for name in taken}
+    return {name: sys.modules.pop(name) for name in taken if not _is_test(name)}
 
 
 def _changed_at(file: str) -> float:
