@@ -2,6 +2,7 @@
 import { Backlog } from "./backlog.js";
 import { Canvases } from "./canvases.js";
 import { Items } from "./items.js";
+import { newLease } from "./lease.js";
 import { endWithPage } from "./lifetime.js";
 import { Parcel } from "./parcel.js";
 import { Spares } from "./spares.js";
@@ -131,7 +132,11 @@ export class PythonWorker {
   stream(name, args = [], options = {}) {
     const [id, items] = [++this.#lastId, new Items()];
     this.#streams.set(id, items);
-    const call = this.#call(id, name, args, options).finally(() => this.#streams.delete(id));
+    const lease = options.signal && newLease();
+    const call = this.#call(id, name, args, options, lease).finally(() => {
+      this.#streams.delete(id);
+      if (lease) URL.revokeObjectURL(lease);
+    });
     const more = (/** @type {boolean} */ wanted) =>
       this.#worker.postMessage({ type: "more", id, wanted });
     const generator = items.read(call, more);
@@ -148,8 +153,9 @@ export class PythonWorker {
    * @param {string} name
    * @param {unknown[]} args
    * @param {Api.CallOptions} options
+   * @param {string} [lease]
    */
-  async #call(id, name, args, { transfer = [], signal }) {
+  async #call(id, name, args, { transfer = [], signal }, lease) {
     if (typeof name !== "string") throw new TypeError("name must be a Python function's name");
     if (!Array.isArray(args)) throw new TypeError("args must be an array of arguments");
     const parcel = new Parcel(id, transfer, this.#shared);
@@ -158,6 +164,7 @@ export class PythonWorker {
       name,
       hasSignal: Boolean(signal),
       isStream: this.#streams.has(id),
+      lease,
     };
     return this.#request(id, signal, parcel, () => {
       const filled = parcel.fill(args);

@@ -8,6 +8,7 @@ import "./lifetime.js";
 import "./site.js";
 import "./video.js";
 import { boot } from "./boot.js";
+import { watchLease } from "./lease.js";
 import { RemoteVideo } from "./remote.js";
 import { reporter } from "./services.js";
 
@@ -116,7 +117,7 @@ const handlers = {
     python = pyodide.pyimport("pixlift.worker.calls");
     python.load(message.id, message.script, message.pageUrl, settle);
   },
-  call({ id, name, text, attachments, lent, mayWait, hasSignal, isStream }) {
+  call({ id, name, text, attachments, lent, mayWait, hasSignal, isStream, lease }) {
     const unpacked = attachments.map((/** @type {any} */ entry, /** @type {number} */ at) =>
       unpack(entry, id, at),
     );
@@ -124,7 +125,8 @@ const handlers = {
     const call = { unpacked, lent };
     running.set(id, call);
     const ask = mayWait && hasSignal ? () => askPage(id, call) : undefined;
-    python.call(id, name, text, unpacked, hasSignal, ask, isStream ? offer : undefined, settle);
+    const [take, isAborted] = [isStream ? offer : undefined, lease && watchLease(lease)];
+    python.call(id, name, text, unpacked, hasSignal, ask, take, isAborted, settle);
   },
   answer: ({ id }) => running.get(id)?.onAnswer?.(),
   more: ({ id, wanted }) => running.get(id)?.onMore?.(wanted),

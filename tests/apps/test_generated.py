@@ -1,8 +1,10 @@
 """The page that pixlift.ui generates, used as a visitor does. Most tests share one start of Python."""
 
+import base64
 import io
 import re
 from pathlib import Path
+from urllib.parse import unquote
 
 import av
 import numpy as np
@@ -12,7 +14,6 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
 
 from tests.apps.pages import (
-    REFUSE_CAMERA,
     Host,
     drop,
     picture_on,
@@ -23,13 +24,13 @@ from tests.apps.pages import (
 from tests.apps.visitor import SHOWN, Visitor
 from tests.harness.manual import SAMPLES
 from tests.harness.model_folders import folder_files, write_folder
-from tests.harness.samples import noise
+from tests.harness.samples import FIXTURES, noise
 from tests.harness.sites import build_site, hosting, wait_for
 
 EXAMPLE, *FURTHER = [s.code for s in SAMPLES if (s.page, s.language) == ("pages.md", "python")]
 MARKUP = "<img src=x id=injected>"
 PHOTO = noise((30, 40, 3))
-GREYS = range(60, 180, 10)  # a frame for each, 40 ms apart
+GREYS = range(60, 180, 20)  # a frame for each, 40 ms apart
 
 
 def png(pixels, **options):
@@ -37,17 +38,23 @@ def png(pixels, **options):
     return saved.getvalue()
 
 
-def clip_with_sound():
+def clip(*, is_from_a_phone=False):
+    """A phone's has sound, and is stored on its side. Either is shown as 240 by 320."""
+    height, width = (320, 240) if is_from_a_phone else (240, 320)
     with av.open(saved := io.BytesIO(), "w", "mp4") as file:
-        video = file.add_stream("libx264", rate=25, width=320, height=240)
-        sound = file.add_stream("aac", rate=48_000, layout="mono")
+        video = file.add_stream("libx264", rate=25, width=width, height=height)
+        if is_from_a_phone:
+            video.set_display_rotation(-90)
+            sound = file.add_stream("aac", rate=48_000, layout="mono")
         for grey in GREYS:
-            pixels = np.full((240, 320, 3), grey, np.uint8)
+            pixels = np.full((height, width, 3), grey, np.uint8)
             file.mux(video.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
-        tone = np.float32(np.sin(np.arange(1920 * len(GREYS))[None] / 20) / 2)
-        samples = av.AudioFrame.from_ndarray(tone, "fltp", "mono")
-        samples.rate, samples.pts = 48_000, 0
-        file.mux([*video.encode(), *sound.encode(samples), *sound.encode()])
+        file.mux(video.encode())
+        if is_from_a_phone:
+            tone = np.float32(np.sin(np.arange(1920 * len(GREYS))[None] / 20) / 2)
+            samples = av.AudioFrame.from_ndarray(tone, "fltp", "mono")
+            samples.rate, samples.pts = 48_000, 0
+            file.mux([*sound.encode(samples), *sound.encode()])
     return saved.getvalue()
 
 
@@ -74,6 +81,20 @@ def visitor(tabs):
     tabs.check_tidy()
 
 
+def saved_picture(visitor):
+    visitor.js(
+        "window.link = null; HTMLAnchorElement.prototype.click = function () { link = this }"
+    )
+    visitor.press("Save picture")
+    name = wait_for(visitor.driver, "link?.download")
+    data = visitor.js(
+        """const blob = blobs.get(link.href);
+        URL.revokeObjectURL(link.href);
+        return new Uint8Array(await blob.arrayBuffer()).toBase64();"""
+    )
+    return name, np.asarray(Image.open(io.BytesIO(base64.b64decode(data))).convert("RGBA"))
+
+
 def frames_of(content):
     with av.open(io.BytesIO(content)) as file:
         return [(f.time, f.to_ndarray(format="rgb24")) for f in file.decode(video=0)]
@@ -89,11 +110,23 @@ def test_a_photo_is_offered_dropped_or_pasted_and_failures_say_what_to_do(visito
         == "rgb(255, 0, 0)"
     )
 
-    drop(driver, MARKUP, b"no picture")
-    assert f"cannot decode {MARKUP}" in visitor.sees(".error", "Choose a photo, or an MP4")
-    assert visitor.texts(".text") == []
+    heic = (FIXTURES / "images/photo.heic").read_bytes()
+    for name, content, words in (
+        (f"{MARKUP} 照片🙂.jpg", b"some notes", "cannot decode"),
+        ("empty.png", b"", "empty"),
+        ("empty.mp4", b"", "empty"),
+        ("IMG_1.HEIC", heic, "add --heic"),
+    ):
+        drop(driver, name, content)
+        error = visitor.sees(".error", name[-9:])
+        assert "Choose a JPEG" in error
+        assert name in error
+        assert words in error.replace(name, "")
+        assert visitor.texts(".text") == []
     visitor.press("lost.png")
-    assert "404" in visitor.sees(".error", "Check your connection")
+    assert "404" in visitor.sees(".error", "The site lacks a file")
+    drop(driver, "clear.png", png(np.zeros((5, 6, 4))))
+    wait_for_canvas(driver, f"{SHOWN} .photo", np.full((5, 6), 255), 0)
 
     (turned := Image.Exif())[0x0112] = 6
     visitor.js(
@@ -109,15 +142,11 @@ def test_a_photo_is_offered_dropped_or_pasted_and_failures_say_what_to_do(visito
     traceback = visitor.sees(".error pre", "ZeroDivisionError")
     assert re.findall(r'File "(.*?)"', traceback) == ["app.py"]
     assert "return 1 / 0" in traceback
-    visitor.type("Level", "255")
-    wait_for_canvas(driver, f"{SHOWN} .picture", np.full((40, 30, 3), 255), 0)
-    visitor.js("HTMLAnchorElement.prototype.click = function () { window.link = this; }")
-    visitor.press("Save picture")
-    assert wait_for(driver, "window.link?.download") == "pasted-photo.png"
-    size = (
-        "const { width } = await createImageBitmap(blobs.get(link.href)); blobs.delete(link.href)"
-    )
-    assert visitor.js(f"{size}; return width") == 30
+    visitor.type("Level", "51")
+    wait_for_canvas(driver, f"{SHOWN} .picture", np.full((20, 30), 51), 2)
+    name, pixels = saved_picture(visitor)
+    assert name == "pasted-photo.png"
+    assert (pixels[..., 3] == 51).all()
     visitor.type("Level", "")
 
 
@@ -139,26 +168,31 @@ def test_a_click_is_in_the_pictures_pixels_and_can_be_made_by_keys(visitor, driv
 
 
 @pytest.mark.one_browser
-def test_the_camera_takes_new_values_outlives_an_error_and_says_why_it_stopped(visitor, driver):
+def test_the_camera_and_its_recording_outlive_an_error_and_it_says_why_it_stopped(visitor, driver):
     visitor.press("Use the camera")
     visitor.sees(".text", r"index [1-9]")
     assert visitor.find(".frame video").is_displayed()
+    visitor.type("Level", "255")
+    wait_for_canvas(driver, f"{SHOWN} .picture", np.full((20, 30), 255), 0)
+    visitor.press("Record")
+    visitor.sees(".state", "frames a second")
     visitor.type("Level", "13")
     visitor.sees(".error", "ZeroDivisionError")
     visitor.type("Level", "255")
-    wait_for_canvas(driver, f"{SHOWN} .picture", np.full((720, 1280, 1), 255), 0)
-    visitor.type("Level", "")
+    visitor.sees(".text", r"index [3-9]")
     unplug_camera(driver)
     visitor.sees(".error", "Check that no other app is using it")
+    times = [time for time, _ in frames_of(visitor.saved(".recorded")[1])]
+    assert np.diff(times).max() > 0.9  # the wait after the error, with frames on both sides of it
+    visitor.type("Level", "")
 
-    visitor.press("Use the camera")
-    visitor.sees(".state", "frames a second")
-    visitor.press("Slow")
-    assert not visitor.js("return streams.some((stream) => stream.active)")
-    visitor.press("Photo")
-    visitor.js(REFUSE_CAMERA)
-    visitor.press("Use the camera")
-    visitor.sees(".error", "Allow it for this site")
+    for name, advice in (("NotFoundError", "No camera was"), ("NotAllowedError", "Allow it for")):
+        visitor.js(
+            "window.permission = { then: (_, no) => no(new DOMException('', args[0])) }", name
+        )
+        visitor.press("Use the camera")
+        visitor.sees(".error", advice)
+    visitor.js("delete window.permission")
 
 
 @pytest.mark.one_browser
@@ -169,9 +203,10 @@ def test_each_control_gives_its_type_and_each_result_is_shown_as_text(visitor, d
         visitor.sees(".text", "right")
         == f"(0.125, 2, False, '{MARKUP}', 'right', <Channel.GREEN: 1>)"
     )
-    assert driver.current_url.endswith("#controls")
+    assert driver.switch_to.active_element.text == f"{MARKUP} 控件 🎛"
+    assert unquote(driver.current_url).endswith("#控件")
     assert visitor.texts(".bars span") == [MARKUP, "75.0%", "dog", "25.0%"]
-    cells = ["label", "score", "box", MARKUP, "0.50", "1, 2, 30, 40", MARKUP, "0.5"]
+    cells = ["label", "score", "box", MARKUP, "0.50", "0, 2, 30, 40", MARKUP, "0.5"]
     assert visitor.texts(":is(th, td)") == cells
 
     visitor.type("Count", "1.5")
@@ -187,7 +222,7 @@ def test_each_control_gives_its_type_and_each_result_is_shown_as_text(visitor, d
 
 
 @pytest.mark.one_browser
-def test_a_plain_slow_function_skips_the_values_in_between(visitor):
+def test_a_plain_slow_function_skips_the_values_in_between_and_cancel_says_that_it_waits(visitor):
     visitor.press("Slow")
     visitor.sees(".text", "value 0 ")
     seconds = visitor.js(
@@ -200,7 +235,12 @@ def test_a_plain_slow_function_skips_the_values_in_between(visitor):
         visitor.control("Value"),
     )
     # The first run, those that fit into the drag, and the last.
-    assert int(visitor.sees(".text", "value 60 ").split()[3]) <= 3 + seconds / 0.4
+    assert int(visitor.sees(".text", "value 60 ").split()[3]) <= 3 + seconds / 0.2
+    visitor.control("Value").send_keys(Keys.END)
+    visitor.press("Cancel")
+    visitor.sees(".state", "Cancelling")
+    visitor.sees(".state", "Cancelled")
+    assert "value 60 " in visitor.texts(".text")[0]
 
 
 @pytest.mark.one_browser
@@ -218,15 +258,15 @@ def test_a_generators_items_replace_one_another_until_it_is_cancelled(visitor):
 @pytest.mark.one_browser
 def test_a_video_file_has_a_preview_and_cancel_keeps_the_one_from_before(visitor, driver):
     visitor.press("Slow video")
-    drop(driver, "clip.mp4", clip_with_sound())
-    visitor.sees(".state", r"Frame \d+ of 12, [\d.]+ frames a second, about \d+ s left")
+    drop(driver, "clip.mp4", clip())
+    visitor.sees(".state", r"Frame \d+ of 6, [\d.]+ frames a second, about \d+ s left")
     assert np.ptp(preview := picture_on(driver, f"{SHOWN} .picture")) < 3
     assert 255 - GREYS[-1] - 3 < preview.mean() < 255 - GREYS[0] + 3
     visitor.type("Seconds", "0")
     _, content = visitor.saved(".stage")
     means = [pixels.mean() for _, pixels in frames_of(content)]
     np.testing.assert_allclose(means, np.subtract(255, GREYS), atol=4)
-    assert visitor.texts(".text") == ["frame 11"]
+    assert visitor.texts(".text") == ["frame 5"]
     visitor.type("Seconds", "1")
     visitor.sees(".state", "Frame 1 of")
     visitor.press("Cancel")
@@ -251,9 +291,74 @@ def test_the_guides_gallery_and_time_lapse(visitor, driver, tmp_path):
     visitor.press("Time lapse")
     drop(driver, "notes.mp4", b"no video")
     assert "not an MP4" in visitor.sees(".error", "Choose another")
-    drop(driver, "clip.mp4", clip_with_sound())
+    drop(driver, "clip.mp4", clip())
     means = [pixels.mean() for _, pixels in frames_of(visitor.saved(".stage")[1])]
     np.testing.assert_allclose(means, GREYS[::4], atol=4)
+
+
+@pytest.mark.one_browser
+def test_a_missing_model_says_what_to_run_and_a_failed_download_can_be_tried_again(
+    visitor, server, monkeypatch, tmp_path
+):
+    visitor.press("Fetching")
+    Select(visitor.control("What")).select_by_visible_text("a model")
+    assert "run: pixlift export" in visitor.sees(".error", "detr has no config.json")
+    with Host(server, monkeypatch, tmp_path).failing("my photo.png", 503):
+        Select(visitor.control("What")).select_by_visible_text("a photo")
+        visitor.sees(".error", "Check your connection")
+    visitor.press("Run again")
+    visitor.sees(".text", "40")
+    assert not visitor.find(".error").is_displayed()
+
+
+@pytest.mark.one_browser
+def test_the_camera_photos_and_videos_leave_nothing_behind(visitor, driver):
+    def footprint(turn):
+        visitor.press("Memory")  # which also stops the camera
+        assert not visitor.js("return streams.some((stream) => stream.active)")
+        visitor.type("Turn", str(turn))
+        return map(int, visitor.sees(".text", f"turn {turn}:").split()[2:])
+
+    def use(frames, files):
+        visitor.press("Edits")
+        for number in range(files):
+            drop(driver, "clip.mp4", video)
+            visitor.saved(".stage")
+            drop(driver, "photo.png", png(np.full((600 + number, 800), 128)))
+            wait_for(
+                driver, f"document.querySelector('{SHOWN} .picture').height === {600 + number}"
+            )
+        visitor.press("Use the camera")
+        wait_for(driver, f"document.querySelector('{SHOWN} .text')?.innerText.slice(6) >= {frames}")
+
+    video = clip()
+    visitor.js(
+        """window.pictures = [];
+        window.VideoFrame = new Proxy(VideoFrame, {
+          construct: (target, given) => pictures[pictures.push(new target(...given)) - 1],
+        });
+        const { get } = Object.getOwnPropertyDescriptor(MessageEvent.prototype, "data");
+        Object.defineProperty(MessageEvent.prototype, "data", {
+          get() {
+            const data = get.call(this);
+            pictures.push(...(data?.attachments ?? []).filter((one) => one instanceof ImageBitmap));
+            return data;
+          },
+        });"""
+    )
+    footprint(1)
+    use(frames=3, files=1)
+    _, _, heap, proxies, frames = footprint(2)
+    use(frames=20, files=3)
+    seen, still_open, heap_after, proxies_after, frames_after = footprint(3)
+    assert (seen > 23, still_open, heap_after) == (True, 0, heap)
+    assert proxies_after <= proxies + 2  # those of the call before may be in flight
+    assert frames_after <= frames
+    made, still_open = visitor.js(
+        "return [pictures.length, pictures.filter((one) => one.width || one.codedWidth).length]"
+    )
+    assert (made > 3 * 23, still_open) == (True, 0)
+    assert visitor.js("return [...blobs.values()].filter((blob) => !blob.size).length") == 0
 
 
 @pytest.mark.one_browser
@@ -274,14 +379,11 @@ def test_every_tab_fits_a_phone_and_the_source_is_offered(visitor, driver):
 
 @pytest.mark.one_browser
 def test_a_start_that_fails_says_why(driver, server, monkeypatch, tmp_path):
-    def error():
-        return wait_for(driver, "document.querySelector('.error')?.innerText")
-
-    host = Host(server, monkeypatch, tmp_path)
-    host.lose("detr/onnx/model.onnx")
-    driver.get(host.url)
-    assert 'model = await pixlift.pipeline("detr")' in error()
-    assert "Check your connection" in error()
+    with Host(server, monkeypatch, tmp_path).failing("pyodide-lock.json", 503):
+        driver.get(server.site_url)
+        error = wait_for(driver, "document.querySelector('.error')?.innerText")
+    assert "Check your connection" in error
+    assert "Reload" in error
     driver.get((server.folder / "index.html").as_uri())
     wait_for(driver, "document.body.innerText.includes('needs a web server')")
 
@@ -293,12 +395,16 @@ def test_the_example_runs_on_a_photo_the_camera_and_a_video_file(driver, server)
         edge = pixels[round(0.6 * height), round(0.2 * width) : round(0.4 * width)]
         return (abs(edge - float(grey)).max(axis=1) > 25).all()
 
-    visitor = Visitor(driver, server.site_url)
+    def drop_early():
+        wait_for(driver, "!!document.querySelector('footer')")
+        drop(driver, "grey.png", png(grey))
+
+    grey = np.full((240, 320, 3), 128)
+    visitor = Visitor(driver, server.site_url, drop_early)
     assert driver.title == "Find objects"
     assert re.search(r"Loading a model\s+[\d.]+ of [\d.]+ MB", visitor.js("return loadings.join()"))
     visitor.sees(".models", r"Model on the CPU \(wasm\), 1 thread")
-    drop(driver, "grey.png", png(grey := np.full((240, 320, 3), 128)))
-    assert has_box(picture_on(driver, ".picture"), 128)
+    assert has_box(saved_picture(visitor)[1][..., :3], 128)
     visitor.control("Threshold").send_keys(Keys.END)
     wait_for_canvas(driver, ".picture", grey, 0)
     visitor.control("Threshold").send_keys(*[Keys.LEFT] * 30)
@@ -315,7 +421,7 @@ def test_the_example_runs_on_a_photo_the_camera_and_a_video_file(driver, server)
     assert times[0] == 0 < times[1]
     assert not visitor.js("return streams.some((stream) => stream.active)")
 
-    drop(driver, "my clip.mp4", clip_with_sound())
+    drop(driver, "my clip.mp4", clip(is_from_a_phone=True))
     name, content = visitor.saved(".stage")
     assert name == "my clip-find_objects.mp4"
     for number, ((time, pixels), level) in enumerate(zip(frames_of(content), GREYS, strict=True)):

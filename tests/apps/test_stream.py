@@ -83,6 +83,23 @@ def test_leaving_the_loop_or_the_signal_closes_the_generator(js, name):
     assert found == [[error, [0, "closed"]] for error in (None, "RangeError", "AbortError", None)]
 
 
+@pytest.mark.parametrize("name", ["counting_for_a_minute", "stubborn"])
+def test_the_signal_ends_a_plain_loop_over_progress_and_a_generator_that_ignores_it(js, name):
+    found = js(
+        """const stop = new AbortController(), items = python.stream(args[0], [], stop);
+        await items.next();
+        let hasEnded = false;
+        const next = failure(items.next()).finally(() => (hasEnded = true));
+        await sleep(600);
+        const endedEarly = hasEnded;
+        stop.abort();
+        const notes = await takeUntil("closed", () => python.call("taken_notes"));
+        return [crossOriginIsolated, endedEarly, (await next).name, notes];""",
+        name,
+    )
+    assert found == [False, False, "AbortError", ["closed"]]
+
+
 def test_errors_come_after_the_items_before_them(js):
     found = js(
         """const read = async (name, ...given) => {

@@ -153,19 +153,19 @@ def test_the_snapshot_is_of_the_moment_of_the_call_and_can_be_kept(js):
     assert colour[3:] == later[3:] == [200, 100, 50]
 
 
-def test_a_picture_is_a_frame_that_comes_back_as_a_bitmap(js):
+def test_a_picture_is_a_frame_that_comes_back_as_a_bitmap_with_its_edits(js):
     assert js("""
         const canvas = painted("#c86432"), [traits] = await python.call("frame_in_full", [canvas]);
-        const bitmap = await python.call("echo", [canvas]);
-        const context = new OffscreenCanvas(1, 1).getContext("2d");
-        context.drawImage(bitmap, 0, 0);
-        return [traits, bitmap.width, ...context.getImageData(0, 0, 1, 1).data]""") == [
+        const { plain, edited } = await python.call("with_left_half_hidden", [canvas]);
+        const corners = (bitmap) => {
+          const context = new OffscreenCanvas(bitmap.width, bitmap.height).getContext("2d");
+          context.drawImage(bitmap, 0, 0);
+          return [0, 31].map((x) => [...context.getImageData(x, 15, 1, 1).data]);
+        };
+        return [traits, corners(plain), corners(edited)]""") == [
         [[16, 32, 3], None, None],
-        32,
-        200,
-        100,
-        50,
-        255,
+        [[200, 100, 50, 255], [200, 100, 50, 255]],
+        [[0, 0, 0, 255], [200, 100, 50, 255]],
     ]
 
 

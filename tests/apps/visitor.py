@@ -24,10 +24,12 @@ for (const type of ["error", "unhandledrejection", "securitypolicyviolation"]) {
 
 
 class Visitor:
-    def __init__(self, driver, url):
+    def __init__(self, driver, url, meanwhile=lambda: None):
+        """`meanwhile` is called while Python starts."""
         self.driver = driver
         driver.get(url)
         self.js(f"{KEEP_STREAMS}\n{WATCH}")
+        meanwhile()
         wait_for(driver, "!document.getElementById('loading')")
 
     def js(self, body, *arguments):
@@ -54,7 +56,8 @@ class Visitor:
 
     def press(self, text):
         found = f"[...document.querySelectorAll('header button, {SHOWN} button')]"
-        wait_for(self.driver, f"{found}.find((one) => one.innerText === {text!r})").click()
+        is_it = f"one.innerText === {text!r} && one.checkVisibility()"
+        wait_for(self.driver, f"{found}.find((one) => {is_it})").click()
 
     def saved(self, selector):
         """The name and the bytes that a link would save."""
@@ -68,5 +71,7 @@ class Visitor:
     def check_tidy(self):
         assert self.js("return problems") == []
         assert self.js("return document.getElementById('injected')") is None
-        unused = "[...blobs.keys()].filter((url) => !document.body.innerHTML.includes(url))"
+        # An empty one is the lease of a run that is in progress.
+        full = "[...blobs.keys()].filter((url) => blobs.get(url).size)"
+        unused = f"{full}.filter((url) => !document.body.innerHTML.includes(url))"
         assert self.js(f"return {unused}") == []

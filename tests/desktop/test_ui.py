@@ -154,9 +154,9 @@ def view_of(result):
 def test_the_first_picture_is_the_main_one_and_an_array_keeps_its_alpha():
     frame, rgba = pixlift.Frame(np.zeros((2, 2))), np.uint8([[[1, 2, 3, 4]]])
     view = view_of((None, np.float32(0.1), (frame, rgba)))
-    assert view.picture is frame
+    assert view.picture.image is frame._pixels  # it is neither read nor copied
     text, picture = view.parts
-    assert (text["text"], picture["picture"].tolist()) == ("0.1", rgba.tolist())
+    assert (text["text"], picture["picture"].image.tolist()) == ("0.1", rgba.tolist())
 
 
 def test_a_table_has_every_key_and_says_how_many_rows_it_left_out():
@@ -171,8 +171,8 @@ def test_a_gallery_sends_small_pictures(tmp_path):
     Image.new("RGB", (100, 800), "red").save(path := tmp_path / "tall.png")
     images = [path, pixlift.Frame(np.ones((480, 640))), np.ones((5, 7), bool)]
     (gallery,) = view_of(ui.Gallery(images, [0.5, "b", 3])).parts
-    assert [one.shape[:2] for one in gallery["images"]] == [(320, 40), (240, 320), (5, 7)]
-    assert gallery["images"][0][0, 0].tolist() == [255, 0, 0, 255]
+    assert [one.image.shape[:2] for one in gallery["images"]] == [(320, 40), (240, 320), (5, 7)]
+    assert gallery["images"][0].image[0, 0].tolist() == [255, 0, 0, 255]
     assert gallery["captions"] == ["0.5", "b", "3"]
 
 

@@ -49,20 +49,15 @@ export function acceptDrops(target, take) {
   });
 }
 
-/** @typedef {ImageBitmap | { data: Uint8Array<ArrayBuffer>, shape: number[] }} Picture the latter is RGBA */
-
-/** It closes a bitmap. @param {HTMLCanvasElement} canvas @param {Picture} picture */
+/**
+ * The canvas takes the bitmap over, with no copy.
+ * @param {HTMLCanvasElement} canvas
+ * @param {ImageBitmap | null} picture null frees the canvas's memory
+ */
 export function paint(canvas, picture) {
-  const [height, width] = "shape" in picture ? picture.shape : [picture.height, picture.width];
+  const { width = 0, height = 0 } = picture ?? {};
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  if ("shape" in picture) {
-    const { buffer } = picture.data;
-    context.putImageData(new ImageData(new Uint8ClampedArray(buffer), width, height), 0, 0);
-  } else {
-    context.drawImage(picture, 0, 0); // a Frame is opaque
-    picture.close();
-  }
+  canvas.getContext("bitmaprenderer")?.transferFromImageBitmap(picture);
   return canvas;
 }
 

@@ -16,6 +16,8 @@ const [loading, stage, bar] = ["#loading", "#stage", "#loading progress"].map(
 const amount = make("p", { className: "note" });
 /** @type {import("./tabs.js").Tabs | undefined} */
 let tabs;
+/** @type {File[] | undefined} what was dropped or pasted before Python had started */
+let early;
 
 /** @param {Progress} progress */
 function onProgress({ message, fraction, loaded = 0, total, done = 0, count }) {
@@ -43,6 +45,13 @@ function offerSource() {
   };
   const note = make("p", { className: "note" }, "This page runs Python in your browser.");
   document.body.append(make("footer", {}, details, note));
+  return details;
+}
+
+/** @param {File[]} files */
+function take(files) {
+  if (tabs) tabs.current.take(files);
+  else early = files;
 }
 
 function acceptFiles() {
@@ -50,10 +59,10 @@ function acceptFiles() {
   addEventListener("dragover", (event) => {
     if (event.dataTransfer?.types.includes("Files")) event.preventDefault();
   });
-  acceptDrops(document.documentElement, (files) => tabs?.current.take(files));
+  acceptDrops(document.documentElement, take);
   addEventListener("paste", (event) => {
     const files = [...(event.clipboardData?.files ?? [])];
-    if (files.length) tabs?.current.take(files);
+    if (files.length) take(files);
   });
 }
 
@@ -64,14 +73,17 @@ async function start() {
   ]);
   tabs = new Tabs(python, await python.call("ui:describe"));
   loading.replaceWith(...(tabs?.elements ?? []));
+  if (early) take(early);
 }
 
 bar.after(amount);
-offerSource();
+const source = offerSource();
 acceptFiles();
 start().catch((error) => {
   const failure = new Failure();
   for (const part of [stage, bar, amount]) part.remove();
   loading.append(failure.element);
   failure.show(error, { advice: "The app did not start.", isFatal: true });
+  // It may say how to get what is missing.
+  source.open = Boolean(error?.traceback);
 });

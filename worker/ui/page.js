@@ -11,19 +11,22 @@ import { Status } from "./status.js";
 
 /** @import { PythonWorker } from "../client.js" */
 /** @import { Input } from "./controls.js" */
-/** @import { Picture } from "./dom.js" */
 /** @import { Part } from "./results.js" */
 /** @import { Models } from "./status.js" */
 
 /** @typedef {{ name: string, title: string, paragraphs: string[], inputs: Input[], examples: string[] }} Description */
-/** @typedef {{ picture: Picture | null, parts: Part[], models: Models[], done?: number, total?: number }} Update */
+/** @typedef {{ picture: ImageBitmap | null, parts: Part[], models: Models[], done?: number, total?: number }} Update */
 /** @typedef {{ file: File, isOpen?: boolean, finished?: Part }} Chosen a photo, or a video and the last one made of it */
 
 const PATIENCE_MS = 200;
+const CANCELLING_MS = 500;
 const RETRY_MS = 1000;
 const HINT = "Drop or paste a photo or a video here, or use the camera.";
 const WRONG_FILE = "A file cannot be used. Choose another in its place.";
-const WRONG_PICTURE = "This file cannot be opened. Choose a photo, or an MP4, MOV or WebM video.";
+const WRONG_PICTURE =
+  "This file cannot be opened. Choose a JPEG, PNG or WebP photo, or an MP4, MOV or WebM video.";
+const STILL_RUNNING =
+  "Cancelling. The function cannot stop in the middle of a step. Wait, or reload the page.";
 
 export class Page {
   #failure = new Failure();
@@ -173,7 +176,14 @@ export class Page {
     const earlier = this.#chosen?.finished;
     if (earlier) this.#stage.show(null, earlier);
     const text = earlier ? "Cancelled. This is the video from before." : "Cancelled.";
-    this.status.end(text, { mayRepeat: true });
+    const say = (/** @type {string} */ words) => this.status.end(words, { mayRepeat: true });
+    say(text);
+    this.#runs.start(async (signal) => {
+      const timer = setTimeout(() => say(STILL_RUNNING), CANCELLING_MS);
+      await this.#python.call("ui:wait", [this.#index], { signal }).catch(() => {});
+      clearTimeout(timer);
+      if (!signal.aborted) say(text);
+    });
   }
 
   /** @param {AbortSignal} signal */
@@ -188,7 +198,7 @@ export class Page {
       if (chosen && !chosen.isOpen) {
         const name = video ? "ui:open_video" : "ui:open_photo";
         const photo = await this.#python.call(name, [this.#index, chosen.file], { signal });
-        this.#stage.setOriginal(/** @type {Picture | null} */ (photo) ?? undefined);
+        this.#stage.setOriginal(/** @type {ImageBitmap | null} */ (photo) ?? undefined);
         chosen.isOpen = true;
       }
       const began = performance.now();

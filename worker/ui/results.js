@@ -63,6 +63,7 @@ export class Results {
       video.removeAttribute("src");
       video.load(); // which frees its decoder now
     }
+    for (const canvas of this.element.querySelectorAll("canvas")) paint(canvas, null);
     for (const url of this.#urls.splice(0)) URL.revokeObjectURL(url);
     this.element.replaceChildren(...parts.map((part) => this.#elementOf(part)));
   }

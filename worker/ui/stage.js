@@ -2,7 +2,6 @@
 import { box, make, paint, saveButton } from "./dom.js";
 import { Results } from "./results.js";
 
-/** @import { Picture } from "./dom.js" */
 /** @import { Part } from "./results.js" */
 /** @typedef {[number, number] | null} Point */
 
@@ -43,9 +42,9 @@ export class Stage {
     this.setOriginal();
   }
 
-  /** @param {Picture | MediaStream} [original] */
+  /** @param {ImageBitmap | MediaStream} [original] */
   setOriginal(original) {
-    this.#picture.width = this.#photo.width = 0; // which frees their memory
+    for (const canvas of [this.#picture, this.#photo]) paint(canvas, null);
     const isCamera = original instanceof MediaStream;
     this.#camera.srcObject = isCamera ? original : null;
     this.#original = isCamera ? this.#camera : original && paint(this.#photo, original);
@@ -59,7 +58,7 @@ export class Stage {
     if (this.#shown === this.#camera) this.show();
   }
 
-  /** @param {Picture | null} [picture] @param {Part} [video] shown if there is no picture */
+  /** @param {ImageBitmap | null} [picture] @param {Part} [video] shown if there is no picture */
   show(picture, video) {
     this.#player.show(video ? [video] : []);
     const original = video ? undefined : this.#original;

@@ -14,6 +14,7 @@ from contextlib import aclosing
 from typing import Any
 
 from pixlift.core import Array, warn
+from pixlift.core.iterating import each
 from pixlift.host import host
 from pixlift.onnx.session import Session, load_copies
 
@@ -89,7 +90,7 @@ async def in_order(
 
     async def take() -> None:
         try:
-            async with aclosing(_each_of(images)) as items:
+            async with aclosing(each(images)) as items:
                 async for image in items:
                     begun.put_nowait(asyncio.ensure_future(await begin(image)))
                     del image
@@ -112,12 +113,3 @@ async def in_order(
         for work in rest:
             work.cancel()
         await asyncio.gather(*rest, return_exceptions=True)
-
-
-async def _each_of(images: Iterable[Any] | AsyncIterable[Any]) -> AsyncGenerator[Any, None]:
-    if isinstance(images, AsyncIterable):
-        async for image in images:
-            yield image
-    else:
-        for image in images:
-            yield image

@@ -9,17 +9,17 @@ import asyncio
 import inspect
 import sys
 import time
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from pixlift.core import Frame, frame_of
+from pixlift.core import Frame, HeldPixels, frame_of
+from pixlift.core.iterating import each
 from pixlift.media.read_image import read_image
 from pixlift.media.snapshot import frames
-from pixlift.ui.counting import each
 from pixlift.ui.pages import declared
 from pixlift.ui.views import Part, View, video_part
 
@@ -35,6 +35,8 @@ class _State:
     values: list[Any] = field(default_factory=list)
     photo: Frame | None = None
     frame_count: int = 0
+    # Held for a whole run. One that was cancelled may go on a while, and the next must not overlap.
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     recording: asyncio.Queue[Frame | None] | None = None
     # The galleries of the last two results, as the page may not have shown the newest yet.
     clicks: Clicks = field(default_factory=partial(deque, maxlen=2))
@@ -53,7 +55,7 @@ def describe() -> dict[str, Any]:
 async def open_photo(page: int, file: Any) -> Frame:
     """It is kept, so that a changed control does not decode it again."""
     _states[page].photo = None
-    photo = _states[page].photo = Frame(await read_image(file, color_profile=True))
+    photo = _states[page].photo = frame_of(HeldPixels(await read_image(file, color_profile=True)))
     return photo
 
 
@@ -68,9 +70,16 @@ def set_values(page: int, values: list[Any]) -> None:
     _states[page].values = values
 
 
+async def wait(page: int) -> None:
+    """Until no run is in progress."""
+    async with _states[page].turn:
+        pass
+
+
 async def run_once(page: int, values: list[Any], has_photo: bool) -> Updates:
     state = _states[page]
-    async with aclosing(_run(page, values, state.photo if has_photo else None)) as views:
+    photo = state.photo if has_photo else None
+    async with state.turn, aclosing(_run(page, values, photo)) as views:
         async for view in views:
             yield _update(view, state.clicks)
 
@@ -79,14 +88,15 @@ async def run_camera(page: int, camera: Any) -> Updates:
     """Each frame gets the values that were set last."""
     state = _states[page]
     state.photo = None
-    async with aclosing(frames(camera)) as feed:
+    async with state.turn, aclosing(frames(camera)) as feed:
         async for frame in feed:
-            view = View("")
+            # A frame's own time starts again when the loop does, after an exception.
+            view, taken_at = View(""), time.monotonic()
             async with aclosing(_run(page, state.values, frame)) as views:
                 async for view in views:
                     yield _update(view, state.clicks) | {"done": (frame.index or 0) + 1}
             if state.recording and state.recording.qsize() < _MOST_FRAMES_WAITING:
-                state.recording.put_nowait(_picture_for(frame, view))
+                state.recording.put_nowait(_picture_for(frame, view, taken_at))
 
 
 async def record(page: int) -> Part | None:
@@ -95,14 +105,12 @@ async def record(page: int) -> Part | None:
 
     pictures = _states[page].recording = asyncio.Queue()
     try:
-        if not (first := await pictures.get()):
+        if not (picture := await pictures.get()):
             return None
-        picture: Frame | None = first
+        start = picture.time or 0
         async with write_video() as video:
             while picture:
-                await video.write(
-                    frame_of(picture._pixels, (picture.time or 0) - (first.time or 0))
-                )
+                await video.write(frame_of(picture._pixels, (picture.time or 0) - start))
                 picture = await pictures.get()
         return video_part(video)
     finally:
@@ -123,6 +131,7 @@ async def run_video(page: int, values: list[Any], file: Any) -> Updates:
 
     state, shown_at, view = _states[page], 0.0, View("")
     async with (
+        state.turn,
         write_video(like=file) as video,
         aclosing(read_video(file)) as feed,
     ):
@@ -131,7 +140,7 @@ async def run_video(page: int, values: list[Any], file: Any) -> Updates:
             async with aclosing(_run(page, values, frame)) as views:
                 async for view in views:  # noqa: B007, as the last one counts
                     pass
-            await video.write(picture := _picture_for(frame, view))
+            await video.write(picture := _picture_for(frame, view, frame.time))
             if time.monotonic() - shown_at >= _PREVIEW_GAP_SECONDS:
                 count = {"done": (frame.index or 0) + 1, "total": state.frame_count}
                 yield _update(view, state.clicks) | count | {"picture": picture}
@@ -171,10 +180,10 @@ async def _views(author: str, returned: Any) -> AsyncGenerator[View, None]:
             yield view
 
 
-def _picture_for(frame: Frame, view: View) -> Frame:
+def _picture_for(frame: Frame, view: View, second: float | None) -> Frame:
     """What goes into a video in that frame's place."""
-    picture = frame if view.picture is None else view.picture
-    return frame_of((picture if isinstance(picture, Frame) else Frame(picture))._pixels, frame.time)
+    picture = Frame(view.picture.image) if view.picture else frame
+    return frame_of(picture._pixels, second)
 
 
 def _update(view: View, clicks: Clicks) -> dict[str, Any]:
@@ -185,8 +194,10 @@ def _update(view: View, clicks: Clicks) -> dict[str, Any]:
 def _models() -> list[dict[str, Any]]:
     """Where the open sessions run. An app that has none need not import their code."""
     sessions = getattr(sys.modules.get("pixlift.onnx.session"), "open_sessions", ())
-    places = Counter((session.provider, session.threads) for session in sessions)
+    threads = defaultdict(list)
+    for session in sessions:
+        threads[session.provider].append(session.threads)
     return [
-        {"provider": provider, "threads": threads, "count": count}
-        for (provider, threads), count in sorted(places.items())
+        {"provider": provider, "threads": max(counts), "count": len(counts)}
+        for provider, counts in sorted(threads.items())
     ]

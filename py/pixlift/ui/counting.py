@@ -6,7 +6,9 @@ from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Si
 from typing import Any, Generic, TypeVar
 
 from pixlift.core import type_name
+from pixlift.core.aborts import stop_if_aborted
 from pixlift.core.arguments.scalars import as_integer
+from pixlift.core.iterating import each
 from pixlift.host import host
 
 T = TypeVar("T")
@@ -17,7 +19,7 @@ _LEAST_GAP_SECONDS = 0.05
 def progress(items: Iterable[T] | AsyncIterable[T], total: int | None = None) -> "Progress[T]":
     """Give the items to a `for` or an `async for`, while the page shows a bar and the time left.
 
-    On the desktop it only iterates.
+    Cancel ends the loop, in a plain function too. On the desktop it only iterates.
 
     Args:
         items: an iterable or an async iterable.
@@ -49,7 +51,8 @@ class Progress(Generic[T]):
         self._report(0)
         for done, item in enumerate(self._items, 1):
             yield item
-            self._report(done)
+            if self._report(done):
+                stop_if_aborted()
 
     async def __aiter__(self) -> AsyncIterator[T]:
         self._report(done := 0)
@@ -57,12 +60,3 @@ class Progress(Generic[T]):
             yield item
             if self._report(done := done + 1):
                 await asyncio.sleep(0)  # so that Cancel is heard, even if the loop awaits nothing
-
-
-async def each(items: Iterable[T] | AsyncIterable[T]) -> AsyncIterator[T]:
-    if isinstance(items, AsyncIterable):
-        async for item in items:
-            yield item
-    else:
-        for item in items:
-            yield item

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core import Bytes, Frame, foreign_class, type_name
+from pixlift.core import Frame, foreign_class, type_name
 from pixlift.core.arguments.drawing import as_picture, has_byte_values, rgba_of
 from pixlift.core.classes import Classes
 from pixlift.core.detections import Detections
 from pixlift.core.mask import Mask
+from pixlift.core.picture import Picture
 from pixlift.media.read_image import read_image
 from pixlift.ui.pages import url_of
 from pixlift.ui.results import Download, Gallery
@@ -36,7 +37,7 @@ class View:
 
     def __init__(self, author: str) -> None:
         self._author = author
-        self.picture: Frame | Bytes | None = None
+        self.picture: Picture | None = None
         self.parts: list[Part] = []
         self.clicks: dict[int, Callable[[int], Any]] = {}
 
@@ -83,10 +84,7 @@ class View:
             raise self._refusal(f"it is a list with an item {type_name(odd)}", advice)
         raise self._refusal(f"it is {type_name(result)}", f"return {_EXPECTED}")
 
-    def _picture(self, image: Any) -> Frame | Bytes:
-        """An array becomes RGBA, as a Frame would lie over white."""
-        if isinstance(image, Frame):
-            return image
+    def _picture(self, image: Any) -> Picture:
         if isinstance(image, np.ndarray):
             what = f"it has an array of {image.dtype} and shape {image.shape}"
             if image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,), (4,)) or not image.size:
@@ -95,13 +93,13 @@ class View:
             if image.dtype.kind == "f" and has_byte_values(np.atleast_3d(image)):
                 advice = "white is 1 for floats, so scale it, or cast it to uint8"
                 raise self._refusal(f"{what}, with values far above 1", advice)
-        return rgba_of(as_picture(image), None)
+        return Picture(as_picture(image))
 
     def _cell(self, value: Any) -> str:
         if isinstance(value, np.ndarray) and value.size <= _MOST_VALUES_IN_A_CELL:
             value = value.tolist()
         if isinstance(value, float | np.floating):
-            return f"{value:.6g}" if -1e5 < value < 1e5 else f"{value:.0f}"
+            return f"{value:z.6g}" if -1e5 < value < 1e5 else f"{value:.0f}"
         if isinstance(value, Mapping):
             return ", ".join(f"{key}: {self._inner(item)}" for key, item in value.items())
         if isinstance(value, list | tuple):
@@ -154,12 +152,11 @@ class View:
             what = f"an image of its Gallery is {type_name(image)}"
             raise self._refusal(what, "expected a Frame, an image array or a file")
         picture = self._picture(image)
-        height, width = picture.shape[:2]
+        height, width = picture.image.shape[:2]
         if (scale := _THUMBNAIL_SIDE / max(height, width)) >= 1:
             return picture
-        return self._picture(
-            resize(picture, (round(height * scale) or 1, round(width * scale) or 1))
-        )
+        whole = image if isinstance(image, Frame) else rgba_of(picture.image, None)
+        return Picture(resize(whole, (round(height * scale) or 1, round(width * scale) or 1)))
 
 
 def video_part(video: Any) -> Part:
@@ -182,4 +179,4 @@ def _row_of(found: dict[str, Any]) -> dict[str, Any]:
     row = {key: found[key] for key in keys if key in found}
     if "score" in found:
         row["score"] = f"{found['score']:.2f}"
-    return row | {"box": [f"{side:.0f}" for side in found["box"]]}
+    return row | {"box": [f"{side:z.0f}" for side in found["box"]]}

@@ -13,7 +13,9 @@ from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
+from pixlift.core import aborts
 from pixlift.host.messages import received, set_page_url
 from pixlift.worker.failures import describe
 from pixlift.worker.values import decode, encode
@@ -22,6 +24,7 @@ _OF_A_PAGE = "ui:"  # begins the name of what a generated page calls
 
 _script = types.ModuleType("script")
 _tasks: dict[int, asyncio.Task[None]] = {}
+_cancelled: WeakSet[asyncio.Task[None]] = WeakSet()
 # Held while a call asks the page and its pictures are read, so that no later call begins before it.
 _beginning = asyncio.Lock()
 # Held by a call with a signal until its function returns or awaits. Where the browser can suspend
@@ -74,11 +77,13 @@ def call(
     has_signal: bool,
     ask_page: Any,
     offer: Any,
+    is_aborted: Any,
     settle: Any,
 ) -> None:
     """Call a function in its turn. `ask_page`, if there is one, is awaited as that turn comes.
 
-    With `offer`, the function is a generator, and that takes its items.
+    With `offer`, the function is a generator, and that takes its items. `is_aborted`, if there is
+    one, knows of an abort before its message has been read.
     """
 
     def function() -> Any:
@@ -95,6 +100,7 @@ def call(
         return found
 
     async def run() -> Any:
+        aborts.is_aborted.set(is_aborted)
         async with AsyncExitStack() as turn:
             async with _beginning:
                 if has_signal:
@@ -111,6 +117,7 @@ def call(
 
 def cancel(call_id: int) -> None:
     if task := _tasks.get(call_id):
+        _cancelled.add(task)
         task.cancel()
 
 
@@ -120,20 +127,24 @@ async def _send_items(name: str, items: Any, offer: Callable[[Any, Any], Awaitab
     The first that it sends is None, so that no item is made until the page asks for one.
     """
 
+    async def send(item: Any) -> bool:
+        # If the function has caught its CancelledError, the page would never ask for more.
+        return asyncio.current_task() not in _cancelled and await offer(*encode(item))
+
     async with AsyncExitStack() as closing:
         if isinstance(items, AsyncIterator):
             if hasattr(items, "aclose"):
                 closing.push_async_callback(items.aclose)
-            if not await offer(*encode(None)):
+            if not await send(None):
                 return
             async for item in items:
-                if not await offer(*encode(item)):
+                if not await send(item):
                     return
         elif isinstance(items, Iterator):
             if hasattr(items, "close"):
                 closing.callback(items.close)
             for item in chain([None], items):
-                if not await offer(*encode(item)):
+                if not await send(item):
                     return
         else:
             raise TypeError(

@@ -16,6 +16,7 @@ import numpy as np
 from pixlift.core import Array, Frame, brief, check_limit, foreign_class
 from pixlift.core.detections import Detections
 from pixlift.core.mask import Mask
+from pixlift.core.picture import Picture
 from pixlift.host.messages import Outbox, array_of, js_text
 
 _SAFE_INTEGER = 2**53 - 1
@@ -119,8 +120,9 @@ class _Encoder:
             return self._array(np.asanyarray(value))
         if isinstance(value, bytes | bytearray | memoryview):
             return {"$": "bytes", "at": self.outbox.add_bytes(np.frombuffer(bytes(value), "u1"))}
-        if isinstance(value, Frame):
-            return {"$": "object", "at": self.outbox.add_frame(value)}
+        if isinstance(value, Frame | Picture):
+            image = value if isinstance(value, Frame) else value.image
+            return {"$": "object", "at": self.outbox.add_frame(image)}
         if foreign_class(value):
             return {"$": "object", "at": self.outbox.add_object(value)}
         if dataclasses.is_dataclass(value) and not isinstance(value, type):

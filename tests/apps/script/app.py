@@ -194,6 +194,10 @@ def frame_in_full(frame):
     return [frame.shape, frame.time, frame.index], np.asarray(frame)
 
 
+def with_left_half_hidden(frame):
+    return {"plain": frame, "edited": frame.redact([[0, 0, 16, 16]], style="fill", shape="box")}
+
+
 def sum_of(source):
     return pixlift.from_pixels(source).sum()
 
@@ -312,6 +316,30 @@ def is_kept():
 def keep_and_count(picture):
     kept[:] = [weakref.ref(picture)]
     return (picture for _ in range(3))
+
+
+def counting_for_a_minute():
+    from pixlift import ui
+
+    try:
+        yield "begun"
+        for _ in ui.progress(range(6000)):
+            end = time.monotonic() + 0.01
+            while time.monotonic() < end:
+                pass
+        notes.append("finished")
+    finally:
+        notes.append("closed")
+
+
+async def stubborn():
+    try:
+        yield "begun"
+        with contextlib.suppress(asyncio.CancelledError):
+            await asyncio.sleep(60)
+        yield "unwanted"
+    finally:
+        notes.append("closed")
 
 
 def spoilt(how):
