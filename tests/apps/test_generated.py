@@ -258,6 +258,9 @@ def test_a_generators_items_replace_one_another_until_it_is_cancelled(visitor):
 @pytest.mark.one_browser
 def test_a_video_file_has_a_preview_and_cancel_keeps_the_one_from_before(visitor, driver):
     visitor.press("Slow video")
+    visitor.js("args[0].onclick = () => !(window.wasAsked = true)", visitor.find("[type=file]"))
+    visitor.find(".hint").click()
+    assert visitor.js("return wasAsked")
     drop(driver, "clip.mp4", clip())
     visitor.sees(".state", r"Frame \d+ of 6, [\d.]+ frames a second, about \d+ s left")
     assert np.ptp(preview := picture_on(driver, f"{SHOWN} .picture")) < 3

@@ -29,14 +29,17 @@ export class Failure {
    * @param {unknown} error
    * @param {{ advice?: string, isFatal?: boolean }} [options]
    */
-  show(error, { advice = "The app raised an error.", isFatal = false } = {}) {
+  show(error, { advice, isFatal = false } = {}) {
     const { type, traceback = "", message = String(error) } = Object(error);
     const hasStopped = !isFatal && message.startsWith("the Python worker stopped");
-    setText(this.#advice, hasStopped ? STOPPED_ADVICE : (adviceOnFile(type, message) ?? advice));
+    const usual = adviceOnFile(type, message) ?? advice ?? "The app raised an error.";
+    setText(this.#advice, hasStopped ? STOPPED_ADVICE : usual);
     // With none of the app's lines, a traceback adds nothing.
     setText(this.#cause, traceback.includes('File "') ? traceback.trimEnd() : message);
     this.#reload.hidden = !(isFatal || hasStopped);
     this.element.hidden = false;
+    // Not for the app's own errors, which may come while a slider is being dragged.
+    if (advice) this.element.scrollIntoView({ block: "nearest" });
   }
 
   clear() {

@@ -77,7 +77,7 @@ export class Page {
 
     const fileName = () => this.#fileName();
     const onClick = this.#click.bind(this);
-    this.#stage = new Stage(this.#frame ? HINT : "", fileName);
+    this.#stage = new Stage(this.#frame ? HINT : "", () => choose.click(), fileName);
     this.#results = new Results("results", fileName, onClick);
     this.#further = new Results("results further", fileName, onClick);
     this.#recording = new Results("recorded", () => `${name}-recording`);

@@ -32,9 +32,13 @@ export class Stage {
   #hint;
   #player;
 
-  /** @param {string} hint shown while there is no picture, if any @param {() => string} fileName */
-  constructor(hint, fileName) {
-    this.#hint = make("p", { className: "hint" }, hint);
+  /**
+   * @param {string} hint shown while there is no picture, if any
+   * @param {() => void} onclick for the hint
+   * @param {() => string} fileName
+   */
+  constructor(hint, onclick, fileName) {
+    this.#hint = make("p", { className: "hint", onclick }, hint);
     this.#player = new Results("finished", fileName);
     this.saveButton = saveButton(this.#picture, fileName);
     this.element = box("stage", this.#hint, this.#frame, this.#player.element);
