@@ -83,13 +83,13 @@ def visitor(tabs):
 
 def saved_picture(visitor):
     visitor.js(
-        "window.link = null; HTMLAnchorElement.prototype.click = function () { link = this }"
+        "window.link = null; HTMLAnchorElement.prototype.click = function () { window.link = this }"
     )
     visitor.press("Save picture")
-    name = wait_for(visitor.driver, "link?.download")
+    name = wait_for(visitor.driver, "window.link?.download")
     data = visitor.js(
-        """const blob = blobs.get(link.href);
-        URL.revokeObjectURL(link.href);
+        """const { href } = window.link, blob = blobs.get(href);
+        URL.revokeObjectURL(href);
         return new Uint8Array(await blob.arrayBuffer()).toBase64();"""
     )
     return name, np.asarray(Image.open(io.BytesIO(base64.b64decode(data))).convert("RGBA"))

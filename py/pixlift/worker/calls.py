@@ -63,7 +63,9 @@ def load(call_id: int, name: str, page_url: str, settle: Any) -> None:
     sys.path_importer_cache.pop(os.getcwd(), None)  # as invalidate_caches does, in 0.1 s less
 
     def run() -> Any:
-        code = compile(Path(name).read_bytes(), name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+        if b"\0" in (source := Path(name).read_bytes()):  # as a file in UTF-16 has
+            raise SyntaxError(f"{name} is not text in UTF-8; save it as that")
+        code = compile(source, name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
         return eval(code, vars(_script))  # a coroutine, if the script awaits
 
     _start(call_id, run, settle)
