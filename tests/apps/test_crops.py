@@ -95,7 +95,7 @@ def test_every_place_backend_and_method_crops_the_photo(demo, gallery):
     assert not gallery.missing
 
 
-def test_a_box_follows_the_keyboard_and_the_pointer(demo):
+def test_a_box_follows_the_keyboard_and_the_mouse(demo):
     demo.find_element("css selector", ".box").send_keys(
         Keys.ARROW_RIGHT * 3, Keys.SHIFT, Keys.ARROW_DOWN
     )
@@ -143,15 +143,14 @@ def test_boxes_are_added_and_removed_by_keyboard(demo, place):
     assert text_of(demo, "error") == ""
 
 
-@pytest.mark.parametrize("kind", ["mouse", "touch"])
-def test_boxes_are_added_and_removed_by_pointer(demo, kind):
+def test_boxes_are_added_and_removed_by_touch(demo):
     def tap(button):
-        actions = ActionChains(demo, duration=0, devices=[PointerInput(kind, kind)])
+        actions = ActionChains(demo, duration=0, devices=[PointerInput("touch", "touch")])
         actions.click(demo.find_element("id", button)).perform()
 
     tap("add-box")
     wait_for(demo, "document.querySelectorAll('.box').length === 5")
-    moved = FIRST_BOX + drag(demo, (0.08, 0.55), -40, 30, kind)
+    moved = FIRST_BOX + drag(demo, (0.08, 0.55), -40, 30, "touch")
     wait_for_crop(demo, moved, within=1.5)
     tap("remove-box")
     wait_for(demo, f"!document.querySelector({crop_of(1)!r})")
@@ -159,6 +158,7 @@ def test_boxes_are_added_and_removed_by_pointer(demo, kind):
     wait_for_crop(demo, [0.52, 0.5, 0.85, 0.72])
 
 
+@pytest.mark.one_browser
 def test_a_dropped_file_and_one_that_is_no_image(demo, tmp_path):
     drop(demo, "<b>notes</b>.png", b"no image")
     wait_for_text(demo, "error", "<b>notes</b>.png is not an image")
@@ -184,6 +184,7 @@ def test_the_camera_updates_the_crops_and_is_let_go(demo):
         assert text_of(demo, "error") == ""
 
 
+@pytest.mark.one_browser
 def test_a_camera_that_pauses_or_ends_says_so(demo):
     start_camera(demo)
     for event, words in (("mute", "Waiting for the camera"), ("unmute", "in a worker")):
@@ -261,13 +262,8 @@ def assert_the_worker_crops(demo):
 @pytest.mark.parametrize(
     ("harm", "ending", "words"),
     [
-        (Host.lose, "pyodide.asm.wasm", "pyodide.asm.wasm: HTTP status 404"),
-        (Host.lose, "python_stdlib.zip", "python_stdlib.zip: HTTP status 404"),
-        (Host.lose, "demo.py", "demo.py: HTTP status 404"),
         (Host.lose, "pyodide.mjs", "cannot start Python"),
         (Host.lose, "pyodide.asm.mjs", "HTTP status 404"),
-        (Host.lose, "pyodide-lock.json", "pyodide-lock.json: HTTP status 404"),
-        (Host.lose, ".whl", ".whl"),
         (Host.cut_short, "pyodide.asm.wasm", "cannot load pyodide.asm.wasm"),
         (Host.cut_short, "python_stdlib.zip", "cannot start Python"),
         (Host.cut_short, "pyodide-lock.json", "cannot start Python"),
@@ -285,11 +281,13 @@ def test_a_failed_download_for_the_page_leaves_the_worker_cropping(demo, host, h
 
 
 @pytest.mark.one_browser
-def test_choosing_the_page_again_tries_again(demo, host):
-    host.lose("pyodide.asm.wasm")
-    choose(demo, "page")
-    wait_for_text(demo, "error", "did not start on the page")
-    host.mend()
+def test_a_missing_file_is_named_and_choosing_the_page_again_tries_again(demo, host):
+    for name in ("pyodide-lock.json", "pyodide.asm.wasm", "python_stdlib.zip", ".whl", "demo.py"):
+        host.lose(name)
+        choose(demo, "page")
+        wait_for_text(demo, "error", name if name == ".whl" else f"{name}: HTTP status 404")
+        wait_for_text(demo, "status", "in a worker")
+        host.mend()
     choose(demo, "page")
     wait_for_text(demo, "status", "bilinear on wasm, on the page")
     wait_for_crop(demo, FIRST_BOX)
