@@ -11,12 +11,13 @@ from typing import IO
 
 from tools.browsers import BENCHMARKED, TESTED, set_up_browsers
 from tools.lint import install_node_packages, lint
+from tools.manual import write_manual
 from tools.toolchain import ROOT
 from tools.wheel import INSTALLED, build_wheel
 
 _HELP = """\
-./build.sh         build the wheel, in dist/
-./build.sh demo    build, serve the demo and print its address. Takes --port N
+./build.sh         build the wheel, in dist/, and the gallery's copy of the manual, in web/manual/
+./build.sh demo    build, serve the gallery and print its address. Takes --port N
 ./build.sh lint    run the linters and the type checkers
 ./build.sh docs    write the reference, docs/api.md, from the docstrings
 ./build.sh test    lint, build and test. Other arguments go to pytest, which also takes:
@@ -90,6 +91,7 @@ def main() -> int:
         install_node_packages()
         return _in_browsers(BENCHMARKED, "tests.bench.run", arguments.rest)
     build_wheel()
+    write_manual()
     if arguments.command == "demo":
         return _python("-m", "pixlift.cli", "serve", "web", "--isolate", *arguments.rest)
     return 0

@@ -1,6 +1,4 @@
-// Fills the page's <header> with the way home and a link to each page of the gallery.
-
-const PAGES = { scan: "Scan", detect: "Detect", read: "Read", classify: "Classify", crops: "Crop" };
+// Fills the page's <header> with the way home and the way to the manual.
 
 /** @param {string} path from the gallery's root @param {(string | Node)[]} content */
 function link(path, ...content) {
@@ -16,6 +14,5 @@ function link(path, ...content) {
 const lift = Object.assign(document.createElement("span"), { textContent: "lift" });
 const home = Object.assign(link("./", "pix", lift), { className: "brand" });
 const nav = document.createElement("nav");
-nav.setAttribute("aria-label", "Gallery");
-nav.append(...Object.entries(PAGES).map(([folder, name]) => link(`${folder}/`, name)));
+nav.append(link("./", "Apps"), link("manual/README.html", "Manual"));
 document.querySelector("header")?.append(home, nav);

@@ -1,4 +1,4 @@
-// What every page of the gallery does: it finds its elements, fetches files, and says how things go.
+// What each hand-written page does: it finds its elements, fetches files, and says how things go.
 
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));

@@ -13,21 +13,16 @@ export const PRINTED_PAGE = { path: "../page.jpg", alt: "A printed page, askew o
  * Calls `use` for the sample now, and then for each photo that is chosen.
  * @param {Sample} sample
  * @param {(loading: Promise<Photo>) => void} use
- * @returns {() => void} chooses the last one again
  */
 export function choosePhotos(sample, use) {
-  /** @type {File | undefined} */
-  let last;
   /** @param {File} [file] nothing, for the sample */
   function choose(file) {
-    last = file;
     if (file) use(load("use-file", file, file.name));
     else use(load("use-sample", download(sample.path), sample.alt));
   }
   byId("use-sample").onclick = () => choose();
   acceptFiles(choose);
   choose();
-  return () => choose(last);
 }
 
 /** @param {string} [id] the button of the source that is on show */

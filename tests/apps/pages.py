@@ -17,6 +17,7 @@ from werkzeug.wrappers import Response
 from tests.harness import arithmetic
 from tests.harness.drivers import run_js
 from tests.harness.sites import SUBPATH, build_site, hosting, wait_for
+from tools.manual import write_manual
 from tools.toolchain import ROOT
 
 PHOTO = np.asarray(Image.open(ROOT / "web/sample.jpg"))
@@ -89,13 +90,21 @@ class Host:
 
     def mend(self):
         self._patch.undo()
+        self._patch.setattr(self._server, "missing", [])
+
+
+def copy_web(folder):
+    """web/ with its manual, and without any model that a developer has put into it."""
+    models = shutil.ignore_patterns("*.onnx", "model", "detr", "dinov2", "matting", "alphabet.txt")
+    write_manual(app := shutil.copytree(ROOT / "web", folder / "web", ignore=models))
+    return app
 
 
 @contextmanager
 def hosting_web(folder):
-    """web/, without any model that a developer has exported into it."""
-    app = folder / "web"
-    shutil.copytree(ROOT / "web", app, ignore=shutil.ignore_patterns("*.onnx", "model"))
+    app = copy_web(folder)
+    # The reader opens this, so the build must list it. It is written as Notepad would save it.
+    (app / "read/alphabet.txt").write_bytes("<\r\nb\r\né\r\n".encode("utf-8-sig"))
     with hosting(build_site(app, folder / "site")) as hosted:
         hosted.folder = folder / "site"
         yield hosted

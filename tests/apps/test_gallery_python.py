@@ -105,22 +105,21 @@ def reader(tmp_path_factory):
     return app
 
 
-def rows_in(reader, page, path):
-    page.save(path)
-    lines = asyncio.run(reader.read(path, pixlift.testing.Canvas()))
+def rows_in(reader, page):
+    lines = asyncio.run(reader.lines_in(np.asarray(page)))
     rows = groupby(lines, lambda line: line["row"])
     return [tuple(line["text"] for line in row) for _, row in rows], lines
 
 
 @pytest.mark.parametrize("degrees", [0, 2, -2, 15, 90, 180, 182, -88])
-def test_a_receipt_is_read_in_rows_whichever_way_it_lies(reader, degrees, tmp_path):
+def test_a_receipt_is_read_in_rows_whichever_way_it_lies(reader, degrees):
     places = [
         (text, (x, 200 + 36 * number), 0)
         for number, row in enumerate(RECEIPT)
         for text, x in zip(row, (110, 850), strict=True)
     ]
     page = printed(places).rotate(degrees, Image.BILINEAR, expand=True, fillcolor="white")
-    rows, lines = rows_in(reader, page, tmp_path / "receipt.png")
+    rows, lines = rows_in(reader, page)
     assert rows == RECEIPT
     centres = np.mean([line["quad"] for line in lines], axis=1) - np.divide(page.size, 2)
     expected = [complex(x - 480, y - 320) for _, (x, y), _ in places]
@@ -128,8 +127,17 @@ def test_a_receipt_is_read_in_rows_whichever_way_it_lies(reader, degrees, tmp_pa
 
 
 @pytest.mark.parametrize("degrees", [90, -90])
-def test_a_line_up_or_down_the_margin_is_read_too(reader, degrees, tmp_path):
+def test_a_line_up_or_down_the_margin_is_read_too(reader, degrees):
     page = printed(
         [("<bbbb", (400, 100), 0), ("<éb", (800, 300), degrees), ("<béé", (400, 500), 0)]
     )
-    assert rows_in(reader, page, tmp_path / "page.png")[0] == [("<bbbb",), ("<éb",), ("<béé",)]
+    assert rows_in(reader, page)[0] == [("<bbbb",), ("<éb",), ("<béé",)]
+
+
+def test_a_row_is_one_line_of_the_text_and_another_models_alphabet_is_named(reader, monkeypatch):
+    page = printed([("<b", (150, 100), 2), ("<é", (800, 123), 2), ("<bb", (150, 136), 2)])
+    frame = pixlift.Frame(np.asarray(page))
+    assert asyncio.run(reader.read(frame))[1] == "<b\t<é\n<bb"
+    monkeypatch.setattr(reader, "alphabet", ["", *"abcd", " "])
+    with pytest.raises(ValueError, match=r"alphabet.txt has 4 lines; rec.onnx needs 3"):
+        asyncio.run(reader.read(frame))

@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from tests.apps.pages import wait_for_text
+from tests.apps.pages import copy_web
+from tests.apps.visitor import Visitor
 from tests.harness.drivers import run_js
 from tests.harness.lowest import export_python
 from tests.harness.sites import build_site, hosting, wait_for
@@ -30,17 +31,21 @@ MODELS = {
     "facebook/detr-resnet-50": (DETECT, "fp32"),
     "facebook/dinov2-small": (EMBED, "int8"),
 }
-# The gallery's page for a task, and what it should show first.
-PAGES = {CLASSIFY: ("classify", "#labels", "espresso"), DETECT: ("detect", "#objects", "cup")}
+# The gallery's app for a task, and its model's folder.
+APPS = {CLASSIFY: ("classify", "model"), DETECT: ("detect", "detr"), EMBED: ("search", "dinov2")}
 PRICES = {"Milk": "1.29", "Bread": "2.49", "Eggs": "3.10", "Tea": "4.75", "Total": "11.63"}
 TURNS = (2, -2, 92, 180, -90)
+LINES_OF = """
+async def lines_of(file):
+    return await lines_in(await pixlift.read_image(file))
+"""
 ANSWERS = """
 import hashlib
 import numpy as np
 import pixlift
 
 async def answers(precision, photos):
-    model, results = await pixlift.pipeline("model", precision=precision), []
+    model, results = await pixlift.pipeline(FOLDER, precision=precision), []
     for photo in photos:
         found = await model(photo)
         if isinstance(found, np.ndarray):
@@ -71,8 +76,7 @@ def on_the_desktop(*arguments):
 
 def site_with(tmp_path_factory, page, fill):
     """The gallery, after `fill(folder)` gave one page its models, and what the desktop found."""
-    app = tmp_path_factory.mktemp(page) / "web"
-    shutil.copytree(ROOT / "web", app, ignore=shutil.ignore_patterns("*.onnx", "model"))
+    app = copy_web(tmp_path_factory.mktemp(page))
     fill(app / page)
     desktop = json.loads((app / page / "desktop.json").read_bytes())
     return build_site(app, app.with_name("site")), desktop
@@ -81,13 +85,13 @@ def site_with(tmp_path_factory, page, fill):
 @pytest.fixture(scope="module", params=MODELS)
 def exported(request, tmp_path_factory):
     task, fastest = MODELS[name := request.param]
-    page = PAGES.get(task, PAGES[CLASSIFY])[0]
+    page, model = APPS[task]
 
     def fill(folder):
-        command = [export_python(), "-m", "pixlift.cli", "export", name, "--out", folder / "model"]
+        command = [export_python(), "-m", "pixlift.cli", "export", name, "--out", folder / model]
         subprocess.run(command, check=True)
         on_the_desktop("-m", "tests.oracle.real_models", name, task, folder)
-        (folder / "answers.py").write_text(ANSWERS)
+        (folder / "answers.py").write_text(f"FOLDER = {model!r}{ANSWERS}")
 
     site, desktop = site_with(tmp_path_factory, page, fill)
     yield site, desktop, page, task, fastest
@@ -106,6 +110,7 @@ def receipt():
 def reader(tmp_path_factory):
     def fill(folder):
         on_the_desktop("-m", "tests.oracle.read", "web/page.jpg", folder)
+        (folder / "lines.py").write_text((folder / "app.py").read_text() + LINES_OF)
         for degrees in TURNS:
             for name, image in (
                 ("receipt", receipt()),
@@ -117,23 +122,18 @@ def reader(tmp_path_factory):
     return site_with(tmp_path_factory, "read", fill)
 
 
-def start_python(driver, script, files=()):
+def start_python(driver, script):
     """Run a script that lies beside the open page, in a worker named `python`."""
     run_js(
         driver,
         """const { PythonWorker } = await import(new URL("../pixlift/client.js", location.href));
-        window.python = await PythonWorker.start({ script: args[0], files: args[1] });""",
-        *(script, files),
+        window.python = await PythonWorker.start({ script: args[0] });""",
+        script,
     )
 
 
 def read(driver, photo):
-    return run_js(
-        driver,
-        """const transfer = [document.createElement("canvas")];
-        return python.call("read", [args[0], ...transfer], { transfer });""",
-        photo,
-    )
+    return run_js(driver, "return python.call('lines_of', args)", photo)
 
 
 def answers(driver, precision, photos):
@@ -161,10 +161,11 @@ def test_an_export_gives_pytorchs_input_and_answers(driver, exported):
         assert {"person", "cat", "cup"} <= {n for one in desktop.values() for n in one["labels"]}
     with hosting(site) as host:
         driver.get(f"{host.site_url}{page}/")
-        if task in PAGES:
-            _, items, first = PAGES[task]
-            shown = f"document.querySelector('{items} li')?.textContent.startsWith('{first}')"
-            wait_for(driver, shown, 300)
+        if task == CLASSIFY:
+            first = "document.querySelector('.bars li')?.textContent"
+            assert wait_for(driver, first, 300).startswith("espresso")
+        elif task == DETECT:
+            wait_for(driver, "document.querySelector('.picture')?.width === 600", 300)
         start_python(driver, "answers.py")
         full = answers(driver, "fp32", desktop)
         chosen = answers(driver, "auto", desktop if fastest == "int8" else [*desktop][:1])
@@ -190,9 +191,9 @@ def test_the_same_text_as_rapidocr_whichever_way_a_page_lies(driver, reader):
     site, desktop = reader
     assert [len(expected["lines"]) for expected in desktop.values()] == [12, 12, 12]
     with hosting(site) as host:
-        driver.get(f"{host.site_url}read/")
-        wait_for_text(driver, "status", "Lines in page.jpg: 12")
-        start_python(driver, "app.py", ["alphabet.txt"])
+        text = Visitor(driver, f"{host.site_url}read/").sees(".text", ".")
+        assert text.splitlines() == desktop["turned0.png"]["lines"]
+        start_python(driver, "lines.py")
         for photo, expected in desktop.items():
             found = read(driver, photo)
             assert [line["text"] for line in found] == expected["lines"]

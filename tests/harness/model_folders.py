@@ -11,6 +11,10 @@ _CONFIGS = {
         {"model_type": "vit", "architectures": ["ViTForImageClassification"]},
         {"image_processor_type": "ViTImageProcessor"},
     ),
+    "embedder": (
+        {"model_type": "vit", "architectures": ["ViTModel"]},
+        {"image_processor_type": "ViTImageProcessor"},
+    ),
     "DETR": (
         {"model_type": "detr", "architectures": ["DetrForObjectDetection"]},
         {

@@ -95,5 +95,44 @@ def matting():
     return graph("matting", nodes, [tensor("input", "f4", IMAGE)], [tensor("output", "f4", PLANE)])
 
 
+def magenta_finder():
+    """As ultralytics' YOLO, with one anchor: the box round all that is magenta, which scores 1."""
+    side, nodes = 320, []
+    for axis, name in ((2, "x"), (3, "y")):
+        nodes.append(node("ReduceMax", ["found"], [name], axes=[1, axis], keepdims=0))
+        # How far it reaches from the start of that axis, and from its end.
+        for way, step in ((f"{name} on", 1), (f"{name} back", -1)):
+            nodes += [
+                constant(f"{way} ruler", np.arange(1, side + 1)[::step]),
+                node("Mul", [name, f"{way} ruler"], [f"{way} marks"]),
+                node("ReduceMax", [f"{way} marks"], [way], axes=[1]),
+            ]
+    to_row = [[0.5, 0, 1, 0, 0], [-0.5, 0, 1, 0, 0], [0, 0.5, 0, 1, 0], [0, -0.5, 0, 1, 0]]
+    nodes = [
+        *mixed("images", "magenta", [1, -2, 1], [-1]),
+        clipped("magenta", "chances"),
+        node("Ceil", ["chances"], ["found"]),
+        *nodes,
+        node("ReduceMax", ["x"], ["score"], axes=[1]),
+        node("Concat", ["x on", "x back", "y on", "y back", "score"], ["reaches"], axis=1),
+        constant("to row", [*to_row, [0, 0, 0, 0, 1]]),
+        constant("origin", [side / 2, side / 2, -side, -side, 0]),
+        node("Gemm", ["reaches", "to row", "origin"], ["row"]),
+        constant("last axis", [2], "i8"),
+        node("Unsqueeze", ["row", "last axis"], ["output0"]),
+    ]
+    inputs = [tensor("images", "f4", [1, 3, side, side])]
+    metadata = {"task": "detect", "names": "{0: 'face'}", "stride": "32"}
+    return graph("magenta finder", nodes, inputs, [tensor("output0", "f4", [1, 5, 1])], metadata)
+
+
+def embedder():
+    """The embedding is the mean of each channel."""
+    nodes = [node("ReduceMean", ["pixel_values"], ["pooler_output"], axes=[2, 3], keepdims=0)]
+    outputs = [tensor("pooler_output", "f4", ["batch", 3])]
+    return graph("embedder", nodes, [tensor("pixel_values", "f4", IMAGE)], outputs)
+
+
 def stand_ins():
-    return [detr(), text_detector(), text_recogniser(), face_detector(), matting()]
+    graphs = detr, text_detector, text_recogniser, face_detector, matting, magenta_finder, embedder
+    return [make() for make in graphs]

@@ -1,9 +1,11 @@
+"""The model is a YOLO that was trained on faces: `yolo export model=faces.pt format=onnx`."""
+
 from typing import Annotated
 
 import pixlift
 from pixlift import ui
 
-model = await pixlift.pipeline("faces.onnx")  # yolo export model=faces.pt format=onnx
+model = await pixlift.pipeline("faces.onnx")
 tracker = pixlift.Tracker(hold=5)
 
 

@@ -1,3 +1,5 @@
+"""Put a model such as MODNet in the folder `matting`: see "Background removal" in the manual."""
+
 from typing import Literal
 
 import numpy as np
@@ -5,7 +7,7 @@ import numpy as np
 import pixlift
 from pixlift import ui
 
-model = await pixlift.pipeline("matting")  # see "Background removal" in pixlift's manual
+model = await pixlift.pipeline("matting")
 
 
 @ui.page(title="Background remover")

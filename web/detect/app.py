@@ -1,13 +1,13 @@
+"""To get the model, run `pixlift export facebook/detr-resnet-50 --out detr` in this folder."""
+
+from typing import Annotated
+
 import pixlift
+from pixlift import ui
 
-model = await pixlift.pipeline("model")
+model = await pixlift.pipeline("detr")
 
 
-async def detect(file: object, canvas: object) -> pixlift.Detections:
-    """Draw the photo with its objects, and list them, the likeliest first."""
-    photo = await pixlift.read_image(file)
-    found = await model(photo, threshold=0.7)
-    tags = [f"{one['label']} {one['score']:.0%}" for one in found.to_list()]
-    pixlift.draw(photo, canvas)
-    pixlift.annotate(canvas, boxes=found.boxes, labels=tags, classes=found.classes)
-    return found
+@ui.page(examples=["../sample.jpg"])
+async def find_objects(frame: pixlift.Frame, threshold: Annotated[float, ui.Slider(0, 1)] = 0.7):
+    return frame.annotate(await model(frame, threshold=threshold))

@@ -1,3 +1,13 @@
+"""This needs three files of PP-OCR beside it, such as those in rapidocr's folder `models`.
+
+det.onnx is a text detector, such as PP-OCRv6_det_small.onnx, and rec.onnx is a recogniser, such
+as PP-OCRv6_rec_small.onnx. alphabet.txt is that recogniser's dictionary, in UTF-8, with one
+character on each line. rapidocr's recogniser holds its own, which this writes out:
+
+    entries = {entry.key: entry.value for entry in onnx.load("rec.onnx").metadata_props}
+    open("alphabet.txt", "wb").write(entries["character"].encode())
+"""
+
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -5,11 +15,12 @@ from typing import Any
 import numpy as np
 
 import pixlift
+from pixlift import ui
 
-# Class 0 is the blank between characters, and the last is a space.
-alphabet = ["", *Path("alphabet.txt").read_text("utf-8").rstrip("\n").split("\n"), " "]
 detector = await pixlift.onnx.Session.load("det.onnx")
 recogniser = await pixlift.onnx.Session.load("rec.onnx")
+# Class 0 is the blank between characters, and the last is a space.
+alphabet = ["", *Path("alphabet.txt").read_text("utf-8-sig").rstrip("\n").split("\n"), " "]
 
 PADDLE: dict[str, Any] = {"like": "opencv", "channel_order": "BGR", "mean": 0.5, "std": 0.5}
 for_detector = pixlift.Preprocessor(1280, fit="longest_edge", resize_to_multiple=32, **PADDLE)
@@ -88,10 +99,8 @@ def rows_of(quads: list[np.ndarray], way: complex) -> list[list[int]]:
     return [sorted(row, key=lambda i: centres[i].real) for row in rows]
 
 
-async def read(file: object, canvas: object) -> list[dict[str, Any]]:
-    """Draw the photo with its lines outlined, and list them in the order they are read."""
-    photo = await pixlift.read_image(file)
-    pixlift.draw(photo, canvas)
+async def lines_in(photo: np.ndarray) -> list[dict[str, Any]]:
+    """Each line's text, corners and row, in the order they are read."""
     found = await find_lines(photo)
     way = await way_of_text(photo, found)
     if turns := round(np.angle(way, deg=True) / 90):  # the detector does best on upright text
@@ -105,10 +114,17 @@ async def read(file: object, canvas: object) -> list[dict[str, Any]]:
         if sureness > 0.5:
             texts.append(text)
             quads.append(quad)
-    lines = [
+    return [
         {"text": texts[i], "quad": np.c_[quads[i].real, quads[i].imag].tolist(), "row": number}
         for number, row in enumerate(rows_of(quads, way) if quads else [])
         for i in row
     ]
-    pixlift.annotate(canvas, polygons=[line["quad"] for line in lines])
-    return lines
+
+
+@ui.page(title="Text reader", examples=["../page.jpg"])
+async def read(frame: pixlift.Frame):
+    """PP-OCR finds each line of a page, however it is turned. It is straightened, and then read."""
+    lines = await lines_in(np.asarray(frame))
+    rows = groupby(lines, lambda line: line["row"])
+    text = "\n".join("\t".join(line["text"] for line in row) for _, row in rows)
+    return frame.annotate(polygons=[line["quad"] for line in lines]), text or "No text was found."

@@ -1,9 +1,11 @@
+"""To get the model, run `pixlift export facebook/dinov2-small --out dinov2` in this folder."""
+
 import numpy as np
 
 import pixlift
 from pixlift import ui
 
-model = await pixlift.pipeline("dinov2")  # pixlift export facebook/dinov2-small --out dinov2
+model = await pixlift.pipeline("dinov2")
 
 
 @ui.page(title="Photo search")

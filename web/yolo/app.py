@@ -1,9 +1,11 @@
+"""To get the model, run `yolo export model=yolo11n.pt format=onnx` in this folder."""
+
 from typing import Annotated
 
 import pixlift
 from pixlift import ui
 
-model = await pixlift.pipeline("yolo11n.onnx")  # yolo export model=yolo11n.pt format=onnx
+model = await pixlift.pipeline("yolo11n.onnx")
 
 
 @ui.page(title="Live YOLO")

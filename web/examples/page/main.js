@@ -1,7 +1,9 @@
+import { showPython } from "../../code.js";
 import { report, reportRunning } from "../../page.js";
 // Pyodide's loadPyodide({ packages: ["pixlift"] }), which also rejects if a download fails.
 import { loadPython } from "../../python.js";
 
+showPython("main.js");
 reportRunning("Loading Python");
 const pyodide = await loadPython();
 reportRunning("Running Python");

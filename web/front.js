@@ -1,0 +1,3 @@
+import { showPython } from "./code.js";
+
+showPython("detect/app.py");
