@@ -31,6 +31,11 @@ EXAMPLE, *FURTHER = [s.code for s in SAMPLES if (s.page, s.language) == ("pages.
 MARKUP = "<img src=x id=injected>"
 PHOTO = noise((30, 40, 3))
 GREYS = range(60, 180, 20)  # a frame for each, 40 ms apart
+# A large frame only takes longer.
+SMALL_CAMERA = """const { getUserMedia } = MediaDevices.prototype;
+MediaDevices.prototype.getUserMedia = function ({ video }) {
+  return getUserMedia.call(this, { video: { ...video, width: 320, height: 240 } });
+};"""
 
 
 def png(pixels, **options):
@@ -72,7 +77,8 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tabs(driver, server):
-    return Visitor(driver, f"{server.site_url}tabs/")
+    (visitor := Visitor(driver, f"{server.site_url}tabs/")).js(SMALL_CAMERA)
+    return visitor
 
 
 @pytest.fixture
@@ -412,6 +418,7 @@ def test_the_example_runs_on_a_photo_the_camera_and_a_video_file(driver, server)
     wait_for_canvas(driver, ".picture", grey, 0)
     visitor.control("Threshold").send_keys(*[Keys.LEFT] * 30)
 
+    visitor.js(SMALL_CAMERA)
     visitor.press("Use the camera")
     visitor.sees(".state", "frames a second")
     visitor.press("Switch camera")
