@@ -398,6 +398,8 @@ def test_the_tutorials_test_passes_beside_its_app(tmp_path):
     write_folder(folder, {"app.py": app.code.encode(), "test_app.py": test.code.encode()})
     write_folder(folder / "detr", folder_files("DETR", ["cup", "spoon", "table"]))
     shutil.copy(ROOT / "web/sample.jpg", folder)
+    # As in a clone, where the tutorial runs. pytest then has a package `app` of its own.
+    (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = --import-mode=importlib")
     assert "1 passed" in plain_pytest(tmp_path)
 
 
