@@ -1,5 +1,7 @@
 // Writes a video file through Mediabunny, for pixlift/host/browser/video_output.py.
 
+import { cropConfig, cropKeyFrame, fillBlocks, inWholeBlocks } from "./macroblocks.js";
+
 /** @import * as Library from "mediabunny" */
 
 /**
@@ -8,6 +10,7 @@
  * @property {number} height
  * @property {number} width
  * @property {number} bitrate
+ * @property {number} fineness takes the place of that, where a VP9 encoder heeds a quantizer
  * @property {VideoMatrixCoefficients} matrix
  * @property {number} across a pixel's width
  * @property {number} down and its height
@@ -30,6 +33,10 @@ function labelVp9(key, matrix) {
   if (byte >> 5 === 0) key[4] = byte | (matrix === "bt709" ? 2 << 5 : 1 << 5);
 }
 
+/** The size of the frames that the encoder gets. @param {Encoding} encoding */
+const codedSize = ({ codec, height, width }) =>
+  codec === "avc" ? inWholeBlocks({ height, width }) : { height, width };
+
 /** Planes to packets, which have the frames' own times and say truly what their colours are. */
 class Pictures {
   /** @type {Library.EncodedPacket[]} those that are ready, for the caller to take */
@@ -41,27 +48,52 @@ class Pictures {
   #count = 0;
   #keyTime = -Infinity;
   #library;
-  #layout;
+  /** @type {(planes: Uint8Array) => VideoFrame} */
+  #frameOf;
   #source;
   // Mediabunny encodes only for an output, and would not let us change a packet on its way there.
   #nowhere;
 
-  /** @param {typeof Library} library @param {Encoding} encoding */
-  constructor(library, { codec, height, width, bitrate, matrix, across, down }) {
+  /**
+   * @param {typeof Library} library @param {Encoding} encoding
+   * @param {Library.QualityOptions} quality
+   */
+  constructor(library, encoding, quality) {
+    const { codec, height, width, matrix, across, down } = encoding;
     /** @type {VideoColorSpaceInit} */
     const colorSpace = { primaries: "bt709", transfer: "bt709", matrix, fullRange: false };
-    const shape = { displayAspectWidth: width * across, displayAspectHeight: height * down };
+    const shape = {
+      codedWidth: width,
+      codedHeight: height,
+      displayAspectWidth: width * across,
+      displayAspectHeight: height * down,
+    };
+    const { height: codedHeight, width: codedWidth } = codedSize(encoding);
+    const isGrown = codedHeight > height || codedWidth > width;
+    const grown = new Uint8Array(isGrown ? 1.5 * codedHeight * codedWidth : 0);
+    const layout = { codedHeight, codedWidth, timestamp: 0, colorSpace };
+    let description = new Uint8Array();
     this.#library = library;
-    this.#layout = { codedHeight: height, codedWidth: width, timestamp: 0, colorSpace };
+    this.#frameOf = (planes) =>
+      new VideoFrame(isGrown ? fillBlocks(planes, encoding, grown) : planes, {
+        format: "I420",
+        ...layout,
+      });
     this.#source = new library.VideoSampleSource({
       codec,
-      quality: new library.Quality({ bitrate }),
+      quality: new library.Quality(quality),
       onEncodedPacket: (packet, meta) => {
-        if (meta?.decoderConfig) this.config = { ...meta.decoderConfig, ...shape, colorSpace };
+        if (meta?.decoderConfig) {
+          this.config = { ...meta.decoderConfig, ...shape, colorSpace };
+          description = new Uint8Array(Object(this.config.description));
+          if (isGrown) this.config.description = cropConfig(description, encoding);
+        }
         const number = Math.round(packet.timestamp * STEADY_FPS);
         const span = this.#spans.get(number);
-        if (codec === "vp9" && packet.type === "key") labelVp9(packet.data, matrix);
-        if (this.#spans.delete(number)) this.packets.push(packet.clone(span));
+        let { data } = packet;
+        if (packet.type === "key" && codec === "vp9") labelVp9(data, matrix);
+        if (packet.type === "key" && isGrown) data = cropKeyFrame(data, description, encoding);
+        if (this.#spans.delete(number)) this.packets.push(packet.clone({ ...span, data }));
       },
     });
     const format = new library.MkvOutputFormat();
@@ -81,9 +113,10 @@ class Pictures {
 
   /** @param {Uint8Array} planes @param {boolean} keyFrame */
   async #encode(planes, keyFrame) {
-    const frame = new VideoFrame(planes, { format: "I420", ...this.#layout });
     const span = { timestamp: this.#count++ / STEADY_FPS, duration: 1 / STEADY_FPS };
-    const sample = new this.#library.VideoSample(frame, span);
+    const sample = new this.#library.VideoSample(this.#frameOf(planes), span);
+    // With 4 frames in the encoder's queue, this waits for a `dequeue` event. One event may be for
+    // a frame that had left before, so the queue never holds more than 5.
     await this.#source.add(sample, { keyFrame }).finally(() => sample.close());
   }
 
@@ -98,20 +131,32 @@ class Pictures {
 }
 
 /**
- * WebKitGTK's VP8 and VP9 ignore the bit rate, and make a few blotches of any picture.
- * @param {typeof Library} library @param {Encoding} encoding
+ * How many bytes a small picture of noise takes, which shows what settings an encoder heeds.
+ * @param {typeof Library} library @param {Encoding} encoding @param {number} [quantizer]
  */
-async function keepsDetail(library, encoding) {
-  const [height, width, leastBytes] = [96, 128, 500];
+async function bytesOfNoise(library, encoding, quantizer) {
+  const [height, width] = [96, 128];
   const noise = crypto.getRandomValues(new Uint8Array(1.5 * height * width)).map((n) => n >> 2);
-  const pictures = new Pictures(library, { ...encoding, height, width });
+  const quality = { bitrate: encoding.bitrate, quantizer };
+  const pictures = new Pictures(library, { ...encoding, height, width }, quality);
   try {
     await pictures.add(noise, 0, 1);
     await pictures.flush();
-    return pictures.packets.some(({ byteLength }) => byteLength > leastBytes);
+    return pictures.packets[0]?.byteLength ?? 0;
   } finally {
     pictures.close();
   }
+}
+
+/**
+ * Held to a bit rate, Chromium's VP9 lets flat areas lag behind a change. So it gets a quantizer,
+ * which Firefox accepts too, and then ignores.
+ * @param {typeof Library} library @param {Encoding} encoding
+ */
+async function qualityFor(library, encoding) {
+  const bytesAt = (/** @type {number} */ quantizer) => bytesOfNoise(library, encoding, quantizer);
+  const isHeeded = encoding.codec === "vp9" && (await bytesAt(1)) > 1.3 * (await bytesAt(63));
+  return isHeeded ? { quality: encoding.fineness } : { bitrate: encoding.bitrate };
 }
 
 export class Encoder {
@@ -151,14 +196,14 @@ export class Encoder {
 
   /** @param {Encoding} encoding */
   async canEncode(encoding) {
-    const { codec, height, width, bitrate } = encoding;
-    // OpenH264 takes no smaller picture, and not every browser says so.
-    if (codec === "avc" && Math.min(height, width) < 16) return false;
+    const { codec, bitrate } = encoding;
     // WebKitGTK crashes if asking for an encoder is its first use of media.
     await VideoDecoder.isConfigSupported({ codec: "vp8" });
     const quality = new this.#library.Quality({ bitrate });
-    if (!(await this.#library.canEncodeVideo(codec, { height, width, quality }))) return false;
-    return codec === "avc" || keepsDetail(this.#library, encoding);
+    if (!(await this.#library.canEncodeVideo(codec, { ...codedSize(encoding), quality })))
+      return false;
+    // WebKitGTK's VP8 and VP9 make a few blotches of any picture, whatever their settings.
+    return codec === "avc" || (await bytesOfNoise(this.#library, encoding)) > 500;
   }
 
   /**
@@ -166,7 +211,8 @@ export class Encoder {
    * @param {{ codec: Library.AudioCodec, config: AudioDecoderConfig }} [sound]
    */
   async start(encoding, sound) {
-    const pictures = new Pictures(this.#library, encoding);
+    const quality = await qualityFor(this.#library, encoding);
+    const pictures = new Pictures(this.#library, encoding, quality);
     const video = new this.#library.EncodedVideoPacketSource(encoding.codec);
     const audio = sound && new this.#library.EncodedAudioPacketSource(sound.codec);
     this.#output.addVideoTrack(video);

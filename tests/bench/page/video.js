@@ -39,7 +39,7 @@ async function convert() {
     count++;
     return sample;
   };
-  const quality = new Quality({ bitrate: 12_294_400 });
+  const quality = new Quality({ bitrate: 16_294_400 });
   const conversion = await Conversion.init({
     input: new Input({ source: new BlobSource(file), formats: [MP4] }),
     output: new Output({ format: new Mp4OutputFormat(), target: new BufferTarget() }),

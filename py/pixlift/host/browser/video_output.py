@@ -14,7 +14,7 @@ from pixlift.host.video_file import Encoding
 
 _CODECS = {"H.264": "avc", "VP9": "vp9", "VP8": "vp8"}
 # A small picture needs more bits for each pixel, so it gets those of this many more.
-_EXTRA_PIXELS = 1_000_000
+_EXTRA_PIXELS = 2_000_000
 
 
 def _options(codec: str, encoding: Encoding) -> Any:
@@ -27,6 +27,8 @@ def _options(codec: str, encoding: Encoding) -> Any:
             "height": height,
             "width": width,
             "bitrate": round(bitrate),
+            # On Mediabunny's scale. At 80 it is a quantizer of 40 in 255, which keeps flat colours.
+            "fineness": encoding.quality / 61,
             "matrix": "bt709" if encoding.matrix == BT709 else "smpte170m",
             "across": aspect.numerator,
             "down": aspect.denominator,
@@ -35,6 +37,8 @@ def _options(codec: str, encoding: Encoding) -> Any:
 
 
 class BrowserOutput:
+    maker = "this browser"
+
     def __init__(self, encoder: Any, name: str) -> None:
         self._encoder, self._name = encoder, name
 
