@@ -125,13 +125,13 @@ export class Demuxer {
   }
 
   /**
-   * From now on `read` gives the first sound track, in microseconds, and in one of these codecs,
+   * From now on `read` gives the sound track at this place, in microseconds, and in one of these codecs,
    * of which one is Opus.
    * It resolves to what a muxer needs to know of it, or to nothing if that cannot be done.
-   * @param {Library.AudioCodec[]} codecs
+   * @param {number} place @param {Library.AudioCodec[]} codecs
    */
-  async useSound(codecs) {
-    const [track] = await this.#input.getAudioTracks();
+  async useSound(place, codecs) {
+    const track = (await this.#input.getAudioTracks())[place];
     const [stored, found] = [await track?.getCodec(), await track?.getDecoderConfig()];
     if (!(track && stored && found)) return;
     const isCopied = codecs.includes(stored);

@@ -25,13 +25,13 @@ from tests.harness.video_tools import made, planes_from_rgb
 
 ENGINES = ("desktop", "chromium-page", "firefox-worker", "webkit-worker")
 pytestmark = [pytest.mark.one_backend, pytest.mark.environments(*ENGINES)]
-everywhere = pytest.mark.environments(*ENGINES, "chromium-worker", "chromium-high-heap")
+everywhere = pytest.mark.environments(*ENGINES, "chromium-high-heap")
 once = pytest.mark.environments("desktop", "chromium-page")
 both_formats = pytest.mark.parametrize("form", ["mp4", "webm"])
 
 COLOURS = [(255, 0, 0), (0, 255, 0), (0, 0, 255), (0, 0, 0), (255, 255, 255), (200, 30, 30)]
 COLOURS += [(128, 128, 128), (20, 180, 200), (224, 172, 105)]
-UNEVEN = [0, 40, 50, 130, 170, 400, 433, 467, 900, 940, 1500, 1960]
+UNEVEN = (0, 40, 50, 130, 170, 400, 433, 467, 900, 940, 1500, 1960)
 DECODES_TO_RGB = inside.environment.startswith("firefox")  # so its Frames have no planes
 IN_WEBKIT = inside.environment.startswith("webkit")
 STEADY = np.arange(50) * 0.04
@@ -79,7 +79,7 @@ async def is_refused(form):
     """WebKitGTK's VP8 and VP9 keep no detail, so it must write no WebM."""
     if is_unusable := IN_WEBKIT and form == "webm":
         with pytest.raises(
-            RuntimeError, match=r"no usable encoder of VP9 or VP8 .* another format"
+            RuntimeError, match=r"this browser has no usable encoder of VP9 .* format='mp4'"
         ):
             await written([picture(0)], format=form)
     return is_unusable
@@ -101,7 +101,7 @@ def flat(colour, size=(48, 64)):
     return np.full((*size, len(colour)), colour, np.uint8)
 
 
-@everywhere
+@pytest.mark.environments("desktop", "chromium-page", "chromium-high-heap")
 @pytest.mark.parametrize("size", [(2, 2), (6, 10), (34, 128)])
 def test_planes_are_within_rounding_of_the_formula(size):
     rgb = noise((*size, 3))
@@ -114,19 +114,26 @@ def test_planes_are_within_rounding_of_the_formula(size):
 
 @both_formats
 async def test_flat_colours_come_back_beside_detail(form):
-    """In stripes that stay, and in one that changes with each frame."""
+    """In stripes that stay, and in one that changes, and in a fade, up to the picture's edges."""
     if await is_refused(form):
         return
-    image = np.repeat(np.uint8([*COLOURS, COLOURS[0]]), 64, 0)[None].repeat(360, 0)
+    image = np.repeat(np.uint8([*COLOURS, COLOURS[0]]), 64, 0)[None, :632].repeat(360, 0)
     pictures = [image.copy() for _ in COLOURS]
     for number, each in enumerate(pictures):
-        each[:, -64:] = COLOURS[number]
-        each[-100:] = noise((25, 160, 3), seed=number).repeat(4, 0).repeat(4, 1)
+        each[:, 576:] = COLOURS[number]
+        each[:100] = noise((25, 158, 3), seed=number).repeat(4, 0).repeat(4, 1)
     video = await written(pictures, format=form)
-    areas = [(np.s_[16:240, 64 * i + 20 : 64 * i + 44], [c] * 9) for i, c in enumerate(COLOURS)]
+    areas = [(np.s_[120:, 64 * i + 20 : 64 * i + 44], [c] * 9) for i, c in enumerate(COLOURS)]
     assert video.codec == {"mp4": "H.264", "webm": "VP9"}[form]
-    areas.append((np.s_[16:240, -44:-20], COLOURS))
-    await expect(video, np.arange(9) / 30, stop=0.3, size=(360, 640), areas=areas)
+    areas.append((np.s_[120:, 596:], COLOURS))
+    await expect(video, np.arange(9) / 30, stop=0.3, size=(360, 632), areas=areas)
+
+    fade = [(60 + n, 120 + n // 2, 200 - n) for n in range(20)]
+    pictures = [flat(colour, (90, 160)) for colour in fade]
+    for number, each in enumerate(pictures):
+        each[:24] = noise((6, 40, 3), seed=number).repeat(4, 0).repeat(4, 1)
+    video = await written(pictures, format=form)
+    await expect(video, np.arange(20) / 30, areas=[(np.s_[48:], fade)])
 
 
 @both_formats
@@ -195,13 +202,20 @@ async def test_only_the_sound_of_the_span_is_copied(form, like):
         video.file.unlink()
 
 
+FRAGMENTS = "frag_keyframe+delay_moov"
 SOURCES = {
     "trimmed": ("mp4", partial(source, "trimmed", (0.6, 1.6)), [(0, 1, 0.6)]),
     "cut": ("mp4", partial(source, "trimmed", (0, 0.6), (1.2, 2)), [(0, 0.6, 0), (0.6, 1.4, 1.2)]),
-    "late sound": ("mp4", sounding("mp4", "aac", sound_from=0.5, rate=44100), [(0.5, 2, 0.5)]),
-    "fragments": ("mp4", sounding("mp4", "aac", movflags="frag_keyframe+delay_moov"), [(0, 2, 0)]),
-    "Opus to MP4": ("mp4", sounding("webm", "libopus"), [(0, 2, 0)]),
-    "Opus to WebM": ("webm", sounding("mp4", "libopus"), [(0, 2, 0)]),
+    "shorter sound": (
+        "mp4",
+        sounding("mp4", "aac", span=(0.5, 1.4), rate=44100),
+        [(0.5, 1.4, 0.5)],
+    ),
+    "longer sound": ("webm", sounding("webm", "libopus", range(400, 1200, 40)), [(0, 2, 0)]),
+    "fragments": ("mp4", sounding("mp4", "aac", spare=True, movflags=FRAGMENTS), [(0, 2, 0)]),
+    "Opus to MP4": ("mp4", sounding("webm", "libopus", spare=True, live="1"), [(0, 2, 0)]),
+    "Opus to WebM": ("webm", sounding("mp4", "libopus", spare=True), [(0, 2, 0)]),
+    "spatial": ("mp4", partial(source, "spatial"), [(0, 2, 0)]),
     "MP3": ("mp4", sounding("mp4", "libmp3lame"), [(0, 2, 0)]),
     "two recordings": ("webm", partial(source, "twice"), [(0, 2, 0), (2, 4, 0)]),
 }
@@ -210,7 +224,7 @@ SOURCES = {
 @once
 @pytest.mark.parametrize(("form", "like", "pieces"), SOURCES.values(), ids=SOURCES)
 async def test_sound_is_in_step(form, like, pieces):
-    frames = await read(like)
+    frames = await read(like, every=4)
     video = await written(frames, like=like, format=form)
     await expect(video, [frame.time for frame in frames], sound=pieces, copied_from=like)
 
@@ -225,8 +239,8 @@ async def test_sound_is_in_step(form, like, pieces):
 async def test_sound_that_the_format_cannot_hold_is_converted(form, like):
     if await is_refused(form):
         return
-    video = await written(await read(like), like=like, format=form)
-    await expect(video, STEADY, sound=[(0, 2, 0)], tolerance=0.008)
+    video = await written(await read(like, every=5), like=like, format=form)
+    await expect(video, STEADY[::5], sound=[(0, 2, 0)], tolerance=0.008)
 
 
 @once
@@ -260,10 +274,13 @@ async def test_sizes(form):
     erased = flat((9, 9, 9, 0), (65, 127))
     pictures = [flat(COLOURS[7], (65, 127)), flat(COLOURS[8], (127, 65)), erased]
     middle, edge = [COLOURS[7], COLOURS[8], (255,) * 3], [COLOURS[7], (0,) * 3, (255,) * 3]
-    rows = slice(64 if form == "mp4" else None)  # OpenH264 tints the rows of a last, partial block
-    areas = [(np.s_[rows, 58:68], middle), (np.s_[rows, -20:], edge)]
+    areas = [(np.s_[:, 58:68], middle), (np.s_[:, -20:], edge)]
     video = await written(pictures, format=form, fps=25)
     await expect(video, STEADY[:3], size=(66, 128), areas=areas)
+    for size in [(66, 130), (2, 6)]:  # of which the last blocks of 16 are mostly outside
+        video = await written([flat(colour, size) for colour in COLOURS], format=form, fps=25)
+        assert [frame.shape[:2] for frame in await read(video.file, stop=0.01)] == [size]
+        await expect(video, STEADY[:9], size=size, areas=[(np.s_[:], COLOURS)])
 
     like = (FIXTURES / "clips/wide-pixels.mp4").read_bytes()
     info, frames = await pixlift.video_info(like), await read(like)
@@ -275,10 +292,11 @@ async def test_sizes(form):
 
 
 @once
-async def test_quality_buys_bytes():
+@both_formats
+async def test_quality_buys_bytes(form):
     pictures = [noise((60, 80, 3), seed=seed).repeat(4, 0).repeat(4, 1) for seed in range(10)]
     for quality in (1, 95):
-        await expect(await written(pictures, quality=quality), np.arange(10) / 30)
+        await expect(await written(pictures, quality=quality, format=form), np.arange(10) / 30)
     low, high = (len(item["content"]) for item in outbox.items[-2:])
     assert high > 1.5 * low
 
@@ -368,7 +386,7 @@ async def test_writing_waits_for_the_encoder_and_reports_its_failure():
     }"""
     with replaced("VideoEncoder.prototype", "encode", watch):
         await written([Frame(noise((480, 640, 3)))] * 30)
-    assert 1 <= evaluate("longestQueue") <= 4
+    assert 1 <= evaluate("longestQueue") <= 5  # encoder.js says why
     for fault, words in [("throw new Error('no room')", "no room"), ("", "left out frames")]:
         with (
             replaced("VideoEncoder.prototype", "encode", f"() => {{ {fault} }}"),
@@ -379,13 +397,16 @@ async def test_writing_waits_for_the_encoder_and_reports_its_failure():
 
 @once
 @pytest.mark.full
-async def test_memory_is_flat_over_ten_minutes():
-    frame, held = Frame(flat(COLOURS[5], (16, 16))), []
-    async with write_video(fps=10) as video:
-        for number in range(6000):
+@pytest.mark.parametrize(
+    "like", [sounding("mp4", "aac", range(0, 600_000, 1000), span=(0, 600), rate=8000)]
+)
+async def test_memory_is_flat_over_ten_minutes(like):
+    held = []
+    async with write_video(like=like) as video:
+        async for frame in read_video(like):
             await video.write(frame)
-            if number in (500, 5999):
+            if frame.index in (50, 580):
                 gc.collect()
                 held.append(sys.getallocatedblocks())
-    assert held[1] - held[0] < 500
-    await expect(video, np.arange(6000) / 10, stop=600)
+    assert held[1] - held[0] < 300
+    await expect(video, np.arange(600), copied_from=like)

@@ -10,10 +10,12 @@ import pixlift
 from tests.harness.written_videos import check, sounding
 
 
-async def copy(source, path, fail_at=None):
+async def copy(source, path, fail_at=None, cancel_at=None):
     async with pixlift.write_video(path, like=source) as video:
         async for frame in pixlift.read_video(source):
             assert frame.index != fail_at
+            if frame.index == cancel_at:
+                asyncio.current_task().cancel()
             await video.write(frame)
     return video.file
 
@@ -26,6 +28,8 @@ def test_a_file_is_replaced_only_by_a_whole_one_even_if_it_is_the_source(tmp_pat
     for target in (path, tmp_path / "new.mp4"):
         with pytest.raises(AssertionError):
             asyncio.run(copy(path, target, fail_at=45))
+        with pytest.raises(asyncio.CancelledError):
+            asyncio.run(copy(path, target, cancel_at=49))
     assert path.read_bytes() == content
     assert set(tmp_path.iterdir()) == {path, link}
 

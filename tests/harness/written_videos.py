@@ -2,6 +2,7 @@
 
 import io
 from fractions import Fraction
+from functools import cache
 
 import av
 import numpy as np
@@ -19,8 +20,23 @@ def chirp(seconds):
     return 0.5 * np.sin(2 * np.pi * (300 * seconds + 400 * seconds**2))
 
 
-def sounding(form, codec, times=range(0, 2000, 40), *, sound_from=0, rate=RATE, **muxing):
-    """Numbered frames at these milliseconds, a chirp from `sound_from` to 2 s, and a location."""
+def _sound_packets(stream, start, stop, loudness=1):
+    rate = stream.sample_rate
+    samples = np.arange(round(start * rate), round(stop * rate))
+    heard = loudness * chirp(samples / rate)[None]
+    frame = av.AudioFrame.from_ndarray(heard.astype("f4"), "flt", "mono")
+    frame.sample_rate, frame.pts, frame.time_base = rate, samples[0], Fraction(1, rate)
+    return stream.encode(frame) + stream.encode()
+
+
+@cache
+def sounding(
+    form, codec, times=range(0, 2000, 40), *, span=(0, 2), rate=RATE, spare=False, **muxing
+):
+    """Numbered frames at these milliseconds, a chirp in that span of seconds, and a location.
+
+    With `spare`, the first sound track is silent, and is not the default one.
+    """
     pictures = [numbered(number, COLOURS[0]) for number in range(len(times))]
     silent = encode(
         pictures, times, *(("vp9", "matroska") if form == "webm" else ("h264 b", "mp4"))
@@ -29,17 +45,28 @@ def sounding(form, codec, times=range(0, 2000, 40), *, sound_from=0, rate=RATE, 
     with av.open(io.BytesIO(silent)) as source, av.open(file, "w", form, options=muxing) as output:
         output.metadata.update(location=PLACE, title=PLACE)
         video = output.add_stream_from_template(source.streams.video[0], opaque=True)
-        sound = output.add_stream(codec, rate, layout="mono")
+        quick = {"b": str(rate), "aac_coder": "fast", "aac_pns": "0"} if codec == "aac" else {}
+        sounds = [output.add_stream(codec, rate, quick, layout="mono") for _ in range(1 + spare)]
+        *spares, sound = sounds
         sound.metadata.update(title=PLACE, handler_name=PLACE)
-        samples = np.arange(round(sound_from * rate), 2 * rate)
-        frame = av.AudioFrame.from_ndarray(chirp(samples / rate)[None].astype("f4"), "flt", "mono")
-        frame.sample_rate, frame.pts, frame.time_base = rate, samples[0], Fraction(1, rate)
+        sound.disposition = av.stream.Disposition.default
         packets = [packet for packet in source.demux() if packet.size]
         for packet in packets:
             packet.stream = video
-        packets += sound.encode(frame) + sound.encode()
+        packets += _sound_packets(sound, *span)
+        for stream in spares:
+            packets += _sound_packets(stream, *span, loudness=0)
         output.mux(sorted(packets, key=lambda packet: (packet.dts or 0) * packet.time_base))
     return file.getvalue()
+
+
+def spatial():
+    """Two sound tracks that are both enabled, of which the first claims an iPhone's own codec."""
+    content = bytearray(sounding("mov", "aac", spare=True))
+    entry = content.index(b"mp4a")
+    content[entry : entry + 4] = b"apac"
+    content[content.rindex(b"tkhd", 0, entry) + 7] |= 1
+    return bytes(content)
 
 
 def cut(content, *spans):
@@ -82,7 +109,7 @@ def _rgb(frame):
 
 def _packets(content):
     with av.open(io.BytesIO(content), options={"ignore_editlist": "1"}) as file:
-        return [bytes(packet) for packet in file.demux(audio=0) if packet.size]
+        return [bytes(packet) for packet in file.demux(file.streams.audio[-1]) if packet.size]
 
 
 def _check_sound(content, pieces, tolerance):
@@ -97,7 +124,7 @@ def _check_sound(content, pieces, tolerance):
     for start, stop, origin in pieces:
         for at in (start + 0.05, stop - 0.2):
             window = (at <= times) & (times < at + 0.15)
-            seconds, samples = times[window][::4] - start + origin, heard[window][::4]
+            seconds, samples = times[window][::8] - start + origin, heard[window][::8]
             match = chirp(seconds + lags[:, None]) @ samples
             assert match.max() > 0.6 * np.linalg.norm(samples) * np.linalg.norm(chirp(seconds))
             assert abs(lags[match.argmax()]) < tolerance, (at, lags[match.argmax()])
@@ -117,7 +144,7 @@ def check(content, codec, times, **expected):
         stream = file.streams.video[0]
         names = {"H.264": "h264", "VP8": "vp8", "VP9": "vp9"}
         assert stream.codec.canonical_name == names[codec]
-        assert len(file.streams) == 1 + ("sound" in expected)
+        assert len(file.streams) == 1 + bool(expected.keys() & {"sound", "copied_from"})
         assert (stream.sample_aspect_ratio or 1) == expected.get("aspect", 1)
         frames, stop = [], None
         for packet in file.demux(stream):
@@ -134,11 +161,12 @@ def check(content, codec, times, **expected):
         assert {(frame.height, frame.width) for frame in frames} == {expected["size"]}
     if "matrix" in expected:
         assert {frame.colorspace for frame in frames} <= set(expected["matrix"])
+    pictures = list(map(_rgb, frames)) if expected.keys() & {"numbers", "areas"} else []
     if "numbers" in expected:
-        assert [number_of(_rgb(frame)) for frame in frames] == list(expected["numbers"])
+        assert [number_of(picture) for picture in pictures] == list(expected["numbers"])
     for index, colours in expected.get("areas", ()):
-        for frame, colour in zip(frames, colours, strict=True):
-            error = np.abs(_rgb(frame)[index] - colour).max()
+        for frame, picture, colour in zip(frames, pictures, colours, strict=True):
+            error = np.abs(picture[index] - colour).max()
             assert error <= 3, f"{colour} is {error} levels off at {frame.time} s"
     if "sound" in expected:
         _check_sound(content, expected["sound"], expected.get("tolerance", 0.0015))

@@ -46,7 +46,7 @@ class Track(Protocol):
 
 
 class Sound(Protocol):
-    """The packets of a recording's first sound track. Their ticks are microseconds."""
+    """The packets of a recording's sound track. Their ticks are microseconds."""
 
     coding: object  # if two have the same, their packets can go into one track
 
@@ -79,6 +79,8 @@ class Encoding(NamedTuple):
 
 class VideoOutput(Protocol):
     """An encoder and a muxer. Nobody sees the file until it is finished. Times are in seconds."""
+
+    maker: str  # to use in messages
 
     async def can_encode(self, codec: str, encoding: Encoding) -> bool: ...
 

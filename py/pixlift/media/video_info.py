@@ -78,7 +78,7 @@ async def survey(reader: Reader) -> Survey:
         duration=round(last.stop_time(1 / fps if fps else 0.0), 9),
         count=len(times),
         fps=fps,
-        has_sound=any(container.has_sound for _, container in recordings),
+        has_sound=any(container.sound for _, container in recordings),
         pixel_aspect=1 / aspect if first.orientation.transpose else aspect,
     )
     return Survey(info, in_order, recordings)

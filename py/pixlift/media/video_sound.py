@@ -57,9 +57,10 @@ class _Recording:
                 self._edits.popleft()
             if not self._edits:
                 break
-            first, _, shift = self._edits[0]
+            first, stop, shift = self._edits[0]
             if packet.stop > first - _PRE_ROLL:
-                return _Packet(packet.data, packet.time + shift, packet.stop + shift)
+                stop = min(packet.stop, stop) if len(self._edits) == 1 else packet.stop
+                return _Packet(packet.data, packet.time + shift, stop + shift)
         return None
 
 

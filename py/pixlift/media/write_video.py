@@ -129,6 +129,13 @@ class _Clock:
             return rate / max(round(self._step() * rate), 1)
         return self._fps or min(1 / self._step(), _HIGHEST_LIKELY_FPS)
 
+    def sound_span(self, stop: float, *, is_last: bool) -> tuple[float, float]:
+        """That of the frames. What is heard before or after all of `like`'s pictures goes along."""
+        if self._fps or not self._like:
+            return self.first, stop
+        has_end = is_last and stop >= self._like.info.duration
+        return self.first if self.first > self._like.times[0] else 0, math.inf if has_end else stop
+
     def stop(self) -> float:
         """The last frame lasts for the mean step, or until that of `like` ends."""
         stop = self.last + self._step()
@@ -172,7 +179,7 @@ class VideoWriter:
                 found = await survey(reading.enter_context(Reader(file)))
                 self._sound = reading.enter_context(closing(Soundtrack(file)))
                 for start, container in found.recordings:
-                    if container.has_sound:
+                    if container.sound:
                         await self._sound.add(container, start, _FORMATS[self._format].sound_codecs)
             self._reading, self._closing = reading.pop_all(), self._closing.pop_all()
         self._aspect = found.info.pixel_aspect if found else 1.0
@@ -221,14 +228,16 @@ class VideoWriter:
             if await self._output.can_encode(codec, encoding):
                 break
         else:
+            (other,) = _FORMATS.keys() - {self._format}
             raise RuntimeError(
-                f"there is no usable encoder of {' or '.join(codecs)} here for {height}×{width} "
-                f"frames, which format={self._format!r} needs. Try another format or size"
+                f"{self._output.maker} has no usable encoder of {' or '.join(codecs)} for "
+                f"{height}×{width} frames, which format={self._format!r} needs. "
+                f"Try format={other!r}, or smaller frames"
             )
         if codec != codecs[0]:
             warn(
-                f"the video is in {codec}, which fewer players take, as there is no usable "
-                f"encoder of {codecs[0]} here for {height}×{width} frames"
+                f"the video is in {codec}, which fewer players take, as {self._output.maker} "
+                f"has no usable encoder of {codecs[0]} for {height}×{width} frames"
             )
         # VP8's frames have no room for a label, and decoders take them for BT.601.
         self._encoding = encoding._replace(matrix=BT601) if codec == "VP8" else encoding
@@ -245,7 +254,8 @@ class VideoWriter:
             fps, sound = self._clock.likely_fps(), self._sound.sound if self._sound else None
             await self._output.start(str(self.codec), self._encoding, fps, sound)
         if self._sound:
-            span, earliest = (self._clock.first, stop), _FORMATS[self._format].earliest_sound
+            span = self._clock.sound_span(stop, is_last=is_last)
+            earliest = _FORMATS[self._format].earliest_sound
             await self._sound.copy(self._output, span, earliest, is_last=is_last)
         await self._output.add_frame(planes, time, stop - time)
 

@@ -40,6 +40,13 @@ class Run(NamedTuple):
     first_tick: int | None = None  # where demuxers may shift it
 
 
+class SoundTrack(NamedTuple):
+    """The one that a player would play."""
+
+    place: int  # among the sound tracks
+    listed_place: int  # among those that Mediabunny lists, which is not all
+
+
 class Container(ABC):
     """One recording, which begins `start` bytes into a file. Most files hold only one."""
 
@@ -47,13 +54,13 @@ class Container(ABC):
     timescale: float  # ticks in a second
     edits: Sequence[Edit] = (Edit(),)
     orientation: Orientation
-    has_sound: bool
+    sound: SoundTrack | None = None
     has_alpha = False
     pixel_aspect = 0.0  # a stored pixel's width over its height, or 0 if it does not say
     last_duration = 0.0  # the last frame's seconds once `runs` has ended, or 0 if it does not say
     # Where the names lie of the boxes that we read ourselves, and those that say nothing of video.
     needless_boxes: Sequence[int] = ()
-    needless_for_sound: Sequence[int] = ()  # the same, for the first sound track
+    needless_for_sound: Sequence[int] = ()  # the same, for the sound track
 
     def __init__(self, read: Read, start: int, file_size: int) -> None:
         self._read, self.start, self._size = read, start, file_size
@@ -71,7 +78,7 @@ class Container(ABC):
         """
 
     def sound_edits(self) -> tuple[Sequence[Edit], float]:
-        """Those of the first sound track, and how many of their ticks are in a second."""
+        """Those of the sound track, and how many of their ticks are in a second."""
         return (Edit(),), 1
 
     async def next_recording(self) -> int | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pixlift.core import Colour, Orientation
 from pixlift.core.colour import UNSPECIFIED
-from pixlift.formats.video.container import Container, Run, SampleDescription
+from pixlift.formats.video.container import Container, Run, SampleDescription, SoundTrack
 from pixlift.formats.video.errors import CutShortError, DamageError, NoVideoError
 
 SIGNATURE = b"\x1a\x45\xdf\xa3"
@@ -15,6 +15,7 @@ SIGNATURE = b"\x1a\x45\xdf\xa3"
 _HEADER, _SEGMENT, _CLUSTER, _CUES = 0x1A45DFA3, 0x18538067, 0x1F43B675, 0x1C53BB6B
 _INFO, _TICK_NANOSECONDS = 0x1549A966, 0x2AD7B1
 _TRACKS, _TRACK, _NUMBER, _TYPE, _CODEC, _CONFIG = 0x1654AE6B, 0xAE, 0xD7, 0x83, 0x86, 0x63A2
+_IS_ENABLED, _IS_DEFAULT = 0xB9, 0x88
 _VIDEO, _WIDTH, _HEIGHT, _ALPHA = 0xE0, 0xB0, 0xBA, 0x53C0
 _DISPLAY_WIDTH, _DISPLAY_HEIGHT, _FRAME_NANOSECONDS = 0x54B0, 0x54BA, 0x23E383
 _CROP_BOTTOM, _CROP_TOP, _CROP_LEFT, _CROP_RIGHT = 0x54AA, 0x54BB, 0x54CC, 0x54DD
@@ -100,6 +101,10 @@ def _pixel_aspect(video: dict[int, bytes]) -> float:
     return across / down if is_stated and min(across, down) > 0 else 0.0
 
 
+def _preference(sound: dict[int, bytes]) -> list[int]:
+    return [_integer(sound, flag, 1) for flag in (_IS_ENABLED, _IS_DEFAULT)]
+
+
 class Matroska(Container):
     demuxer = "matroska"
 
@@ -129,7 +134,9 @@ class Matroska(Container):
         colour = dict(_children(video.get(_COLOUR, b"")))
         codec = track.get(_CODEC, b"").rstrip(b"\0").decode("latin-1")
         self._number, self.has_alpha = _integer(track, _NUMBER), bool(_integer(video, _ALPHA))
-        self.has_sound = any(_integer(each, _TYPE) == _IS_SOUND for each in tracks)
+        if sounds := [each for each in tracks if _integer(each, _TYPE) == _IS_SOUND]:
+            place = sounds.index(max(sounds, key=_preference))
+            self.sound = SoundTrack(place, sum(_integer(s, _IS_ENABLED, 1) for s in sounds[:place]))
         self.orientation = _orientation(dict(_children(video.get(_PROJECTION, b""))))
         self.pixel_aspect = _pixel_aspect(video)
         self._usual_duration = _integer(track, _FRAME_NANOSECONDS) / 1e9

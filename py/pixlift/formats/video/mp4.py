@@ -9,7 +9,7 @@ import numpy as np
 
 from pixlift.core import Colour, Doubles, Orientation, UnsupportedError
 from pixlift.formats.boxes import Box, box_at
-from pixlift.formats.video.container import Container, Edit, Run, SampleDescription
+from pixlift.formats.video.container import Container, Edit, Run, SampleDescription, SoundTrack
 from pixlift.formats.video.errors import DamageError, NoVideoError
 
 FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip", b"pnot", b"styp")
@@ -126,6 +126,13 @@ def _edits(table: bytes, ticks_per_unit: float) -> list[Edit]:
     return edits
 
 
+def _preference(sound: Box) -> tuple[bool, int]:
+    """An iPhone's spatial track has a stereo one beside it, for players that cannot decode it."""
+    is_spatial = sound.content(b"mdia", b"minf", b"stbl", b"stsd")[12:16] == b"apac"
+    is_enabled = int.from_bytes(sound.content(b"tkhd")[:4]) & 1
+    return not is_spatial, is_enabled
+
+
 class Mp4(Container):
     demuxer = "mp4"
 
@@ -152,7 +159,7 @@ class Mp4(Container):
             if movie.find(b"cmov"):
                 raise UnsupportedError("has a compressed index")
             raise NoVideoError if tracks else DamageError("its index lists no track")
-        track, self.has_sound = tracks[handlers.index(b"vide")], b"soun" in handlers
+        track = tracks[handlers.index(b"vide")]
         movie_header, track_header = movie.content(b"mvhd"), track.content(b"tkhd")
         self._id = _after_dates(track_header)
         self.timescale = _after_dates(track.content(b"mdia", b"mdhd"))
@@ -178,16 +185,17 @@ class Mp4(Container):
         def needless(wanted: Box, *more: Box) -> list[int]:
             boxes = [*movie.find(b"udta"), *movie.find(b"meta"), *more]
             boxes += wanted.find(b"edts") + wanted.find(b"udta")
-            if (
-                not self._is_fragmented
-            ):  # or one track's place in a fragment may depend on another's
+            # In a fragment, one track's place may depend on another's.
+            if not self._is_fragmented:
                 boxes += [other for other in tracks if other is not wanted]
             return sorted(box.start + 4 for box in boxes)
 
         colours = [box for entry in entries for box in entry.after(_ENTRY_BYTES).find(b"colr")]
         self.needless_boxes = needless(track, *colours)
-        if self.has_sound:
-            sound = tracks[handlers.index(b"soun")]
+        if sounds := [each for each, kind in zip(tracks, handlers, strict=True) if kind == b"soun"]:
+            sound = max(sounds, key=_preference)
+            place = sounds.index(sound)
+            self.sound = SoundTrack(place, place if self._is_fragmented else 0)
             self._sound_edits = sound.content(b"edts", b"elst")
             self._sound_header = sound.content(b"mdia", b"mdhd")
             self.needless_for_sound = needless(sound)

@@ -10,7 +10,7 @@ from pixlift.core import Colour, Orientation, Source, UnsupportedError, check_li
 from pixlift.core.colour import BT601
 from pixlift.core.yuv import pixels_of_planes, pixels_of_rgb
 from pixlift.formats.video.bitstream import Kind, Setup
-from pixlift.formats.video.container import Container
+from pixlift.formats.video.container import Container, SoundTrack
 from pixlift.formats.video.errors import DamageError
 from pixlift.formats.video.timeline import Demuxed
 from pixlift.host.browser import heap, site
@@ -88,8 +88,8 @@ class _Packets:
 class BrowserSound(_Packets):
     coding: object = None
 
-    async def start(self, codecs: Sequence[str]) -> None:
-        self.track = await self._ask("useSound", to_js(list(codecs)))
+    async def start(self, track: SoundTrack | None, codecs: Sequence[str]) -> None:
+        self.track = track and await self._ask("useSound", track.listed_place, to_js(list(codecs)))
         if not self.track:
             raise UnsupportedError("has sound that this browser can neither copy nor convert")
         self.coding = self.track.coding
@@ -193,7 +193,7 @@ class BrowserVideo(OpenFile):
     async def open_sound(self, container: Container, codecs: Sequence[str]) -> BrowserSound:
         sound = BrowserSound(await self._demuxer(container, container.needless_for_sound))
         try:
-            await sound.start(codecs)
+            await sound.start(container.sound, codecs)
         except BaseException:
             sound.close()
             raise

@@ -90,7 +90,8 @@ class DesktopSound:
         self, av: Any, file: BinaryIO, container: Container, codecs: Sequence[str]
     ) -> None:
         self._av, self._input = av, _open(av, file, container, _UNEDITED)
-        self.stream = stored = next(iter(self._input.streams.audio), None)
+        streams = dict(enumerate(self._input.streams.audio))
+        self.stream = stored = container.sound and streams.get(container.sound.place)
         if stored is None or stored.codec_context is None:
             self.close()
             raise UnsupportedError("has sound that PyAV can neither copy nor convert")

@@ -35,6 +35,7 @@ _MUXING = {"avoid_negative_ts": "disabled", "movie_timescale": str(_TICKS), "mov
 class DesktopOutput:
     """The file is written in a hidden folder beside its place, and moved there when it is whole."""
 
+    maker = "PyAV"
     _file: Any = None
 
     def __init__(self, path: str | os.PathLike[str] | None, format: str) -> None:
