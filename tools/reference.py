@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 import griffe
 
+from tools.manual import anchor
 from tools.toolchain import ROOT
 
 PAGE = ROOT / "docs/api.md"
@@ -29,11 +30,6 @@ browser's own pictures, such as an img or a canvas. The examples assume `import 
 `from pixlift import *`."""
 
 _Documented = griffe.Object | griffe.Alias
-
-
-def anchor(heading: str) -> str:
-    """What GitHub puts after the # in a link to that heading."""
-    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
 
 
 def _signature(name: str, function: _Documented) -> str:

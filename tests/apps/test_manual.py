@@ -6,7 +6,7 @@ import shlex
 from pixlift.cli import __main__ as command_line
 from pixlift.preprocess.configs.families import FAMILIES
 from tests.harness.manual import PAGES, SAMPLES
-from tools.reference import anchor
+from tools.manual import anchor
 from tools.toolchain import ROOT
 
 
