@@ -64,8 +64,8 @@ async def _from_folder(name: str, request: Request) -> Loaded:
     folder = ModelFolder(request.source)
     if (config := await folder.read_json("config.json")) is None:
         raise FileNotFoundError(
-            f"{name} has no config.json; expected a folder that `pixlift export MODEL --out FOLDER` "
-            'wrote, a .onnx file from ultralytics, or "hf://owner/name"'
+            f"{name} has no config.json; expected a folder from `pixlift export MODEL --out FOLDER`"
+            ', a .onnx file from ultralytics, or "hf://owner/name"'
         )
     is_timms = "pretrained_cfg" in config
     processor = None if is_timms else await folder.read_json("preprocessor_config.json")
