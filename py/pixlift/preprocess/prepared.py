@@ -28,6 +28,17 @@ class Prepared:
     _image_sizes: list[Size] = field(repr=False)
     _items: list[BatchItem] = field(repr=False)
 
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        return self.batch.shape
+
+    @property
+    def _dtype(self) -> np.dtype[Any]:
+        return self.batch.dtype
+
+    def _on_gpu(self) -> Any:
+        """The batch as a new GpuTensor for the caller to release, or None if the CPU makes it."""
+
     @cached_property
     def sizes(self) -> NDArray[np.int64]:
         """int64 (B, 2): the height and width of each item's picture, before it was padded."""
