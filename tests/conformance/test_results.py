@@ -1,6 +1,7 @@
 """Mask and Detections, and the ops that take a Mask."""
 
 import pickle
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -116,6 +117,23 @@ def test_a_segmentations_classes_are_the_same_each_time_they_are_read():
         assert_same(np.asarray(mask.of(299)), expected == 299)
     assert np.asarray(mask.of("class 4")).all()  # both classes have that label
     assert pixlift.find_regions(mask.of(4)).boxes.tolist() == [[5, 0, 8, 2]]
+
+
+def test_small_classes_are_held_as_bytes_that_drawing_shares():
+    logits = np.float32([[[0, 1]], [[1, 0]]])
+    for mask in (Mask(np.int64([[1, 0]])), mask_of((1, 2), "i4", Winners(logits, (1, 2)))):
+        for one in (mask, pickle.loads(pickle.dumps(mask))):
+            held = one._classes().values
+            assert_same(held, np.uint8([[1, 0]]))
+            assert held is copy(one)._classes().values
+            assert not held.flags.writeable
+            np.asarray(one, np.uint8)[:] = 7
+            assert_same(np.asarray(one), np.int32([[1, 0]]))
+            assert np.asarray(one.of(1, 257)).tolist() == [[True, False]]
+        assert mask.of(1)._chosen().classes is mask
+    for values in ([[0, 255]], [[-1, 0]], [[0.5]], [[True]]):
+        assert Mask(values)._classes() is None
+        assert np.asarray(Mask(values)).tolist() == values
 
 
 def test_ops_take_a_matte_as_they_take_its_array():

@@ -1,6 +1,7 @@
 """A value for each pixel of a picture, kept small until it is read."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,11 +12,13 @@ from numpy.typing import DTypeLike
 from pixlift.core.arguments.arrays import as_array, as_float32
 from pixlift.core.arguments.labels import as_labels, classes_named
 from pixlift.core.limits import check_limit
-from pixlift.core.values import Array
+from pixlift.core.values import Array, Bytes
 
 # A mask's rows and columns, outside which it is 0.
 Window = tuple[slice, slice]
 Bounds = tuple[float, float, float, float]  # left, top, right and bottom
+# Of classes that are held as bytes. The last byte is left for a pixel that has no class.
+MOST_BYTE_CLASSES = 255
 
 
 class Logits(NamedTuple):
@@ -23,6 +26,41 @@ class Logits(NamedTuple):
 
     values: Callable[[], Array]
     bounds: Bounds  # in the picture, over which they are stretched
+
+
+class ClassMap(NamedTuple):
+    """Classes from 0 to 254, as drawing takes them."""
+
+    values: Bytes  # (H, W), read-only, and the same object each time
+    areas: Array | None  # how many pixels each class has, by its number, if they were counted
+
+
+class HeldClasses:
+    """A class for each pixel, as uint8 only if they are from 0 to 254. A call gives a copy."""
+
+    areas: Array | None = None
+
+    def __init__(self, values: Array, areas: Array | None = None) -> None:
+        self.values, self.areas = values, areas
+
+    def __call__(self) -> Array:
+        return self.values.copy()
+
+
+@dataclass(frozen=True, eq=False)
+class Chosen:
+    """What `of` records. A call gives whether each pixel's class is among the numbers."""
+
+    classes: "Mask"
+    numbers: list[int]
+
+    def __call__(self) -> Array:
+        held = self.classes._classes()
+        values = self.classes._expand() if held is None else held.values
+        found = values == self.numbers[0]
+        for number in self.numbers[1:]:
+            found |= values == number
+        return np.asarray(found)
 
 
 class Mask(NDArrayOperatorsMixin):
@@ -65,17 +103,32 @@ class Mask(NDArrayOperatorsMixin):
             inside = values[self._window]
             self._expand = partial(_unpacked, np.packbits(inside), inside.shape)
             return
-        held = as_float32("array", values) if values.dtype.kind == "f" else values.astype(np.int32)
-        if held.dtype.kind == "i" and not np.array_equal(held, values):
+        if values.dtype.kind == "f":
+            held = as_float32("array", values).copy()
+            self.dtype, self._expand = held.dtype, partial(np.array, held)
+            return
+        least, most = int(values.min()), int(values.max())
+        if least < -(2**31) or most >= 2**31:
             raise ValueError("array has classes that int32 cannot hold")
-        self.dtype, self._expand = held.dtype, partial(np.array, held.copy())
+        held = values.astype(np.uint8 if least >= 0 and most < MOST_BYTE_CLASSES else np.int32, "C")
+        self.dtype, self._expand = np.dtype(np.int32), HeldClasses(held)
 
     def of(self, *classes: str | int) -> "Mask":
         """A Mask of bool, which is true where the class is any of these labels or numbers."""
         if self.dtype.kind != "i":
             raise TypeError(f"this Mask holds {self.dtype}, and no classes to choose from")
-        numbers = classes_named(classes, self.labels)
-        return mask_of(self.shape, bool, partial(_among, self, numbers))
+        return mask_of(self.shape, bool, Chosen(self, classes_named(classes, self.labels)))
+
+    def _classes(self) -> ClassMap | None:
+        """None unless it holds classes, and they fit in bytes."""
+        if not isinstance(held := self._expand, HeldClasses) or held.values.dtype != np.uint8:
+            return None
+        held.values.flags.writeable = False  # here, as a pickle forgets it
+        return ClassMap(held.values, held.areas)
+
+    def _chosen(self) -> Chosen | None:
+        """None unless `of` made it."""
+        return self._expand if isinstance(self._expand, Chosen) else None
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if copy is False:
@@ -128,10 +181,3 @@ def _bounds(values: Array) -> Window:
 
 def _unpacked(bits: Array, shape: tuple[int, ...]) -> Array:
     return np.unpackbits(bits, count=shape[0] * shape[1]).view(bool).reshape(shape)
-
-
-def _among(classes: Mask, numbers: list[int]) -> Array:
-    values, found = classes._expand(), np.zeros(classes.shape, bool)
-    for number in numbers:
-        found |= values == number
-    return found

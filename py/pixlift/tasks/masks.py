@@ -5,6 +5,7 @@ from numpy.typing import DTypeLike
 
 from pixlift.backends import kernels
 from pixlift.core import Array, Floats
+from pixlift.core.mask import MOST_BYTE_CLASSES, HeldClasses
 from pixlift.geometry.plans import Size
 from pixlift.geometry.stretches import Stretched, stretched_over
 
@@ -21,20 +22,20 @@ def over_picture(planes: Floats, size: Size, dtype: DTypeLike) -> Array:
     return stretch(places._replace(masks=np.moveaxis(planes, 0, 2)), dtype)
 
 
-class Winners:
+class Winners(HeldClasses):
     """Which of a segmentation's logits is the greatest at each pixel.
 
-    That is slow to find, and an app may ask for several classes. So it is kept, in place of the
-    logits and in as few bytes as will do.
+    That is slow to find, and an app may ask for several classes. So it is found when it is first
+    read, and then kept in place of the logits.
     """
 
     def __init__(self, logits: Floats, size: Size) -> None:
         self._held: Array = logits
         self._size = size
 
-    def __call__(self) -> Array:
-        if (held := self._held).ndim == 2:
-            return held.copy()
-        classes = over_picture(held, self._size, np.int32)
-        self._held = classes.astype(np.min_scalar_type(len(held) - 1))
-        return classes
+    @property
+    def values(self) -> Array:  # type: ignore[override]
+        if (held := self._held).ndim == 3:
+            dtype = np.uint8 if len(held) <= MOST_BYTE_CLASSES else np.int32
+            self._held = held = over_picture(held, self._size, np.int32).astype(dtype, copy=False)
+        return held
