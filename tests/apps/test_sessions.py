@@ -5,12 +5,11 @@ import time
 import pytest
 
 from tests.apps.session_site import session_app
-from tests.harness.drivers import SOFTWARE_WEBGL, run_js, start_browser
+from tests.harness.drivers import SOFTWARE_WEBGPU, run_js, start_browser
 from tests.harness.sites import build_site, hosting, plain_host, wait_for
 
 pytestmark = pytest.mark.usually_in("chromium")
 
-SOFTWARE_WEBGPU = (*SOFTWARE_WEBGL, "--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader")
 JOSTLED = [1, 2, 3] * 3 + [4, None, 5]
 GPU_FIRST = {"providers": ["webgpu", "wasm"]}
 

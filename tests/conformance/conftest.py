@@ -14,7 +14,7 @@ from functools import partial
 import pytest
 
 from tests.harness import inside
-from tests.harness.environments import ENVIRONMENTS, Session
+from tests.harness.environments import ENVIRONMENTS, GENERAL, Session
 
 USUAL = {
     "desktop": ("numpy",),
@@ -46,7 +46,7 @@ def pytest_generate_tests(metafunc):
     browsers = [*metafunc.config.option.browser, *([] if needs_browser else [None])]
     targets = [
         (name, backend)
-        for name in limit("environments", ENVIRONMENTS)
+        for name in limit("environments", GENERAL)
         if (environment := ENVIRONMENTS[name]).browser in browsers
         and not (needs_page and environment.worker)
         for backend in environment.backends

@@ -10,6 +10,11 @@ from tools.browsers import find_chromium, find_mini_browser
 os.environ |= {"SE_OFFLINE": "true", "SE_AVOID_STATS": "true"}
 
 SOFTWARE_WEBGL = ("--enable-unsafe-swiftshader", "--use-angle=swiftshader")
+# Without Vulkan, a page that uses a WebGPU canvas loses its device.
+SOFTWARE_WEBGPU = (
+    *(*SOFTWARE_WEBGL, "--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader"),
+    *("--enable-features=Vulkan", "--use-vulkan=swiftshader"),
+)
 _CHROMIUM_FLAGS = (
     *("--headless", "--no-first-run", "--disable-quic", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage"),

@@ -18,7 +18,7 @@ from pixlift.cli.compiler import precompile
 from pixlift.cli.distribution import pyodide_files
 from pixlift.cli.extras import extra_files
 from tests.harness import families
-from tests.harness.drivers import SOFTWARE_WEBGL, start_browser
+from tests.harness.drivers import SOFTWARE_WEBGL, SOFTWARE_WEBGPU, start_browser
 from tests.harness.server import serving
 from tools.toolchain import ROOT
 from tools.wheel import built_wheel
@@ -61,6 +61,13 @@ ENVIRONMENTS = {
     ),
     "chromium-high-heap": Environment("chromium", ("wasm", "webgl"), high_heap=True),
 }
+# Only the tests that name these run there.
+ON_WEBGPU = {
+    "chromium-webgpu-page": Environment("chromium", ("wasm",), flags=SOFTWARE_WEBGPU),
+    "chromium-webgpu-worker": Environment("chromium", ("wasm",), True, flags=SOFTWARE_WEBGPU),
+}
+GENERAL = tuple(ENVIRONMENTS)
+ENVIRONMENTS |= ON_WEBGPU
 
 # Of this process alone, so that two runs at once do not serve each other's tests.
 _SCRATCH = tempfile.TemporaryDirectory()
@@ -140,6 +147,9 @@ class Session(ExitStack):
               import importlib; importlib.invalidate_caches()
               from tests.harness import inside
               inside.start({name!r}, {environment.high_heap})`);
+            if ({int(name in ON_WEBGPU)}) await pyodide.runPythonAsync(`
+              from tests.harness import gpu_tools
+              await gpu_tools.start_backend()`);
             pyodide._module.enable_pyproxy_allocation_tracing();
         """)
 

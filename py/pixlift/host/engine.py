@@ -3,6 +3,8 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
 from pixlift.core import Array
 from pixlift.formats.onnx.description import Description, Tensor
 from pixlift.host.interface import Content
@@ -34,6 +36,18 @@ class UnavailableError(Exception):
 
 class RefusedError(Exception):
     """The runtime would not take this model, or these inputs."""
+
+
+class GpuError(Exception):
+    """The GPU failed, or was lost. The CPU then does that work."""
+
+
+class GpuTensor(NamedTuple):
+    """Contiguous values from the start of a GPUBuffer, which may be longer."""
+
+    buffer: Any
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
 
 
 class Engine(Protocol):

@@ -1,0 +1,1 @@
+"""WebGPU, through the scripts in worker/gpu/."""

@@ -1,0 +1,52 @@
+"""onnxruntime's device, as worker/gpu/device.js wraps it."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+
+from pixlift.core import Array
+from pixlift.host.browser import heap, site
+from pixlift.host.browser.runtime import JsException, js, settled
+from pixlift.host.engine import GpuError, GpuTensor
+
+
+class Gpu:
+    """`js` is the script's Gpu, and `scripts` is what worker/gpu/index.js exports."""
+
+    def __init__(self, scripts: Any, device: Any) -> None:
+        self.scripts, self.js = scripts, scripts.Gpu.new(device)
+
+    @classmethod
+    async def on(cls, device: Any) -> Self:
+        return cls(await site.import_module(f"{site.url_of('worker')}gpu/index.js"), device)
+
+    @property
+    def failure(self) -> str | None:
+        """Why the device was lost, if it was."""
+        return self.js.failure or None
+
+    def counts(self) -> dict[str, int]:
+        """The bytes that were uploaded and downloaded, and those that are held now."""
+        counts = self.js.counts
+        return {name: int(getattr(counts, name)) for name in ("uploaded", "downloaded", "held")}
+
+    def upload(self, array: Array) -> Any:
+        """A buffer, for the caller to release. The array is contiguous, in whole words."""
+        return heap.with_view(array, self.js.upload)
+
+    def release(self, *resources: Any) -> None:
+        self.js.release(*resources)
+
+    async def read(self, tensor: GpuTensor) -> Array:
+        size = math.prod(tensor.shape) * tensor.dtype.itemsize
+        copy = js.Uint8Array.new(size)
+        await self.wait(self.js, "read", tensor.buffer, size, copy.set.bind(copy))
+        return np.reshape(heap.from_typed_array(copy, tensor.dtype.name), tensor.shape)
+
+    async def wait(self, owner: Any, method: str, *arguments: Any) -> Any:
+        """What an asynchronous function of the scripts gives."""
+        try:
+            return await settled(owner, method, *arguments)
+        except JsException as error:
+            raise GpuError(self.failure or error.message) from None

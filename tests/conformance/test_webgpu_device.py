@@ -1,0 +1,30 @@
+"""What all work on WebGPU shares."""
+
+import numpy as np
+import pytest
+
+from pixlift.backends import webgpu
+from pixlift.host.engine import GpuError, GpuTensor
+from tests.harness.gpu_tools import WEBGPU
+from tests.harness.js_tools import evaluate
+from tests.harness.samples import assert_same
+
+pytestmark = WEBGPU
+
+DOUBLE = """@group(0) @binding(0) var<storage, read_write> values: array<i32>;
+@compute @workgroup_size(1) fn main(@builtin(global_invocation_id) at: vec3u) { values[at.x] *= 2; }"""
+RUN = """(gpu, code, buffer) => {
+    const { passed } = gpu.checked(() => gpu.compute(String(code), [buffer], [6]));
+    return { passed: () => passed };
+}"""
+
+
+async def test_a_shader_runs_and_one_that_fails_is_an_error():
+    gpu, values = webgpu.running().gpu, np.arange(6, dtype=np.int32).reshape(2, 3)
+    buffer, before = gpu.upload(values), gpu.counts()
+    await gpu.wait(evaluate(RUN, gpu.js, DOUBLE, buffer), "passed")
+    assert_same(await gpu.read(GpuTensor(buffer, values.dtype, values.shape)), 2 * values)
+    assert gpu.counts()["downloaded"] - before["downloaded"] == values.nbytes
+    with pytest.raises(GpuError, match="unknown"):
+        await gpu.wait(evaluate(RUN, gpu.js, DOUBLE.replace("2;", "unknown;"), buffer), "passed")
+    gpu.release(buffer)

@@ -1,0 +1,193 @@
+// onnxruntime's GPUDevice, with what all of our own work on it shares.
+
+/** @typedef {GPUBuffer | GPUTexture} Resource */
+
+// What has lain unused for this long is destroyed.
+const IDLE_MS = 5000;
+const MOST_IDLE_BYTES = 128 << 20;
+/** @type {Record<string, number | undefined>} any other format has 4 */
+const TEXEL_BYTES = { r8uint: 1, r8unorm: 1, rg8uint: 2, rg8unorm: 2, rgba16float: 8 };
+
+/** Up to an eighth more, so that sizes which vary a little share buffers. @param {number} size */
+function rounded(size) {
+  const step = 2 ** Math.max(Math.floor(Math.log2(size)) - 3, 8);
+  return Math.max(Math.ceil(size / step), 1) * step;
+}
+
+export class Gpu {
+  /** In bytes. `held` is what exists now, in use or not. */
+  counts = { uploaded: 0, downloaded: 0, held: 0 };
+  /** @type {string | undefined} why the device was lost */
+  failure;
+  /** @type {WeakMap<Resource, { kind: string, bytes: number }>} */
+  #made = new WeakMap();
+  /** @type {Map<Resource, number>} since when, the oldest first */
+  #idle = new Map();
+  /** @type {Resource[]} released, and perhaps used by commands that are yet to be submitted */
+  #leaving = [];
+  /** @type {GPUCommandEncoder | undefined} */
+  #encoder;
+  /** @type {Map<string, GPUComputePipeline>} by their code */
+  #pipelines = new Map();
+  #timer = 0;
+
+  /** @param {GPUDevice} device */
+  constructor(device) {
+    this.device = device;
+    device.lost.then(({ message }) => {
+      this.failure = message || "the device was lost";
+    });
+  }
+
+  /** For storage. It may be longer, and holds anything. @param {number} size */
+  buffer(size, usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC) {
+    const wanted = { size: rounded(size), usage: usage | GPUBufferUsage.COPY_DST };
+    return this.#take(`${wanted.size} ${usage}`, wanted.size, () =>
+      this.device.createBuffer(wanted),
+    );
+  }
+
+  /** It holds anything. @param {number} width @param {number} height @param {GPUTextureFormat} format */
+  texture(width, height, format) {
+    const { TEXTURE_BINDING, RENDER_ATTACHMENT, COPY_SRC, COPY_DST } = GPUTextureUsage;
+    const texel = TEXEL_BYTES[format] ?? 4;
+    const storage = texel < 4 ? 0 : GPUTextureUsage.STORAGE_BINDING;
+    const usage = TEXTURE_BINDING | RENDER_ATTACHMENT | COPY_SRC | COPY_DST | storage;
+    return this.#take(`${width} ${height} ${format}`, width * height * texel, () =>
+      this.device.createTexture({ size: [width, height], format, usage }),
+    );
+  }
+
+  /** Commands that have been recorded may still use them. @param {Resource[]} resources */
+  release(...resources) {
+    this.#leaving.push(...resources);
+    if (!this.#encoder) this.#retire();
+  }
+
+  /** A new buffer with these bytes, whose count is a multiple of 4. @param {ArrayBufferView} data */
+  upload(data) {
+    const buffer = this.buffer(data.byteLength);
+    this.device.queue.writeBuffer(buffer, 0, data);
+    this.counts.uploaded += data.byteLength;
+    return buffer;
+  }
+
+  /** Commands that `submit` will send. */
+  get commands() {
+    this.#encoder ??= this.device.createCommandEncoder();
+    return this.#encoder;
+  }
+
+  /**
+   * Records a shader's one entry point.
+   * @param {string} code
+   * @param {Resource[]} resources the bindings of group 0, from 0 on
+   * @param {[number, number?, number?]} groups
+   */
+  compute(code, resources, groups) {
+    let pipeline = this.#pipelines.get(code);
+    if (!pipeline) {
+      const compute = { module: this.device.createShaderModule({ code }) };
+      pipeline = this.device.createComputePipeline({ layout: "auto", compute });
+      this.#pipelines.set(code, pipeline);
+    }
+    const pass = this.commands.beginComputePass();
+    pass.setPipeline(pipeline);
+    pass.setBindGroup(0, this.bindings(pipeline, resources));
+    pass.dispatchWorkgroups(...groups);
+    pass.end();
+  }
+
+  /** @param {GPUPipelineBase} pipeline @param {Resource[]} resources */
+  bindings(pipeline, resources) {
+    const entries = resources.map((one, binding) => ({
+      binding,
+      resource: "createView" in one ? one.createView() : { buffer: one },
+    }));
+    return this.device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries });
+  }
+
+  submit() {
+    if (this.#encoder) this.device.queue.submit([this.#encoder.finish()]);
+    this.#encoder = undefined;
+    this.#retire();
+  }
+
+  /**
+   * Submits, and gives a buffer's first bytes to `use`, which must not keep them.
+   * @template T
+   * @param {GPUBuffer} buffer @param {number} size @param {(bytes: Uint8Array) => T} use
+   */
+  async read(buffer, size, use) {
+    const whole = 4 * Math.ceil(size / 4);
+    const staging = this.buffer(whole, GPUBufferUsage.MAP_READ);
+    try {
+      this.commands.copyBufferToBuffer(buffer, 0, staging, 0, whole);
+      this.submit();
+      await staging.mapAsync(GPUMapMode.READ, 0, whole);
+      this.counts.downloaded += size;
+      return use(new Uint8Array(staging.getMappedRange(0, whole), 0, size));
+    } finally {
+      staging.unmap();
+      this.release(staging);
+    }
+  }
+
+  /**
+   * WebGPU raises nothing for a command that fails, and its buffers keep what they held. So this
+   * does `work` and submits it at once, and `passed` rejects if any of that failed.
+   * @template T
+   * @param {() => T} work
+   */
+  checked(work) {
+    /** @type {GPUErrorFilter[]} */
+    const filters = ["validation", "out-of-memory", "internal"];
+    for (const filter of filters) this.device.pushErrorScope(filter);
+    let value;
+    let errors;
+    try {
+      value = work();
+    } finally {
+      this.submit();
+      errors = Promise.all(filters.map(() => this.device.popErrorScope()));
+    }
+    const passed = errors.then((found) => {
+      const cause = this.failure ?? found.findLast(Boolean)?.message;
+      if (cause) throw new Error(cause);
+    });
+    // What could not be made must not be taken from the pool.
+    passed.catch(() => this.#trim(Infinity));
+    return { value, passed };
+  }
+
+  /** @template {Resource} T @param {string} kind @param {number} bytes @param {() => T} make */
+  #take(kind, bytes, make) {
+    const spare = [...this.#idle.keys()].findLast((one) => this.#made.get(one)?.kind === kind);
+    if (spare && this.#idle.delete(spare)) return /** @type {T} */ (spare);
+    const made = make();
+    this.#made.set(made, { kind, bytes });
+    this.counts.held += bytes;
+    return made;
+  }
+
+  #retire() {
+    if (!this.#leaving.length) return;
+    for (const one of this.#leaving.splice(0)) this.#idle.set(one, performance.now());
+    this.#trim(performance.now() - IDLE_MS);
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#trim(Infinity), IDLE_MS);
+  }
+
+  /** @param {number} before what has been idle since before this time goes */
+  #trim(before) {
+    const bytesOf = (/** @type {Resource} */ one) => this.#made.get(one)?.bytes ?? 0;
+    let bytes = [...this.#idle.keys()].reduce((sum, one) => sum + bytesOf(one), 0);
+    for (const [one, since] of this.#idle) {
+      if (since >= before && bytes <= MOST_IDLE_BYTES) return;
+      this.#idle.delete(one);
+      one.destroy();
+      bytes -= bytesOf(one);
+      this.counts.held -= bytesOf(one);
+    }
+  }
+}

@@ -1,0 +1,2 @@
+// All that pixlift/host/webgpu/ calls. It is loaded once a model runs on WebGPU.
+export { Gpu } from "./device.js";
