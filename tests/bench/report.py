@@ -35,7 +35,11 @@ class Comparison(NamedTuple):
         if target is None:
             return ""
         shown = f"{target:g}×" if self.difference else f"{1 / target:g} times"
-        return f"[target {shown}: {'met' if self.theirs / self.ours >= target else 'MISSED'}]"
+        return verdict(shown, self.theirs / self.ours >= target)
+
+
+def verdict(target, met):
+    return f"[target {target}: {'met' if met else 'MISSED'}]"
 
 
 def table(header, rows):
@@ -124,9 +128,7 @@ def budgets(found):
 def print_budgets(results):
     for found in results:
         for title, result, target, met in budgets(found):
-            print(
-                f"{found['name']}: {title}: {result} [target {target}: {'met' if met else 'MISSED'}]"
-            )
+            print(f"{found['name']}: {title}: {result}", verdict(target, met))
 
 
 def camera_loops(camera):

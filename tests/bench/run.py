@@ -10,7 +10,7 @@ from pathlib import Path
 from pixlift.cli import fetch
 from pixlift.cli.app import visible_files
 from pixlift.cli.runtime import runtime_files
-from tests.bench import camera, models, report, video, whole
+from tests.bench import camera, models, overlays, report, video, whole
 from tests.bench.inputs import write_inputs
 from tests.bench.rows import CAMERA_ROWS, COST_ROWS, KERNEL_ROWS, PIPELINE_ROWS, SCALING
 from tests.harness.drivers import SOFTWARE_WEBGL, run_js, start_browser
@@ -137,7 +137,9 @@ def measure(browser, url, numpy, only):
 def parse(arguments=None):
     parser = argparse.ArgumentParser(prog="./build.sh bench")
     parser.add_argument("--browser", action="append", choices=BENCHMARKED)
-    parser.add_argument("--only", action="append", help="print the rows that match; write nothing")
+    parser.add_argument(
+        "--only", action="append", help='print the rows that match. Only "overlay" writes its table'
+    )
     parser.add_argument(
         "--pipelines", action="store_true", help="whole pipelines, with real models"
     )
@@ -148,6 +150,10 @@ def main():
     arguments = parse()
     if arguments.pipelines:
         whole.measure(transformers())
+        return
+    if "chromium" in arguments.browser and "overlay" in (arguments.only or ["overlay"]):
+        overlays.measure()
+    if arguments.only == ["overlay"]:
         return
     numpy = fetch.pyodide_wheel("numpy", fetch.NUMPY)
     with (

@@ -10,7 +10,7 @@ from pixlift.cli import fetch
 from pixlift.cli.app import visible_files
 from pixlift.cli.cache import cached
 from pixlift.cli.runtime import runtime_files
-from tests.bench.report import table, write_between
+from tests.bench.report import table, verdict, write_between
 from tests.harness.drivers import run_js, start_browser
 from tests.harness.lowest import export_python
 from tests.harness.server import serving
@@ -79,4 +79,4 @@ def measure(transformers):
 
 
 def _verdict(ratio, target):
-    return f"[target {target:g}×: {'met' if ratio >= target else 'MISSED'}]"
+    return verdict(f"{target:g}×", ratio >= target)

@@ -1,0 +1,4 @@
+import { cameraFrame, importPython } from "./common.js";
+
+const python = await importPython("overlays");
+globalThis.measure = (rounds) => python.measure(cameraFrame, rounds);
