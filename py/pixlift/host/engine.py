@@ -50,6 +50,11 @@ class GpuTensor(NamedTuple):
     shape: tuple[int, ...]
 
 
+# By an output's name. If that output lies on the GPU, the function's value takes its array's place,
+# unless it is NotImplemented. They begin in the order of the outputs, and must not keep the tensor.
+Reductions = Mapping[str, Callable[[GpuTensor], Awaitable[Any]]]
+
+
 class Engine(Protocol):
     provider: str
     threads: int

@@ -16,6 +16,7 @@ from pixlift.host import host
 from pixlift.host.engine import (
     Engine,
     ModelFiles,
+    Reductions,
     RefusedError,
     Settings,
     StartEngine,
@@ -104,6 +105,14 @@ class Session:
 
         A Prepared may stand for its batch.
         """
+        return await self._run(inputs, outputs, {})
+
+    async def _run(
+        self,
+        inputs: Mapping[str, Array | Prepared],
+        outputs: Sequence[str] | None,
+        reductions: Reductions,
+    ) -> dict[str, Any]:
         if self._closing:
             raise ValueError("this session has been closed")
         feeds, names = self._as_feeds(inputs), self._as_outputs(outputs)
