@@ -44,6 +44,10 @@ def _narrowed(samples: Array, bits: int) -> Bytes:
     return np.asarray(np.minimum(rounded, 255, out=rounded), np.uint8)
 
 
+def _copied(view: Bytes) -> Bytes:
+    return kernels.copy(image=view, out=np.empty(view.shape, np.uint8))
+
+
 class Blocks(NamedTuple):
     """Along one axis, pixel i has the chroma sample `(i + phase) >> shift`."""
 
@@ -58,7 +62,13 @@ class Blocks(NamedTuple):
 
 
 class YuvPixels(Source):
-    """Planes in the Python heap. `luma` and `alpha` are (H, W, 1), and `chroma` is U and V."""
+    """Planes in the Python heap. `luma` and `alpha` are (H, W, 1), and `chroma` is U and V.
+
+    `planes` is the luma and the chroma, which may be turned views. A GPU reads those as they lie,
+    so they are copied into rows only when the CPU first asks for them.
+    """
+
+    _is_turned = False
 
     def __init__(
         self,
@@ -69,8 +79,22 @@ class YuvPixels(Source):
         colours: Colours,
     ) -> None:
         super().__init__(*luma.shape[:2])
-        self.luma, self.chroma, self.alpha = luma, chroma, alpha
+        self.planes, self.alpha = (luma, chroma), alpha
         self.blocks, self.colours = blocks, colours
+
+    @property
+    def luma(self) -> Bytes:
+        return self._in_rows()[0]
+
+    @property
+    def chroma(self) -> Bytes:
+        return self._in_rows()[1]
+
+    def _in_rows(self) -> tuple[Bytes, Bytes]:
+        if self._is_turned:
+            luma, chroma = map(_copied, self.planes)
+            self.planes, self._is_turned = (luma, chroma), False
+        return self.planes
 
     def rgb_rows(self, top: int, bottom: int) -> "YuvPixels":
         (shift, phase), across = self.blocks
@@ -82,20 +106,17 @@ class YuvPixels(Source):
         """The same picture, in planes that are upright."""
         if orientation == Orientation():
             return self
-
-        def upright(plane: Bytes) -> Bytes:
-            view = orientation.upright(plane)
-            copy: Bytes = kernels.copy(image=view, out=np.empty(view.shape, np.uint8))
-            return copy
-
         height, width = orientation.size(self.height, self.width)
         down, across = self.blocks[::-1] if orientation.transpose else self.blocks
         blocks = (
             down.flipped(height) if orientation.flip_down else down,
             across.flipped(width) if orientation.flip_across else across,
         )
-        alpha = None if self.alpha is None else upright(self.alpha)
-        return YuvPixels(upright(self.luma), upright(self.chroma), alpha, blocks, self.colours)
+        luma, chroma = map(orientation.upright, self.planes)
+        alpha = None if self.alpha is None else _copied(orientation.upright(self.alpha))
+        turned = YuvPixels(luma, chroma, alpha, blocks, self.colours)
+        turned._is_turned = True
+        return turned
 
 
 class Planes(NamedTuple):
