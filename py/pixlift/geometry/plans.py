@@ -49,6 +49,10 @@ class Pairs(NamedTuple):
         t = np.where(self.high > self.low, self.t, 0).astype(np.float64)
         return Windows(self.low, self.high - self.low + 1, np.stack([1 - t, t], axis=1))
 
+    def out_of_2048(self) -> Indices:
+        """(2, outputs): the weights of `low` and `high`, as OpenCV rounds them."""
+        return np.asarray(np.rint(np.array([1 - self.t, self.t]) * 2048), np.int32)
+
 
 class Windows(NamedTuple):
     """Output i is the sum of `length[i]` inputs from `first[i]` on, times `weights[i]`.
@@ -63,10 +67,25 @@ class Windows(NamedTuple):
     def windows(self) -> "Windows":
         return self
 
+    def fixed(self, bits: int) -> Indices:
+        """The weights, with so many bits after the point. Halves go away from zero."""
+        scaled = self.weights * (1 << bits)
+        return np.asarray(scaled + np.copysign(0.5, scaled)).astype(np.int32)
+
+    def bits_of_int16(self) -> int:
+        """The most bits after the point with which the largest weight fits."""
+        largest = float(self.weights.max())
+        return next((bits for bits in range(22) if int(0.5 + largest * (2 << bits)) >= 1 << 15), 22)
+
 
 class Rule(NamedTuple):
     name: str
     along: Callable[[Axis], Any]  # gives Pairs or Windows
+
+    def whole(self, axis: Axis) -> Windows:
+        """Of every output, wanted or not."""
+        windows: Windows = self.along(axis._replace(outputs=range(axis.new))).windows()
+        return windows
 
 
 def _in_place(axis: Axis) -> Pairs:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pixlift.backends.numpy.tiles import MOST_VALUES, Region, span, tiles
 from pixlift.core import Array, Floats
-from pixlift.geometry.plans import Axis, Job, Pairs, Plan, Rule, Windows
+from pixlift.geometry.plans import Job, Pairs, Plan, Windows
 
 # Gives the (rows, columns, C) pixels where these rows and columns cross.
 Take = Callable[[Array, Array], Array]
@@ -31,7 +31,7 @@ def carry_out(job: Job, region: Region) -> Iterator[tuple[range, range, Array]]:
         reach = max(second.old / second.new, 1)
     bits = (plan.weight_bits,) * 2
     if plan.arithmetic == "torchvision passes":
-        bits = _bits_of_int16(plan.down, down), _bits_of_int16(plan.across, across)
+        bits = plan.down.whole(down).bits_of_int16(), plan.across.whole(across).bits_of_int16()
     rows_for, columns_for = (lru_cache(1)(rule.along) for rule in (plan.down, plan.across))
     for ys, xs in tiles(down.outputs, across.outputs, max(region.image.shape[2], 4) * reach):
         rows, columns = (
@@ -39,12 +39,6 @@ def carry_out(job: Job, region: Region) -> Iterator[tuple[range, range, Array]]:
             columns_for(across._replace(outputs=xs)),
         )
         yield ys, xs, _tile(plan, region, rows, columns, bits)
-
-
-def _bits_of_int16(rule: Rule, axis: Axis) -> int:
-    """The most bits after the point with which the whole axis's largest weight fits."""
-    largest = rule.along(axis._replace(outputs=range(axis.new))).windows().weights.max()
-    return next((bits for bits in range(22) if int(0.5 + largest * (2 << bits)) >= 1 << 15), 22)
 
 
 def _tile(plan: Plan, region: Region, rows: Any, columns: Any, bits: tuple[int, int]) -> Array:
@@ -83,12 +77,9 @@ def tensorflow_bilinear(region: Region, rows: Pairs, columns: Pairs) -> Floats:
 
 
 def _opencv_bilinear(region: Region, rows: Pairs, columns: Pairs) -> Array:
-    def out_of_2048(pairs: Pairs) -> Array:
-        return np.asarray(np.rint(np.stack([1 - pairs.t, pairs.t]) * 2048), np.int32)
-
-    left, right = out_of_2048(columns)[..., None]
+    left, right = columns.out_of_2048()[..., None]
     total: Any = 2
-    for ys, weights in zip((rows.low, rows.high), out_of_2048(rows), strict=True):
+    for ys, weights in zip((rows.low, rows.high), rows.out_of_2048(), strict=True):
         sums: Any = region.take(ys, columns.low) * left + region.take(ys, columns.high) * right
         total += (weights[:, None, None] * (sums >> 4)) >> 16
     return np.asarray(total >> 2, np.uint8)
@@ -108,9 +99,7 @@ def _two_passes(take: Take, down: Pass, across: Pass, *, down_first: bool) -> Ar
 
 
 def _fixed_point_pass(bits: int, lines: Lines, windows: Windows) -> Array:
-    scaled = windows.weights * (1 << bits)
-    fixed = (scaled + np.copysign(0.5, scaled)).astype(np.int32)  # halves go away from zero
-    sums = _weighted_sums(lines, windows, fixed) + (1 << (bits - 1))
+    sums = _weighted_sums(lines, windows, windows.fixed(bits)) + (1 << (bits - 1))
     return np.asarray(np.clip(sums >> bits, 0, 255), np.uint8)
 
 
