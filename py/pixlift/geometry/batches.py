@@ -1,8 +1,11 @@
 """Where each item of a batch comes from in its image."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pixlift.core import Doubles
+import numpy as np
+
+from pixlift.core import Array, Doubles, Normalisation
+from pixlift.core.arguments.images import Image
 from pixlift.geometry.plans import COPY, Axis, Job, Size
 from pixlift.geometry.transforms import Transform
 from pixlift.geometry.warps import Warp
@@ -54,3 +57,28 @@ class BatchItem(NamedTuple):
             range(down + rows.outputs.start, down + rows.outputs.stop),
             range(across + columns.outputs.start, across + columns.outputs.stop),
         )
+
+
+class Batch(NamedTuple):
+    """All that is needed to make a model's input."""
+
+    parts: list[tuple[Image, list[BatchItem]]]  # each image, with the items that come from it
+    normalisation: Normalisation
+    canvas: Size
+    channels: int
+    planar: bool  # it is NCHW
+    dtype: np.dtype[Any]
+
+    @property
+    def length(self) -> int:
+        return sum(len(items) for _, items in self.parts)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        item = (self.channels, *self.canvas) if self.planar else (*self.canvas, self.channels)
+        return self.length, *item
+
+    def empty(self) -> tuple[Array, Array]:
+        """An array for it, and an NHWC view of that."""
+        array = np.empty(self.shape, self.dtype)
+        return array, array.transpose(0, 2, 3, 1) if self.planar else array

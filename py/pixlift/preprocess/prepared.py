@@ -1,18 +1,30 @@
 """What a Preprocessor returns."""
 
+import sys
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pixlift.backends import kernels
 from pixlift.core import Array, check_limit
 from pixlift.core.arguments.arrays import as_array
 from pixlift.core.arguments.geometry import refuse_fractions
 from pixlift.core.arguments.scalars import as_flag, as_integer
-from pixlift.geometry.batches import BatchItem
+from pixlift.geometry.batches import Batch, BatchItem
 from pixlift.geometry.plans import Size
+from pixlift.host.engine import GpuTensor
+
+if TYPE_CHECKING:
+    from pixlift.backends.webgpu import Backend
+
+# The batches that a GPU may make, and that the CPU has not, the oldest first. Each holds Frames,
+# which are larger than it is, so only a few wait.
+_waiting: WeakKeyDictionary["Prepared", Batch] = WeakKeyDictionary()
+_MOST_WAITING = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,16 +40,36 @@ class Prepared:
     _image_sizes: list[Size] = field(repr=False)
     _items: list[BatchItem] = field(repr=False)
 
+    if not TYPE_CHECKING:  # which would take it that every attribute exists
+
+        def __getattr__(self, name):
+            if name == "batch" and self in _waiting:
+                vars(self)["batch"] = _on_cpu(_waiting[self])
+                del _waiting[self]
+            return object.__getattribute__(self, name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle or a copy has the batch, and no Frame."""
+        return {"batch": self.batch, **vars(self)}
+
     @property
     def _shape(self) -> tuple[int, ...]:
-        return self.batch.shape
+        return (_waiting.get(self) or self.batch).shape
 
     @property
     def _dtype(self) -> np.dtype[Any]:
-        return self.batch.dtype
+        return (_waiting.get(self) or self.batch).dtype
 
-    def _on_gpu(self) -> Any:
-        """The batch as a new GpuTensor for the caller to release, or None if the CPU makes it."""
+    def _on_gpu(self) -> GpuTensor | None:
+        """The batch as a new tensor for the caller to release, or None if `batch` is to be used.
+
+        Once that has been read it may have been changed, so it alone counts.
+        """
+        if not (self in _waiting and (backend := _running())):
+            return None
+        from pixlift.backends.webgpu.prepare import made
+
+        return made(backend, _waiting[self])
 
     @cached_property
     def sizes(self) -> NDArray[np.int64]:
@@ -121,6 +153,37 @@ class Prepared:
             points = np.clip(points, 0, self._image_sizes[row][::-1])
         with np.errstate(over="ignore"):
             return points.astype(np.float32).reshape(given.shape)
+
+
+def prepared_from(batch: Batch) -> Prepared:
+    """The batch is made now, unless a GPU may make it later."""
+    sizes = [(image.shape[0], image.shape[1]) for image, items in batch.parts for _ in items]
+    items = [item for _, items in batch.parts for item in items]
+    if backend := _running():
+        from pixlift.backends.webgpu.prepare import takes
+
+        if takes(backend, batch):
+            prepared = Prepared.__new__(Prepared)
+            vars(prepared).update(_canvas=batch.canvas, _image_sizes=sizes, _items=items)
+            _waiting[prepared] = batch
+            if len(_waiting) > _MOST_WAITING:
+                _ = next(iter(_waiting)).batch
+            return prepared
+    return Prepared(_on_cpu(batch), batch.canvas, sizes, items)
+
+
+def _running() -> "Backend | None":
+    """Only a Session starts it, so this need import nothing."""
+    webgpu = sys.modules.get("pixlift.backends.webgpu")
+    return webgpu.running() if webgpu else None
+
+
+def _on_cpu(batch: Batch) -> Array:
+    array, rest = batch.empty()
+    for image, items in batch.parts:
+        out, rest = rest[: len(items)], rest[len(items) :]
+        kernels.prepare(image=image, items=items, normalisation=batch.normalisation, out=out)
+    return array
 
 
 def _as_coordinates(name: str, value: Any, columns: int) -> Array:

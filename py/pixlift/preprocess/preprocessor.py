@@ -6,19 +6,24 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from pixlift.backends import kernels
-from pixlift.core import Array, Source, check_limit, foreign_class, type_name
+from pixlift.core import Source, check_limit, foreign_class, type_name
 from pixlift.core.arguments.drawing import check_dark_floats, refuse_fractional_alpha
-from pixlift.core.arguments.images import Image, as_stored_image, check_dtype, in_colour
+from pixlift.core.arguments.images import (
+    Image,
+    as_stored_image,
+    check_dtype,
+    check_source,
+    in_colour,
+)
 from pixlift.core.arguments.scalars import as_choice, as_dtype
-from pixlift.geometry.batches import BatchItem
+from pixlift.geometry.batches import Batch, BatchItem
 from pixlift.geometry.like import LIBRARIES
 from pixlift.geometry.plans import Job, Request, Size
 from pixlift.geometry.resizes import check_job, check_method
 from pixlift.preprocess import regions
 from pixlift.preprocess.framing import Placement
 from pixlift.preprocess.options import Recipe, as_fit, as_framing, as_normalisation
-from pixlift.preprocess.prepared import Prepared
+from pixlift.preprocess.prepared import Prepared, prepared_from
 
 # With a scale under 1/32 of the mean or the deviation, the model is taken to want 0..255.
 _PLAINLY_SMALL = 32
@@ -189,10 +194,7 @@ class Preprocessor:
             else BatchItem.empty(corner, canvas)
             for corner, size, warp, matrix in found
         ]
-        batch, out = self._empty_batch(len(items), canvas)
-        if items:
-            self._fill(out, image, items)
-        return Prepared(batch, canvas, [whole] * len(items), items)
+        return self._prepared([(image, items)] if items else [], canvas)
 
     def many(self, images: Iterable[Any]) -> Prepared:
         """Make a batch with one item for each image. They may differ in size and in kind."""
@@ -216,19 +218,23 @@ class Preprocessor:
         sizes = [(image.shape[0], image.shape[1]) for image in checked]
         framing = self._recipe.framing
         canvas, placed = framing.place("images", sizes or [framing.fit.size])
-        items = [
-            BatchItem((0, 0), self._job(image, size, placed[size]), placed[size].offset)
+        parts = [
+            (image, [BatchItem((0, 0), self._job(image, size, placed[size]), placed[size].offset)])
             for image, size in zip(checked, sizes, strict=True)
         ]
-        batch, out = self._empty_batch(len(items), canvas)
-        for image, item, target in zip(checked, items, out, strict=True):
-            self._fill(target[None], image, [item])
-        return Prepared(batch, canvas, sizes, items)
+        return self._prepared(parts, canvas)
 
-    def _fill(self, out: Array, image: Image, items: list[BatchItem]) -> None:
-        kernels.prepare(image=image, items=items, normalisation=self._recipe.normalisation, out=out)
+    def _prepared(self, parts: list[tuple[Image, list[BatchItem]]], canvas: Size) -> Prepared:
+        normalisation, channels = self._recipe.normalisation, self._recipe.channels
+        batch = Batch(parts, normalisation, canvas, channels, self._planar, self._dtype)
+        what = "the batch, at this size and for these boxes or images,"
+        count, *item = batch.shape
+        check_limit(what, (count or 1, *item), self._dtype.itemsize)
+        return prepared_from(batch)
 
     def _checked(self, value: Any) -> Image:
+        if isinstance(value, Source):  # as a pipeline passes what it has captured
+            return check_source("image", value)
         image = as_stored_image(in_colour(value), (2, 3), _SHAPES)
         if isinstance(image, Source):
             return image
@@ -254,12 +260,3 @@ class Preprocessor:
         job = self._recipe.library.job(request, placement.window)
         check_job(job, 3)
         return job
-
-    def _empty_batch(self, count: int, canvas: Size) -> tuple[Array, Array]:
-        """The batch, and an NHWC view of it."""
-        channels = self._recipe.channels
-        shape = (channels, *canvas) if self._planar else (*canvas, channels)
-        what = "the batch, at this size and for these boxes or images,"
-        check_limit(what, (count or 1, *shape), self._dtype.itemsize)
-        batch = np.empty((count, *shape), self._dtype)
-        return batch, batch.transpose(0, 2, 3, 1) if self._planar else batch
