@@ -25,7 +25,10 @@ _HELP = """\
     --model          compare a real model with desktop Python
     --fuzz-cases N   how many cases each fuzzer runs
     --browser NAME   only chromium, firefox or webkit
-./build.sh bench   compare with the peers, and write the tables in docs/. Takes --only TEXT
+./build.sh bench   compare with the peers, and write the tables in docs/. It also takes:
+    --gpu            from a frame to the screen on WebGPU, beside hand-written JavaScript
+    --pipelines      whole pipelines on the CPU, beside transformers.js
+    --only TEXT      only the rows that match
 """
 
 

@@ -92,7 +92,7 @@ struct Tap {
 // As in pixlift.core.annotations. The window is not empty, and lies inside the picture.
 struct Stamp {
   View values;              // a uint8 or float32 plane; or without colours, the window's dense RGBA
-  const uint32_t* colours;  // at least one, or null
+  const uint32_t* colours;  // from 1 to 256 of them, or null
   int32_t colour_count, left, top, right, bottom, is_smooth;
   float gain;
   // Where the values begin in the picture, and how many of them a pixel spans. Any are safe.
@@ -187,8 +187,8 @@ PIXLIFT_API int32_t pixlift_warp(const pixlift::Image* image, const pixlift::War
                                  int32_t batch_stride, uint8_t* scratch, int32_t size);
 
 // Samples uint8 or float32 masks at a tap for each row and each column of `out`, which has no gaps
-// across. That is float32 with the masks' channels, or else int32 with one, for which of them is
-// greatest. Any taps are safe.
+// across. That is float32 with the masks' channels, or else int32 or uint8 with one, for which of
+// them is greatest. Any taps are safe.
 PIXLIFT_API int32_t pixlift_stretch(const pixlift::View* masks, const pixlift::Tap* rows,
                                     const pixlift::Tap* columns, const pixlift::View* out,
                                     uint8_t* scratch, int32_t size);
@@ -199,6 +199,9 @@ PIXLIFT_API int32_t pixlift_blend(const pixlift::View* front, const pixlift::Vie
                                   const pixlift::View* mask, const pixlift::Tap* rows,
                                   const pixlift::Tap* columns, float gain, uint8_t* out,
                                   uint8_t* scratch, int32_t size);
+
+// Fills areas[256] with how many of the `count` bytes have each value.
+PIXLIFT_API void pixlift_count_classes(const uint8_t* classes, int32_t count, int32_t* areas);
 
 // These two paint in place, on contiguous uint8 of 3 or 4 channels.
 PIXLIFT_API int32_t pixlift_stamp(const pixlift::Stamp* stamps, int32_t count,

@@ -12,6 +12,7 @@ import pytest
 
 import pixlift
 from pixlift import Classes, Detections, Frame, Mask, annotate, draw
+from pixlift.backends import kernels
 from pixlift.core.mask import Logits, mask_of
 from pixlift.drawing import layout
 from pixlift.tasks.masks import Winners
@@ -364,6 +365,20 @@ def test_a_mask_is_translucent_and_has_its_classes_colours():
     for mask in ([[0, 0.5, 1.2]], Mask([[0, 0.5, 1.2]])):
         found = annotated(1, 6, mask=mask)[0]
         assert abs(found - tinted(colour_of(0), stretched)).max() <= 1.5
+
+
+@pytest.mark.parametrize("width", [15, 16, 33, 203])
+def test_runs_of_any_length_are_tinted_as_single_pixels_are_and_counted(width):
+    lengths = np.tile([1, 15, 16, 17, 2, 31, 32, 33, 70, 3], 20)
+    classes = (np.arange(len(lengths)) % 7).repeat(lengths)[: 9 * width].reshape(9, width)
+    photo, planes = noise((9, width, 3)), np.float32(classes == np.arange(7)[:, None, None])
+    colours = np.array([colour_of(kind) for kind in range(7)])
+    lazy = mask_of(classes.shape, np.int32, Winners(planes, classes.shape))
+    for mask in (Mask(classes), lazy, classes, classes.repeat(2, axis=1)):
+        found = np.asarray(Frame(photo).annotate(mask=mask))
+        assert abs(found - tinted(colours[classes], level=photo.astype(int))).max() < 0.51
+    areas = kernels.count_classes(classes=lazy._classes().values)
+    assert areas.tolist() == np.bincount(classes.ravel(), minlength=256).tolist()
 
 
 def test_a_mask_may_have_any_dtype_and_layout():

@@ -415,10 +415,11 @@ void stretch() {
   const bool is_argmax = one_in(2);
   const int32_t channels = between(1, one_in(20) ? 70 : 4), height = side(), width = side();
   const Array masks(usual_type(), side(), side(), channels, one_in(2) ? 0 : channels);
-  const Buffer<uint8_t> planes(4 * height * width * (is_argmax ? 1 : channels));
+  const int32_t item = is_argmax && one_in(2) ? 1 : 4, count = is_argmax ? 1 : channels;
+  const int32_t kind = item == 1 ? 'u' : is_argmax ? 'i' : 'f';
+  const Buffer<uint8_t> planes(item * height * width * count);
   const View out{
-      planes, is_argmax ? 'i' : 'f', 4, height, width, is_argmax ? 1 : channels, 4 * width,
-      4,      4 * height * width};
+      planes, kind, item, height, width, count, item * width, item, item * height * width};
   const Taps rows(masks.view.height, height), columns(masks.view.width, width);
   with_scratch([&](uint8_t* scratch, int32_t size) {
     return pixlift_stretch(&masks.view, rows, columns, &out, scratch, size);
@@ -444,6 +445,7 @@ void paint() {
   const Buffer<uint8_t> pixels(height * width * channels);
   const View out{pixels, 'u', 1, height, width, channels, width * channels, channels, 1};
   const auto place = [] { return 20.0 * coordinate(); };
+  if (one_in(2)) std::memset(pixels, 7, height * width * channels);
   const double stroke[] = {place(), place(), place(), place(), place() / 4, 1.0 * bits()};
   pixlift_stroke(stroke, 1, &out);
 
@@ -452,14 +454,21 @@ void paint() {
   const int32_t count = side(), smooth = one_in(2);
   const Array plane(usual_type(), side(), side(), 1, between(0, 1));
   const Array rgba(kBytes, bottom - top, right - left, 4, 4);
+  const Array classes(kBytes, bottom - top, right - left, 1, 1);
+  for (int32_t y = 0; y < bottom - top && classes.view.pixel_stride == 1; y += 2) {
+    std::memset(classes.view.data + y * classes.view.row_stride, y, right - left);  // one run
+  }
   const Buffer<uint32_t> colours(count);
   const pixlift::Stamp stamps[] = {
+      {classes.view, colours, count, left, top, right, bottom, 0, 1, 1.0 * left, 1.0 * top, 1, 1},
       {rgba.view, nullptr, 0, left, top, right, bottom, 0, 1, 0, 0, 1, 1},
       {plane.view, colours, count, left, top, right, bottom, smooth, coordinate(), place(), place(),
        coordinate(), coordinate()}};
   with_scratch([&](uint8_t* scratch, int32_t size) {
-    return pixlift_stamp(stamps, 2, &out, scratch, size);
+    return pixlift_stamp(stamps, 3, &out, scratch, size);
   });
+  const Buffer<int32_t> areas(256);
+  pixlift_count_classes(pixels, height * width * channels, areas);
 }
 
 void blur() {

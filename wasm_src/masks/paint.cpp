@@ -18,17 +18,23 @@ v128_t opacities(v128_t pixels) {
   return wasm_f32x4_mul(alphas, wasm_f32x4_const_splat(1.0f / 255));
 }
 
+// In 32,767ths.
+v128_t weights_of(v128_t shares) {
+  return round_to_integers(wasm_f32x4_mul(shares, wasm_f32x4_const_splat(32767)));
+}
+
+v128_t towards(v128_t from, v128_t to, v128_t weights) {
+  return wasm_i16x8_add(from, wasm_i16x8_q15mulr_sat(wasm_i16x8_sub(to, from), weights));
+}
+
 // Each byte goes its pixel's share of the way to the colour's.
 v128_t mixed(v128_t under, v128_t colours, v128_t shares) {
-  const v128_t weights = round_to_integers(wasm_f32x4_mul(shares, wasm_f32x4_const_splat(32767)));
-  const auto two = [](v128_t from, v128_t to, v128_t by) {
-    return wasm_i16x8_add(from, wasm_i16x8_q15mulr_sat(wasm_i16x8_sub(to, from), by));
-  };
+  const v128_t weights = weights_of(shares);
   return wasm_u8x16_narrow_i16x8(
-      two(wasm_u16x8_extend_low_u8x16(under), wasm_u16x8_extend_low_u8x16(colours),
-          wasm_i16x8_shuffle(weights, weights, 0, 0, 0, 0, 2, 2, 2, 2)),
-      two(wasm_u16x8_extend_high_u8x16(under), wasm_u16x8_extend_high_u8x16(colours),
-          wasm_i16x8_shuffle(weights, weights, 4, 4, 4, 4, 6, 6, 6, 6)));
+      towards(wasm_u16x8_extend_low_u8x16(under), wasm_u16x8_extend_low_u8x16(colours),
+              wasm_i16x8_shuffle(weights, weights, 0, 0, 0, 0, 2, 2, 2, 2)),
+      towards(wasm_u16x8_extend_high_u8x16(under), wasm_u16x8_extend_high_u8x16(colours),
+              wasm_i16x8_shuffle(weights, weights, 4, 4, 4, 4, 6, 6, 6, 6)));
 }
 
 // Lays four colours of these opacities over four pixels, of RGB or of RGBA.
@@ -79,22 +85,78 @@ PIXLIFT_LOOP void stamp_colours(const uint8_t* rgba, int32_t count, int32_t chan
   }
 }
 
-PIXLIFT_LOOP void stamp_values(const Stretched::Row row, const Stamp& stamp, int32_t count,
-                               int32_t channels, uint8_t* out) {
-  const uint32_t* const table = stamp.colours;
-  const v128_t gain = wasm_f32x4_splat(stamp.gain);
-  const float last = stamp.colour_count - 1;
-  // Neighbours mostly have the same colours, so those are looked up only when they change.
-  v128_t held = wasm_f32x4_const_splat(-1), colours = {}, opacity = {};
-  for (int32_t x = 0; x < count; x += 4) {
-    const v128_t places = wasm_f32x4_ceil(clipped(wasm_f32x4_mul(row.four(x), gain), last));
-    if (wasm_v128_any_true(wasm_v128_xor(places, held))) {
-      const __i32x4 at = round_to_integers(held = places);
-      colours = wasm_u32x4_make(table[at[0]], table[at[1]], table[at[2]], table[at[3]]);
-      opacity = opacities(colours);
-    }
-    lay(out + x * channels, channels, count - x, colours, opacity);
+// Lays one colour over 16 pixels of RGB, as `mixed` does.
+class Tint {
+ public:
+  explicit Tint(uint32_t colour) {
+    const v128_t colours = wasm_u32x4_splat(colour);
+    const __i32x4 weights = weights_of(opacities(colours));
+    weight_ = wasm_i16x8_splat(weights[0]);
+    const __u16x8 rgb = wasm_u16x8_extend_low_u8x16(colours);
+    levels_[0] = wasm_i16x8_shuffle(rgb, rgb, 0, 1, 2, 0, 1, 2, 0, 1);
+    levels_[1] = wasm_i16x8_shuffle(rgb, rgb, 2, 0, 1, 2, 0, 1, 2, 0);
+    levels_[2] = wasm_i16x8_shuffle(rgb, rgb, 1, 2, 0, 1, 2, 0, 1, 2);
   }
+
+  void lay_over(uint8_t* pixels) const {
+    for (int32_t i = 0; i < 3; ++i) {
+      const v128_t under = wasm_v128_load(pixels + 16 * i);
+      const v128_t low = towards(wasm_u16x8_extend_low_u8x16(under), levels_[2 * i % 3], weight_);
+      const v128_t high =
+          towards(wasm_u16x8_extend_high_u8x16(under), levels_[(2 * i + 1) % 3], weight_);
+      wasm_v128_store(pixels + 16 * i, wasm_u8x16_narrow_i16x8(low, high));
+    }
+  }
+
+ private:
+  v128_t weight_, levels_[3];  // the levels of bytes 0 to 7, 8 to 15, and 16 to 23
+};
+
+// Each of `choices` is a pixel's place among the stamp's colours.
+PIXLIFT_LOOP void stamp_choices(const uint8_t* choices, const Stamp& stamp, int32_t count,
+                                int32_t channels, uint8_t* out) {
+  const uint32_t* const table = stamp.colours;
+  const int32_t last = stamp.colour_count - 1;
+  const auto colour_at = [=](int32_t x) {
+    return table[std::min<int32_t>(choices[std::min(x, count - 1)], last)];
+  };
+  for (int32_t x = 0; x < count;) {
+    const uint32_t colour = colour_at(x);
+    const v128_t choice = wasm_u8x16_splat(choices[x]);
+    const auto run_goes_on = [&] {
+      return x + 16 <= count && !wasm_v128_any_true(wasm_v128_load(choices + x) ^ choice);
+    };
+    if (colour >> 24 == 0) {
+      while (run_goes_on()) x += 16;
+    } else if (channels == 3 && run_goes_on()) {
+      for (const Tint tint(colour); run_goes_on(); x += 16) tint.lay_over(out + 3 * x);
+    }
+    for (const int32_t end = std::min(x + 16, count); x < end; x += 4) {
+      const v128_t colours =
+          wasm_u32x4_make(colour_at(x), colour_at(x + 1), colour_at(x + 2), colour_at(x + 3));
+      lay(out + x * channels, channels, count - x, colours, opacities(colours));
+    }
+  }
+}
+
+// A row's values, as bytes that choose colours. `choices` has room for a multiple of eight.
+PIXLIFT_LOOP void choose(const Stretched::Row row, float gain, int32_t count, uint8_t* choices) {
+  const auto four = [&](int32_t x) {
+    return round_to_integers(wasm_f32x4_ceil(clipped(__f32x4(row.four(x)) * gain, 255)));
+  };
+  for (int32_t x = 0; x < count; x += 8) {
+    const v128_t words = wasm_i16x8_narrow_i32x4(four(x), four(x + 4));
+    wasm_v128_store64_lane(choices + x, wasm_u8x16_narrow_i16x8(words, words), 0);
+  }
+}
+
+// Whether its values are bytes that choose their colours, one for each pixel of its window.
+bool holds_choices(const Stamp& stamp) {
+  const View& values = stamp.values;
+  return values.item_size == 1 && values.pixel_stride == 1 && stamp.gain == 1 &&
+         stamp.step_across == 1 && stamp.step_down == 1 && stamp.x == stamp.left &&
+         stamp.y == stamp.top && values.width == stamp.right - stamp.left &&
+         values.height == stamp.bottom - stamp.top;
 }
 
 // `place` is in the values' own pixels, from their edge.
@@ -110,16 +172,19 @@ Tap tap_at(double place, int32_t length, bool is_smooth) {
 int32_t paint_stamp(const Stamp& stamp, const View& out, uint8_t* scratch, int32_t size,
                     bool only_count) {
   const int32_t width = stamp.right - stamp.left;
-  if (!stamp.colours) {
+  if (!stamp.colours || holds_choices(stamp)) {
     for (int32_t y = stamp.top; y < stamp.bottom && !only_count; ++y) {
-      stamp_colours(row_of(stamp.values, y - stamp.top), width, out.channels,
-                    pixel_of(out, y, stamp.left));
+      const uint8_t* const values = row_of(stamp.values, y - stamp.top);
+      uint8_t* const pixels = pixel_of(out, y, stamp.left);
+      stamp.colours ? stamp_choices(values, stamp, width, out.channels, pixels)
+                    : stamp_colours(values, width, out.channels, pixels);
     }
     return 0;
   }
   Arena arena(scratch, size, only_count);
   Stretched stretched(arena, stamp.values, width);
   Tap* const columns = arena.take<Tap>(width);
+  uint8_t* const choices = arena.take<uint8_t>(stretched.pitch);
   if (arena.full()) return arena.needed();
   for (int32_t x = 0; x < width; ++x) {
     const double place = (stamp.left + x + 0.5 - stamp.x) * stamp.step_across;
@@ -129,7 +194,8 @@ int32_t paint_stamp(const Stamp& stamp, const View& out, uint8_t* scratch, int32
   for (int32_t y = stamp.top; y < stamp.bottom; ++y) {
     const Tap down =
         tap_at((y + 0.5 - stamp.y) * stamp.step_down, stamp.values.height, stamp.is_smooth);
-    stamp_values(stretched.row(down), stamp, width, out.channels, pixel_of(out, y, stamp.left));
+    choose(stretched.row(down), stamp.gain, width, choices);
+    stamp_choices(choices, stamp, width, out.channels, pixel_of(out, y, stamp.left));
   }
   return arena.needed();
 }

@@ -24,19 +24,31 @@ struct Greatest {
   }
 };
 
+// `Number` is int32_t, or uint8_t for at most 256 masks.
+template <typename Number>
 PIXLIFT_LOOP void write_greatest(const Stretched::Row row, int32_t pitch,
                                  const Candidates candidates, int32_t count, uint8_t* out) {
   for (int32_t x = 0; x < count; x += 8) {
     const std::span<const int32_t> masks = candidates.at(x);
     const v128_t first = wasm_i32x4_splat(masks[0]);
-    Greatest left{row.four(masks[0] * pitch + x), first},
-        right{row.four(masks[0] * pitch + x + 4), first};
+    Greatest left{{}, first}, right{{}, first};
+    if (masks.size() > 1) {
+      left.best = row.four(masks[0] * pitch + x);
+      right.best = row.four(masks[0] * pitch + x + 4);
+    }
     for (const int32_t c : masks.subspan(1)) {
       left.offer(row.four(c * pitch + x), wasm_i32x4_splat(c));
       right.offer(row.four(c * pitch + x + 4), wasm_i32x4_splat(c));
     }
-    store_up_to(out + 4 * x, left.which, 4 * (count - x));
-    store_up_to(out + 4 * x + 16, right.which, 4 * (count - x - 4));
+    if constexpr (sizeof(Number) == 1) {
+      const v128_t bytes = wasm_i8x16_shuffle(left.which, right.which, 0, 4, 8, 12, 16, 20, 24, 28,
+                                              0, 0, 0, 0, 0, 0, 0, 0);
+      x + 8 <= count ? wasm_v128_store64_lane(out + x, bytes, 0)
+                     : store_up_to(out + x, bytes, count - x);
+    } else {
+      store_up_to(out + 4 * x, left.which, 4 * (count - x));
+      store_up_to(out + 4 * x + 16, right.which, 4 * (count - x - 4));
+    }
   }
 }
 
@@ -59,13 +71,14 @@ int32_t pixlift_stretch(const View* masks, const Tap* rows, const Tap* columns, 
     stretched.begin_band(columns + x, count);
     for (int32_t y = 0; y < out->height; ++y) {
       const Stretched::Row row = stretched.row(rows[y]);
-      uint8_t* const target = out->data + y * out->row_stride + 4 * x;
-      if (out->kind == 'i') {
+      uint8_t* const target = out->data + y * out->row_stride + out->item_size * x;
+      if (out->kind != 'f') {
         if (y == 0 || !has_same_ends(rows[y], rows[y - 1])) {
           const bool is_shared = y + 1 < out->height && has_same_ends(rows[y], rows[y + 1]);
           is_shared ? candidates.search(row, count) : candidates.take_all();
         }
-        write_greatest(row, stretched.pitch, candidates, count, target);
+        const auto write = out->item_size == 1 ? write_greatest<uint8_t> : write_greatest<int32_t>;
+        write(row, stretched.pitch, candidates, count, target);
         continue;
       }
       for (int32_t c = 0; c < channels; ++c) {

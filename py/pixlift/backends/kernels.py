@@ -119,7 +119,12 @@ def blend(
 
 @ArrayOp
 def stretch(*, masks: Stretched, out: Array) -> ArrayLike:
-    """To float32 (H, W, K), or if `out` is int32 (H, W, 1), to which is greatest."""
+    """To float32 (H, W, K), or if `out` is int32 or uint8 (H, W, 1), to which is greatest."""
+
+
+@ArrayOp
+def count_classes(*, classes: Bytes) -> ArrayLike:
+    """How many of them have each value from 0 to 255."""
 
 
 @ArrayOp

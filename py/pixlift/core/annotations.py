@@ -55,7 +55,7 @@ class Stamp(NamedTuple):
     """
 
     values: Array  # (h, w), of uint8 or float32
-    colours: Array | None  # (N, 4) of RGBA
+    colours: Array | None  # (N, 4) of RGBA, and N is at most 256
     window: Edges  # it is not empty, and lies inside the picture
     bounds: Bounds
     gain: float = 1

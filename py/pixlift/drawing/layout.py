@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.core import Array, Bytes, Doubles
 from pixlift.core.annotations import Annotations, Edges, Marks, Ranked, Rgb, Stamp
 from pixlift.core.mask import Bounds, Mask
@@ -108,8 +109,13 @@ def _by_area(classes: Array) -> list[int]:
     flat = classes.ravel()
     ends = np.append(np.flatnonzero(flat[1:] != flat[:-1]), flat.size - 1)
     present, places = np.unique(flat[ends], return_inverse=True)
-    areas = np.bincount(places, np.diff(ends, prepend=-1))
-    return list(present[np.argsort(-areas, kind="stable")].tolist())
+    return list(present[_largest_first(np.bincount(places, np.diff(ends, prepend=-1)))].tolist())
+
+
+def _largest_first(areas: Array) -> list[int]:
+    """The places of those that are not 0."""
+    order = np.argsort(-areas.astype(np.int64), kind="stable")
+    return list(order[: np.count_nonzero(areas)].tolist())
 
 
 def _as_scores(scores: list[float]) -> list[str]:
@@ -201,6 +207,10 @@ class _Sheet:
         if isinstance(mask, Mask) and mask.dtype.kind == "b":
             self._add_instance(mask, self._colour_of(0))
             return []
+        if isinstance(mask, Mask) and (held := mask._classes()):
+            self.masks.append(Stamp(held.values, _class_tints(), whole, whole, is_smooth=False))
+            areas = kernels.count_classes(classes=held.values) if held.areas is None else held.areas
+            return _largest_first(areas)
         values = mask
         if isinstance(values, Mask):
             values = values._expand() if values._coarse is None else values._coarse

@@ -11,7 +11,7 @@ from pixlift.geometry.stretches import Stretched, stretched_over
 
 
 def stretch(planes: Stretched, dtype: DTypeLike) -> Array:
-    """One plane as float32, or which of several is the greatest as int32."""
+    """One plane as float32, or which of several is the greatest, as int32 or uint8."""
     out = np.empty((len(planes.rows.t), len(planes.columns.t), 1), dtype)
     return np.asarray(kernels.stretch(masks=planes, out=out))[..., 0]
 
@@ -37,5 +37,5 @@ class Winners(HeldClasses):
     def values(self) -> Array:  # type: ignore[override]
         if (held := self._held).ndim == 3:
             dtype = np.uint8 if len(held) <= MOST_BYTE_CLASSES else np.int32
-            self._held = held = over_picture(held, self._size, np.int32).astype(dtype, copy=False)
+            self._held = held = over_picture(held, self._size, dtype)
         return held

@@ -100,6 +100,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "resize": (_INT, _IMAGE, _ADDRESS, _VIEW, *_SCRATCH),
     "prepare": (_INT, _IMAGE, _ADDRESS, _ADDRESS, _INT, _NORMALISATION, _VIEW, _INT, *_SCRATCH),
     "warp": (_INT, _IMAGE, _ADDRESS, _INT, _ADDRESS, _VIEW, _INT, *_SCRATCH),
+    "count_classes": (None, _ADDRESS, _INT, _ADDRESS),
     "stretch": (_INT, _VIEW, _ADDRESS, _ADDRESS, _VIEW, *_SCRATCH),
     "blend": (_INT, _VIEW, _VIEW, _VIEW, _ADDRESS, _ADDRESS, c_float, _ADDRESS, *_SCRATCH),
     "stamp": (_INT, POINTER(Stamp), _INT, _VIEW, *_SCRATCH),

@@ -34,7 +34,7 @@ def _in_c(stamp: Stamp, out: View) -> StampInC:
     else:
         values, table, count = values[..., None], address(colours), len(colours)
         is_plane = values.ndim == 3 and values.dtype.char in "Bf"
-        is_sound = is_plane and count > 0 and _is_rgba(colours, count)
+        is_sound = is_plane and 0 < count <= 256 and _is_rgba(colours, count)
     if not (is_sound and 0 <= left < right <= out.width and 0 <= top < bottom <= out.height):
         raise ValueError(f"cannot stamp {values.dtype} {values.shape} on {stamp.window}")
     steps = values.shape[1] / (x2 - x1), values.shape[0] / (y2 - y1)

@@ -12,8 +12,9 @@ _TAP = np.dtype(Tap)
 @kernels.stretch.kernel
 def kernel(_: object, *, masks: Stretched, out: Array) -> Array:
     require_pixels(planes := masks.masks)
-    has_gaps = out.shape[-2] > 1 and out.strides[-2] != 4
-    if has_gaps or out.shape[-1] != {"int32": 1, "float32": planes.shape[-1]}.get(out.dtype.name):
+    has_gaps = out.shape[-2] > 1 and out.strides[-2] != out.itemsize
+    channels = {"uint8": 1, "int32": 1, "float32": planes.shape[-1]}.get(out.dtype.name)
+    if has_gaps or out.shape[-1] != channels:
         return NotImplemented
     (down, across), lib = taps(masks, out), library()
     lib.with_scratch(lib.stretch, view(planes), address(down), address(across), target_view(out))
