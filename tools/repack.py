@@ -1,5 +1,6 @@
-"""Making hatchling's wheel smaller. Docstrings and line numbers stay as they are."""
+"""Making hatchling's wheel smaller. Line numbers stay, and so does all that `help` shows a user."""
 
+import ast
 import base64
 import hashlib
 import io
@@ -51,6 +52,9 @@ def _without_comments(name: str, content: bytes) -> bytes:
             if token.type == tokenize.COMMENT:
                 row, column = token.start
                 lines[row - 1] = lines[row - 1][:column].rstrip()
+        for note in _notes(name, ast.parse(content)):
+            first, last = note.lineno - 1, note.end_lineno or note.lineno
+            lines[first:last] = [" " * note.col_offset + '""'] + [""] * (last - first - 1)
         return "\n".join(lines).encode()
     kept = ""
     for _, kind, text in JavascriptLexer().get_tokens_unprocessed(content.decode()):
@@ -59,6 +63,20 @@ def _without_comments(name: str, content: bytes) -> bytes:
         else:
             kept += text
     return kept.encode()
+
+
+def _notes(name: str, tree: ast.Module) -> list[ast.stmt]:
+    """The docstrings that are only for maintainers: of inner modules, and of private names."""
+    is_inner = name.count("/") > 1 and not name.endswith("__.py")
+    owners = [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+        and node.name.startswith("_")
+        and not node.name.endswith("__")
+    ]
+    documented = filter(ast.get_docstring, [tree, *owners] if is_inner else owners)
+    return [owner.body[0] for owner in documented]
 
 
 def _checksum(data: bytes) -> str:

@@ -1,4 +1,4 @@
-"""What tools/repack.py takes out of the wheel is only comments."""
+"""What tools/repack.py takes out of the wheel is only comments, and docstrings that no user sees."""
 
 import ast
 import shutil
@@ -7,6 +7,7 @@ import zipfile
 
 from wheel.wheelfile import WheelFile
 
+import pixlift
 from pixlift.cli.shipped import shipped
 from tools.toolchain import ROOT
 from tools.wheel import built_wheel
@@ -18,11 +19,23 @@ def test_the_wheel_has_all_the_python_on_its_own_lines():
         members = {name: wheel.read(name) for name in wheel.namelist()}
     assert {name for name in members if name.endswith(".py")} == set(sources)
     for name, path in sources.items():
-        ours, theirs = (ast.parse(code) for code in (members[name], path.read_bytes()))
-        assert ast.dump(ours, include_attributes=True) == ast.dump(theirs, include_attributes=True)
+        assert program(members[name]) == program(path.read_bytes()), name
+
+
+def program(code):
+    """With where each part begins. It keeps the docstrings of public names alone."""
+    for node in ast.walk(tree := ast.parse(code)):
+        name = getattr(node, "name", None) or ""
+        is_private = hasattr(node, "body") and name[:1] == "_" and name[-2:] != "__"
+        if (node is tree or is_private) and ast.get_docstring(node) is not None:
+            node.body[0].value.value = ""
+    return ast.dump(tree), [
+        (n.lineno, n.col_offset) for n in ast.walk(tree) if hasattr(n, "lineno")
+    ]
 
 
 def test_what_users_read_keeps_its_comments():
+    assert all(module.__doc__ for module in (pixlift, pixlift.onnx, pixlift.ui, pixlift.webgl))
     assert shipped("worker/client.d.ts").read_bytes() == (ROOT / "worker/client.d.ts").read_bytes()
     for path in (ROOT / "py/pixlift/cli/template").rglob("*.*"):
         member = zipfile.Path(built_wheel(), path.relative_to(ROOT / "py").as_posix())

@@ -94,14 +94,20 @@ def _ink_on(colour: Rgb) -> str:
     return "black" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.18 else "white"
 
 
+def _holds_depths(mask: Mask, values: Array) -> bool:
+    """A pipeline's Mask says so. A user's does if its floats lie far outside 0..1."""
+    return mask._is_depth or (mask._coarse is None and bool((abs(values - 0.5) > 1).any()))
+
+
 def _levels(depths: Array) -> Array:
     """From 0 for the least finite value to 255 for the greatest."""
-    finite = depths[np.isfinite(depths)]
-    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0, 0)
+    low, high = float(depths.min()), float(depths.max())
+    if not math.isfinite(high - low):
+        finite = depths[np.isfinite(depths)]
+        low, high = (float(finite.min()), float(finite.max())) if finite.size else (0, 0)
+        depths = np.nan_to_num(depths, nan=low, neginf=low, posinf=high)
     with np.errstate(all="ignore"):
-        return np.asarray(
-            np.nan_to_num((depths - low) * np.float32(255 / (high - low or 1))).clip(0, 255)
-        )
+        return np.asarray((depths - low) * np.float32(255 / (high - low or 1)))
 
 
 def _by_area(classes: Array) -> list[int]:
@@ -223,7 +229,7 @@ class _Sheet:
             values = values.astype(np.uint8, copy=False)
             self.masks.append(Stamp(values, _class_tints(), whole, whole, is_smooth=False))
             return present
-        if isinstance(mask, Mask) and (mask._is_depth or (abs(values - 0.5) > 1).any()):
+        if isinstance(mask, Mask) and _holds_depths(mask, values):
             self.masks.append(Stamp(_levels(values), _depth_colours(), whole, whole))
         else:
             values = values.view(np.uint8) if values.dtype.kind == "b" else values
