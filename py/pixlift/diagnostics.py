@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pixlift._version import __version__
-from pixlift.backends import registry
+from pixlift.backends import registry, webgpu
 from pixlift.host import host
 
 _FEATURES = (
@@ -19,12 +19,13 @@ def diagnostics() -> dict[str, Any]:
     """Versions, the browser features found, how snapshots were read, and each backend's state.
 
     It is all JSON. Backends that have not been tried are started, so as to tell whether they can
-    be. That does not change which one is active.
+    be. That does not change which one is active. WebGPU's starts only with a model.
 
     >>> diagnostics()["backends"]["numpy"]["state"] in ("active", "ready")
     True
     """
     active, report = registry.active_backend(), host.report()
+    states = {name: _state(backend, active) for name, backend in registry.backends.items()}
     return {
         "versions": {
             "pixlift": __version__,
@@ -37,7 +38,7 @@ def diagnostics() -> dict[str, Any]:
         "canvas_noise": report.canvas_noise,
         "snapshots": report.snapshots,
         "backend": active.name,
-        "backends": {name: _state(backend, active) for name, backend in registry.backends.items()},
+        "backends": {"webgpu": webgpu.diagnostics()} | states,
     }
 
 

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.harness.drivers import run_js
 from tests.harness.samples import fixture
+from tests.harness.sites import wait_for
 
 
 def write_models(folder):
@@ -23,3 +25,12 @@ def session_app(folder):
     app = shutil.copytree(Path(__file__).with_name("sessions"), folder / "app")
     write_models(app / "models")
     return app
+
+
+def opened(driver, url):
+    """A function that calls one of the app's, by its name."""
+    driver.get(url)
+    wait_for(driver, "!!window.starting")
+    return lambda name, *arguments: run_js(
+        driver, "return (await starting).call(...args)", name, arguments
+    )

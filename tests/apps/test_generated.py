@@ -21,7 +21,7 @@ from tests.apps.pages import (
     wait_for_canvas,
     wait_for_new_pictures,
 )
-from tests.apps.visitor import SHOWN, Visitor
+from tests.apps.visitor import SHOWN, SMALL_CAMERA, Visitor
 from tests.harness.manual import SAMPLES
 from tests.harness.model_folders import folder_files, write_folder
 from tests.harness.samples import FIXTURES, noise
@@ -31,11 +31,6 @@ EXAMPLE, *FURTHER = [s.code for s in SAMPLES if (s.page, s.language) == ("pages.
 MARKUP = "<img src=x id=injected>"
 PHOTO = noise((30, 40, 3))
 GREYS = range(60, 180, 20)  # a frame for each, 40 ms apart
-# A large frame only takes longer.
-SMALL_CAMERA = """const { getUserMedia } = MediaDevices.prototype;
-MediaDevices.prototype.getUserMedia = function ({ video }) {
-  return getUserMedia.call(this, { video: { ...video, width: 320, height: 240 } });
-};"""
 
 
 def png(pixels, **options):

@@ -193,7 +193,7 @@ def a_backend(driver):
     assert python_array(driver, "counts['copies']") == 1
 
 
-@checks("models.md", "worker=True")
+@checks("models.md", "Session.load")
 def a_session(driver):
     np.testing.assert_allclose(python_array(driver, "outputs['logits']"), np.ones((2, 3)), 1e-5)
 

@@ -1,12 +1,12 @@
-"""Session in a built site: files beside a model, threads, a worker of its own, and WebGPU."""
+"""Session in a built site: files beside a model, threads, and a worker of its own."""
 
 import time
 
 import pytest
 
-from tests.apps.session_site import session_app
-from tests.harness.drivers import SOFTWARE_WEBGPU, run_js, start_browser
-from tests.harness.sites import build_site, hosting, plain_host, wait_for
+from tests.apps.session_site import opened, session_app
+from tests.harness.drivers import run_js, start_browser
+from tests.harness.sites import build_site, hosting, plain_host
 
 pytestmark = pytest.mark.usually_in("chromium")
 
@@ -18,14 +18,6 @@ GPU_FIRST = {"providers": ["webgpu", "wasm"]}
 def site(tmp_path_factory):
     app = session_app(tmp_path_factory.mktemp("sessions"))
     return build_site(app, app.with_name("site"), "--isolate")
-
-
-def opened(driver, url):
-    driver.get(url)
-    wait_for(driver, "!!window.starting")
-    return lambda name, *arguments: run_js(
-        driver, "return (await starting).call(...args)", name, arguments
-    )
 
 
 @pytest.fixture(scope="module")
@@ -90,6 +82,7 @@ def test_python_goes_on_beside_a_worker(call):
 def test_with_no_headers_and_no_adapter_it_warns_and_downloads_no_more(site):
     with start_browser("chromium", ("--disable-gpu",)) as driver, plain_host(site) as server:
         call = opened(driver, server.url)
+        assert call("load", "slow.onnx", {}) == ["wasm", 1, []]
         provider, threads, warnings = call("load", "slow.onnx", GPU_FIRST | {"threads": 2})
         assert (provider, threads) == ("wasm", 1)
         for words in ("no WebGPU adapter", "--isolate"):
@@ -112,14 +105,3 @@ def test_with_no_headers_and_no_adapter_it_warns_and_downloads_no_more(site):
         wait_for_workers(2)
         run_js(driver, "(await starting).terminate()")
         wait_for_workers(0)
-
-
-@pytest.mark.full
-def test_webgpu_on_a_software_adapter(site):
-    with start_browser("chromium", SOFTWARE_WEBGPU) as driver, plain_host(site) as server:
-        call = opened(driver, server.url)
-        call("at_start")
-        assert not [path for path in server.sent if "webgpu" in path]
-        assert call("jostle", GPU_FIRST, 14) == ["webgpu", JOSTLED]
-        assert call("load", "slow.onnx", GPU_FIRST | {"worker": True}) == ["webgpu", 1, []]
-        assert call("last_level", 6) == 6

@@ -21,6 +21,11 @@ window.problems = [];
 for (const type of ["error", "unhandledrejection", "securitypolicyviolation"]) {
   addEventListener(type, (event) => problems.push(String(event.reason ?? event.message ?? event.blockedURI)));
 }"""
+# A large frame only takes longer.
+SMALL_CAMERA = """const { getUserMedia } = MediaDevices.prototype;
+MediaDevices.prototype.getUserMedia = function ({ video }) {
+  return getUserMedia.call(this, { video: { ...video, width: 320, height: 240 } });
+};"""
 
 
 class Visitor:

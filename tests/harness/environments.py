@@ -61,10 +61,15 @@ ENVIRONMENTS = {
     ),
     "chromium-high-heap": Environment("chromium", ("wasm", "webgl"), high_heap=True),
 }
+GPU_SPY = Path(__file__).with_name("gpu_spy.js").read_text()
 # Only the tests that name these run there.
 ON_WEBGPU = {
-    "chromium-webgpu-page": Environment("chromium", ("wasm",), flags=SOFTWARE_WEBGPU),
-    "chromium-webgpu-worker": Environment("chromium", ("wasm",), True, flags=SOFTWARE_WEBGPU),
+    "chromium-webgpu-page": Environment(
+        "chromium", ("wasm",), flags=SOFTWARE_WEBGPU, set_up=GPU_SPY
+    ),
+    "chromium-webgpu-worker": Environment(
+        "chromium", ("wasm",), True, SOFTWARE_WEBGPU, set_up=GPU_SPY
+    ),
 }
 GENERAL = tuple(ENVIRONMENTS)
 ENVIRONMENTS |= ON_WEBGPU

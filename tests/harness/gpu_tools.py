@@ -22,5 +22,4 @@ async def start_backend():
 
     runtime = await webgpu_runtime()
     _kept.append(await Session.load(graph("pool"), runtime=runtime, providers=["webgpu"]))
-    await webgpu.attach(await evaluate("async (ort) => ort.env.webgpu.device", runtime))
-    assert webgpu.running()
+    assert webgpu.running(), webgpu.diagnostics()

@@ -5,6 +5,8 @@
 // What has lain unused for this long is destroyed.
 const IDLE_MS = 5000;
 const MOST_IDLE_BYTES = 128 << 20;
+/** @type {GPUErrorFilter[]} A lack of memory leads to errors of validation, so it is told first. */
+const FILTERS = ["validation", "internal", "out-of-memory"];
 /** @type {Record<string, number | undefined>} any other format has 4 */
 const TEXEL_BYTES = { r8uint: 1, r8unorm: 1, rg8uint: 2, rg8unorm: 2, rgba16float: 8 };
 
@@ -17,9 +19,9 @@ function rounded(size) {
 export class Gpu {
   /** In bytes. `held` is what exists now, in use or not. */
   counts = { uploaded: 0, downloaded: 0, held: 0 };
-  /** @type {string | undefined} why the device was lost */
+  /** @type {string | undefined} why it can no longer be used */
   failure;
-  /** @type {WeakMap<Resource, { kind: string, bytes: number }>} */
+  /** @type {WeakMap<Resource, { kind: string, bytes: number, errors: number }>} */
   #made = new WeakMap();
   /** @type {Map<Resource, number>} since when, the oldest first */
   #idle = new Map();
@@ -30,12 +32,13 @@ export class Gpu {
   /** @type {Map<string, GPUComputePipeline>} by their code */
   #pipelines = new Map();
   #timer = 0;
+  #errors = 0;
 
   /** @param {GPUDevice} device */
   constructor(device) {
     this.device = device;
     device.lost.then(({ message }) => {
-      this.failure = message || "the device was lost";
+      this.failure ??= `the device was lost${message && `: ${message}`}`;
     });
   }
 
@@ -140,32 +143,41 @@ export class Gpu {
    * @param {() => T} work
    */
   checked(work) {
-    /** @type {GPUErrorFilter[]} */
-    const filters = ["validation", "out-of-memory", "internal"];
-    for (const filter of filters) this.device.pushErrorScope(filter);
-    let value;
-    let errors;
+    const verdict = this.watch();
+    let value, passed;
     try {
       value = work();
     } finally {
-      this.submit();
-      errors = Promise.all(filters.map(() => this.device.popErrorScope()));
+      passed = verdict();
     }
-    const passed = errors.then((found) => {
-      const cause = this.failure ?? found.findLast(Boolean)?.message;
-      if (cause) throw new Error(cause);
-    });
-    // What could not be made must not be taken from the pool.
-    passed.catch(() => this.#trim(Infinity));
     return { value, passed };
+  }
+
+  /** As `checked`, for all that is done until the function that it returns is called. */
+  watch() {
+    for (const filter of FILTERS) this.device.pushErrorScope(filter);
+    return () => {
+      this.submit();
+      const errors = Promise.all(FILTERS.map(() => this.device.popErrorScope()));
+      const passed = errors.then((found) => {
+        const cause = this.failure ?? found.find(Boolean)?.message;
+        if (cause) throw new Error(cause);
+      });
+      passed.catch(() => this.#errors++);
+      return passed;
+    };
   }
 
   /** @template {Resource} T @param {string} kind @param {number} bytes @param {() => T} make */
   #take(kind, bytes, make) {
-    const spare = [...this.#idle.keys()].findLast((one) => this.#made.get(one)?.kind === kind);
+    // What was made before an error may be what could not be made.
+    const spare = [...this.#idle.keys()].findLast((one) => {
+      const made = this.#made.get(one);
+      return made?.kind === kind && made.errors === this.#errors;
+    });
     if (spare && this.#idle.delete(spare)) return /** @type {T} */ (spare);
     const made = make();
-    this.#made.set(made, { kind, bytes });
+    this.#made.set(made, { kind, bytes, errors: this.#errors });
     this.counts.held += bytes;
     return made;
   }

@@ -1,4 +1,4 @@
 // All that pixlift/host/webgpu/ calls. It is loaded once a model runs on WebGPU.
-export { Gpu } from "./device.js";
+export { Model } from "./model.js";
 export { shown, write } from "./pictures.js";
 export { prepare } from "./prepare.js";

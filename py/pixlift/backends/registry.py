@@ -113,9 +113,17 @@ def register_backend(name: str, factory: Callable[..., Any], *, priority: float 
 
 
 def set_backend(name: str, **options: Any) -> None:
-    """Make a backend the active one. If it cannot start, raise RuntimeError and change nothing."""
+    """Make a backend the active one. If it cannot start, raise RuntimeError and change nothing.
+
+    "webgpu" is a ValueError: that one [works beside the active one](models.md#webgpu), by itself.
+    """
     global _active, _chosen
     _require_names(name=name)
+    if name == "webgpu" and name not in backends:
+        raise ValueError(
+            "'webgpu' cannot be the active backend, as a GPU gives no ndarray at once. It starts "
+            "by itself when a model runs there; to choose where that is, pass the model providers="
+        )
     if name not in backends:
         raise ValueError(f"name {name!r} is not a backend; expected one of {sorted(backends)}")
     backend = backends[name]

@@ -24,6 +24,7 @@ class Settings(NamedTuple):
     threads: int | None
     worker: bool
     options: dict[str, Any]
+    names_webgpu: bool  # if it does not, WebGPU starts only on a browser's hardware adapter
 
     def threads_on(self, cores: int) -> int:
         """Beyond four, few models gain, and phones go on to their slow cores."""
@@ -51,7 +52,7 @@ class GpuTensor(NamedTuple):
 
 
 # By an output's name. If that output lies on the GPU, the function's value takes its array's place,
-# unless it is NotImplemented. They begin in the order of the outputs, and must not keep the tensor.
+# unless it is NotImplemented. They are awaited in the outputs' order, and do not keep the tensor.
 Reductions = Mapping[str, Callable[[GpuTensor], Awaitable[Any]]]
 
 

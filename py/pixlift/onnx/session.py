@@ -9,24 +9,16 @@ from weakref import WeakSet
 
 import numpy as np
 
-from pixlift.core import Array, check_limit, type_name, warn
+from pixlift.core import Array, check_limit, type_name
 from pixlift.core.arguments.scalars import as_flag, as_integer, describe
 from pixlift.formats.onnx.description import Tensor, name_of
-from pixlift.host import host
-from pixlift.host.engine import (
-    Engine,
-    ModelFiles,
-    Reductions,
-    RefusedError,
-    Settings,
-    StartEngine,
-    UnavailableError,
-)
-from pixlift.onnx.model_files import fetch
+from pixlift.host.engine import Engine, ModelFiles, Reductions, RefusedError, Settings
+from pixlift.onnx.loader import Identity, Loader
 from pixlift.preprocess.prepared import Prepared
 
 _MOST_THREADS = 64
 _OUR_OPTIONS = {
+    "enableGraphCapture": "it would run on the first call's buffers for ever",
     "executionProviders": "pass providers",
     "externalData": "pass external_data",
     "intraOpNumThreads": "pass threads",
@@ -44,15 +36,14 @@ class Session:
         inputs, outputs: from each name to its (dtype, shape). A free dimension is its name, or
             None. Strings have the dtype object.
         metadata: the model's own, from string to string.
-        provider: the one that runs it. On the desktop, "cpu" stands for "wasm".
-        threads: how many it has.
+        provider: the one that runs it now. On the desktop, "cpu" stands for "wasm".
+        threads: how many it has on the CPU.
     """
 
     def __init__(self, engine: Engine, files: ModelFiles, settings: Settings) -> None:
         description = files.description
-        self._engine, self._settings, self._size = engine, settings, _size_of(files)
+        self._engine, self._settings, self._size = engine, settings, Identity.of(files).size
         self._closing: asyncio.Future[None] | None = None
-        self.provider, self.threads = engine.provider, engine.threads
         self.metadata = description.metadata
         self.inputs, self.outputs = (
             {name: description.tensors.get(name, told) for name, told in tensors.items()}
@@ -60,13 +51,21 @@ class Session:
         )
         open_sessions.add(self)
 
+    @property
+    def provider(self) -> str:
+        return self._engine.provider
+
+    @property
+    def threads(self) -> int:
+        return self._engine.threads
+
     @classmethod
     async def load(
         cls,
         model: Any,
         *,
         runtime: Any = None,
-        providers: Sequence[str] = ("wasm",),
+        providers: Sequence[str] | None = None,
         threads: int | None = None,
         worker: bool = False,
         external_data: Mapping[str, Any] | None = None,
@@ -78,10 +77,12 @@ class Session:
         Args:
             runtime: an onnxruntime-web module, in place of the site's. It cannot go with `worker`.
                 On the desktop, pass onnxruntime to load a model that is too new for a site.
-            providers: in order of preference. Falling back to a later one warns.
-            threads: by default one for each core, up to four. A page has more than one only if it
-                is cross-origin isolated. Sessions without `worker` share those of the first.
-            worker: run it in a worker of its own, so that Python goes on meanwhile.
+            providers: in order of preference. Falling back to a later one warns. By default it is
+                "webgpu" if the browser has a GPU for that, and otherwise "wasm".
+            threads: on the CPU. By default one for each core, up to four. A page has more than one
+                only if it is cross-origin isolated. Sessions without `worker` share the first's.
+            worker: run it in a worker of its own, so that Python goes on meanwhile. On WebGPU its
+                inputs and outputs then pass through the CPU.
             external_data: from the name of each file of weights to a URL, bytes or a Blob. Any
                 that is not here is fetched from beside the model.
             on_progress: called with the bytes so far, and their total or None.
@@ -89,13 +90,17 @@ class Session:
         """
         providers = as_providers(providers)
         threads = None if threads is None else as_integer("threads", threads, 1, _MOST_THREADS)
-        settings = Settings(runtime, threads, as_flag("worker", worker), _as_options(options))
+        worker, options = as_flag("worker", worker), _as_options(options)
+        settings = Settings(runtime, threads, worker, options, "webgpu" in providers)
         given = _as_dict("external_data", external_data)
         if on_progress is not None and not callable(on_progress):
             raise TypeError(f"on_progress is {type_name(on_progress)}; expected a function")
-        start = host.model_runtime(settings)
-        files = await fetch(model, given, on_progress)
-        engine = await _first_to_start(start, files, providers, settings)
+        loader = Loader(model, given, settings, on_progress=on_progress)
+        engine, files = await loader.first_to_start(providers)
+        if engine.provider == "webgpu":
+            from pixlift.onnx.gpu_first import GpuFirst
+
+            engine = await GpuFirst.around(engine, loader, files.name)
         return cls(engine, files, settings)
 
     async def run(
@@ -103,7 +108,7 @@ class Session:
     ) -> dict[str, Array]:
         """Run the model on an array for each input, and return the outputs named, or else all.
 
-        A Prepared may stand for its batch.
+        A Prepared may stand for its batch, which on WebGPU is then made there.
         """
         return await self._run(inputs, outputs, {})
 
@@ -116,8 +121,13 @@ class Session:
         if self._closing:
             raise ValueError("this session has been closed")
         feeds, names = self._as_feeds(inputs), self._as_outputs(outputs)
+        engine: Any = self._engine
         try:
-            return dict(zip(names, await self._engine.run(feeds, names), strict=True))
+            if engine.provider == "webgpu":  # a GpuFirst
+                found = await engine.run(feeds, names, reductions)
+            else:
+                found = await engine.run(as_arrays(feeds), names)
+            return dict(zip(names, found, strict=True))
         except RefusedError as error:
             raise ValueError(f"the model failed on inputs: {error}. {self._wants()}") from None
 
@@ -131,24 +141,29 @@ class Session:
     def _wants(self) -> str:
         return "The model wants " + ", ".join(f"{n!r}: {_shown(t)}" for n, t in self.inputs.items())
 
-    def _as_feeds(self, inputs: Any) -> dict[str, Array]:
+    def _as_feeds(self, inputs: Any) -> dict[str, Array | Prepared]:
         if not isinstance(inputs, Mapping):
             raise TypeError(f"inputs is {type_name(inputs)}; expected a dict. {self._wants()}")
         if inputs.keys() != self.inputs.keys():
             raise ValueError(f"inputs has the names {list(inputs)}. {self._wants()}")
-        inputs = {n: one.batch if isinstance(one, Prepared) else one for n, one in inputs.items()}
-        for name, array in inputs.items():
+        for name, value in inputs.items():
             what, (dtype, shape) = f"inputs[{name!r}]", self.inputs[name]
-            if not isinstance(array, np.ndarray | np.generic):
-                raise TypeError(f"{what} is {type_name(array)}, not an ndarray. {self._wants()}")
-            if dtype is None or name_of(array.dtype) != name_of(dtype):
-                raise TypeError(f"{what} has dtype {array.dtype}. {self._wants()}")
-            if shape and not _fits(array.shape, shape):  # the runtime lets anything be a scalar
-                raise ValueError(f"{what} has shape {array.shape}. {self._wants()}")
-            check_limit(what, array.shape, array.itemsize)
-            if array.dtype.kind in "OT" and not all(isinstance(item, str) for item in array.flat):
+            if isinstance(value, Prepared):
+                its_dtype, its_shape = value._dtype, value._shape
+            elif isinstance(value, np.ndarray | np.generic):
+                its_dtype, its_shape = value.dtype, value.shape
+            else:
+                raise TypeError(f"{what} is {type_name(value)}, not an ndarray. {self._wants()}")
+            if dtype is None or (its_dtype != dtype and name_of(its_dtype) != name_of(dtype)):
+                raise TypeError(f"{what} has dtype {its_dtype}. {self._wants()}")
+            if shape and not _fits(its_shape, shape):  # the runtime lets anything be a scalar
+                raise ValueError(f"{what} has shape {its_shape}. {self._wants()}")
+            check_limit(what, its_shape, its_dtype.itemsize)
+            if its_dtype.kind in "OT" and not all(isinstance(one, str) for one in np.ravel(value)):
                 raise TypeError(f"{what} holds what is no string. {self._wants()}")
-        return {name: np.asarray(array) for name, array in inputs.items()}
+        return {
+            n: one if isinstance(one, Prepared) else np.asarray(one) for n, one in inputs.items()
+        }
 
     def _as_outputs(self, outputs: Any) -> list[str]:
         known = list(self.outputs)
@@ -170,50 +185,29 @@ async def load_copies(
     engines: list[Any] = [session._engine.shared() for _ in range(count)]
     if not all(engines):
         settings = session._settings._replace(worker=True, threads=1)
-        start = host.model_runtime(settings)
-        files = await fetch(model, external_data or {}, None)
-        if (_size_of(files), files.description.metadata) != (session._size, session.metadata):
-            raise OSError(f"{files.name} has changed since it was loaded")
-        starts = (_first_to_start(start, files, [session.provider], settings) for _ in engines)
-        engines = await asyncio.gather(*starts, return_exceptions=True)
+        identity = Identity(session._size, session.metadata)
+        loader = Loader(model, external_data or {}, settings, identity=identity)
+        await loader.files(session.provider)  # once, for all
+        starts = (loader.first_to_start([session.provider]) for _ in engines)
+        results = await asyncio.gather(*starts, return_exceptions=True)
+        engines = [one if isinstance(one, BaseException) else one[0] for one in results]
     started = [engine for engine in engines if not isinstance(engine, BaseException)]
     if not started:
         raise engines[0]
     copies = [copy.copy(session) for _ in started]
     for one, engine in zip(copies, started, strict=True):
         one._engine, one._closing = engine, None
-        one.threads = engine.threads
     open_sessions.update(copies)
     return copies
 
 
-def _size_of(files: ModelFiles) -> int:
-    return len(files.content) + sum(map(len, files.external.values()))
-
-
 def as_providers(value: Any) -> list[str]:
-    return _as_names("providers", value, "('wasm',)") or ["wasm"]
+    """It is empty for the default."""
+    return [] if value is None else _as_names("providers", value, "('wasm',)")
 
 
-async def _first_to_start(
-    start: StartEngine, files: ModelFiles, providers: list[str], settings: Settings
-) -> Engine:
-    failures, refusal = [], None
-    for provider in providers:
-        try:
-            engine = await start(files, provider, settings)
-        except (UnavailableError, RefusedError) as error:
-            failures.append(f"{provider!r}: {error}")
-            refusal = error if isinstance(error, RefusedError) else refusal
-            continue
-        if failures:
-            warn(f"{files.name} runs on {engine.provider!r}, and not on {'; or '.join(failures)}")
-        return engine
-    if refusal is None:
-        raise RuntimeError(f"none of the providers can start. {'; '.join(failures)}")
-    too_new = files.too_new if settings.runtime is None else None
-    cause = files.damage or too_new or refusal
-    raise OSError(f"cannot load {files.name} as an ONNX model: {cause}") from refusal
+def as_arrays(inputs: Mapping[str, Array | Prepared]) -> dict[str, Array]:
+    return {name: one.batch if isinstance(one, Prepared) else one for name, one in inputs.items()}
 
 
 def _as_names(name: str, value: Any, example: str) -> list[str]:

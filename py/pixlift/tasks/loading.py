@@ -9,6 +9,7 @@ from pixlift.core import foreign_class
 from pixlift.core.arguments.scalars import as_choice
 from pixlift.host import host
 from pixlift.onnx.folders import ModelFolder
+from pixlift.onnx.loader import Variants
 from pixlift.onnx.session import Session, as_providers
 from pixlift.tasks import folders
 from pixlift.tasks.task import Task, UnknownModelError
@@ -70,12 +71,19 @@ async def _from_folder(name: str, request: Request) -> Loaded:
     is_timms = "pretrained_cfg" in config
     processor = None if is_timms else await folder.read_json("preprocessor_config.json")
     task = folders.task_for(request.task or folders.task_named_by(config), config, processor)
-    if (precision := request.precision) == "auto":
-        checked = folders.checked_precisions(config)
-        providers = as_providers(request.loading.get("providers", ()))
-        fastest = await host.fastest_precision(providers, request.loading.get("runtime"))
-        precision = next(p for p in (fastest, "fp32", *checked) if p in (checked or ["fp32"]))
+    checked = folders.checked_precisions(config) or ["fp32"]
+    providers = as_providers(request.loading.get("providers"))
+
+    async def fastest(on: list[str]) -> str:
+        best = await host.fastest_precision(on, request.loading.get("runtime"))
+        return next(one for one in (best, "fp32", *checked) if one in checked)
+
+    precision = await fastest(providers) if request.precision == "auto" else request.precision
     file = await folders.model_file(folder, config, precision)
+    if request.precision == "auto" and precision == "fp16" != (on_cpu := await fastest(["wasm"])):
+        file = Variants(file, await folders.model_file(folder, config, on_cpu))
+    if precision == "int8" and not providers:  # WebGPU would pass each such layer to the CPU
+        request = request._replace(loading=request.loading | {"providers": ["wasm"]})
     return await _start(
         name, file, request._replace(source=folder.file(""), precision=precision), task
     )

@@ -67,10 +67,6 @@ async def ticks_during_a_run():
     return [ticks, run.result()]
 
 
-async def last_level(value):
-    return await level(kept[-1], value)
-
-
 async def strings():
     inputs = dict.fromkeys(kept[-1].inputs, np.zeros((1, 2), "f4")) | {
         "text": np.array([["é", "b"]])

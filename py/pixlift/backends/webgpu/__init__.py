@@ -3,12 +3,15 @@
 A GPU answers only later, so this serves no function that gives an ndarray.
 """
 
+from __future__ import annotations
+
+import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from pixlift.host.engine import GpuError
-from pixlift.host.webgpu.device import Gpu
+if TYPE_CHECKING:
+    from pixlift.host.webgpu.device import Gpu
 
 
 class Backend:
@@ -19,6 +22,8 @@ class Backend:
 
 
 _backend: Backend | None = None
+_absence = "no model has run on WebGPU in this thread"
+_starting = asyncio.Lock()
 
 
 def running() -> Backend | None:
@@ -31,15 +36,34 @@ def _checks() -> list[Callable[[Backend], Awaitable[None]]]:
     return []
 
 
-async def attach(device: Any) -> Backend:
+async def attach(gpu: Gpu) -> None:
     """Start on a session's device, unless that has been done."""
     global _backend
-    if _backend is None or _backend.gpu.js.device != device:
-        backend = Backend(await Gpu.on(device))
-        try:
-            for check in _checks():
-                await check(backend)
-        except GpuError as error:
-            backend.failure = str(error)
-        _backend = backend
-    return _backend
+    async with _starting:
+        if _backend is None or _backend.gpu.js != gpu.js:
+            backend = Backend(gpu)
+            try:
+                for check in _checks():
+                    await check(backend)
+            except Exception as error:  # the model can do without the backend
+                backend.failure = str(error)
+            _backend = backend
+
+
+def note_absence(reason: str) -> None:
+    """Why a model did not start on WebGPU."""
+    global _absence
+    _absence = reason
+
+
+def diagnostics() -> dict[str, Any]:
+    if _backend is None:
+        return {"state": "unavailable", "reason": _absence, "declined": {}}
+    reason = _backend.failure or _backend.gpu.failure
+    return {
+        "state": "unavailable" if reason else "ready",
+        "reason": reason,
+        "declined": dict(_backend.declined),
+        "adapter": _backend.gpu.adapter(),
+        "bytes": _backend.gpu.counts(),
+    }

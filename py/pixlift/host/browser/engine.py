@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -12,7 +13,14 @@ from pixlift.core import Array, check_limit, foreign_class, type_name, warn
 from pixlift.formats.onnx.description import DTYPES, STRINGS, Tensor, as_tensor, name_of
 from pixlift.host.browser import heap, site
 from pixlift.host.browser.runtime import JsException, has, js, js_text, settled, to_js
-from pixlift.host.engine import ModelFiles, RefusedError, Settings, StartEngine, UnavailableError
+from pixlift.host.engine import (
+    GpuError,
+    ModelFiles,
+    RefusedError,
+    Settings,
+    StartEngine,
+    UnavailableError,
+)
 
 # A runtime does one thing at a time, across all of its sessions: its WebGPU build corrupts itself
 # otherwise. The key is the runtime's js_id, which stays its own while the runtime is held here.
@@ -21,6 +29,9 @@ _locks: dict[int, tuple[Any, asyncio.Lock]] = {}
 _abandoned: set[asyncio.Task[Any]] = set()
 # A worker holds the runtime, and its model as a file, as weights, and as weights laid out to run.
 _RUNTIME_BYTES, _COPIES_IN_A_RUNTIME = 64 << 20, 3
+# Chromium takes a system's own software driver for hardware, and only its description tells.
+_SOFTWARE = re.compile("swiftshader|llvmpipe|lavapipe|software|basic render|\\bwarp\\b", re.I)
+_NOT_THE_MODELS_FAULT = ("WorkerError", "NotSupportedError")  # from models.js and gpu/model.js
 _USUAL_GIB = 4  # only Chromium tells how much memory a device has
 
 
@@ -42,6 +53,8 @@ def model_runtime(settings: Settings) -> StartEngine:
 
 
 async def _start(files: ModelFiles, provider: str, settings: Settings) -> "WebEngine":
+    if provider == "webgpu":  # asked first, to spare the download
+        await _adapter(settings.runtime, settings.names_webgpu)
     runtime = settings.runtime or await _runtime_for(provider, settings.worker)
     lock = asyncio.Lock()
     if not settings.worker:
@@ -50,27 +63,32 @@ async def _start(files: ModelFiles, provider: str, settings: Settings) -> "WebEn
     if not getattr(flags, "numThreads", None):  # its first session fixes them
         wanted = settings.threads_on(js.navigator.hardwareConcurrency)
         flags.numThreads = 1 if _why_no_threads() else wanted
-    options = _via_json(settings.options | {"executionProviders": [provider]})
+    options = via_json(settings.options | {"executionProviders": [provider]})
     options.externalData = js.Array.new()
     for name, content in files.external.items():
-        entry = _via_json({"path": name.removeprefix("./")})
+        entry = via_json({"path": name.removeprefix("./")})
         entry.data = heap.js_bytes(content)
         options.externalData.push(entry)
 
     def create() -> Awaitable[Any]:
         return settled(runtime.InferenceSession, "create", heap.js_bytes(files.content), options)
 
+    # A model shares its device with us unless it is in a worker, be that ours or onnxruntime's.
+    is_here = site.services() and not (settings.worker or getattr(flags, "proxy", False))
     try:
-        session = await _with_lock(lock, create, undo=lambda unwanted: settled(unwanted, "release"))
+        if provider == "webgpu" and is_here:
+            from pixlift.host.webgpu.engine import GpuEngine
+
+            return await GpuEngine.create(runtime, lock, files, options)
+        session = await with_lock(lock, create, undo=lambda unwanted: settled(unwanted, "release"))
+    except OSError as error:
+        raise UnavailableError(str(error)) from None
     except JsException as error:
-        if "no available backend" not in error.message and error.name != "WorkerError":
-            raise RefusedError(_message_of(error)) from None
-        lacks_build = provider == "webgpu" and not (settings.runtime or site.url_of("webgpu"))
-        raise UnavailableError(
-            "the site was built with --no-webgpu" if lacks_build else error.message
-        ) from None
+        if "no available backend" in error.message or error.name in _NOT_THE_MODELS_FAULT:
+            raise UnavailableError(error.message) from None
+        raise RefusedError(message_of(error)) from None
     engine = WebEngine(runtime, session, lock, provider)
-    if settings.threads not in (None, engine.threads):
+    if provider != "webgpu" and settings.threads not in (None, engine.threads):
         why = _why_no_threads() or "it shares the first session's; pass that one threads instead"
         warn(f"threads is {settings.threads}, but the model has {engine.threads}, as {why}")
     return engine
@@ -83,10 +101,7 @@ def _why_no_threads() -> str | None:
 
 
 async def _runtime_for(provider: str, in_worker: bool) -> Any:
-    url = site.url_of("webgpu") if provider == "webgpu" else None
-    if url and not await _adapter():  # asked first, to spare the download
-        raise UnavailableError("this browser has no WebGPU adapter")
-    url = url or str(site.url_of("onnx"))
+    url = str(site.url_of("webgpu" if provider == "webgpu" else "onnx"))
     try:
         if not in_worker:
             return await site.import_module(url)
@@ -96,11 +111,22 @@ async def _runtime_for(provider: str, in_worker: bool) -> Any:
         raise UnavailableError(str(error)) from None
 
 
-async def _adapter() -> Any:
+async def _adapter(runtime: Any, may_be_software: bool) -> Any:
+    """The one that onnxruntime will get, or else an UnavailableError."""
+    if not (runtime or site.url_of("webgpu")):
+        raise UnavailableError("the site was built with --no-webgpu")
+    adapter, wish = None, via_json({"powerPreference": "high-performance"})
     with suppress(JsException):
         gpu = getattr(js.navigator, "gpu", None)
-        return gpu and await settled(gpu, "requestAdapter")
-    return None
+        adapter = gpu and await settled(gpu, "requestAdapter", wish)
+    if not adapter:
+        raise UnavailableError("this browser has no WebGPU adapter")
+    info = getattr(adapter, "info", None)
+    is_fallback = any(getattr(one, "isFallbackAdapter", False) for one in (info, adapter))
+    words = (getattr(info, key, "") for key in ("vendor", "architecture", "description"))
+    if (is_fallback or _SOFTWARE.search(" ".join(words))) and not may_be_software:
+        raise UnavailableError("this browser's WebGPU adapter is software, and slower than wasm")
+    return adapter
 
 
 def pool_size(settings: Settings, model_bytes: int) -> int:
@@ -113,15 +139,16 @@ def pool_size(settings: Settings, model_bytes: int) -> int:
 
 
 async def fastest_precision(providers: Sequence[str], runtime: Any) -> str:
-    for provider in providers:
+    for provider in providers or ("webgpu", "wasm"):
         if provider != "webgpu":
             return "int8" if provider in ("wasm", "cpu") else "fp32"
-        if (runtime or site.url_of("webgpu")) and (adapter := await _adapter()):
+        with suppress(UnavailableError):
+            adapter = await _adapter(runtime, bool(providers))
             return "fp16" if adapter.features.has("shader-f16") else "fp32"
     return "fp32"
 
 
-async def _with_lock(
+async def with_lock(
     lock: asyncio.Lock,
     work: Callable[[], Awaitable[Any]],
     undo: Callable[[Any], Awaitable[Any]] | None = None,
@@ -130,7 +157,7 @@ async def _with_lock(
 
     async def finish(task: Awaitable[Any]) -> None:
         try:
-            with suppress(JsException):
+            with suppress(Exception):  # nobody is left to be told
                 result = await task
                 if undo:
                     await undo(result)
@@ -156,36 +183,37 @@ class WebEngine:
         self.inputs, self.outputs = (_tensors(session, kind) for kind in ("input", "output"))
 
     async def run(self, inputs: Mapping[str, Array], outputs: Sequence[str]) -> list[Array]:
-        feeds, names = js.Object.new(), _via_json(outputs)
+        feeds, names = js.Object.new(), via_json(outputs)
         for name, array in inputs.items():
-            kind = name_of(array.dtype)
-            is_text = kind == "string"
-            data = _via_json(array.ravel().tolist()) if is_text else heap.to_typed_array(array)
-            tensor = self._runtime.Tensor.new(kind, data, to_js(array.shape))
-            js.Reflect.set(feeds, js_text(name), tensor)
+            js.Reflect.set(feeds, js_text(name), self._tensor(array))
         try:
-            found = await _with_lock(
-                self._lock, lambda: settled(self._session, "run", feeds, names)
-            )
+            found = await with_lock(self._lock, lambda: settled(self._session, "run", feeds, names))
         except JsException as error:
             if error.name == "WorkerError":
-                raise RuntimeError(error.message) from None
-            raise RefusedError(_message_of(error)) from None
-        return [_to_array(name, js.Reflect.get(found, js_text(name))) for name in outputs]
+                raise (GpuError if self.provider == "webgpu" else RuntimeError)(
+                    error.message
+                ) from None
+            raise RefusedError(message_of(error)) from None
+        return [to_array(name, js.Reflect.get(found, js_text(name))) for name in outputs]
 
     def shared(self) -> None:
         """A worker cannot share a model."""
 
     async def close(self) -> None:
-        await _with_lock(self._lock, lambda: settled(self._session, "release"))
+        await with_lock(self._lock, lambda: settled(self._session, "release"))
+
+    def _tensor(self, array: Array) -> Any:
+        kind = name_of(array.dtype)
+        data = via_json(array.ravel().tolist()) if kind == "string" else heap.to_typed_array(array)
+        return self._runtime.Tensor.new(kind, data, to_js(array.shape))
 
 
-def _via_json(value: Any) -> Any:
+def via_json(value: Any) -> Any:
     """Unlike `to_js`, this is right for long strings wherever they lie."""
     return js.JSON.parse(js_text(json.dumps(value)))
 
 
-def _message_of(error: JsException) -> str:
+def message_of(error: JsException) -> str:
     if error.message.isdecimal():
         return f"it gave only the code {error.message}, and may lack memory"
     return error.message
@@ -199,7 +227,7 @@ def _tensors(session: Any, kind: str) -> dict[str, Tensor]:
     return tensors
 
 
-def _to_array(name: str, tensor: Any) -> Array:
+def to_array(name: str, tensor: Any) -> Array:
     if tensor.type not in map(name_of, DTYPES):
         raise TypeError(f"the model's output {name!r} is of type {tensor.type}, which NumPy lacks")
     shape = tuple(tensor.dims)

@@ -38,7 +38,7 @@ def _full_name(runtime: Any, provider: str) -> str | None:
 
 
 async def fastest_precision(providers: Sequence[str], runtime: Any) -> str:
-    for provider in providers:
+    for provider in providers or ["cpu"]:
         if provider in ("wasm", "cpu"):
             return "int8"
         if _full_name(runtime or library("onnxruntime", "pipeline"), provider):
@@ -61,6 +61,8 @@ async def _start(files: ModelFiles, provider: str, settings: Settings) -> "Nativ
             f"browsers cannot load {files.name}: {files.too_new}. "
             "To run it on the desktop alone, pass runtime=onnxruntime"
         )
+    if provider == "webgpu" and not settings.names_webgpu:
+        raise UnavailableError("it is the default only in a browser")
     runtime, provider = _runtime(settings), "cpu" if provider == "wasm" else provider
     if not (full_name := _full_name(runtime, provider)):
         known = ", ".join(runtime.get_available_providers())

@@ -1,12 +1,12 @@
 """onnxruntime's device, as worker/gpu/device.js wraps it."""
 
 import math
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from pixlift.core import Array
-from pixlift.host.browser import heap, site
+from pixlift.host.browser import heap
 from pixlift.host.browser.runtime import JsException, js, settled
 from pixlift.host.engine import GpuError, GpuTensor
 
@@ -14,17 +14,18 @@ from pixlift.host.engine import GpuError, GpuTensor
 class Gpu:
     """`js` is the script's Gpu, and `scripts` is what worker/gpu/index.js exports."""
 
-    def __init__(self, scripts: Any, device: Any) -> None:
-        self.scripts, self.js = scripts, scripts.Gpu.new(device)
-
-    @classmethod
-    async def on(cls, device: Any) -> Self:
-        return cls(await site.import_module(f"{site.url_of('worker')}gpu/index.js"), device)
+    def __init__(self, scripts: Any, gpu: Any) -> None:
+        self.scripts, self.js = scripts, gpu
 
     @property
     def failure(self) -> str | None:
-        """Why the device was lost, if it was."""
+        """Why it can no longer be used, if that is so."""
         return self.js.failure or None
+
+    def adapter(self) -> dict[str, Any]:
+        info = getattr(self.js.device, "adapterInfo", None)
+        keys = ("vendor", "architecture", "device", "description", "isFallbackAdapter")
+        return {key: getattr(info, key, None) for key in keys}
 
     def counts(self) -> dict[str, int]:
         """The bytes that were uploaded and downloaded, and those that are held now."""

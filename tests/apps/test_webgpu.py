@@ -1,0 +1,124 @@
+"""WebGPU as the default, in a built site. The software adapter is disguised as hardware."""
+
+import io
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.apps.pages import drop, picture_on, wait_for_new_pictures
+from tests.apps.session_site import opened, session_app
+from tests.apps.visitor import SMALL_CAMERA, Visitor
+from tests.harness import families
+from tests.harness.drivers import SOFTWARE_WEBGPU, start_browser
+from tests.harness.environments import GPU_SPY
+from tests.harness.model_folders import folder_files, graph, write_folder
+from tests.harness.sites import build_site, plain_host, wait_for
+
+PAGE = b"""
+import pixlift
+from pixlift import ui
+
+model = await pixlift.pipeline("../segformer")
+
+@ui.page
+async def segment(frame: pixlift.Frame):
+    return frame.annotate(await model(frame))
+"""
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    app = session_app(tmp_path_factory.mktemp("webgpu"))
+    shutil.copy(Path(__file__).with_name("webgpu_app.py"), app / "app.py")
+    write_folder(app, {"page/app.py": PAGE, "models/pool.onnx": graph("pool")})
+    families.write_model("segformer", app / "segformer")
+    colours = folder_files("mean colour", pixlift={"precisions": ["fp32", "fp16", "int8"]})
+    colours |= {f"onnx/model_{name}.onnx": graph("mean colour") for name in ("fp16", "int8")}
+    write_folder(app / "colours", colours)
+    site = build_site(app, app.with_name("site"))
+    for name in ("worker.js", "model_worker.js"):
+        (script,) = site.glob(f"pixlift/worker-*/{name}")
+        script.write_text(f"globalThis.ADAPTER = 'hardware';\n{GPU_SPY}\n{script.read_text()}")
+    with plain_host(site) as hosted:
+        yield hosted
+
+
+@pytest.fixture(scope="module")
+def driver():
+    with start_browser("chromium", SOFTWARE_WEBGPU) as started:
+        started.set_window_size(1280, 900)
+        yield started
+
+
+@pytest.fixture(scope="module")
+def call(driver, server):
+    return opened(driver, server.url)
+
+
+def test_only_hardware_is_the_default_and_only_its_runtime_is_downloaded(call, server):
+    for adapter in ("software", "llvmpipe"):
+        provider, state = call("provider_on", adapter, {})
+        assert (provider, state["state"]) == ("wasm", "unavailable")
+        assert "is software" in state["reason"]
+    assert not [path for path in server.sent if "gpu" in path or "asyncify" in path]
+    assert call("provider_on", "software", {"providers": ["webgpu"]})[0] == "webgpu"
+    assert call("provider_on", "hardware", {"providers": ["wasm"]})[0] == "wasm"
+    provider, state = call("provider_on", "hardware", {"threads": 3})
+    assert (provider, state["state"], state["reason"]) == ("webgpu", "ready", None)
+    assert state["adapter"]["architecture"] == "disguised"
+    assert state["bytes"]["uploaded"] >= 4 * 3 * 14 * 14
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        ("a_loss_between_calls_loses_none",),
+        ("a_failure_during_a_call_loses_none", "submit", "lose"),
+        ("a_failure_during_a_call_loses_none", "mapAsync", "lose"),
+        ("a_failure_during_a_call_loses_none", "dispatchWorkgroups", "fail"),
+        ("weights_that_do_not_fit_load_on_wasm",),
+        ("bad_input_leaves_a_model_on_the_gpu",),
+        ("a_model_in_a_worker_outlives_its_device",),
+    ],
+    ids="-".join,
+)
+def test_when_the_gpu_fails(call, story):
+    call(*story)
+
+
+def test_a_pipeline_goes_from_fp16_to_the_file_that_suits_wasm(call, server):
+    def files():
+        return [Path(path).name for path in server.sent if path.startswith("/colours/onnx")]
+
+    assert call("colours", {}) == ["webgpu", "wasm"]
+    assert files() == ["model_fp16.onnx", "model_int8.onnx"]
+    assert call("colours", {"precision": "int8", "threads": 1}) == ["wasm", "wasm"]
+
+
+def test_an_unchanged_app_runs_on_the_gpu_and_goes_on_without_it(driver, server):
+    def result_for(name):
+        Image.fromarray(families.PHOTOS[0]).save(photo := io.BytesIO(), "png")
+        drop(driver, name, photo.getvalue())
+        wait_for(driver, "document.querySelector('.picture').width === 131")
+        return picture_on(driver, ".picture")
+
+    server.sent.clear()
+    visitor = Visitor(driver, f"{server.url}page/")
+    visitor.js(SMALL_CAMERA)
+    on_gpu = result_for("first.png")
+    visitor.press("Use the camera")
+    visitor.sees(".state", "frames a second")
+    wait_for_new_pictures(driver, ".picture")
+    visitor.sees(".models", r"Model on the GPU \(WebGPU\)")
+
+    visitor.js("new BroadcastChannel('lose the device').postMessage(0)")
+    visitor.sees(".models", r"Model on the CPU \(wasm\)")
+    wait_for_new_pictures(driver, ".picture")
+    visitor.press("Stop the camera")
+    on_cpu = result_for("second.png")
+    assert np.abs(on_cpu - families.PHOTOS[0]).mean() > 10
+    assert (np.abs(on_gpu - on_cpu) <= 2).mean() > 0.98
+    visitor.check_tidy()
