@@ -33,7 +33,9 @@ def running() -> Backend | None:
 
 def _checks() -> list[Callable[[Backend], Awaitable[None]]]:
     """Each works on a tiny known picture, and raises GpuError if the CPU's result differs."""
-    return []
+    from pixlift.backends.webgpu import prepare  # which imports this module
+
+    return [prepare.check]
 
 
 async def attach(gpu: Gpu) -> None:
