@@ -20,6 +20,10 @@ NOT_ON_THE_LOWEST = (
     "test_c_interface",
     # These are slow, and measure the tiles of our own kernels.
     "test_memory_bounds",
+    # These are slow, and make the same calls of NumPy as smaller tests do.
+    "size_of_photos",
+    "test_a_family_on_the_desktop",
+    "idf1",
     # Pillow is its oracle, and before 12.1 it reads the transparency of some PNGs differently.
     "test_any_png_decodes_as_in_pillow",
     # Its oracle is pillow-heif 1.9, and earlier ones differ at two edges of a turned, odd-sized photo.

@@ -1,12 +1,16 @@
 """What `annotate` is asked to draw, and the marks in which that is painted."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from pixlift.core.mask import Bounds, Mask
 from pixlift.core.values import Array, Bytes, Doubles
+
+if TYPE_CHECKING:  # every app imports this module, and few have masks
+    from pixlift.core.mask import Bounds, Mask
 
 Rgb = tuple[int, int, int]
 Edges = tuple[int, int, int, int]  # left, top, right and bottom

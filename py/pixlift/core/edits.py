@@ -4,14 +4,18 @@ An edit is plain data that nothing else can change. The module that checks a met
 makes its edit, and registers with `render` the function that draws it.
 """
 
+from __future__ import annotations
+
 from functools import singledispatch
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import ReferenceType
 
 from pixlift.core.annotations import Annotations, Edges
-from pixlift.core.mask import Mask
 from pixlift.core.pixels import HeldPixels, Source
 from pixlift.core.values import Array, Bytes
+
+if TYPE_CHECKING:
+    from pixlift.core.mask import Mask
 
 
 class Blur(NamedTuple):
