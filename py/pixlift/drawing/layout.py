@@ -36,6 +36,7 @@ _LONGEST_LABEL = 300
 _WIDEST_TAG, _LARGEST_TEXT = 4096, 1024  # a canvas of every browser holds this
 _MOST_KEPT_PIXELS = 32 << 10  # of a text that is kept for the next frame
 _LOW = 4  # a tag would hide an object that is under so many times the text's size high
+_CELLS_IN_TEXT = 8  # along its size, in the grid that records where there is no room for a tag
 _FAR = 1e6  # further out, lines are lost to rounding
 _FARTHEST = float(np.finfo(np.float32).max)
 _FLAT = np.zeros((1, 1), np.uint8)
@@ -430,11 +431,15 @@ class _Sheet:
 
     def _add_labels(self, texts: list[_Text], objects: list[Points], colours: list[Rgb]) -> None:
         """If it can, a tag covers no other, and no object that it would hide, such as a word."""
-        taken = np.zeros((self._height, self._width), bool)
+        cell = max(self._text_size // _CELLS_IN_TEXT, 1)
+        taken = np.zeros((self._height // cell + 1, self._width // cell + 1), bool)
+
+        def cells(bounds: Bounds) -> Array:
+            left, top, right, bottom = self._window(bounds) or (0, 0, 0, 0)
+            return taken[top // cell : bottom // cell, left // cell : right // cell]
 
         def take(bounds: Bounds) -> None:
-            if window := self._window(bounds):
-                taken[window[1] : window[3], window[0] : window[2]] = True
+            cells(bounds).fill(True)
 
         for bounds in self._avoided:
             take(bounds)
@@ -448,7 +453,7 @@ class _Sheet:
             width, height = text.width, text.height
             tried: list[tuple[int, int, int, int]] = []
             for left, top in self._places(points, width, height):
-                covered = int(np.count_nonzero(taken[top : top + height, left : left + width]))
+                covered = int(np.count_nonzero(cells((left, top, left + width, top + height))))
                 tried.append((covered, len(tried), left, top))
                 if not covered:
                     break
