@@ -226,10 +226,19 @@ def tracking(driver):
     assert python_array(driver, "hidden.index") == len(CLIP_GREYS) - 1
 
 
-@checks("pipeline.md", "model.each")
+@checks("pipeline.md", "model.each(photos")
 def many_pictures(driver):
     expected = [COLOURS[np.mean(picture, (0, 1)).argmax()] for picture in (PHOTO, *SCENES)]
     assert python_array(driver, "labels").tolist() == expected
+
+
+@checks("pipeline.md", "deque")
+def frames_beside_their_answers(driver):
+    code = "written = [numpy.asarray(frame) async for frame in pixlift.read_video(video.file)]"
+    run_js(driver, "await pyodide.runPythonAsync(args[0], { globals })", f"import numpy\n{code}")
+    written = python_array(driver, "written").astype(int)
+    np.testing.assert_allclose(written[:, 0, -1, 0], CLIP_GREYS, atol=4)
+    assert (np.ptp(written, axis=(1, 2, 3)) > 60).all()  # each has its card of classes
 
 
 @checks("workers.md", "each_photo")

@@ -53,11 +53,11 @@ async def loaded(variant, *outputs, without=(), **metadata):
         runtime = await evaluate("import(new URL('/onnx/ort.wasm.bundle.min.mjs', location.href))")
     model = await pixlift.pipeline(file, runtime=runtime)
 
-    async def run(feeds, names):
+    async def run(feeds, names, reductions):
         return {name: np.float32(output) for name, output in zip(names, outputs, strict=True)}
 
     if outputs:
-        model.session.run = run
+        model.session._run = run
     try:
         yield model
     finally:

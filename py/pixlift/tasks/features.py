@@ -1,9 +1,11 @@
 """image-feature-extraction: a vector for each picture."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from pixlift.core import Floats
 from pixlift.geometry.plans import Size
+from pixlift.host.engine import Reductions
 from pixlift.onnx import Session
 from pixlift.preprocess.prepared import Prepared
 from pixlift.tasks.config import ConfiguredTask
@@ -17,6 +19,11 @@ class Features(ConfiguredTask):
         is_pooled = "pooler_output" in session.outputs
         self.outputs = ("pooler_output" if is_pooled else "last_hidden_state",)
         super().bind(session)
+
+    def reductions(self, size: Size, options: Mapping[str, Any]) -> Reductions:
+        from pixlift.backends.webgpu import reduce
+
+        return {} if "pooler_output" in self.outputs else {"last_hidden_state": reduce.first_token}
 
     def decode(self, outputs: Outputs, prepared: Prepared, size: Size, **options: Any) -> Floats:
         ((name, values),) = outputs.items()

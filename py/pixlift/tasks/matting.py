@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pixlift.core import Floats
 from pixlift.core.mask import Mask, mask_of
 from pixlift.geometry.plans import Size
 from pixlift.onnx import Session
@@ -15,6 +16,7 @@ from pixlift.tasks.scores import sigmoid
 from pixlift.tasks.task import Outputs, UnknownModelError, require_shape
 
 _ROUNDING = 1e-3
+_BITS_OF_ONE = 0x3F800000
 # For each model type, the name of an output that holds logits. Any other must be a matte already.
 _LOGITS = {
     "modnet": None,
@@ -38,15 +40,22 @@ class Matting(ConfiguredTask):
         require_shape(name, matte, 1, "h", "w")
         if name == _LOGITS[self.config["model_type"]]:
             matte = sigmoid(matte)
-        if not -_ROUNDING <= matte.min() <= matte.max() <= 1 + _ROUNDING:
-            raise UnknownModelError(
-                f"its output {name!r} goes from {matte.min():.3g} to {matte.max():.3g}; "
-                "expected a matte, in 0..1"
-            )
-        matte = matte.clip(0, 1)
-        height, width = prepared.batch.shape[2:]
-        corners = prepared.points_to_source([(0, 0), (width, height)], clip=False)
-        if not np.allclose(corners, [(0, 0), size[::-1]], atol=0.01):  # it was cropped or padded
+        matte = _within_bounds(name, matte)
+        item = prepared._items[0]
+        resized = item.job.rows.new, item.job.columns.new
+        if resized != prepared._canvas or any(item.offset):  # it was cropped or padded
             return Mask(prepared.masks_to_source(matte[0]))
         expand = partial(over_picture, matte, size, np.float32)
         return mask_of(size, np.float32, expand, coarse=matte[0])
+
+
+def _within_bounds(name: str, matte: Floats) -> Floats:
+    # As bits, all that is negative or NaN is over 1 too, so one quick pass clears most mattes.
+    if matte.view(np.uint32).max() <= _BITS_OF_ONE:
+        return matte
+    least, most = matte.min(), matte.max()
+    if not -_ROUNDING <= least <= most <= 1 + _ROUNDING:
+        raise UnknownModelError(
+            f"its output {name!r} goes from {least:.3g} to {most:.3g}; expected a matte, in 0..1"
+        )
+    return matte.clip(0, 1)

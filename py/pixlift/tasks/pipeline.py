@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core import Frame, foreign_class, type_name
+from pixlift.core import Frame, HeldPixels, foreign_class, frame_of, type_name
 from pixlift.core.sources import when_ready
 from pixlift.host import host
 from pixlift.media.read_image import read_image
@@ -79,13 +79,14 @@ class Pipeline:
             options: those of its [task](pipeline.md#tasks), such as `threshold`.
         """
         options = self._checked(options)
-        return await self._answer(await self._prepared(image), self.session.run, options)
+        return await self._answer(await self._prepared(image), self.session._run, options)
 
     def each(self, images: Any, **options: Any) -> AsyncGenerator[Any, None]:
         """Yield the answer for each picture, in order, working on several at a time.
 
-        It keeps every core busy, with copies of the model that last until `close`. It takes only
-        a few pictures ahead of the answer that it has reached.
+        On WebGPU, the steps of neighbouring pictures overlap. Otherwise it keeps every core busy,
+        with copies of the model that last until `close`. It takes only a few pictures ahead of the
+        answer that it has reached.
 
         Args:
             images: an iterable or an async iterable of what a call takes.
@@ -118,17 +119,21 @@ class Pipeline:
 
     async def _prepared(self, image: Any) -> Prepared:
         if _is_file(image):
-            return self.prepare(await read_image(image))
+            return self.prepare(frame_of(HeldPixels(await read_image(image))))
         if isinstance(image, Frame) or (foreign_class(image) or "Array").endswith("Array"):
             return self.prepare(image)
         return await host.capture(await when_ready(image, _WAIT_SECONDS), self.prepare)
 
     async def _answer(self, prepared: Prepared, run: Run, options: dict[str, Any]) -> Any:
-        task = self._loaded.task
-        found = await run(task.feeds(prepared, self.session), task.outputs)
-        outputs = {name: np.asarray(batch[0], np.float32) for name, batch in found.items()}
+        task, session, size = self._loaded.task, self.session, prepared._image_sizes[0]
+        reductions = task.reductions(size, options) if session.provider == "webgpu" else {}
+        found = await run(task.feeds(prepared, session), task.outputs, reductions)
+        outputs = {
+            name: np.asarray(value[0], np.float32) if isinstance(value, np.ndarray) else value
+            for name, value in found.items()
+        }
         try:
-            return task.decode(outputs, prepared, prepared._image_sizes[0], **options)
+            return task.decode(outputs, prepared, size, **options)
         except UnknownModelError as error:
             raise ValueError(f"pipeline cannot use {self._loaded.name}: {error}") from None
 

@@ -1,27 +1,24 @@
 """Several pictures at a time. Workers need no headers, where a model's threads do."""
 
 import asyncio
-from collections.abc import (
-    AsyncGenerator,
-    AsyncIterable,
-    Awaitable,
-    Callable,
-    Iterable,
-    Mapping,
-    Sequence,
-)
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable, Sequence
 from contextlib import aclosing
 from typing import Any
 
-from pixlift.core import Array, warn
+from pixlift.core import warn
 from pixlift.core.iterating import each
 from pixlift.host import host
+from pixlift.host.engine import Reductions
 from pixlift.onnx.session import Session, load_copies
+from pixlift.tasks.task import Feeds
 
-Run = Callable[[Mapping[str, Array], Sequence[str]], Awaitable[dict[str, Array]]]  # a Session's
+Run = Callable[[Feeds, Sequence[str], Reductions], Awaitable[dict[str, Any]]]  # Session._run
 
 # Pictures that are made ready while every session is busy.
 _AHEAD = 2
+# On a GPU, the next run is queued while the last one's outputs are on their way back. The backend
+# keeps textures for all of these pictures, and for those ahead.
+_RUNS_ON_A_GPU = 2
 
 
 class Pool:
@@ -42,13 +39,16 @@ class Pool:
             self._growing = asyncio.ensure_future(self._grow(wanted))
             await self._grown()
         free: asyncio.Queue[Session] = asyncio.Queue()
-        for session in self._copies or [self._session]:
+        runs = _RUNS_ON_A_GPU if self._session.provider == "webgpu" else 1
+        for session in self._copies or [self._session] * runs:
             free.put_nowait(session)
 
-        async def run(inputs: Mapping[str, Array], outputs: Sequence[str]) -> dict[str, Array]:
+        async def run(
+            inputs: Feeds, outputs: Sequence[str], reductions: Reductions
+        ) -> dict[str, Any]:
             session = await free.get()
             try:
-                return await session.run(inputs, outputs)
+                return await session._run(inputs, outputs, reductions)
             finally:
                 free.put_nowait(session)
 

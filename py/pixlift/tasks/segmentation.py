@@ -1,11 +1,15 @@
 """image-segmentation: a class for each pixel."""
 
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from pixlift.core.mask import Mask, mask_of
+from pixlift.core import Floats
+from pixlift.core.mask import HeldClasses, Mask, mask_of
 from pixlift.geometry.plans import Size
+from pixlift.host.engine import Reductions
 from pixlift.preprocess.prepared import Prepared
 from pixlift.preprocess.preprocessor import Preprocessor
 from pixlift.tasks.config import Config, ConfiguredTask, labels_in
@@ -27,6 +31,14 @@ class Segmentation(ConfiguredTask):
                 "To put a threshold on one, use pixlift.onnx.Session"
             )
 
+    def reductions(self, size: Size, options: Mapping[str, Any]) -> Reductions:
+        from pixlift.backends.webgpu import reduce
+
+        return {"logits": partial(reduce.labels, len(self.labels), size)}
+
     def decode(self, outputs: Outputs, prepared: Prepared, size: Size, **options: Any) -> Mask:
-        require_shape("logits", outputs["logits"], len(self.labels), "h", "w")
-        return mask_of(size, np.int32, Winners(outputs["logits"], size), labels=list(self.labels))
+        found: Floats | HeldClasses = outputs["logits"]
+        if isinstance(found, np.ndarray):
+            require_shape("logits", found, len(self.labels), "h", "w")
+            found = Winners(found, size)
+        return mask_of(size, np.int32, found, labels=list(self.labels))

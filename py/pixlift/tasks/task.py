@@ -6,16 +6,20 @@ from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from pixlift.core import Array, Floats
 from pixlift.core.arguments.scalars import as_integer, as_number_within
 from pixlift.geometry.plans import Size
+from pixlift.host.engine import Reductions
 from pixlift.onnx import Session
 from pixlift.preprocess.prepared import Prepared
 from pixlift.preprocess.preprocessor import Preprocessor
 
 # Each of the model's outputs that the task asked for, as float32, and without the batch's axis.
+# What a reduction gave stands in its place, and is left as it is unless it is an array.
 Outputs = Mapping[str, Floats]
+Feeds = dict[str, Array | Prepared]
 
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "top_k": lambda name, value: None if value is None else as_integer(name, value, 1),
@@ -42,6 +46,10 @@ class Task(ABC):
     def decode(self, outputs: Outputs, prepared: Prepared, size: Size, **options: Any) -> Any:
         """The answer for a picture of this size. It is given every one of the options."""
 
+    def reductions(self, size: Size, options: Mapping[str, Any]) -> Reductions:
+        """For one call on WebGPU, how to read each large output. See `Session._run`."""
+        return {}
+
     def bind(self, session: Session) -> None:
         """Refuses a graph that lacks what the task needs. A task may choose its outputs here."""
         if len(session.inputs.keys() - {"pixel_mask"}) != 1:
@@ -61,25 +69,36 @@ class Task(ABC):
             raise TypeError(f"{name} is not an option of this model's {self.name}; {known}")
         return {**self.options} | {name: _CHECKS[name](name, given[name]) for name in given}
 
-    def feeds(self, prepared: Prepared, session: Session) -> dict[str, Array]:
+    def feeds(self, prepared: Prepared, session: Session) -> Feeds:
         """The model's inputs, in its own dtypes. A batch of fixed size is filled with copies."""
-        feeds = {}
+        feeds: Feeds = {}
         for name, (dtype, shape) in session.inputs.items():
-            array = _pixel_mask(prepared, shape) if name == "pixel_mask" else prepared.batch
-            if dtype is not None and (name == "pixel_mask" or dtype.kind == "f"):
-                array = array.astype(dtype, copy=False)
             count = shape[0] if shape and isinstance(shape[0], int) else 1
+            if name == "pixel_mask":
+                array = _pixel_mask(prepared, shape, np.int64 if dtype is None else dtype)
+            elif dtype is not None and dtype.kind == "f" and dtype != prepared._dtype:
+                array = prepared.batch.astype(dtype)
+            elif count == 1:
+                feeds[name] = prepared  # so that a GPU may make its batch
+                continue
+            else:
+                array = prepared.batch
             feeds[name] = array if count == 1 else array.repeat(count, axis=0)
         return feeds
 
 
-def _pixel_mask(prepared: Prepared, shape: tuple[int | str | None, ...] | None) -> Array:
-    """Some graphs want it at a fixed size, whatever the picture's."""
-    mask = prepared.pixel_mask
-    for axis, wanted in enumerate((shape or ())[1:3], 1):
-        if isinstance(wanted, int):
-            mask = mask.take(np.arange(wanted) * mask.shape[axis] // wanted, axis)
-    return mask
+def _pixel_mask(
+    prepared: Prepared, shape: tuple[int | str | None, ...] | None, dtype: DTypeLike
+) -> Array:
+    """Some graphs want it at a fixed size, whatever the picture's, and only that is made."""
+    sides = (*(shape or ())[1:3], None, None)
+    inside = []
+    for side, length, span in zip(
+        sides, prepared._canvas, prepared._items[0].window(), strict=False
+    ):
+        places = np.arange(side) * length // side if isinstance(side, int) else np.arange(length)
+        inside.append((span.start <= places) & (places < span.stop))
+    return np.asarray(np.outer(*inside)[None], dtype)
 
 
 def require_shape(name: str, output: Array, *expected: int | str) -> None:

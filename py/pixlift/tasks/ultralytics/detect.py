@@ -1,6 +1,7 @@
 """YOLO's boxes, on which its other ways of finding objects build."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from pixlift.backends import kernels
 from pixlift.core import Array
 from pixlift.core.detections import Detections
 from pixlift.geometry.plans import Size
+from pixlift.host.engine import Reductions
 from pixlift.preprocess.prepared import Prepared
 from pixlift.preprocess.preprocessor import Preprocessor
 from pixlift.tasks.detection import corners
@@ -32,6 +34,12 @@ class Detect(Task):
             stride = literal(export.metadata, "stride", is_count, "a positive integer")
             framing = {"size": export.size[0], "fit": "longest_edge", "pad_to_multiple": stride}
         return Preprocessor(**framing, align="center", pad_value=114, **pixels_of(export))
+
+    def reductions(self, size: Size, options: Mapping[str, Any]) -> Reductions:
+        from pixlift.backends.webgpu import reduce
+
+        passing = partial(reduce.anchors, len(self.labels), options["threshold"])
+        return {"output0": reduce.whole if self.gives_objects else passing}
 
     def decode(
         self, outputs: Outputs, prepared: Prepared, size: Size, **options: Any

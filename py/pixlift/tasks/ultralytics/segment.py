@@ -1,8 +1,8 @@
 """YOLO's instance masks. Each is a weighted sum of prototypes, where that is above 0 in its box."""
 
 import math
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from pixlift.core.detections import Detections
 from pixlift.core.mask import Logits, Mask, Window, mask_of
 from pixlift.geometry.plans import Pairs, Size
 from pixlift.geometry.stretches import Stretched, pairs_at
+from pixlift.host.engine import GpuTensor, Reductions
 from pixlift.preprocess.prepared import Prepared
 from pixlift.tasks.masks import stretch
 from pixlift.tasks.task import Outputs, require_shape
@@ -22,6 +23,23 @@ _PROBES = 8  # a box is first searched for its mask at about so many places each
 
 class Segment(Detect):
     outputs = ("output0", "output1")
+
+    def reductions(self, size: Size, options: Mapping[str, Any]) -> Reductions:
+        """The prototypes are read only if something passes the threshold."""
+        read_rows = super().reductions(size, options)["output0"]
+        is_empty = False
+
+        async def rows(output: GpuTensor) -> Any:
+            nonlocal is_empty
+            if (found := await read_rows(output)) is not NotImplemented:
+                scores = found[..., 4:5] if self.gives_objects else found[:, 4:]
+                is_empty = not (scores > np.float32(options["threshold"])).any()
+            return found
+
+        async def prototypes(output: GpuTensor) -> Any:
+            return np.broadcast_to(np.float32(0), output.shape) if is_empty else NotImplemented
+
+        return {"output0": rows, "output1": prototypes}
 
     def decode(
         self, outputs: Outputs, prepared: Prepared, size: Size, **options: Any
@@ -63,18 +81,8 @@ class _Masks:
 
     def __init__(self, prototypes: Floats, prepared: Prepared, size: Size) -> None:
         self._prototypes, self._size, self._room = prototypes, size, prototypes.size
-        counts, padded = prototypes.shape[1:], prepared.batch.shape[2:]
-        seen = prepared._items[0].window()
-        # The grid is the coarsest on which both the cells' edges and the picture's lie.
-        edges = (edge for span in seen for edge in (span.start, span.stop))
-        pitch = math.gcd(padded[0] // counts[0], *edges)
-        self._axes, self._cell_edges = [], []
-        for count, whole, span, length in zip(counts, padded, seen, size, strict=True):
-            grid = np.arange(span.start, span.stop, pitch) + pitch / 2
-            to_picture = pairs_at((np.arange(length) + 0.5) * len(grid) / length, len(grid))
-            self._axes.append(_Axis(pairs_at(grid * count / whole, count), to_picture))
-            padded_edges = np.linspace(0, whole, count + 1)
-            self._cell_edges.append(((padded_edges - span.start) * length / len(span)).tolist())
+        padded, seen = prepared._shape[2:], prepared._items[0].window()
+        self._axes, self._cell_edges = _grid(prototypes.shape[1:], padded, seen, size)
 
     def of(self, weights: Floats, window: Window) -> Mask | None:
         """None if it has no pixel."""
@@ -96,6 +104,24 @@ class _Masks:
         ys, xs = self._cell_edges
         bounds = xs[columns.start], ys[rows.start], xs[columns.stop], ys[rows.stop]
         return mask_of(self._size, bool, expand, window=window, logits=Logits(get_logits, bounds))
+
+
+@lru_cache(maxsize=2)
+def _grid(
+    counts: Size, padded: Size, seen: tuple[range, range], size: Size
+) -> tuple[list[_Axis], list[list[float]]]:
+    """Both axes, and where in the picture the edges of the prototypes' cells lie along each."""
+    # The grid is the coarsest on which both the cells' edges and the picture's lie.
+    edges = (edge for span in seen for edge in (span.start, span.stop))
+    pitch = math.gcd(padded[0] // counts[0], *edges)
+    axes, cell_edges = [], []
+    for count, whole, span, length in zip(counts, padded, seen, size, strict=True):
+        grid = np.arange(span.start, span.stop, pitch) + pitch / 2
+        to_picture = pairs_at((np.arange(length) + 0.5) * len(grid) / length, len(grid))
+        axes.append(_Axis(pairs_at(grid * count / whole, count), to_picture))
+        padded_edges = np.linspace(0, whole, count + 1)
+        cell_edges.append(((padded_edges - span.start) * length / len(span)).tolist())
+    return axes, cell_edges
 
 
 def _sliced(pairs: Pairs, outputs: slice) -> Pairs:
