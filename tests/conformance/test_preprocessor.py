@@ -3,6 +3,7 @@ import pytest
 
 import pixlift
 from pixlift import Preprocessor, resize
+from pixlift.core import HeldPixels
 from pixlift.geometry.like import LIBRARIES
 from tests.harness.js_tools import image_data
 from tests.harness.kernels import using_kernel
@@ -119,6 +120,7 @@ def test_each_row_is_its_box_sliced_out():
     rgba = noise((30, 47, 4))
     check_rows_are_slices(IMAGE, IMAGE)
     check_rows_are_slices(raw_source(rgba), over_white(rgba))
+    check_rows_are_slices(HeldPixels(rgba), over_white(rgba))  # as a pipeline captures a canvas
 
 
 @pytest.mark.browser

@@ -13,8 +13,8 @@ from pixlift.host.webgpu import inputs
 
 _MOST_KEPT = 6  # four frames that are under way, one that is being drawn, and a backdrop
 LONGEST_SIDE = 8192  # of a texture, by WebGPU's default limits
-# 4K video fits. A larger picture is a photo, which is used once, and would take much of a phone's
-# memory on the GPU.
+# 4K video fits. A larger picture is a photo, which takes about as long to send as to resize, and
+# would take much of a phone's memory on the GPU.
 _MOST_PIXELS = 4096 * 2304
 _RGB = (Blocks(0), Blocks(0)), Colours(0, 0, (0, 0, 0), (0, 0, 0))
 
