@@ -170,6 +170,13 @@ PIXLIFT_API int32_t pixlift_number_of(const char* name);
 PIXLIFT_API int32_t pixlift_resize(const pixlift::Image* image, const pixlift::Job* job,
                                    const pixlift::View* out, uint8_t* scratch, int32_t size);
 
+// Fills out[4 + most_rows * axis.count] with a Table of pixlift.geometry.plans: its bits, start,
+// extent and number of rows, and then those rows. With `bits` of 0, windows get as many as fit
+// int16. Any axis is safe.
+PIXLIFT_API int32_t pixlift_weights(const pixlift::Axis* axis, int32_t are_windows, int32_t bits,
+                                    int32_t* out, int32_t most_rows, uint8_t* scratch,
+                                    int32_t size);
+
 // Carries out `count` jobs on an image of 1, 3 or 4 channels, which they may overhang. Each fills
 // one item of a batch, of which `out` is the first: uint8 or float32, with 3 channels or 1 for
 // grey. Jobs are checked as above. `warps` is null, or has one for each job: if that has any taps,

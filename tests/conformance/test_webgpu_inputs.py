@@ -14,13 +14,14 @@ import pytest
 import pixlift
 from pixlift import Frame, Preprocessor
 from pixlift.backends import webgpu
-from pixlift.backends.webgpu import pictures, prepare, tables
+from pixlift.backends.webgpu import pictures, tables
 from pixlift.core import HeldPixels
 from pixlift.core.frame import frame_of
 from pixlift.core.orientation import Orientation
 from pixlift.core.yuv import Blocks, YuvPixels, colours_of
 from pixlift.geometry.like import LIBRARIES
-from pixlift.host.engine import GpuError, GpuTensor
+from pixlift.geometry.plans import Request
+from pixlift.host.engine import GpuTensor
 from pixlift.preprocess.configs.families import FAMILIES
 from tests.harness.configs import SETTINGS, config_of, images_of, summary
 from tests.harness.gpu_tools import WEBGPU, WEBGPU_ONCE
@@ -175,6 +176,21 @@ async def test_random_batches_equal_the_cpus():
     assert declined() == before
 
 
+def test_wasms_tables_are_numpys():
+    random, uint8 = np.random.default_rng(2), np.dtype(np.uint8)
+    for like, method in EXACT * 8:
+        old, new = map(tuple, (random.integers(1, 40, (2, 2)) ** random.integers(1, 3)).tolist())
+        window = range(new[0] // 3, new[0]), range(new[1])
+        plan, rows, columns = LIBRARIES[like].job(Request(old, new, 3, uint8, method), window)
+        for rule, axis in ((plan.down, rows), (plan.across, columns)):
+            ours, expected = (
+                pixlift.get_kernel("_Weights", name)(None, plan=plan, rule=rule, axis=axis)
+                for name in ("wasm", "numpy")
+            )
+            assert_same(ours.rows, expected.rows)
+            assert ours[1:] == expected[1:]
+
+
 async def test_far_boxes_an_edited_frame_and_more_frames_than_are_kept():
     preprocessor, frame = Preprocessor((6, 7), pad_value=9), Frame(IMAGE)
     far = [[1e30, -1e30, 1e30, -1e30], [-1e12, 3, -1e12, 9], [-900, -700, 800, 600], [1, 2, 8, 8]]
@@ -246,6 +262,7 @@ def test_what_a_shader_cannot_do_exactly_is_counted_and_left_to_wasm():
         prepared = preprocessor(image, **parts)
         assert (prepared._on_gpu(), declined()) == (None, before + 1)
         assert_same(prepared.batch, preprocessor(np.asarray(image), **parts).batch)
+    assert pixlift.diagnostics()["backends"]["webgpu"]["declined"]["_Prepare"] == declined()
 
 
 def test_what_may_change_is_prepared_at_once_and_so_is_all_on_another_backend():
@@ -335,9 +352,18 @@ def shaders_with(right, wrong):
         del gpu.compute
 
 
-async def test_the_check_at_the_start_finds_a_shader_that_is_slightly_wrong():
-    await prepare.check(webgpu.running())
-    assert prepare.check in webgpu._checks()
+async def test_the_backend_stands_down_at_its_start_if_a_shader_is_slightly_wrong():
+    usual, preprocessor = webgpu.running(), Preprocessor((8, 8))
     for right, wrong in (("+ 127) / 255", "+ 100) / 255"), ("total = vec3(2)", "total = vec3(1)")):
-        with shaders_with(right, wrong), pytest.raises(GpuError, match="differently from the CPU"):
-            await prepare.check(webgpu.running())
+        waiting = preprocessor(Frame(IMAGE))
+        try:
+            with shaders_with(right, wrong):
+                webgpu._backend = None
+                await webgpu.attach(usual.gpu)
+            report = pixlift.diagnostics()["backends"]["webgpu"]
+            assert report["state"] == "unavailable"
+            assert "differently from the CPU" in report["reason"]
+            assert (waiting._on_gpu(), preprocessor(Frame(IMAGE))._on_gpu()) == (None, None)
+            assert_same(waiting.batch, preprocessor(IMAGE).batch)
+        finally:
+            webgpu._backend = usual

@@ -79,7 +79,7 @@ def test_the_constants():
 
 
 def test_each_of_a_jobs_integers_lands_in_its_field(monkeypatch):
-    monkeypatch.setattr(resize, "_number_of", {"nearest": 30, "down": 31, "across": 32}.get)
+    monkeypatch.setattr(resize, "number_of", {"nearest": 30, "down": 31, "across": 32}.get)
     plan = Plan("nearest", Rule("down", None), Rule("across", None), True, False, 22)
     job = Job(plan, Axis(10, 11, range(2, 5)), Axis(20, 21, range(6, 13)))
     names = [

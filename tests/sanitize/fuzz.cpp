@@ -338,6 +338,16 @@ void resize() {
   if (!done && !is_spoilt) std::abort();
 }
 
+void weights() {
+  const Recipe& recipe = any_recipe();
+  const pixlift::Axis axis = axis_of(one_in(2) ? recipe.down : recipe.across, side());
+  const int32_t most_rows = between(3, 40), are_windows = one_in(2), bits = any_of({0, 22, 23});
+  const Buffer<int32_t> out(4 + most_rows * axis.count);
+  with_scratch([&](uint8_t* scratch, int32_t size) {
+    return pixlift_weights(&axis, are_windows, bits, out, most_rows, scratch, size);
+  });
+}
+
 // Mostly near the image, and now and then with a horizon, or with any bits at all.
 pixlift::Warp any_warp(int32_t taps) {
   pixlift::Warp warp{{}, taps, between(0, 2)};
@@ -523,7 +533,7 @@ int main(int argc, char** argv) {
       crop,         crop,     copy,   copy,    quantize<float>, quantize<double>,
       resize,       resize,   resize, prepare, prepare,         suppress,
       unfilter,     warp,     warp,   stretch, blend,           blur,
-      find_regions, recolour, paint,  to_yuv};
+      find_regions, recolour, paint,  to_yuv,  weights};
   for (int32_t i = 0; i < cases; ++i) kCases[i % std::size(kCases)]();
   std::printf("%d cases\n", cases);
 }

@@ -5,6 +5,12 @@
 
 namespace pixlift {
 
+int32_t short_bits(double largest) {
+  int32_t bits = 1;
+  while (bits < kWeightBits && 0.5 + largest * (2 << bits) < 1 << 15) ++bits;
+  return bits;
+}
+
 void FixedFilter::open(Arena& arena) {
   int32_t longest = 1;
   for (int32_t i = 0; i < axis_.count; ++i) {
@@ -38,7 +44,7 @@ PIXLIFT_LOOP void FixedFilter::fill_short(double* exact, int32_t longest) {
     rule_.weights(axis_, i, window, own);
     for (int32_t k = 0; k < window.length(); ++k) largest = own[k] > largest ? own[k] : largest;
   }
-  for (shift = 1; shift < kWeightBits && 0.5 + largest * (2 << shift) < 1 << 15;) ++shift;
+  shift = short_bits(largest);
   for (int32_t i = 0; i < axis_.count; ++i) {
     const Span window = rule_.window(axis_, axis_.start + i);
     const int32_t skip = even_ ? window.begin % 2 : 0;

@@ -15,6 +15,9 @@ constexpr int32_t kWeightBits = 22;
 // In place of a count of bits: as many as fit the whole axis's weights into int16.
 constexpr int32_t kShortWeights = 0;
 
+// The most bits after the point with which the largest weight fits int16.
+int32_t short_bits(double largest);
+
 // One output's weights. Its sum starts at `least`, and takes the coarse weights. Times `unit`, it
 // is then no more than the exact sum, with the half that rounds, and a little less.
 struct FixedWindow {

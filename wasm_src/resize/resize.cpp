@@ -24,6 +24,13 @@ constexpr Arithmetic kArithmetic[] = {{"nearest", nearest},
 constexpr int32_t kLongestSide = 1 << 28;
 constexpr int64_t kLeastBudget = 256 << 10;
 
+bool same_text(const char* first, const char* second) {
+  while (*first && *first == *second) ++first, ++second;
+  return *first == *second;
+}
+
+}  // namespace
+
 bool is_sound(const Axis& axis, int32_t corner) {
   const auto within = [](int32_t value, int32_t least, int32_t most) {
     return least <= value && value <= most;
@@ -35,13 +42,6 @@ bool is_sound(const Axis& axis, int32_t corner) {
          within(axis.start, 0, axis.new_length - axis.count) &&
          within(corner, -kLongestSide, 4 * kLongestSide);
 }
-
-bool same_text(const char* first, const char* second) {
-  while (*first && *first == *second) ++first, ++second;
-  return *first == *second;
-}
-
-}  // namespace
 
 const Rule kUnchanged = {"unchanged",
                          [](const Axis& axis, Tap* taps) {

@@ -30,6 +30,9 @@ extern const Rule kUnchanged;
 // Null if there is none.
 const Rule* rule_numbered(int32_t number);
 
+// Whether its rule may be asked about it, when its input starts at `corner` of an image.
+bool is_sound(const Axis& axis, int32_t corner);
+
 inline Span outputs_of(const Axis& axis) { return {axis.start, axis.start + axis.count}; }
 
 inline int32_t clamped(const Axis& axis, double index) {

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from pixlift.core.arguments.images import Image
     from pixlift.geometry.batches import BatchItem
     from pixlift.geometry.blurs import Box
-    from pixlift.geometry.plans import Indices, Job, Size
+    from pixlift.geometry.plans import Axis, Indices, Job, Plan, Rule, Size, Table
     from pixlift.geometry.stretches import Stretched
     from pixlift.geometry.warps import Warp
 
@@ -95,6 +95,11 @@ def prepare(
     *, image: Image, items: list[BatchItem], normalisation: Normalisation, out: Array
 ) -> ArrayLike:
     """A (B, h, w, 3 or 1) view of a batch, from an image of 1 or 3 channels, or 4 to lay over."""
+
+
+@Op
+def weights(*, plan: Plan, rule: Rule, axis: Axis) -> Table:
+    """For one axis of a plan whose arithmetic is in integers."""
 
 
 @ArrayOp

@@ -78,6 +78,19 @@ class Windows(NamedTuple):
         return next((bits for bits in range(22) if int(0.5 + largest * (2 << bits)) >= 1 << 15), 22)
 
 
+class Table(NamedTuple):
+    """Pairs or Windows in integers, with a column for each output, as a shader reads them.
+
+    The rows of Pairs are `low`, `high` and their two weights, and the other fields are 0. Those of
+    Windows are `first`, `length`, and then the weights.
+    """
+
+    rows: Indices
+    bits: int  # after the point
+    start: int  # the first input that is used
+    extent: int  # how many are, from that one on
+
+
 class Rule(NamedTuple):
     name: str
     along: Callable[[Axis], Any]  # gives Pairs or Windows

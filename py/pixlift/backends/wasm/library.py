@@ -98,6 +98,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "crop": (_INT, _IMAGE, _INT, _ADDRESS, _ADDRESS, *[_INT] * 5, c_float, _ADDRESS, *_SCRATCH),
     "number_of": (_INT, c_char_p),
     "resize": (_INT, _IMAGE, _ADDRESS, _VIEW, *_SCRATCH),
+    "weights": (_INT, _ADDRESS, _INT, _INT, _ADDRESS, _INT, *_SCRATCH),
     "prepare": (_INT, _IMAGE, _ADDRESS, _ADDRESS, _INT, _NORMALISATION, _VIEW, _INT, *_SCRATCH),
     "warp": (_INT, _IMAGE, _ADDRESS, _INT, _ADDRESS, _VIEW, _INT, *_SCRATCH),
     "count_classes": (None, _ADDRESS, _INT, _ADDRESS),

@@ -34,7 +34,7 @@ def follow(image: Image, job: Job, dtype: np.dtype[Any], out: Array | None) -> A
 
 
 @cache
-def _number_of(name: str) -> int:
+def number_of(name: str) -> int:
     return int(library().number_of(name.encode()))
 
 
@@ -46,8 +46,8 @@ def integers(job: Job, corner: Size = (0, 0), offset: Size = (0, 0)) -> list[int
     (plan, down, across), (top, left) = job, offset
     ys, xs = down.outputs, across.outputs
     return [
-        *(_number_of(plan.arithmetic), plan.down_first, plan.premultiply, plan.weight_bits),
-        *(_number_of(plan.down.name), down.old, down.new, ys.start, len(ys)),
-        *(_number_of(plan.across.name), across.old, across.new, xs.start, len(xs)),
+        *(number_of(plan.arithmetic), plan.down_first, plan.premultiply, plan.weight_bits),
+        *(number_of(plan.down.name), down.old, down.new, ys.start, len(ys)),
+        *(number_of(plan.across.name), across.old, across.new, xs.start, len(xs)),
         *(*corner, top + ys.start, left + xs.start),
     ]

@@ -89,6 +89,7 @@ def _planned(tables: Tables, batch: Batch) -> list[_Work] | None:
     except FullError:
         tables.clear()
         return None
+    tables.send()
     return works
 
 

@@ -18,12 +18,12 @@ _LEVELS = np.arange(256, dtype=np.uint8).reshape(1, -1, 1).repeat(3, 2)
 
 
 class Weights(NamedTuple):
-    """Those of one axis."""
+    """A Table whose rows lie in the buffer."""
 
-    place: int  # in the buffer, in words
-    bits: int  # after the point
-    start: int  # the first input that is used
-    extent: int  # how many are, from that one on
+    place: int  # in words
+    bits: int
+    start: int
+    extent: int
 
 
 class FullError(Exception):
@@ -38,27 +38,18 @@ class Tables:
 
     def clear(self) -> None:
         """Work that has been submitted still reads the old tables, as the queue keeps its order."""
-        self._used = 0
+        self._used = self._sent = 0
+        self._unsent: list[Array] = []
         self._weights: dict[tuple[Any, ...], Weights] = {}
         # Each holds its Normalisation, so that no other takes its id.
         self._levels: dict[tuple[Any, ...], tuple[int, Normalisation]] = {}
 
     def weights(self, plan: Plan, rule: Rule, axis: Axis) -> Weights:
         key = plan.arithmetic, plan.weight_bits, rule.name, axis
-        if key not in self._weights:
-            self._weights[key] = self._new_weights(plan, rule, axis)
-        return self._weights[key]
-
-    def _new_weights(self, plan: Plan, rule: Rule, axis: Axis) -> Weights:
-        if not plan.arithmetic.endswith("passes"):
-            pairs = rule.along(axis)
-            return Weights(self._add([pairs.low, pairs.high, *pairs.out_of_2048()]), 0, 0, 0)
-        windows = rule.along(axis).windows()
-        is_whole = len(axis.outputs) == axis.new
-        bits = plan.weight_bits or (windows if is_whole else rule.whole(axis)).bits_of_int16()
-        place = self._add(np.vstack([windows.first, windows.length, windows.fixed(bits).T]))
-        start, stop = int(windows.first.min()), int((windows.first + windows.length).max())
-        return Weights(place, bits, start, stop - start)
+        if not (found := self._weights.get(key)):
+            rows, bits, start, extent = kernels.weights(plan=plan, rule=rule, axis=axis)
+            found = self._weights[key] = Weights(self._add(rows), bits, start, extent)
+        return found
 
     def levels(self, batch: Batch) -> int:
         """For each channel, the bits that the CPU makes of each level, and then of padding."""
@@ -74,11 +65,18 @@ class Tables:
             self._levels[key] = self._add(words[0, 0].T), batch.normalisation
         return self._levels[key][0]
 
-    def _add(self, rows: Array | list[Array]) -> int:
+    def send(self) -> None:
+        """Send the new tables, in one call."""
+        if self._unsent:
+            spans = [number for one in self._unsent for number in (one.ctypes.data, one.nbytes)]
+            inputs.write(self._gpu, self.buffer, self._sent, spans)
+            self._sent, self._unsent = self._used, []
+
+    def _add(self, rows: Array) -> int:
         table, at = np.ascontiguousarray(rows, np.int32), self._used
         if at + table.nbytes > _BYTES:
             raise FullError
-        inputs.write(self._gpu, self.buffer, at, [table.ctypes.data, table.nbytes])
+        self._unsent.append(table)
         self._used += table.nbytes
         return at // 4
 
