@@ -90,11 +90,9 @@ def test_when_the_gpu_fails(call, story):
 
 
 def test_a_pipeline_goes_from_fp16_to_the_file_that_suits_wasm(call, server):
-    def files():
-        return [Path(path).name for path in server.sent if path.startswith("/colours/onnx")]
-
     assert call("colours", {}) == ["webgpu", "wasm"]
-    assert files() == ["model_fp16.onnx", "model_int8.onnx"]
+    files = [Path(path).name for path in server.sent if path.startswith("/colours/onnx")]
+    assert files == ["model_fp16.onnx", "model_int8.onnx"]
     assert call("colours", {"precision": "int8", "threads": 1}) == ["wasm", "wasm"]
 
 
@@ -105,7 +103,6 @@ def test_an_unchanged_app_runs_on_the_gpu_and_goes_on_without_it(driver, server)
         wait_for(driver, "document.querySelector('.picture').width === 131")
         return picture_on(driver, ".picture")
 
-    server.sent.clear()
     visitor = Visitor(driver, f"{server.url}page/")
     visitor.js(SMALL_CAMERA)
     on_gpu = result_for("first.png")

@@ -11,7 +11,8 @@ from pyodide.http import pyfetch
 import pixlift
 from pixlift.onnx import Session
 
-SLOW = "models/slow.onnx"
+POOL = "models/pool.onnx"
+ONES = np.ones((1, 3), "f4")
 RED = pixlift.Frame(np.full((20, 30, 3), (250, 10, 10), np.uint8))
 
 
@@ -32,16 +33,17 @@ def warning(*expected):
     )
 
 
-async def level(session, value):
-    """slow.onnx gives back the value of a flat picture."""
-    outputs = await session.run({"x": np.full((1, 3, 14, 14), value, "f4")})
-    return round(float(outputs["y"].mean()), 2)
+async def level(session, value, x=None):
+    """pool.onnx gives back the value of a flat picture. A run takes `x` as it begins."""
+    x = np.empty((1, 3, 14, 14), "f4") if x is None else x
+    x[:] = value
+    return float((await session.run({"pixel_values": x, "gain": ONES}))["scaled"].mean())
 
 
 async def provider_on(adapter, options):
     spy.looksLike = adapter
     with warning():
-        session = await Session.load(SLOW, **options)
+        session = await Session.load(POOL, **options)
         assert await level(session, 3) == 3
     found = [session.provider, state()]
     await session.close()
@@ -50,8 +52,8 @@ async def provider_on(adapter, options):
 
 
 async def a_loss_between_calls_loses_none():
-    content = bytearray(await (await pyfetch(SLOW)).bytes())
-    by_url, by_bytes, idle = [await Session.load(model) for model in (SLOW, content, SLOW)]
+    content = bytearray(await (await pyfetch(f"/{POOL}")).bytes())
+    by_url, by_bytes, idle = [await Session.load(model) for model in (POOL, content, POOL)]
     content[:] = bytes(len(content))
     assert await level(by_url, 1) == 1
     spy.lose()
@@ -62,7 +64,7 @@ async def a_loss_between_calls_loses_none():
     assert "lost" in state()["reason"]
     # The idle one still has the lost device.
     with warning():
-        later = await Session.load(SLOW)
+        later = await Session.load(POOL)
         assert (await level(later, 4), later.provider, state()["state"]) == (4, "webgpu", "ready")
     with warning("was lost"):
         assert await level(idle, 5) == 5
@@ -71,26 +73,18 @@ async def a_loss_between_calls_loses_none():
 
 
 async def a_failure_during_a_call_loses_none(method, event):
-    session = await Session.load(SLOW)
+    session = await Session.load(POOL)
     assert await level(session, 9) == 9
     Reflect.set(spy.next, method, event)
-    x = np.empty((1, 3, 14, 14), "f4")
-
-    def begin(value):
-        """A run takes its inputs as it begins."""
-        x[:] = value
-        return session.run({"x": x})
-
-    async def run(value):
-        return round(float((await begin(value))["y"].mean()), 2)
-
+    shared = np.empty((1, 3, 14, 14), "f4")
     with warning("goes on on 'wasm'"):
-        *found, _ = await asyncio.gather(*map(run, range(1, 7)), session.close())
+        runs = (level(session, value, shared) for value in range(1, 7))
+        *found, _ = await asyncio.gather(*runs, session.close())
     assert (found, session.provider) == ([1, 2, 3, 4, 5, 6], "wasm")
 
 
 async def weights_that_do_not_fit_load_on_wasm():
-    other = await Session.load(SLOW)
+    other = await Session.load(POOL)
     Reflect.set(spy.next, "createBuffer", "fail")
     with warning("runs on 'wasm', and not on 'webgpu'"):
         session = await Session.load("models/two files.onnx", providers=["webgpu"])
@@ -100,7 +94,7 @@ async def weights_that_do_not_fit_load_on_wasm():
 
 
 async def bad_input_leaves_a_model_on_the_gpu():
-    session, good = await Session.load("models/pool.onnx"), np.ones((2, 3), "f4")
+    session, good = await Session.load(POOL), np.ones((2, 3), "f4")
 
     async def scaled(gain):
         inputs = {"pixel_values": np.full((2, 3, 4, 4), 2, "f4"), "gain": gain}
@@ -119,7 +113,7 @@ async def bad_input_leaves_a_model_on_the_gpu():
 
 
 async def a_model_in_a_worker_outlives_its_device():
-    session = await Session.load(SLOW, worker=True)
+    session = await Session.load(POOL, worker=True)
     assert (await level(session, 1), session.provider) == (1, "webgpu")
     BroadcastChannel.new("lose the device").postMessage(0)
     with warning("goes on on 'wasm'"):

@@ -37,8 +37,13 @@
       },
     });
   }
-  wrap(GPUAdapter, "requestDevice", async (request, args) => {
-    spy.devices.push(await request(...args));
+  // Hardware has fp16. The software adapter only says so, and no shader may use it.
+  wrap(GPUSupportedFeatures, "has", (has, [name]) =>
+    name === "shader-f16" && spy.looksLike === "hardware" ? true : has(name),
+  );
+  wrap(GPUAdapter, "requestDevice", async (request, [wanted]) => {
+    const requiredFeatures = wanted?.requiredFeatures?.filter((name) => name !== "shader-f16");
+    spy.devices.push(await request({ ...wanted, requiredFeatures }));
     return spy.devices.at(-1);
   });
 
