@@ -10,6 +10,13 @@ const IDENTITY = new TextEncoder().encode(
 /** @type {Record<string, number>} by the name of a type that can lie on the GPU */
 const ITEM_BYTES = { bool: 1, uint8: 1, float16: 2, float32: 4, int32: 4, uint32: 4, int64: 8 };
 
+/**
+ * @typedef {object} Request
+ * @property {[name: string, type?: string, dims?: number[]][]} inputs a GPUBuffer's has a type
+ * @property {string[]} outputs
+ * @property {string[]} kept the outputs that are not copied back
+ */
+
 /** @type {Set<Model>} */
 const open = new Set();
 
@@ -64,51 +71,42 @@ export class Model {
     }
   }
 
-  /** @param {GPUBuffer} buffer @param {string} description the JSON of its type and its shape */
-  input(buffer, description) {
-    const [dataType, dims] = JSON.parse(description);
-    return this.ort.Tensor.fromGpuBuffer(buffer, { dataType, dims });
-  }
-
   /**
-   * Submits a run, and one copy back of its outputs. It does not wait for the GPU.
-   * @param {Record<string, any>} feeds
-   * @param {{ names: string[], kept: string[] }} wanted the outputs, and those that are not copied
+   * Python calls this for each frame, so it takes all in one call, and its promises never reject.
+   * @param {string} request the JSON of a Request
+   * @param {any[]} values for each input a tensor, or else a GPUBuffer
    */
-  async run(feeds, { names, kept }) {
+  run(request, ...values) {
     const { gpu } = this;
-    this.#dispose();
-    if (gpu.failure) throw new Error(gpu.failure);
-    for (const tensor of Object.values(feeds)) {
-      if (tensor.location === "cpu") gpu.counts.uploaded += tensor.data.byteLength ?? 0;
-    }
-    const verdict = gpu.watch();
-    let tensors, copy, passed;
-    try {
-      gpu.submit();
-      tensors = await this.session.run(feeds, names);
-      copy = copyBack(gpu, tensors, kept);
-    } finally {
-      passed = verdict();
-    }
-    const { staging, size, layout } = copy;
-    const mapped = staging?.mapAsync(GPUMapMode.READ, 0, size);
-    mapped?.catch(() => {}); // `read` may never be called
+    const running = this.#submit(JSON.parse(request), values);
+    /** @type {Awaited<typeof running> | undefined} */
+    let run;
+    const submitted = running.then((found) => {
+      run = found;
+      return JSON.stringify(found.layout);
+    });
+    const failureOf = (/** @type {unknown} */ error) => String(Object(error).message ?? error);
     return {
-      tensors,
-      layout: JSON.stringify(layout),
-      /** The copy, until `free`. It rejects if the outputs cannot be trusted. */
+      /** The JSON of the layout, or of why the run failed. The runtime is then free. */
+      submitted: submitted.catch((error) => JSON.stringify(failureOf(error))),
+      /** @param {string} name */
+      tensor: (name) => run?.tensors[name],
+      /** The copy, which lasts until `free`, or else why the outputs cannot be trusted. */
       async read() {
-        await passed;
-        await mapped;
-        if (gpu.failure) throw new Error(gpu.failure);
-        gpu.counts.downloaded += size;
-        return staging?.getMappedRange(0, size);
+        try {
+          const { passed, mapped, staging, size } = await running;
+          await passed;
+          await mapped;
+          gpu.counts.downloaded += size;
+          return gpu.failure ?? staging?.getMappedRange(0, size);
+        } catch (error) {
+          return gpu.failure ?? failureOf(error);
+        }
       },
       free: () => {
-        staging?.unmap();
-        if (staging) gpu.release(staging);
-        this.#spent.push(...Object.values(tensors));
+        run?.staging?.unmap();
+        if (run?.staging) gpu.release(run.staging);
+        this.#spent.push(...Object.values(run?.tensors ?? {}));
       },
     };
   }
@@ -119,6 +117,33 @@ export class Model {
     if (![...open].some(({ gpu }) => gpu === this.gpu)) this.gpu.failure ??= "no model is open";
     this.#dispose();
     await this.session.release();
+  }
+
+  /**
+   * Submits a run, and one copy back of its outputs. It does not wait for the GPU.
+   * @param {Request} request @param {any[]} values
+   */
+  async #submit({ inputs, outputs, kept }, values) {
+    const { gpu } = this;
+    this.#dispose();
+    if (gpu.failure) throw new Error(gpu.failure);
+    const feeds = inputs.map(([name, dataType, dims], i) => {
+      if (dataType) return [name, this.ort.Tensor.fromGpuBuffer(values[i], { dataType, dims })];
+      gpu.counts.uploaded += values[i].data.byteLength ?? 0;
+      return [name, values[i]];
+    });
+    const verdict = gpu.watch();
+    let tensors, copy, passed;
+    try {
+      gpu.submit();
+      tensors = await this.session.run(Object.fromEntries(feeds), outputs);
+      copy = copyBack(gpu, tensors, kept);
+    } finally {
+      passed = verdict();
+    }
+    const mapped = copy.staging?.mapAsync(GPUMapMode.READ, 0, copy.size);
+    mapped?.catch(() => {}); // it may never be read
+    return { ...copy, tensors, passed, mapped };
   }
 
   #dispose() {

@@ -86,7 +86,7 @@ async def _start(files: ModelFiles, provider: str, settings: Settings) -> "WebEn
     except JsException as error:
         if "no available backend" in error.message or error.name in _NOT_THE_MODELS_FAULT:
             raise UnavailableError(error.message) from None
-        raise RefusedError(message_of(error)) from None
+        raise RefusedError(explained(error.message)) from None
     engine = WebEngine(runtime, session, lock, provider)
     if provider != "webgpu" and settings.threads not in (None, engine.threads):
         why = _why_no_threads() or "it shares the first session's; pass that one threads instead"
@@ -157,7 +157,7 @@ async def with_lock(
 
     async def finish(task: Awaitable[Any]) -> None:
         try:
-            with suppress(Exception):  # nobody is left to be told
+            with suppress(JsException):
                 result = await task
                 if undo:
                     await undo(result)
@@ -193,7 +193,7 @@ class WebEngine:
                 raise (GpuError if self.provider == "webgpu" else RuntimeError)(
                     error.message
                 ) from None
-            raise RefusedError(message_of(error)) from None
+            raise RefusedError(explained(error.message)) from None
         return [to_array(name, js.Reflect.get(found, js_text(name))) for name in outputs]
 
     def shared(self) -> None:
@@ -213,10 +213,10 @@ def via_json(value: Any) -> Any:
     return js.JSON.parse(js_text(json.dumps(value)))
 
 
-def message_of(error: JsException) -> str:
-    if error.message.isdecimal():
-        return f"it gave only the code {error.message}, and may lack memory"
-    return error.message
+def explained(message: str) -> str:
+    """The runtime may fail with a bare number."""
+    is_code = message.isdecimal()
+    return f"it gave only the code {message}, and may lack memory" if is_code else message
 
 
 def _tensors(session: Any, kind: str) -> dict[str, Tensor]:

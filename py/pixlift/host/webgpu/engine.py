@@ -11,8 +11,8 @@ import numpy as np
 from pixlift.core import Array, check_limit
 from pixlift.formats.onnx.description import name_of
 from pixlift.host.browser import heap, site
-from pixlift.host.browser.engine import WebEngine, message_of, to_array, via_json, with_lock
-from pixlift.host.browser.runtime import JsException, js, js_text, settled
+from pixlift.host.browser.engine import WebEngine, explained, to_array, via_json, with_lock
+from pixlift.host.browser.runtime import JsException, js_text, settled
 from pixlift.host.engine import GpuError, GpuTensor, ModelFiles, Reductions, RefusedError
 from pixlift.host.webgpu.device import Gpu
 
@@ -55,15 +55,23 @@ class GpuEngine(WebEngine):
 
         It holds the runtime only until its commands are submitted, so the next run overlaps it.
         """
-        reductions = reductions or {}
+        reductions, described, values = reductions or {}, [], []
+        for name, value in inputs.items():
+            if isinstance(value, GpuTensor):
+                described.append([name, value.dtype.type.__name__, value.shape])
+                values.append(value.buffer)
+            else:
+                described.append([name])
+                values.append(self._tensor(value))
+        request = json.dumps({"inputs": described, "outputs": outputs, "kept": [*reductions]})
         async with self._room:
-            call = await with_lock(
-                self._lock,
-                lambda: self._submit(inputs, {"names": outputs, "kept": [*reductions]}),
-                undo=lambda unwanted: settled(unwanted, "free"),
-            )
+            call, layout = await self._submit(request, values)
             try:
-                return await self._results(call, outputs, reductions)
+                found = await self._results(call, layout, reductions)
+                return [
+                    found[name] if name in found else to_array(name, call.tensor(js_text(name)))
+                    for name in outputs
+                ]
             finally:
                 call.free()
 
@@ -77,49 +85,62 @@ class GpuEngine(WebEngine):
             for _ in range(_MOST_RUNS):
                 self._room.release()
 
-    async def _submit(self, inputs: Mapping[str, Array | GpuTensor], wanted: object) -> Any:
-        if self._is_spoiled:
-            raise SpoiledError
-        feeds = js.Object.new()
-        for name, value in inputs.items():
-            if isinstance(value, GpuTensor):
-                tensor = self._model.input(
-                    value.buffer, json.dumps((value.dtype.name, value.shape))
-                )
-            else:
-                tensor = self._tensor(value)
-            js.Reflect.set(feeds, js_text(name), tensor)
+    async def _submit(self, request: str, values: list[Any]) -> tuple[Any, list[Any]]:
+        """As `with_lock` would do it, but with no task, as each turn of the event loop is dear."""
+
+        def end_turn(outcome: str) -> Any:
+            layout = json.loads(outcome)
+            self._is_spoiled = isinstance(layout, str)
+            self._lock.release()
+            return layout
+
+        def abandon(submitted: asyncio.Future[str]) -> None:
+            call.free()
+            end_turn(submitted.result())
+
+        await self._lock.acquire()
         try:
-            return await settled(self._model, "run", feeds, via_json(wanted))
-        except JsException as error:
-            if failure := self.gpu.failure:
-                raise GpuError(failure) from None
-            self._is_spoiled = True
-            raise RefusedError(message_of(error)) from None
+            if self._is_spoiled:
+                raise GpuError(self.gpu.failure) if self.gpu.failure else SpoiledError
+            call = self._model.run(js_text(request), *values)
+        except BaseException:
+            self._lock.release()
+            raise
+        try:
+            layout = end_turn(await call.submitted)
+        except asyncio.CancelledError:
+            asyncio.ensure_future(call.submitted).add_done_callback(abandon)
+            raise
+        if isinstance(layout, str):
+            raise RefusedError(self.gpu.failure or explained(layout))
+        return call, layout
 
     async def _results(
-        self, call: Any, outputs: Sequence[str], reductions: Reductions
-    ) -> list[Any]:
+        self, call: Any, layout: list[Any], reductions: Reductions
+    ) -> dict[str, Any]:
+        """Those of the outputs that lie on the GPU."""
         found, copied = {}, []
         try:
-            for name, kind, shape, offset in json.loads(call.layout):
+            for name, kind, shape, offset in layout:
                 dtype = np.dtype(kind)
                 check_limit(f"output {name!r}", shape, dtype.itemsize)
                 if offset is not None:
                     found[name] = np.empty(shape, dtype)
                     copied.append((found[name], offset))
                     continue
-                buffer = js.Reflect.get(call.tensors, js_text(name)).gpuBuffer
-                tensor = GpuTensor(buffer, dtype, tuple(shape))
+                tensor = GpuTensor(call.tensor(js_text(name)).gpuBuffer, dtype, tuple(shape))
                 value = await reductions[name](tensor)
                 found[name] = await self.gpu.read(tensor) if value is NotImplemented else value
         except Exception:
-            await self.gpu.wait(call, "read")  # if the run failed, that is the cause
+            await _read(call)  # if the run failed, that is the cause
             raise
-        copy = await self.gpu.wait(call, "read")
+        copy = await _read(call)
         for array, offset in copied:
             heap.copy_from_js(array, copy, offset)
-        for name in outputs:
-            if name not in found:
-                found[name] = to_array(name, js.Reflect.get(call.tensors, js_text(name)))
-        return [found[name] for name in outputs]
+        return found
+
+
+async def _read(call: Any) -> Any:
+    if isinstance(copy := await call.read(), str):
+        raise GpuError(copy)
+    return copy
