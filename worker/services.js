@@ -50,12 +50,20 @@ class Reporter {
 
 export const reporter = new Reporter();
 
+// `draw` cannot wait, so its scripts are fetched while Python starts. Without them, the CPU draws.
+/** @type {object | undefined} */
+let screen;
+import("./screen/index.js").then((scripts) => (screen = scripts), console.warn);
+
 /** @param {Site} site */
 export function servicesOf(site) {
   return {
     /** @param {keyof Site} role */
     urlOf: (role) => site[role],
     importModule,
+    get screen() {
+      return screen;
+    },
     video,
     reportDownload: reporter.reportDownload.bind(reporter),
     reportProgress: reporter.reportLoop.bind(reporter),

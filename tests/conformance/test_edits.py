@@ -167,6 +167,22 @@ def test_a_backdrop_that_is_a_frame_is_scaled_once_for_each_size():
         assert_same(results[-1], blend(image, photo, MATTE))
 
 
+def test_a_backdrop_that_is_an_array_is_scaled_again_only_when_it_has_changed():
+    photo = noise((50, 50, 3), seed=5)
+    for change in (0, 200):
+        photo[25, -1, 2] = change
+        with calls_of("Resize") as calls:
+            results = [np.asarray(Frame(IMAGE).blend(photo, MATTE)) for _ in range(2)]
+            results.append(blend(IMAGE, photo, MATTE))
+        assert len(calls) == 1
+        for result in results:
+            assert_same(result, blend(IMAGE, Frame(photo), MATTE))
+    assert_same(
+        blend(IMAGE, other := photo.reshape(25, 100, 3), 0 * MATTE),
+        blend(IMAGE, Frame(other), 0 * MATTE),
+    )
+
+
 def test_a_pickle_holds_the_result_and_nothing_that_was_hidden():
     frame = frame_of(open_source(Frame(IMAGE)), 1.5, 7)
     data = pickle.dumps(frame.redact([[0, 0, 38, 18]], style="fill"))

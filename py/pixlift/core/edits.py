@@ -86,7 +86,7 @@ class EditedPixels(HeldPixels):
         """
         source: Source = self
         chain = []
-        while isinstance(source, EditedPixels) and isinstance(step := source.content, Step):
+        while isinstance(source, EditedPixels) and (step := step_of(source)):
             chain.append((source, step.edit))
             source = step.base
         in_use = next((one for one, _ in chain[1:] if one.holder and one.holder()), None)
@@ -101,6 +101,12 @@ class EditedPixels(HeldPixels):
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the result alone, and so nothing that was redacted."""
         return HeldPixels, (self.frame,)
+
+
+def step_of(image: object) -> Step | None:
+    """Of a picture whose last edit has yet to be rendered."""
+    content = image.content if isinstance(image, EditedPixels) else None
+    return content if isinstance(content, Step) else None
 
 
 def _start_from(pixels: Source | Array) -> int:

@@ -73,7 +73,7 @@ class Frame:
     def blend(self, background: Any, mask: Any) -> "Frame":
         """The picture that the function `blend` gives, with this Frame as its foreground.
 
-        A background that is a Frame needs no copy, and is scaled only once for a whole loop.
+        A background that stays the same is scaled only once for a whole loop.
         """
         from pixlift.ops.blend import record
 
@@ -107,6 +107,12 @@ class Frame:
         edited = frame_of(pixels, self.time, self.index)
         pixels.holder = weakref.ref(edited)
         return edited
+
+    def _bitmap(self) -> Any:
+        """In a worker, an ImageBitmap that the GPU has drawn, or None if the CPU must."""
+        from pixlift.drawing.screen import picture
+
+        return picture(self._pixels)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if copy is False:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pixlift.core import kernels
+from pixlift.core import Frame, kernels
 from pixlift.core.arguments.drawing import as_picture, displayable
 from pixlift.host import host
 
@@ -11,8 +11,14 @@ def draw(image: Any, canvas: Any, *, max_value: float | None = None) -> None:
     """Draw an image on a canvas or an OffscreenCanvas, which is resized to fit.
 
     The arguments are those of `to_pixels`. Crops are floats in 0..255: pass `max_value=255`.
-    A source goes to the canvas without becoming an array, and lies over white there.
+    A source goes to the canvas without becoming an array, and lies over white there. Where there
+    is a GPU, it draws a Frame's edits, to within 2 levels of `np.asarray(frame)`.
     """
+    if isinstance(image, Frame) and max_value is None and host.runs_wasm:
+        from pixlift.drawing import screen
+
+        if screen.draw(image._pixels, canvas):
+            return
     host.draw(as_picture(image), canvas, max_value)
 
 

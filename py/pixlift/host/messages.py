@@ -5,7 +5,7 @@ from typing import Any
 from pixlift.core import Array, Frame, check_limit
 from pixlift.core.arguments.drawing import as_picture
 from pixlift.host.browser import files, heap
-from pixlift.host.browser.drawing import draw
+from pixlift.host.browser.drawing import draw, own_canvas
 from pixlift.host.browser.runtime import js, js_text
 from pixlift.host.browser.sources.capture import receive
 
@@ -43,6 +43,8 @@ class Outbox:
 
     def add_frame(self, frame: Frame) -> int:
         """As an ImageBitmap, which a page can draw."""
-        draw(as_picture(frame), canvas := js.OffscreenCanvas.new(1, 1), None)
-        self.extras.made.push(bitmap := canvas.transferToImageBitmap())
+        if not (bitmap := frame._bitmap()):
+            draw(as_picture(frame), canvas := own_canvas("returning a Frame"), None)
+            bitmap = canvas.transferToImageBitmap()
+        self.extras.made.push(bitmap)
         return self.add_object(bitmap)

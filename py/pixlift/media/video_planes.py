@@ -1,6 +1,7 @@
 """A picture as the planes that a video's encoder takes, so that no encoder converts a colour."""
 
-from functools import cache
+from collections.abc import Awaitable, Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,14 @@ import numpy as np
 from pixlift.backends import kernels
 from pixlift.core import Array, Bytes, HeldPixels, Source
 from pixlift.core.colour import BT601, BT709
+from pixlift.core.edits import step_of
 from pixlift.core.recolouring import yuv_matrix
 from pixlift.core.yuv import Blocks, YuvPixels, colours_of
 from pixlift.geometry.resizes import plan_resize
+from pixlift.host import host
+
+# It gives arrays, or in a browser perhaps the Content of them all.
+Planes = Callable[[], Awaitable[Any]]
 
 
 def own_matrix(pixels: Source) -> int | None:
@@ -59,3 +65,23 @@ def planes_of(pixels: Source, matrix: int) -> list[Bytes]:
     is_ready = isinstance(pixels, HeldPixels) and pixels.frame.strides[1:] == (3, 1)
     rgb = pixels.frame if isinstance(pixels, HeldPixels) and is_ready else pixels.read()
     return [kernels.to_yuv(rgb=_even(rgb), weights=_weights(matrix))]
+
+
+async def begin_planes(pixels: Source, matrix: int) -> Planes:
+    """A function that waits for `planes_of`. A GPU works on a Frame's edits in the meantime."""
+    reading = None
+    if host.runs_wasm and step_of(pixels):
+        from pixlift.drawing import screen
+
+        reading = await screen.planes(pixels, _weights(matrix))
+    if not reading:
+        return partial(_at_once, planes_of(pixels, matrix))
+
+    async def finish() -> object:
+        return await reading() or planes_of(pixels, matrix)
+
+    return finish
+
+
+async def _at_once(planes: list[Bytes]) -> list[Bytes]:
+    return planes

@@ -9,14 +9,14 @@ from os import PathLike
 from pathlib import PurePath
 from typing import Any, NamedTuple, Self
 
-from pixlift.core import Bytes, Frame, Source, type_name, warn
+from pixlift.core import Frame, Source, type_name, warn
 from pixlift.core.arguments.scalars import as_choice, as_integer, as_number_within
 from pixlift.core.colour import BT601, BT709
 from pixlift.core.sources import open_source
 from pixlift.host import host
 from pixlift.host.video_file import Encoding
 from pixlift.media.video_info import Survey, survey
-from pixlift.media.video_planes import fitted, own_matrix, planes_of, resized
+from pixlift.media.video_planes import Planes, begin_planes, fitted, own_matrix, resized
 from pixlift.media.video_reader import Reader
 from pixlift.media.video_sound import Soundtrack
 
@@ -165,7 +165,7 @@ class VideoWriter:
         self._sound: Soundtrack | None = None
         self._has_drifted = False
         # A frame waits here until the next one tells how long it lasts.
-        self._waiting: tuple[list[Bytes], float] | None = None
+        self._waiting: tuple[Planes, float] | None = None
 
     async def __aenter__(self) -> Self:
         if self._state != "new":
@@ -195,7 +195,7 @@ class VideoWriter:
             if not self._waiting:
                 await self._choose_encoding(pixels, frame.time)
             pixels = resized(fitted(pixels, self._size), self._stored)
-            planes = planes_of(pixels, self._encoding.matrix)
+            planes = await begin_planes(pixels, self._encoding.matrix)
             await self._send(time, is_last=False)
             self._waiting, self._state = (planes, time), "open"
         self._check_drift(frame.time, time)
@@ -257,7 +257,7 @@ class VideoWriter:
             span = self._clock.sound_span(stop, is_last=is_last)
             earliest = _FORMATS[self._format].earliest_sound
             await self._sound.copy(self._output, span, earliest, is_last=is_last)
-        await self._output.add_frame(planes, time, stop - time)
+        await self._output.add_frame(await planes(), time, stop - time)
 
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         try:

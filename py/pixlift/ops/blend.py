@@ -9,6 +9,7 @@ import numpy as np
 
 from pixlift.backends import kernels
 from pixlift.core import Array, Frame, HeldPixels, Source, check_limit
+from pixlift.core.annotations import Edges
 from pixlift.core.arguments.arrays import as_array, as_pixel, is_array_like
 from pixlift.core.arguments.drawing import check_dark_floats
 from pixlift.core.arguments.geometry import check_sides
@@ -20,7 +21,9 @@ from pixlift.geometry.resizes import plan_resize
 from pixlift.geometry.stretches import stretched_over
 
 _MOST_BACKDROPS = 4
-_backdrops: WeakKeyDictionary[Source, Array] = WeakKeyDictionary()
+_backdrops: WeakKeyDictionary[Source, HeldPixels] = WeakKeyDictionary()
+# The last array that was a backdrop: its shape, a copy of its bytes, and the picture of those.
+_still: tuple[tuple[int, ...], bytearray, HeldPixels] | None = None
 
 
 def blend(foreground: Any, background: Any, mask: Any) -> Array:
@@ -49,6 +52,8 @@ def blend(foreground: Any, background: Any, mask: Any) -> Array:
     for name, layer in (("foreground", front), ("background", back)):
         _check_layer(name, layer, first, has_bytes=has_bytes)
     result = np.empty(first.shape, first.dtype)
+    if first.shape[2:] == (3,) and back.shape[:2] != first.shape[:2]:
+        back = _as_still(back) or back
     _blend_into(np.atleast_3d(result), front, back, weights, white)
     return result
 
@@ -63,7 +68,27 @@ def record(image: Source, background: Any, mask: Any) -> Blend:
     else:
         weights, white = as_weights(mask)
     check_sides("mask", weights.shape)
-    return Blend(back if isinstance(back, Source) else back.copy(), copy(weights), white)
+    held = back if isinstance(back, Source) else _as_still(back) or back.copy()
+    return Blend(held, copy(weights), white)
+
+
+def _as_still(layer: Image) -> Source | None:
+    """A copy of a picture of bytes, which is the same source for as long as they are the same.
+
+    Comparing them takes about as long as copying them, and far less than scaling or uploading.
+    """
+    global _still
+    if isinstance(layer, Source) or layer.ndim < 2 or layer.dtype != np.uint8:
+        return None
+    data = np.ascontiguousarray(layer).data
+    if not (_still and _still[0] == layer.shape and _still[1] == data):
+        pixels = np.frombuffer(held := bytearray(data), np.uint8).reshape(*layer.shape[:2], -1)
+        _still = (
+            layer.shape,
+            held,
+            HeldPixels(pixels if pixels.shape[2] == 3 else pixels.repeat(3, 2)),
+        )
+    return _still[2]
 
 
 @render.register
@@ -117,10 +142,10 @@ def _fitted(layer: Image, out: Array) -> Array:
     (height, width, channels), dtype = out.shape, out.dtype
     if layer.ndim < 2:
         layer = np.tile(as_pixel("the colour", layer, dtype, channels), (width, 1))
+    elif isinstance(layer, Source):
+        layer = _as_array(backdrop(layer, height, width))
     elif layer.shape[:2] == (height, width):
         layer = _as_array(layer)
-    elif isinstance(layer, Source):
-        layer = _scaled_once(layer, height, width)
     else:
         layer = _covering(_as_array(layer), height, width)
     return np.broadcast_to(layer if layer.dtype == dtype else _cast(layer, dtype), out.shape)
@@ -131,20 +156,28 @@ def _as_array(image: Image) -> Array:
     return image.frame[..., :3] if isinstance(image, HeldPixels) else np.atleast_3d(image)
 
 
-def _scaled_once(pixels: Source, height: int, width: int) -> Array:
-    """A Frame never changes, so a still backdrop is scaled once for a whole loop."""
+def backdrop(pixels: Source, height: int, width: int) -> Source:
+    """At this size. A Frame never changes, so it is scaled once for a whole loop."""
+    if pixels.shape[:2] == (height, width):
+        return pixels
     if (scaled := _backdrops.get(pixels)) is None or scaled.shape[:2] != (height, width):
         if len(_backdrops) >= _MOST_BACKDROPS:
             _backdrops.clear()
-        scaled = _backdrops[pixels] = _covering(_as_array(pixels), height, width)
+        scaled = _backdrops[pixels] = HeldPixels(_covering(_as_array(pixels), height, width))
     return scaled
 
 
-def _covering(image: Array, height: int, width: int) -> Array:
-    gain = max(height / image.shape[0], width / image.shape[1])
+def middle_of(size: tuple[int, ...], height: int, width: int) -> Edges:
+    """The part of a background that covers a picture of another size."""
+    gain = max(height / size[0], width / size[1])
     rows, columns = (max(round(side / gain), 1) for side in (height, width))
-    top, left = (image.shape[0] - rows) // 2, (image.shape[1] - columns) // 2
-    middle = image[None, top : top + rows, left : left + columns]
+    top, left = (size[0] - rows) // 2, (size[1] - columns) // 2
+    return left, top, left + columns, top + rows
+
+
+def _covering(image: Array, height: int, width: int) -> Array:
+    left, top, right, bottom = middle_of(image.shape, height, width)
+    middle = image[None, top:bottom, left:right]
     job, dtype = plan_resize(middle, (height, width), "bilinear", "pillow", "half_pixel")
     return kernels.resize(
         image=middle,

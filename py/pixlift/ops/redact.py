@@ -20,7 +20,7 @@ from pixlift.ops.resize import resize
 
 _CELLS = 3  # along a box's longer side
 _LEAST_CELL = 8  # in pixels, as the cells of a tiny box would otherwise be its very pixels
-_CONTRAST = 1 / 3  # what is kept of a cell's difference from the mean of them all
+CONTRAST = 1 / 3  # what is kept of a cell's difference from the mean of them all
 # A box of fractions that has been grown overhangs 0..1, but not this far.
 _LEAST_FRACTION, _MOST_FRACTION = -1, 2
 _FARTHEST = 1 << 30
@@ -44,32 +44,42 @@ def record(image: Source, boxes: Any, style: str, shape: str) -> Redact:
     return Redact(tuple(map(tuple, edges.tolist())), style, shape)
 
 
+def reach_of(box: Edges, shape: str) -> Edges:
+    """The ellipse goes through the box's corners, as ears and a chin lie near them."""
+    left, top, right, bottom = box
+    margin = (math.sqrt(2) - 1) / 2 if shape == "ellipse" else 0
+    across, down = round(margin * (right - left)), round(margin * (bottom - top))
+    return left - across, top - down, right + across, bottom + down
+
+
+def cells_in(size: tuple[int, ...], box: Edges) -> list[int]:
+    """How many lie along each side of the part of a picture that a box reaches."""
+    left, top, right, bottom = box
+    cell = max(max(right - left, bottom - top) / _CELLS, _LEAST_CELL)
+    return [max(round(side / cell), 1) for side in size]
+
+
 @render.register
 def _render(edit: Redact, rgb: Bytes) -> None:
     for box in edit.boxes:
-        left, top, right, bottom = box
-        # The ellipse goes through the box's corners, as ears and a chin lie near them.
-        margin = (math.sqrt(2) - 1) / 2 if edit.shape == "ellipse" else 0
-        across, down = round(margin * (right - left)), round(margin * (bottom - top))
-        x, y = max(left - across, 0), max(top - down, 0)
-        part = rgb[y : max(bottom + down, 0), x : max(right + across, 0)]
+        x, y, right, bottom = (max(edge, 0) for edge in reach_of(box, edit.shape))
+        part = rgb[y:bottom, x:right]
         if not part.size:
             continue
-        cover = _cover(part, max(right - left, bottom - top), edit.style)
+        cover = _cover(part, box, edit.style)
         if edit.shape == "box":
             part[:] = cover
         else:
             _paste_ellipse(rgb, cover, box, x, y)
 
 
-def _cover(part: Bytes, longer_side: int, style: str) -> Bytes:
+def _cover(part: Bytes, box: Edges, style: str) -> Bytes:
     size = part.shape[:2]
     if style == "fill":
         return np.zeros(part.shape, np.uint8)
-    cell = max(longer_side / _CELLS, _LEAST_CELL)
-    cells = resize(part, [max(round(side / cell), 1) for side in size], "box")
+    cells = resize(part, cells_in(size, box), "box")
     mean = cells.mean(axis=(0, 1))
-    cells = np.rint(mean + (cells - mean) * _CONTRAST).astype(np.uint8)
+    cells = np.rint(mean + (cells - mean) * CONTRAST).astype(np.uint8)
     return resize(cells, size, "bicubic" if style == "blur" else "nearest")
 
 

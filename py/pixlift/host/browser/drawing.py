@@ -2,14 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from pixlift.core import Strips, foreign_class, type_name
 from pixlift.core.arguments.drawing import rgba_strips
 from pixlift.core.arguments.images import Image
-from pixlift.host.browser import heap
-from pixlift.host.browser.canvas import CANVASES, check_canvas_size, paint, read_failure, resize
+from pixlift.host.browser import heap, site
+from pixlift.host.browser.canvas import (
+    CANVASES,
+    check_canvas_size,
+    new_canvas,
+    paint,
+    read_failure,
+    resize,
+)
 from pixlift.host.browser.runtime import JsException, js, js_object, require, settled
 from pixlift.host.browser.sources.streamed import DrawnPixels
 
@@ -41,14 +48,41 @@ def image_data(strips: Strips, size: tuple[int, int]) -> Any:
     return _filled(_new_image_data(*size), strips)
 
 
+def screen_scripts() -> Any:
+    """What worker/screen/index.js exports, or None without a site, or until it has loaded."""
+    return getattr(site.services(), "screen", None)
+
+
+@cache
+def _has_hardware() -> bool:
+    if driver := screen_scripts().openWebgl(False):
+        driver.close()
+    return bool(driver)
+
+
+def has_gpu() -> bool:
+    """Whether this thread's WebGL 2 is hardware."""
+    return bool(screen_scripts()) and _has_hardware()
+
+
+def own_canvas(purpose: str) -> Any:
+    """One that will be read, and so is kept off the GPU."""
+    canvas = new_canvas(purpose)
+    canvas.getContext("2d", willReadFrequently=True)
+    return canvas
+
+
 @contextmanager
-def plain_context(canvas: Any, size: tuple[int, int] | None = None) -> Iterator[Any]:
+def plain_context(
+    canvas: Any, size: tuple[int, int] | None = None, *, is_fed_by_gpu: bool = False
+) -> Iterator[Any]:
     """The canvas's 2D context, at `size`, free for a while of the caller's own settings."""
     if size:
         check_canvas_size("image", *size)
     try:
-        # Kept off the GPU: WebKitGTK crashes when a worker draws again and again on one there.
-        context = canvas.getContext("2d", willReadFrequently=True)
+        # A canvas is accelerated only where WebGL is. Software would be slower, and in a worker
+        # of WebKitGTK, which has no WebGL, drawing again and again on such a canvas crashes.
+        context = canvas.getContext("2d", willReadFrequently=not (is_fed_by_gpu or has_gpu()))
     except JsException as error:
         raise ValueError(f"canvas cannot be drawn on; was it transferred? {error}") from error
     if not context:
@@ -99,7 +133,8 @@ def draw(image: Image, canvas: Any, max_value: float | None) -> None:
 
 
 async def encode(strips: Strips, size: tuple[int, int], kind: str, quality: int) -> bytes:
-    canvas = require("OffscreenCanvas", f"format={kind!r}").new(1, 1)
+    require("OffscreenCanvas", purpose := f"format={kind!r}")
+    canvas = own_canvas(purpose)
     try:
         put_strips(strips, size, canvas)
         if kind == "jpeg":

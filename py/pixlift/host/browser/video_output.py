@@ -10,6 +10,7 @@ from pixlift.core.colour import BT709
 from pixlift.host.browser import heap
 from pixlift.host.browser.runtime import JsException, js, js_object, js_text, require, settled
 from pixlift.host.browser.video_files import check_site, with_library
+from pixlift.host.interface import Content
 from pixlift.host.video_file import Encoding
 
 _CODECS = {"H.264": "avc", "VP9": "vp9", "VP8": "vp8"}
@@ -67,7 +68,12 @@ class BrowserOutput:
     def add_sound(self, data: bytes, time: float, duration: float) -> None:
         self._encoder.addSound(heap.js_bytes(data), time, duration)
 
-    async def add_frame(self, planes: Sequence[Bytes], time: float, duration: float) -> None:
+    async def add_frame(
+        self, planes: Sequence[Bytes] | Content, time: float, duration: float
+    ) -> None:
+        if not isinstance(planes, Sequence):
+            await self._ask("addFrame", heap.js_bytes(planes), time, duration)
+            return
         at = 0
         for plane in planes:
             heap.copy_to_js(self._planes, at, plane)

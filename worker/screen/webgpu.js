@@ -1,0 +1,102 @@
+// The screen's driver on onnxruntime's device. All of a picture's passes are one submit, so if any
+// of them fails, none is drawn.
+
+import { STORE_WIDTH, wgsl } from "./shader.js";
+
+/** @import { Gpu } from "../gpu/device.js" */
+/** @import { Pass, Texture } from "./index.js" */
+
+const format = "rgba8unorm";
+
+export class WebgpuDriver {
+  canvas = new OffscreenCanvas(1, 1);
+  hasFailed = false;
+  #context = /** @type {GPUCanvasContext} */ (this.canvas.getContext("webgpu"));
+  #gpu;
+  /** @type {GPURenderPipeline | undefined} */
+  #pipeline;
+
+  /** @param {Gpu} gpu */
+  constructor(gpu) {
+    this.#gpu = gpu;
+    this.#context.configure({ device: gpu.device, format, alphaMode: "premultiplied" });
+  }
+
+  /** @param {number} width @param {number} height @param {boolean} holdsWords */
+  create(width, height, holdsWords) {
+    return this.#gpu.texture(width, height, holdsWords ? "r32uint" : format);
+  }
+
+  /** @param {GPUTexture} texture */
+  destroy(texture) {
+    // One that could not be made must not go to the pool.
+    if (this.hasFailed) texture.destroy();
+    else this.#gpu.release(texture);
+  }
+
+  /** @param {GPUTexture} texture @param {number} top @param {number} rows @param {Uint32Array} words */
+  write(texture, top, rows, words) {
+    const [place, layout] = [{ texture, origin: [0, top] }, { bytesPerRow: 4 * STORE_WIDTH }];
+    this.#gpu.device.queue.writeTexture(place, words, layout, [STORE_WIDTH, rows]);
+    this.#gpu.counts.uploaded += words.byteLength;
+  }
+
+  /** @param {Pass} pass */
+  draw({ target, clears, draws }) {
+    this.#pipeline ??= this.#compile();
+    const view = (target?.handle ?? this.#context.getCurrentTexture()).createView();
+    const pass = this.#gpu.commands.beginRenderPass({
+      colorAttachments: [{ view, loadOp: clears ? "clear" : "load", storeOp: "store" }],
+    });
+    pass.setPipeline(this.#pipeline);
+    for (const { textures, first, count } of draws) {
+      pass.setBindGroup(0, this.#gpu.bindings(this.#pipeline, textures));
+      pass.draw(count, 1, first);
+    }
+    pass.end();
+  }
+
+  #compile() {
+    const module = this.#gpu.device.createShaderModule({ code: wgsl() });
+    /** @type {GPUBlendComponent} */
+    const over = { dstFactor: "one-minus-src-alpha" };
+    return this.#gpu.device.createRenderPipeline({
+      layout: "auto",
+      vertex: { module },
+      fragment: { module, targets: [{ format, blend: { color: over, alpha: over } }] },
+    });
+  }
+
+  /** @template T @param {() => T} work */
+  run(work) {
+    const checked = this.#gpu.checked(work);
+    checked.passed.catch(() => {
+      this.hasFailed = true;
+    });
+    return checked;
+  }
+
+  /** @param {() => Texture} work @param {number} size */
+  read(work, size) {
+    const gpu = this.#gpu;
+    const { value, passed } = this.run(() => {
+      const { handle: texture, width, height } = work();
+      const buffer = gpu.buffer(4 * width * height);
+      const place = { buffer, bytesPerRow: 4 * width };
+      gpu.commands.copyTextureToBuffer({ texture }, place, [width, height]);
+      return gpu.read(buffer, size, (bytes) => bytes.slice()).finally(() => gpu.release(buffer));
+    });
+    const read = Promise.all([value, passed]);
+    read.catch(() => {}); // nobody may ask
+    return async () => {
+      const [bytes] = await read;
+      // An earlier picture may have left this one a texture that was never drawn.
+      if (this.hasFailed) throw new Error("WebGPU has failed");
+      return bytes;
+    };
+  }
+
+  close() {
+    this.#context.unconfigure();
+  }
+}
