@@ -5,6 +5,7 @@ import base64
 import hashlib
 import io
 import json
+import re
 import struct
 import tokenize
 import zipfile
@@ -20,6 +21,10 @@ _CLI = "pixlift/cli/"
 _FOR_READING = f"{_CLI}template/"
 # A zip compresses each member alone, so these folders of text become one, for cli/shipped.py.
 _SHIPPED = (f"{_CLI}worker/", f"{_CLI}license_texts/")
+# These hold no public name.
+_INTERNAL = re.compile(
+    r"pixlift/(backends/\w+/|cli/|formats/|geometry/|host/(browser|webgpu)/|worker/)"
+)
 
 _ZIP_VERSION, _MADE_ON_UNIX, _UTF8_NAME = 20, 3 << 8, 1 << 11
 _FIRST_OF_1980 = 1 << 5 | 1
@@ -66,14 +71,13 @@ def _without_comments(name: str, content: bytes) -> bytes:
 
 
 def _notes(name: str, tree: ast.Module) -> list[ast.stmt]:
-    """The docstrings that are only for maintainers: of inner modules, and of private names."""
+    """The docstrings that are only for maintainers: of inner modules, and of what is not public."""
     is_inner = name.count("/") > 1 and not name.endswith("__.py")
     owners = [
         node
         for node in ast.walk(tree)
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
-        and node.name.startswith("_")
-        and not node.name.endswith("__")
+        and (_INTERNAL.match(name) or re.fullmatch("_.*(?<!__)", node.name))
     ]
     documented = filter(ast.get_docstring, [tree, *owners] if is_inner else owners)
     return [owner.body[0] for owner in documented]

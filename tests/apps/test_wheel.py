@@ -1,14 +1,16 @@
 """What tools/repack.py takes out of the wheel is only comments, and docstrings that no user sees."""
 
 import ast
+import importlib
+import inspect
 import shutil
 import subprocess
 import zipfile
 
 from wheel.wheelfile import WheelFile
 
-import pixlift
 from pixlift.cli.shipped import shipped
+from tools.reference import MODULES
 from tools.toolchain import ROOT
 from tools.wheel import built_wheel
 
@@ -23,19 +25,25 @@ def test_the_wheel_has_all_the_python_on_its_own_lines():
 
 
 def program(code):
-    """With where each part begins. It keeps the docstrings of public names alone."""
+    """Without its docstrings, and with where each part begins."""
     for node in ast.walk(tree := ast.parse(code)):
-        name = getattr(node, "name", None) or ""
-        is_private = hasattr(node, "body") and name[:1] == "_" and name[-2:] != "__"
-        if (node is tree or is_private) and ast.get_docstring(node) is not None:
-            node.body[0].value.value = ""
-    return ast.dump(tree), [
-        (n.lineno, n.col_offset) for n in ast.walk(tree) if hasattr(n, "lineno")
-    ]
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            node.value.value = None
+    places = [(node.lineno, node.col_offset) for node in ast.walk(tree) if hasattr(node, "lineno")]
+    return ast.dump(tree), places
+
+
+def test_help_shows_the_docstring_of_every_public_name():
+    """One that was taken out is an empty string."""
+    for module in map(importlib.import_module, MODULES):
+        values = [module, *(getattr(module, name) for name in module.__all__)]
+        for kind in filter(inspect.isclass, values[:]):
+            values += [one for name, one in inspect.getmembers(kind) if name[0] != "_"]
+        assert module.__doc__
+        assert [value for value in values if value.__doc__ == ""] == []
 
 
 def test_what_users_read_keeps_its_comments():
-    assert all(module.__doc__ for module in (pixlift, pixlift.onnx, pixlift.ui, pixlift.webgl))
     assert shipped("worker/client.d.ts").read_bytes() == (ROOT / "worker/client.d.ts").read_bytes()
     for path in (ROOT / "py/pixlift/cli/template").rglob("*.*"):
         member = zipfile.Path(built_wheel(), path.relative_to(ROOT / "py").as_posix())
