@@ -63,7 +63,7 @@ const SHOW = `${PICTURE}
 export function write(gpu, buffer, at, heap, ...spans) {
   for (let i = 0; i < spans.length; i += 2) {
     const [address, size] = spans.slice(i, i + 2);
-    gpu.device.queue.writeBuffer(buffer, at, heap, address, size);
+    gpu.device.queue.writeBuffer(buffer, at, heap.subarray(address, address + size));
     gpu.counts.uploaded += size;
     at += size;
   }

@@ -86,6 +86,14 @@ def sent(backend: Backend, source: YuvPixels | HeldPixels) -> list[Any]:
     return recent.find(source) or recent.add(source, _send(backend, source))
 
 
+def _words_around(plane: Bytes, first: int) -> tuple[int, int]:
+    """The addresses that bound a plane, in whole words, from that of its first byte."""
+    reaches = [(n - 1) * stride for n, stride in zip(plane.shape, plane.strides, strict=True)]
+    lowest = first + sum(reach for reach in reaches if reach < 0)
+    highest = first + sum(reach for reach in reaches if reach > 0)
+    return lowest // 4 * 4, highest // 4 * 4 + 4
+
+
 def _send(backend: Backend, source: YuvPixels | HeldPixels) -> Any:
     """Each plane's memory goes as it lies, and the shader follows its strides, in any direction."""
     planes: list[Bytes]
@@ -97,14 +105,12 @@ def _send(backend: Backend, source: YuvPixels | HeldPixels) -> Any:
     spans: list[int] = []
     channels, size = [], 0
     for plane in planes:
-        first, strides = plane.ctypes.data, plane.strides
-        reaches = [(count - 1) * stride for count, stride in zip(plane.shape, strides, strict=True)]
-        low = (first + sum(reach for reach in reaches if reach < 0)) & ~3
-        length = (first + sum(reach for reach in reaches if reach > 0) + 4 & ~3) - low
+        first, (down_by, across_by, channel_by) = plane.ctypes.data, plane.strides
+        low, high = _words_around(plane, first)
         start = size + first - low
-        channels += [(start + i * strides[2], *strides[:2]) for i in range(plane.shape[2])]
-        spans += low, length
-        size += length
+        channels += [(start + i * channel_by, down_by, across_by) for i in range(plane.shape[2])]
+        spans += low, high - low
+        size += high - low
     has_alpha = len(channels) == 4
     starts, rows, columns = zip(*channels, *([] if has_alpha else [(0, 0, 0)]), strict=True)
     fields = (

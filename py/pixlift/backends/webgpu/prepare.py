@@ -25,6 +25,7 @@ _IN_INTEGERS = ("nearest", "opencv bilinear", "pillow passes", "torchvision pass
 _MOST_BYTES, _MOST_ITEMS = 128 << 20, 65535
 _RGB, _BGR, _GREY = range(3)
 _ONE_STEP = -1
+_ITEM_WORDS = 16
 
 
 class _Work(NamedTuple):
@@ -108,7 +109,7 @@ def _work(tables: Tables, batch: Batch, image: Image, items: list[BatchItem], fi
     for item in items:
         (plan, rows, columns), (ys, xs) = item.job, item.window()
         if not (ys and xs):
-            fields += [0] * 16
+            fields += [0] * _ITEM_WORDS  # it is all padding
             continue
         down, across = (
             tables.weights(plan, plan.down, rows),
@@ -123,7 +124,7 @@ def _work(tables: Tables, batch: Batch, image: Image, items: list[BatchItem], fi
         fields += (
             *(*item.corner_near(*image.shape[:2]), ys.start, xs.start, len(ys), len(xs)),
             *(down.place, across.place, down.bits, across.bits, down.start, across.start),
-            *(*extent, min(words, _MOST_BYTES), first_axis),
+            *(*extent, min(words, _MOST_BYTES), first_axis),  # so that it fits int32
         )
         words += extent[0] * extent[1]
         tallest, widest = max(tallest, extent[0]), max(widest, extent[1])
