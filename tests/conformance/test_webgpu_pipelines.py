@@ -15,7 +15,7 @@ from tests.conformance.test_families import CHECKS
 from tests.conformance.test_yolo import FILES, assert_equals
 from tests.conformance.test_yolo import answers as yolo_answers
 from tests.harness.families import PHOTOS, answers, folder_of, scene
-from tests.harness.gpu_tools import WEBGPU, WEBGPU_ONCE, webgpu_runtime
+from tests.harness.gpu_tools import WEBGPU_ONCE, webgpu_runtime
 from tests.harness.samples import assert_same
 
 
@@ -40,8 +40,10 @@ async def counted(call):
 @pytest.mark.parametrize(
     ("family", "count"),
     [
-        ("upernet", 1024 + 97 * 256),  # areas, and labels in padded rows
-        ("segformer", 7 * 12 * 12 * 4),  # these logits are smaller than their labels
+        ("vit", 7 * 4),
+        ("yolos", 20 * (8 + 4) * 4),
+        ("dpt_segmentation", 1024 + 97 * 256),  # areas, and labels in padded rows
+        ("dpt", 32 * 32 * 4),
         ("u2net", 40 * 40 * 4),  # only its first output
         ("vit_msn", 16 * 4),  # only the first token
     ],
@@ -74,7 +76,7 @@ async def test_objects_equal_ultralytics_and_prototypes_are_read_only_for_object
     assert (count, len(nothing), fewer) == (rows + prototypes, 0, rows)
 
 
-@WEBGPU
+@WEBGPU_ONCE
 async def test_each_overlaps_frames_and_keeps_their_textures_until_they_are_drawn():
     from pixlift.backends.webgpu import pictures
 

@@ -9,6 +9,7 @@ import shutil
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import aclosing
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -42,6 +43,23 @@ def folder(tmp_path):
 @pytest.fixture
 def model(folder):
     return loaded(folder, threads=2)
+
+
+def test_a_session_gets_the_prepared_itself_unless_its_input_needs_another_array(model):
+    prepared = pixlift.Preprocessor((6, 8), fit="letterbox", align="center")(BLUE[:2, :4])
+
+    def feeds(dtype, count, *mask_size):
+        picture, mask = (np.dtype(dtype), (count, 3, 6, 8)), (np.dtype(bool), (count, *mask_size))
+        session = SimpleNamespace(inputs={"picture": picture, "pixel_mask": mask})
+        return model._loaded.task.feeds(prepared, session).values()
+
+    picture, mask = feeds("float32", "batch", "height", "width")
+    assert picture is prepared
+    assert mask.tolist() == [[[0 < row < 5] * 8 for row in range(6)]]
+    picture, mask = feeds("float16", 2, 3, 2)
+    assert (picture.dtype, mask.dtype) == (np.float16, bool)
+    assert np.array_equal(picture, np.float16(prepared.batch).repeat(2, axis=0))
+    assert mask.tolist() == [[[False] * 2, [True] * 2, [True] * 2]] * 2
 
 
 def test_a_call_takes_an_image_or_a_file_and_a_session_takes_what_is_prepared(model, tmp_path):
