@@ -61,7 +61,7 @@ async def test_labels_have_the_cpus_ties_nans_and_infinities(dtype):
     [
         ((150, 9, 13), (61, 259)),
         ((33, 20, 31), (7, 13)),
-        ((2, 70, 66), (70, 129)),
+        ((2, 1, 3), (70, 129)),
         ((255, 1, 2), (1, 1)),
     ],
 )
@@ -75,9 +75,9 @@ async def test_labels_differ_from_the_cpus_only_at_a_near_tie(shape, size):
 
 
 @WEBGPU_ONCE
-async def test_logits_are_left_to_be_read_if_they_are_smaller_or_do_not_fit_in_labels():
+async def test_logits_are_left_to_be_read_for_a_large_photo_or_if_labels_cannot_hold_them():
     for shape, count, size in (
-        ((1, 2, 8, 8), 2, (3, 3)),
+        ((1, 2, 8, 8), 2, (3000, 4000)),
         ((1, 256, 8, 8), 256, (8, 8)),
         ((1, 150, 8, 8), 149, (8, 8)),
         ((150, 8, 8), 8, (8, 8)),

@@ -21,6 +21,8 @@ from pixlift.host.webgpu import reduce as scripts
 
 _AREAS_BYTES = 1024
 _ROW_ALIGNMENT = 256  # of bytes that are copied to a texture
+# So many labels, as a camera's frame has, are read far sooner than the CPU could find them.
+_CHEAP_BYTES = 4 << 20
 _USUAL_ANCHORS = 512  # room for so many is read at first. About ten pass for each object
 
 
@@ -30,7 +32,7 @@ async def labels(class_count: int, size: Size, logits: GpuTensor) -> Any:
     if not (backend := _backend_for(logits, 4)) or logits.shape[1] != class_count:
         return NotImplemented
     label_bytes = _AREAS_BYTES + height * _pitch(width)
-    if class_count > MOST_BYTE_CLASSES or label_bytes > _bytes_of(logits):
+    if class_count > MOST_BYTE_CLASSES or label_bytes > max(_bytes_of(logits), _CHEAP_BYTES):
         return NotImplemented
     plan, choice_bytes = _label_plan(logits.dtype.itemsize, logits.shape[1:], size)
     if not scripts.can_bind(gpu := backend.gpu, logits.buffer, max(label_bytes, choice_bytes)):
