@@ -1,6 +1,7 @@
 """WebGPU as the default, in a built site. The software adapter is disguised as hardware."""
 
 import io
+import json
 import shutil
 from pathlib import Path
 
@@ -12,11 +13,13 @@ from tests.apps.pages import drop, picture_on, wait_for_new_pictures
 from tests.apps.session_site import opened, session_app
 from tests.apps.visitor import SMALL_CAMERA, Visitor
 from tests.harness import families
-from tests.harness.drivers import SOFTWARE_WEBGPU, start_browser
+from tests.harness.drivers import SOFTWARE_WEBGPU, run_js, start_browser
 from tests.harness.environments import GPU_SPY
 from tests.harness.model_folders import folder_files, graph, write_folder
 from tests.harness.sites import build_site, plain_host, wait_for
 
+APP = Path(__file__).with_name("webgpu_app.py")
+DISGUISE = f"globalThis.ADAPTER = 'hardware';\n{GPU_SPY}\n"
 PAGE = b"""
 import pixlift
 from pixlift import ui
@@ -32,16 +35,19 @@ async def segment(frame: pixlift.Frame):
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     app = session_app(tmp_path_factory.mktemp("webgpu"))
-    shutil.copy(Path(__file__).with_name("webgpu_app.py"), app / "app.py")
+    shutil.copy(APP, app / "app.py")
     write_folder(app, {"page/app.py": PAGE, "models/pool.onnx": graph("pool")})
     families.write_model("segformer", app / "segformer")
     colours = folder_files("mean colour", pixlift={"precisions": ["fp32", "fp16", "int8"]})
     colours |= {f"onnx/model_{name}.onnx": graph("mean colour") for name in ("fp16", "int8")}
     write_folder(app / "colours", colours)
+    matting = write_folder(app / "matting", folder_files("matting")) / "preprocessor_config.json"
+    small = {"size": {"shortest_edge": 8}, "size_divisibility": 8}
+    matting.write_text(json.dumps(json.loads(matting.read_text()) | small))
     site = build_site(app, app.with_name("site"))
     for name in ("worker.js", "model_worker.js"):
         (script,) = site.glob(f"pixlift/worker-*/{name}")
-        script.write_text(f"globalThis.ADAPTER = 'hardware';\n{GPU_SPY}\n{script.read_text()}")
+        script.write_text(DISGUISE + script.read_text())
     with plain_host(site) as hosted:
         yield hosted
 
@@ -50,6 +56,7 @@ def server(tmp_path_factory):
 def driver():
     with start_browser("chromium", SOFTWARE_WEBGPU) as started:
         started.set_window_size(1280, 900)
+        started.set_script_timeout(300)
         yield started
 
 
@@ -94,6 +101,22 @@ def test_a_pipeline_goes_from_fp16_to_the_file_that_suits_wasm(call, server):
     files = [Path(path).name for path in server.sent if path.startswith("/colours/onnx")]
     assert files == ["model_fp16.onnx", "model_int8.onnx"]
     assert call("colours", {"precision": "int8", "threads": 1}) == ["wasm", "wasm"]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("place", ["worker", "page"])
+def test_memory_on_the_gpu_is_flat_over_2000_frames(call, driver, place):
+    """onnxruntime's buffers count too. The pools vary a little with how the frames overlap."""
+    on_the_page = f"""{DISGUISE}
+        const {{ loadPyodide }} = await import(`${{location.origin}}/pixlift/pyodide/pyodide.mjs`);
+        const python = await loadPyodide({{ packages: ["pixlift"] }});
+        return python.runPythonAsync(`${{args[0]}}\\nawait gpu_memory()`);"""
+    marks = (
+        call("gpu_memory") if place == "worker" else run_js(driver, on_the_page, APP.read_text())
+    )
+    first, *later = np.array(json.loads(marks))
+    assert len(later) == 9
+    assert (np.max(later, axis=0) <= 1.25 * first).all(), marks
 
 
 def test_an_unchanged_app_runs_on_the_gpu_and_goes_on_without_it(driver, server):

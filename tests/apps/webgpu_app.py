@@ -1,11 +1,12 @@
 """What tests/apps/test_webgpu.py calls. `spy` is tests/harness/gpu_spy.js."""
 
 import asyncio
+import json
 import warnings
 from contextlib import contextmanager
 
 import numpy as np
-from js import BroadcastChannel, Reflect, spy
+from js import BroadcastChannel, OffscreenCanvas, Reflect, spy
 from pyodide.http import pyfetch
 
 import pixlift
@@ -138,3 +139,18 @@ async def colours(options):
         assert [found.labels[0] async for found in model.each(frames())] == ["red"] * 8
     await model.close()
     return [before, model.session.provider]
+
+
+async def gpu_memory():
+    """After every 200 of 2,000 frames: how many buffers and textures exist, and the bytes held."""
+    model, canvas, marks = await pixlift.pipeline("matting"), OffscreenCanvas.new(1, 1), []
+    frames = [pixlift.Frame(np.full((16, 16, 3), n % 256, np.uint8)) for n in range(2000)]
+    number = 0
+    with warning():
+        async for matte in model.each(frames):
+            pixlift.draw(frames[number].blend(RED, matte), canvas)
+            if (number := number + 1) % 200 == 0:
+                marks.append([spy.alive, state()["bytes"]["held"]])
+    assert (model.session.provider, state()["state"]) == ("webgpu", "ready")
+    await model.close()
+    return json.dumps(marks)

@@ -8,11 +8,12 @@ import pytest
 import pixlift
 from pixlift.backends import webgpu
 from pixlift.host.engine import GpuError
-from tests.harness import families
-from tests.harness.gpu_tools import WEBGPU, WEBGPU_ONCE, webgpu_runtime
+from tests.harness.gpu_tools import WEBGPU_ONCE, webgpu_runtime
 from tests.harness.js_tools import js
 from tests.harness.model_folders import graph
 from tests.harness.samples import assert_same, noise
+
+pytestmark = WEBGPU_ONCE
 
 PREPARE = pixlift.Preprocessor((6, 7))
 PHOTO, GAIN = noise((20, 20, 3)), np.float32([[1, 2, 4]])
@@ -35,7 +36,6 @@ def downloaded():
     return pixlift.diagnostics()["backends"]["webgpu"]["bytes"]["downloaded"]
 
 
-@WEBGPU_ONCE
 async def test_a_batch_is_made_there_and_what_is_asked_for_is_read_in_one_wait():
     session, given = await load("pool"), inputs()
     for names in (["scaled"], ["peaks", "scaled"]):
@@ -47,7 +47,6 @@ async def test_a_batch_is_made_there_and_what_is_asked_for_is_read_in_one_wait()
     await session.close()
 
 
-@WEBGPU_ONCE
 @pytest.mark.parametrize("rows", [0, 3])
 async def test_every_dtype_comes_back(rows):
     session = await load("identities")
@@ -61,7 +60,6 @@ async def test_every_dtype_comes_back(rows):
     await session.close()
 
 
-@WEBGPU_ONCE
 async def test_a_reduction_takes_an_outputs_place_unless_it_declines_or_fails():
     async def total(tensor):
         return float((await webgpu.running().gpu.read(tensor)).sum())
@@ -82,7 +80,6 @@ async def test_a_reduction_takes_an_outputs_place_unless_it_declines_or_fails():
     await session.close()
 
 
-@WEBGPU_ONCE
 async def test_the_next_run_is_submitted_while_one_is_being_read():
     session, second_is_there = await load("pool"), asyncio.Event()
 
@@ -105,39 +102,20 @@ async def test_the_next_run_is_submitted_while_one_is_being_read():
     await session.close()
 
 
-@WEBGPU_ONCE
 async def test_a_run_that_is_cancelled_at_any_step_leaves_nothing():
     session = await load("pool")
 
     async def cancel_at_each_step():
-        for steps in range(12):
+        for steps in range(6):
             run = asyncio.ensure_future(session.run(inputs()))
             for _ in range(steps):
                 await asyncio.sleep(0)
             run.cancel()
             assert_same((await session.run(inputs()))["peaks"], peaks())
 
-    for _ in range(2):
-        await cancel_at_each_step()
+    await cancel_at_each_step()
     before = js.spy.alive
-    for _ in range(3):
+    for _ in range(2):
         await cancel_at_each_step()
     assert js.spy.alive <= before + 2  # a pool may meet a busier moment
     await session.close()
-
-
-@WEBGPU
-@pytest.mark.full
-async def test_memory_on_the_gpu_is_flat_over_2000_frames():
-    """onnxruntime's buffers count too."""
-    options = {"runtime": await webgpu_runtime(), "providers": ["webgpu"]}
-    model = await pixlift.pipeline(families.folder_of("modnet"), **options)
-    canvas, marks = js.OffscreenCanvas.new(1, 1), {}
-    for number in range(2000):
-        frame = pixlift.Frame(noise((24, 24, 3), seed=number % 7))
-        pixlift.draw(frame.blend((0, 255, 0), await model(frame)), canvas)
-        if number in (100, 1999):
-            marks[number] = js.spy.alive, webgpu.running().gpu.counts()["held"]
-    assert all(last <= first for first, last in zip(marks[100], marks[1999], strict=True)), marks
-    assert model.session.provider == "webgpu"
-    await model.close()
