@@ -11,7 +11,7 @@ def text(x, y, content, kind=""):
 
 
 def chart(results):
-    heading = "Milliseconds from a 1920×1080 video frame to a model's input. Shorter is faster."
+    heading = "Milliseconds from a 1920×1080 video frame to a model's input, with no GPU. Shorter is faster."
     parts = [text(12, 22, heading)]
     for column, found in enumerate(results):
         left, rows = TITLES + column * PANEL, found["frames"]

@@ -42,6 +42,13 @@ def verdict(target, met):
     return f"[target {target}: {'met' if met else 'MISSED'}]"
 
 
+def is_software(renderer):
+    """Whether this name is that of a processor which acts as a GPU."""
+    return bool(
+        re.search("swiftshader|llvmpipe|lavapipe|softpipe|software|basic render", renderer, re.I)
+    )
+
+
 def table(header, rows):
     return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, ["---"] * len(header), *rows])
 
@@ -155,7 +162,9 @@ def section(found):
         table(costs, [result.cells() for result in found["costs"]]),
         table(peers, [result.cells() for result in found["kernels"]]),
         table(peers, [result.cells() for result in found["pipelines"]]),
-        f"WebGL renderer: {found['renderer']}.",
+        "WebGL is untimed, as it has only a software renderer here."
+        if is_software(found["renderer"])
+        else f"WebGL renderer: {found['renderer']}.",
         table(["Measure", "Result"], [budget[:2] for budget in budgets(found)]),
     ]
     return "\n\n".join(parts)

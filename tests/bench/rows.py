@@ -154,6 +154,15 @@ KERNEL_ROWS = [
 ]
 
 
+def without_webgl(rows):
+    """For a software renderer, whose times say nothing of a GPU's."""
+
+    def on_cpu(peer):
+        return peer._replace(variants=tuple(one for one in peer.variants if one != "webgl"))
+
+    return [row._replace(peers=[*map(on_cpu, row.peers)]) for row in rows if row.backend != "webgl"]
+
+
 def opencv(target, tolerance=0.01, variants=("",)):
     return Peer("OpenCV.js", variants, target, tolerance)
 

@@ -10,9 +10,16 @@ from pathlib import Path
 from pixlift.cli import fetch
 from pixlift.cli.app import visible_files
 from pixlift.cli.runtime import runtime_files
-from tests.bench import camera, models, overlays, report, video, whole
+from tests.bench import camera, gpu, models, overlays, report, video, whole
 from tests.bench.inputs import write_inputs
-from tests.bench.rows import CAMERA_ROWS, COST_ROWS, KERNEL_ROWS, PIPELINE_ROWS, SCALING
+from tests.bench.rows import (
+    CAMERA_ROWS,
+    COST_ROWS,
+    KERNEL_ROWS,
+    PIPELINE_ROWS,
+    SCALING,
+    without_webgl,
+)
 from tests.harness.drivers import SOFTWARE_WEBGL, run_js, start_browser
 from tests.harness.server import serving
 from tests.harness.sites import wait_for
@@ -101,9 +108,11 @@ def measure(browser, url, numpy, only):
         print(name, flush=True)
         found = {"name": name, "frames": compare_all(CAMERA_ROWS), "costs": compare_all(COST_ROWS)}
         found["pipelines"] = compare_all(PIPELINE_ROWS)
-    with bench_page(browser, url, SOFTWARE_WEBGL) as driver:
+    has_gpu = browser == "chromium" and gpu.hardware_adapter()
+    with bench_page(browser, url, gpu.HARDWARE_WEBGPU if has_gpu else SOFTWARE_WEBGL) as driver:
         found["renderer"] = run_js(driver, "return bench.renderer()")
-        found["kernels"] = compare_all(KERNEL_ROWS)
+        in_software = report.is_software(found["renderer"])
+        found["kernels"] = compare_all(without_webgl(KERNEL_ROWS) if in_software else KERNEL_ROWS)
 
         def alone(calls, repeat=1):
             return run_js(driver, "return bench.alone(...args)", calls, repeat)
@@ -143,11 +152,15 @@ def parse(arguments=None):
     parser.add_argument(
         "--pipelines", action="store_true", help="whole pipelines, with real models"
     )
+    parser.add_argument("--gpu", action="store_true", help="from a frame to the screen, on WebGPU")
     return parser.parse_args(arguments)
 
 
 def main():
     arguments = parse()
+    if arguments.gpu:
+        gpu.measure(transformers(), arguments.only)
+        return
     if arguments.pipelines:
         whole.measure(transformers())
         return

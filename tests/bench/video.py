@@ -11,14 +11,14 @@ from tools.toolchain import ROOT
 FRAMES, ROUNDS = 150, 3
 
 
-def write_clip(folder):
+def write_clip(folder, frames=FRAMES):
     """A pan across a photo, with a sensor's noise, at a phone's bit rate."""
     photo = np.asarray(Image.open(ROOT / "web/sample.jpg").resize((1920 + 2 * FRAMES, 1080)))
     grain = np.random.default_rng(0).integers(0, 8, (1080 + FRAMES, 1920, 1), np.uint8)
     with av.open(folder / "clip.mp4", "w") as output:
         stream = output.add_stream("libx264", 30, {"preset": "veryfast", "b": "12M"})
         stream.height, stream.width, stream.codec_context.colorspace = 1080, 1920, 1
-        for n in range(FRAMES):
+        for n in range(frames):
             rgb = photo[:, 2 * n : 2 * n + 1920].clip(0, 248) + grain[n : n + 1080]
             output.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))
         output.mux(stream.encode())

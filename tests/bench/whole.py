@@ -37,15 +37,18 @@ def _export_models(folder):
 
 
 def site(transformers):
-    """`transformers` is the folder of the npm package. It gets the runtime that it names."""
     sources = [ROOT / "tests/oracle/bench_models.py", *ROOT.glob("py/pixlift/cli/export/*.py")]
     key = "".join(path.read_text() for path in sorted(sources))
-    files = visible_files(cached("bench-models", key, _export_models))
+    files = visible_files(cached("bench-models", key, _export_models)) | peer_files(transformers)
+    return files | visible_files(Path(__file__).with_name("page")) | runtime_files(None, ["onnx"])
+
+
+def peer_files(transformers):
+    """`transformers` is the folder of the npm package. It gets the runtime that it names."""
     version = json.loads((transformers / "package.json").read_bytes())["dependencies"]
     runtime = fetch.npm_package("onnxruntime-web", version["onnxruntime-web"]) / "dist"
-    files |= {f"peers/{path.name}": path for path in runtime.glob("ort-wasm-*")}
-    files["peers/transformers.js"] = transformers / "dist/transformers.min.js"
-    return files | visible_files(Path(__file__).with_name("page")) | runtime_files(None, ["onnx"])
+    files = {f"peers/{path.name}": path for path in runtime.glob("ort-wasm-*")}
+    return files | {"peers/transformers.js": transformers / "dist/transformers.min.js"}
 
 
 def measure(transformers):
