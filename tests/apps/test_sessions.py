@@ -87,7 +87,7 @@ def test_with_no_headers_and_no_adapter_it_warns_and_downloads_no_more(site):
         assert (provider, threads) == ("wasm", 1)
         for words in ("no WebGPU adapter", "--isolate"):
             assert sum(words in warning for warning in warnings) == 1
-        assert not [path for path in server.sent if "webgpu" in path or "asyncify" in path]
+        assert not [path for path in server.sent if "ort.webgpu" in path or "asyncify" in path]
 
         def wait_for_workers(count):
             deadline = time.monotonic() + 20

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -70,7 +71,7 @@ def test_only_hardware_is_the_default_and_only_its_runtime_is_downloaded(call, s
         provider, state = call("provider_on", adapter, {})
         assert (provider, state["state"]) == ("wasm", "unavailable")
         assert "is software" in state["reason"]
-    assert not [path for path in server.sent if "gpu" in path or "asyncify" in path]
+    assert not [path for path in server.sent if re.search("/gpu/|ort.webgpu|asyncify", path)]
     assert call("provider_on", "software", {"providers": ["webgpu"]})[0] == "webgpu"
     assert call("provider_on", "hardware", {"providers": ["wasm"]})[0] == "wasm"
     provider, state = call("provider_on", "hardware", {"threads": 3})

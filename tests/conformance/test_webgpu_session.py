@@ -9,7 +9,7 @@ import pixlift
 from pixlift.backends import webgpu
 from pixlift.host.engine import GpuError
 from tests.harness.gpu_tools import WEBGPU_ONCE, webgpu_runtime
-from tests.harness.js_tools import js
+from tests.harness.js_tools import evaluate, js, replaced
 from tests.harness.model_folders import graph
 from tests.harness.samples import assert_same, noise
 
@@ -34,6 +34,23 @@ def peaks():
 
 def downloaded():
     return pixlift.diagnostics()["backends"]["webgpu"]["bytes"]["downloaded"]
+
+
+async def test_hardware_is_passed_over_quietly_by_a_runtime_or_a_site_that_lacks_webgpu():
+    url = "new URL('/onnx/ort.wasm.bundle.min.mjs', location.href).href"
+    url_of = f"(role) => (role === 'onnx' ? {url} : original(role))"
+    runtimes = await webgpu_runtime(), await evaluate(f"import({url})"), None
+    with (
+        replaced("spy", "looksLike", "'hardware'"),
+        replaced("pyodide.pyimport('pixlift_site')", "urlOf", url_of),
+    ):
+        for runtime, provider in zip(runtimes, ("webgpu", "wasm", "wasm"), strict=True):
+            session = await pixlift.onnx.Session.load(graph("pool"), runtime=runtime)
+            assert session.provider == provider
+            assert_same((await session.run(inputs()))["peaks"], peaks())
+            await session.close()
+    with pytest.raises(ValueError, match="starts by itself"):
+        pixlift.set_backend("webgpu")
 
 
 async def test_a_batch_is_made_there_and_what_is_asked_for_is_read_in_one_wait():

@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Self
 
-import numpy as np
-
 from pixlift.backends import webgpu
 from pixlift.core import Array, warn
 from pixlift.host.engine import (
@@ -58,9 +56,9 @@ class GpuFirst:
                 except (GpuError, RefusedError, SpoiledError) as error:
                     failure = error
                 async with self._mending:
-                    if engine is self._engine and (
-                        found := await self._mend(failure, own, outputs)
-                    ):
+                    if engine is not self._engine:  # another call has seen to it
+                        continue
+                    if found := await self._mend(failure, own, outputs):
                         return found
             return await engine.run(as_arrays(own), outputs)
         finally:
@@ -144,9 +142,8 @@ async def _run_on_gpu(
             if isinstance(value, Prepared) and (tensor := value._on_gpu()):
                 feeds[name] = made[name] = tensor
             else:
-                feeds[name] = inputs[name] = np.array(
-                    value.batch if isinstance(value, Prepared) else value
-                )
+                array = value.batch if isinstance(value, Prepared) else value
+                feeds[name] = inputs[name] = array.copy()
         return await engine.run(feeds, outputs, reductions)
     finally:
         if made:

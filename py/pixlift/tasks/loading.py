@@ -80,7 +80,8 @@ async def _from_folder(name: str, request: Request) -> Loaded:
 
     precision = await fastest(providers) if request.precision == "auto" else request.precision
     file = await folders.model_file(folder, config, precision)
-    if request.precision == "auto" and precision == "fp16" != (on_cpu := await fastest(["wasm"])):
+    on_cpu = await fastest(["wasm"])
+    if request.precision == "auto" and precision == "fp16" and on_cpu != "fp16":
         file = Variants(file, await folders.model_file(folder, config, on_cpu))
     if precision == "int8" and not providers:  # WebGPU would pass each such layer to the CPU
         request = request._replace(loading=request.loading | {"providers": ["wasm"]})

@@ -29,7 +29,7 @@ _locks: dict[int, tuple[Any, asyncio.Lock]] = {}
 _abandoned: set[asyncio.Task[Any]] = set()
 # A worker holds the runtime, and its model as a file, as weights, and as weights laid out to run.
 _RUNTIME_BYTES, _COPIES_IN_A_RUNTIME = 64 << 20, 3
-# Chromium takes a system's own software driver for hardware, and only its description tells.
+# A system's own software driver need not count as a fallback adapter.
 _SOFTWARE = re.compile("swiftshader|llvmpipe|lavapipe|software|basic render|\\bwarp\\b", re.I)
 _NOT_THE_MODELS_FAULT = ("WorkerError", "NotSupportedError")  # from models.js and gpu/model.js
 _USUAL_GIB = 4  # only Chromium tells how much memory a device has
@@ -190,9 +190,8 @@ class WebEngine:
             found = await with_lock(self._lock, lambda: settled(self._session, "run", feeds, names))
         except JsException as error:
             if error.name == "WorkerError":
-                raise (GpuError if self.provider == "webgpu" else RuntimeError)(
-                    error.message
-                ) from None
+                kind = GpuError if self.provider == "webgpu" else RuntimeError
+                raise kind(error.message) from None
             raise RefusedError(explained(error.message)) from None
         return [to_array(name, js.Reflect.get(found, js_text(name))) for name in outputs]
 

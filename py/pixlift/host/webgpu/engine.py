@@ -131,8 +131,10 @@ class GpuEngine(WebEngine):
                 tensor = GpuTensor(call.tensor(js_text(name)).gpuBuffer, dtype, tuple(shape))
                 value = await reductions[name](tensor)
                 found[name] = await self.gpu.read(tensor) if value is NotImplemented else value
-        except Exception:
+        except Exception as error:
             await _read(call)  # if the run failed, that is the cause
+            if isinstance(error, JsException):
+                raise GpuError(error.message) from None
             raise
         copy = await _read(call)
         for array, offset in copied:
