@@ -190,6 +190,7 @@ async def test_a_written_video_has_each_frame_in_its_colours():
 @BOTH_APIS
 def test_the_canvas_is_an_ordinary_one_and_a_worker_gets_a_bitmap():
     from pixlift.host.messages import Outbox
+    from pixlift.worker.values import _add_picture
 
     frame, canvas = video_frame().redact(BOXES, style="fill"), js.OffscreenCanvas.new(1, 1)
     with only_the_gpu():
@@ -199,7 +200,7 @@ def test_the_canvas_is_an_ordinary_one_and_a_worker_gets_a_bitmap():
         context.globalAlpha = 0.1
         context.translate(5, 5)
         pixlift.draw(frame, canvas)
-        (outbox := Outbox()).add_frame(frame)
+        _add_picture(outbox := Outbox(), frame)
         with pytest.raises(TypeError, match="expected a canvas"):
             pixlift.draw(frame, None)
     pixlift.annotate(canvas, boxes=BOXES[1:2])

@@ -108,12 +108,6 @@ class Frame:
         pixels.holder = weakref.ref(edited)
         return edited
 
-    def _bitmap(self) -> Any:
-        """In a worker, an ImageBitmap that the GPU has drawn, or None if the CPU must."""
-        from pixlift.drawing.screen import picture
-
-        return picture(self._pixels)
-
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if copy is False:
             raise ValueError("a Frame cannot be made an array without a copy")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pixlift.core import Array, Frame, check_limit
+from pixlift.core import Array, check_limit
 from pixlift.core.arguments.drawing import as_picture
 from pixlift.host.browser import files, heap
 from pixlift.host.browser.drawing import draw, own_canvas
@@ -41,10 +41,12 @@ class Outbox:
         self.extras.made.push(data.buffer)
         return self.add_object(data)
 
-    def add_frame(self, frame: Frame) -> int:
-        """As an ImageBitmap, which a page can draw."""
-        if not (bitmap := frame._bitmap()):
-            draw(as_picture(frame), canvas := own_canvas("returning a Frame"), None)
-            bitmap = canvas.transferToImageBitmap()
+    def add_picture(self, image: Any) -> int:
+        """Anything that `draw` takes, as an ImageBitmap that the CPU has drawn."""
+        draw(as_picture(image), canvas := own_canvas("returning a picture"), None)
+        return self.add_bitmap(canvas.transferToImageBitmap())
+
+    def add_bitmap(self, bitmap: Any) -> int:
+        """One of our own, which is handed over."""
         self.extras.made.push(bitmap)
         return self.add_object(bitmap)

@@ -122,7 +122,7 @@ class _Encoder:
             return {"$": "bytes", "at": self.outbox.add_bytes(np.frombuffer(bytes(value), "u1"))}
         if isinstance(value, Frame | Picture):
             image = value if isinstance(value, Frame) else value.image
-            return {"$": "object", "at": self.outbox.add_frame(image)}
+            return {"$": "object", "at": _add_picture(self.outbox, image)}
         if foreign_class(value):
             return {"$": "object", "at": self.outbox.add_object(value)}
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
@@ -172,3 +172,12 @@ def encode(value: Any) -> tuple[Any, Any]:
         raise ValueError(
             "the result is nested too deeply to be sent to the page; return something flatter"
         ) from None
+
+
+def _add_picture(outbox: Outbox, image: Any) -> int:
+    if isinstance(image, Frame):
+        from pixlift.drawing import screen  # most workers return no Frame
+
+        if bitmap := screen.picture(image._pixels):
+            return outbox.add_bitmap(bitmap)
+    return outbox.add_picture(image)

@@ -30,7 +30,7 @@ def _compile_all(sources: zipfile.ZipFile, compiled: zipfile.ZipFile) -> list[st
                 continue
             content = importlib.util.MAGIC_NUMBER + _NO_SOURCE + marshal.dumps(code)
             name += "c"
-        compiled.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+        compiled.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=9)
     return errors
 
 

@@ -31,7 +31,7 @@ TYPED_ARRAYS = {
 DTYPES = {name: dtype for dtype, name in TYPED_ARRAYS.items()} | {"Uint8ClampedArray": "uint8"}
 
 
-def _on_heap(action: Callable[[Any], T]) -> T:
+def on_heap(action: Callable[[Any], T]) -> T:
     """Call `action` with a Uint8Array of the whole heap. It must be safe to call twice.
 
     Any allocation, even that of a proxy, may grow the heap. That detaches its views, and some
@@ -59,13 +59,13 @@ def with_view(array: Array, action: Callable[[Any], T], kind: str = "Uint8Array"
     """Call `action` with a typed array on `array`'s own memory, which it must not keep."""
     address, constructor = _address(array), getattr(js, kind)
     length = array.nbytes // constructor.BYTES_PER_ELEMENT
-    return _on_heap(lambda heap: action(constructor.new(heap.buffer, address, length)))
+    return on_heap(lambda heap: action(constructor.new(heap.buffer, address, length)))
 
 
 def copy_from_js(target: Array, buffer: Any, offset: int) -> None:
     """Fill `target` from an ArrayBuffer, starting `offset` bytes in."""
     address, piece = _address(target), js.Uint8Array.new(buffer, offset, target.nbytes)
-    _on_heap(lambda heap: heap.set(piece, address))
+    on_heap(lambda heap: heap.set(piece, address))
 
 
 def writer() -> Callable[[Any, int], None]:
@@ -74,15 +74,15 @@ def writer() -> Callable[[Any, int], None]:
     It is called between a kernel's strips, which evict the interpreter from the cache, so it does
     very little.
     """
-    fill = _on_heap(lambda heap: heap.set)
+    fill = on_heap(lambda heap: heap.set)
 
     def write(piece: Any, address: int) -> None:
         nonlocal fill
         try:
             fill(piece, address)
         except JsException:  # the heap has grown
-            _on_heap(lambda heap: heap.set(piece, address))
-            fill = _on_heap(lambda heap: heap.set)
+            on_heap(lambda heap: heap.set(piece, address))
+            fill = on_heap(lambda heap: heap.set)
 
     return write
 
@@ -90,7 +90,7 @@ def writer() -> Callable[[Any, int], None]:
 def copy_to_js(target: Any, offset: int, array: Array) -> None:
     """Copy `array` into a typed array of bytes, starting `offset` bytes in."""
     address = _address(array)
-    _on_heap(lambda heap: target.set(heap.subarray(address, address + array.nbytes), offset))
+    on_heap(lambda heap: target.set(heap.subarray(address, address + array.nbytes), offset))
 
 
 def bytes_of_member(owner: Any, name: str) -> Any:

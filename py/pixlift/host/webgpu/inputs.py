@@ -10,7 +10,7 @@ from pixlift.host.webgpu.device import Gpu
 
 def write(gpu: Gpu, buffer: Any, at: int, spans: Sequence[int]) -> None:
     """Copy parts of the heap, one after another. Each has an address, and a size in whole words."""
-    heap._on_heap(lambda memory: gpu.scripts.write(gpu.js, buffer, at, memory, *spans))
+    heap.on_heap(lambda memory: gpu.scripts.write(gpu.js, buffer, at, memory, *spans))
 
 
 def new_buffer(gpu: Gpu, size: int) -> Any:
