@@ -67,20 +67,19 @@ class Plan(NamedTuple):
     rounds: int
     clip_frames: int
     plays: int
-    loop_frames: int  # for the time of Python's thread
+    loop_frames: int  # in each of LOOPS loops, for the time of Python's thread
 
 
-ON_HARDWARE = Plan(
-    HARDWARE_WEBGPU, warm_up=30, rounds=101, clip_frames=150, plays=3, loop_frames=50
-)
-IN_SOFTWARE = Plan(SOFTWARE_WEBGPU, warm_up=0, rounds=1, clip_frames=2, plays=1, loop_frames=6)
-LOOPS = 3
+ON_HARDWARE = Plan(HARDWARE_WEBGPU, 30, rounds=101, clip_frames=150, plays=3, loop_frames=50)
+IN_SOFTWARE = Plan(SOFTWARE_WEBGPU, 0, rounds=1, clip_frames=2, plays=1, loop_frames=1)
+LOOPS = 5
+SMALL_FRAMES = 60  # for the browser to optimise Python's wasm, before those loops
 
 
 def _export_models(folder):
     photo = Image.open(ROOT / "web/sample.jpg").resize((1920, 1080), Image.BICUBIC)
     photo.save(folder / "photo.jpg", quality=92)
-    script = ("-m", "tests.bench.gpu_models", folder / "photo.jpg", folder)
+    script = ("-Wignore", "-m", "tests.bench.gpu_models", folder / "photo.jpg", folder)
     subprocess.run([export_python(), *script], cwd=ROOT, check=True)
 
 
@@ -127,14 +126,14 @@ class Page:
 
     def busy(self, loop, frames):
         """The processor's milliseconds for each frame, on the page's thread, which is Python's."""
-        self.call("stage", frames)
-        return (self._cost_of(loop) - self._cost_of("nothing")) / frames
+        return (self._cost_of(loop, frames) - self._cost_of(loop, 0)) / frames
 
     def steadily_busy(self, loop, frames):
         self.busy(loop, frames)  # to warm up
         return statistics.median(self.busy(loop, frames) for _ in range(LOOPS))
 
-    def _cost_of(self, loop):
+    def _cost_of(self, loop, frames):
+        self.call("stage", frames)
         before = self._thread_time()
         self.call("loop", loop)
         return self._thread_time() - before
@@ -160,6 +159,7 @@ def _measure_one(driver, url, work, plan):
     page = Page(driver, url, f"{work.folder}-stand-in")
     if plan is IN_SOFTWARE and work.folder == "matte":  # to see that the timing's code works
         _timed(page, work, plan)
+    page.call("warmUp", SMALL_FRAMES)
     loops = "pixlift", "onnxruntime", "copy"
     found["busy"] = {loop: page.steadily_busy(loop, plan.loop_frames) for loop in loops}
     found["bytes"] = [page.call("traffic", side) for side in ("pixlift", "by hand")]

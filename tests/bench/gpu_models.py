@@ -75,20 +75,30 @@ def segformer():
     return Output(model, "logits"), (512, 512), config, processor
 
 
-def stand_in(size, shape):
-    """A linear function of the mean colours of the picture's parts."""
-    if len(shape) == 2:
-        return nn.Sequential(nn.AvgPool2d(size[0] // 4), nn.Flatten(), nn.Linear(48, shape[1]))
-    return nn.Sequential(nn.AvgPool2d(size[0] // shape[2]), nn.Conv2d(3, shape[1], 1))
+class StandIn(nn.Module):
+    """It samples the red plane. As a segmentation, its classes are some twenty bands of red."""
+
+    def __init__(self, shape):
+        super().__init__()
+        self.shape = shape
+        self.levels = nn.Buffer(torch.linspace(-16, 16, shape[1])[:, None, None])
+
+    def forward(self, pixels):
+        if len(self.shape) == 2:
+            return pixels[:, 0].flatten(1)[:, : self.shape[1]]
+        step = pixels.shape[2] // self.shape[2]
+        return pixels[:, :1, ::step, ::step] * self.levels - self.levels**2 / 2
 
 
-def seed(model):
+def seed(model, pixels):
     """Fresh weights give the same answer everywhere, so these are spread wider."""
     torch.manual_seed(0)
     for weights in model.parameters():
         if weights.ndim > 1:
             weights.normal_(0, 1.3 / weights[0].numel() ** 0.5)
-    return model.eval()
+    if (logits := model.eval()(pixels)).ndim == 2:  # so that no class's score is lost to rounding
+        [*model.modules()][-1].weight.mul_(2 / logits.std())
+    return model
 
 
 class Matte(nn.Module):
@@ -107,9 +117,7 @@ def write(model, pixels, config, processor, folder):
     output = "logits"
     if config["model_type"] == "modnet":
         model, output = Matte(model, pixels).eval(), "matte"
-    shape = (found := model(pixels)).shape
-    if len(shape) == 2:  # so that no class's score is lost to rounding
-        [*model.modules()][-1].weight.mul_(2 / found.std())
+    shape = model(pixels).shape
     (folder / "onnx").mkdir(parents=True)
     torch.onnx.export(
         model,
@@ -135,8 +143,8 @@ def main(photo, out):
         torch.manual_seed(0)
         model, size, *configs = make()
         pixels = functional.resize(photo, size)[None]
-        shape = write(seed(model), pixels, *configs, out / make.__name__)
-        write(seed(stand_in(size, shape)), pixels, *configs, out / f"{make.__name__}-stand-in")
+        shape = write(seed(model, pixels), pixels, *configs, out / make.__name__)
+        write(StandIn(shape).eval(), pixels, *configs, out / f"{make.__name__}-stand-in")
 
 
 if __name__ == "__main__":

@@ -85,15 +85,18 @@ async function playByHand() {
 }
 
 const planes = new Uint8Array(WIDTH * HEIGHT * 1.5);
+const sent = device.createBuffer({ size: planes.length, usage: GPUBufferUsage.COPY_DST });
 // Loops over the staged frames, whose cost to this thread the caller measures.
 const LOOPS = {
-  nothing() {},
   pixlift: () => app.loop(staged),
   async onnxruntime() {
     for (const _ of staged) await peers["by hand"].runModelAlone();
   },
   async copy() {
-    for (const frame of staged) await frame.copyTo(planes);
+    for (const frame of staged) {
+      await frame.copyTo(planes);
+      device.queue.writeBuffer(sent, 0, planes);
+    }
   },
 };
 
@@ -159,6 +162,13 @@ globalThis.bench = {
     Object.assign(traffic, { up: 0, down: 0 });
     await withFrame((frame) => once(side, frame));
     return { ...traffic };
+  },
+
+  /** Small frames run the same code, and take a software adapter far less time. */
+  async warmUp(count) {
+    const size = { codedWidth: 256, codedHeight: 144 };
+    const small = new VideoFrame(planes, { format: "NV12", timestamp: 0, ...size });
+    await withFrame((frame) => app.loop(Array(count).fill(frame)), small);
   },
 
   stage(count) {
