@@ -128,12 +128,16 @@ def test_an_unchanged_app_runs_on_the_gpu_and_goes_on_without_it(driver, server)
         return picture_on(driver, ".picture")
 
     visitor = Visitor(driver, f"{server.url}page/")
-    visitor.js(SMALL_CAMERA)
+    visitor.js(f"""{SMALL_CAMERA}
+        window.widths = [];
+        window.drawings = new BroadcastChannel("drawn on the GPU");
+        drawings.onmessage = ({{ data }}) => widths.push(data);""")
     on_gpu = result_for("first.png")
     visitor.press("Use the camera")
     visitor.sees(".state", "frames a second")
     wait_for_new_pictures(driver, ".picture")
     visitor.sees(".models", r"Model on the GPU \(WebGPU\)")
+    assert {131, 320} <= set(visitor.js("return widths"))
 
     visitor.js("new BroadcastChannel('lose the device').postMessage(0)")
     visitor.sees(".models", r"Model on the CPU \(wasm\)")

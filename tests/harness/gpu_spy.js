@@ -68,6 +68,12 @@
     spy.maps++;
     return map(...args);
   });
+  const drawings = new BroadcastChannel("drawn on the GPU");
+  wrap(GPUCanvasContext, "getCurrentTexture", (get) => {
+    const texture = get();
+    drawings.postMessage(texture.width);
+    return texture;
+  });
   wrap(GPUQueue, "submit", (submit, args) => submit(...args));
   // Too many workgroups: nothing is raised, and the output keeps what it held.
   wrap(GPUComputePassEncoder, "dispatchWorkgroups", (dispatch, args, fails) =>
