@@ -85,6 +85,8 @@ class View:
         raise self._refusal(f"it is {type_name(result)}", f"return {_EXPECTED}")
 
     def _picture(self, image: Any) -> Picture:
+        if isinstance(image, Frame):
+            return Picture(image)  # a GPU may draw it
         if isinstance(image, np.ndarray):
             what = f"it has an array of {image.dtype} and shape {image.shape}"
             if image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,), (4,)) or not image.size:
