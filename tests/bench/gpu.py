@@ -73,7 +73,7 @@ class Plan(NamedTuple):
 ON_HARDWARE = Plan(HARDWARE_WEBGPU, 30, rounds=101, clip_frames=150, plays=3, loop_frames=50)
 IN_SOFTWARE = Plan(SOFTWARE_WEBGPU, 0, rounds=1, clip_frames=2, plays=1, loop_frames=1)
 LOOPS = 5
-SMALL_FRAMES = 60  # for the browser to optimise Python's wasm, before those loops
+SMALL_FRAMES = 20  # for the browser to optimise Python's wasm, before those loops
 
 
 def _export_models(folder):
