@@ -48,6 +48,7 @@ WORKS = (
     Work("matte", "A matte, blended", 0.8, 3, 1.1),
     Work("segformer", "SegFormer-B0, overlaid", 0.8, 3, 1.1),
 )
+LIGHT = ("mobilenet",)  # a software adapter takes minutes over the others, so stand-ins are checked
 MOST_BUSY_MS = 4
 
 # The most that each side may differ. Ours is compared with the CPU's path. It has the same input,
@@ -149,14 +150,18 @@ def _timed(page, work, plan):
 
 
 def _measure_one(driver, url, work, plan):
-    found, page = {}, Page(driver, url, work.folder)
-    page.check()
-    if plan is ON_HARDWARE:
-        found["times"], found["rates"] = _timed(page, work, plan)
-    found["model"] = page.busy("onnxruntime", plan.rounds)
-    page.call("close")
+    found, runs_real_model = {}, plan is ON_HARDWARE or work.folder in LIGHT
+    if runs_real_model:
+        page = Page(driver, url, work.folder)
+        page.check()
+        if plan is ON_HARDWARE:
+            found["times"], found["rates"] = _timed(page, work, plan)
+        found["model"] = page.busy("onnxruntime", plan.rounds)
+        page.call("close")
 
     page = Page(driver, url, f"{work.folder}-stand-in")
+    if not runs_real_model:
+        page.check()
     if plan is IN_SOFTWARE and work.folder == "matte":  # to see that the timing's code works
         _timed(page, work, plan)
     page.call("warmUp", SMALL_FRAMES)
@@ -192,7 +197,8 @@ def _cost_row(work, found):
     busy = found["busy"]
     own = busy["pixlift"] - busy["onnxruntime"] - busy["copy"]
     sizes = [f"{_size(side['up'])}, {_size(side['down'])}" for side in found["bytes"]]
-    times = [f"{time:.1f}" for time in (own, busy["copy"], busy["onnxruntime"], found["model"])]
+    times = [f"{time:.1f}" for time in (own, busy["copy"], busy["onnxruntime"])]
+    times.append(f"{found['model']:.1f}" if "model" in found else "untimed")
     return [work.title, *sizes, *times], verdict(f"under {MOST_BUSY_MS} ms", own < MOST_BUSY_MS)
 
 
