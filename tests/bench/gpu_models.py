@@ -76,7 +76,7 @@ def segformer():
 
 
 class StandIn(nn.Module):
-    """It samples the red plane. As a segmentation, its classes are some twenty bands of red."""
+    """It samples the picture. As a segmentation, its classes are some twenty bands of red."""
 
     def __init__(self, shape):
         super().__init__()
@@ -85,7 +85,8 @@ class StandIn(nn.Module):
 
     def forward(self, pixels):
         if len(self.shape) == 2:
-            return pixels[:, 0].flatten(1)[:, : self.shape[1]]
+            count = self.shape[1]
+            return pixels.flatten(1)[:, :: pixels.numel() // count][:, :count]
         step = pixels.shape[2] // self.shape[2]
         return pixels[:, :1, ::step, ::step] * self.levels - self.levels**2 / 2
 
