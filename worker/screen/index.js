@@ -130,3 +130,20 @@ export class Screen {
     return target;
   }
 }
+
+/**
+ * Puts a picture in place of all that a canvas holds, whatever its owner's settings are.
+ * @param {ImageBitmap | HTMLCanvasElement} picture @param {CanvasRenderingContext2D} context
+ */
+export function put(picture, context) {
+  const [{ width, height }, { canvas }] = [picture, context];
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  context.save();
+  context.resetTransform();
+  context.globalAlpha = 1;
+  context.globalCompositeOperation = "copy";
+  context.shadowColor = "transparent";
+  if ("filter" in context) context.filter = "none";
+  context.drawImage(picture, 0, 0);
+  context.restore();
+}

@@ -1,7 +1,6 @@
 """Drawing on the GPU, through the scripts in worker/screen/."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import closing, nullcontext
 from functools import partial
 from typing import Any
 
@@ -83,12 +82,12 @@ def open_webgl(*, allows_software: bool) -> Device:
 
 def put(picture: Any, canvas: Any) -> None:
     """Put what `show` gave on a canvas, in place of all that it held, and let go of it."""
-    size = picture.height, picture.width
-    with closing(picture) if hasattr(picture, "close") else nullcontext():
+    try:
         drawing.require_canvas(canvas)
-        with drawing.plain_context(canvas, size, is_fed_by_gpu=True) as context:
-            context.globalCompositeOperation = "copy"
-            context.drawImage(picture, 0, 0)
+        drawing.screen_scripts().put(picture, drawing.context_of(canvas, is_on_gpu=True))
+    finally:
+        if hasattr(picture, "close"):
+            picture.close()
 
 
 def pixels_of(picture: Any) -> Bytes:

@@ -29,6 +29,8 @@ from pixlift.preprocess.prepared import Prepared, prepared_from
 _PLAINLY_SMALL = 32
 _SHAPES = "one image: (H, W), or (H, W, C) with 1, 3 or 4 channels"
 
+_Plan = tuple[Size, list[BatchItem]]  # the size of the batch's items, and those
+
 
 class Preprocessor:
     """Resizes, crops, pads and normalises, in that order.
@@ -61,6 +63,8 @@ class Preprocessor:
     >>> prepared.batch.shape, prepared.boxes_to_source([0, 1, 4, 3]).tolist()
     ((1, 3, 4, 4), [0.0, 0.0, 20.0, 10.0])
     """
+
+    _last: tuple[object, _Plan] | None = None
 
     def __init__(
         self,
@@ -176,7 +180,6 @@ class Preprocessor:
         if turn_tall is not None and quads is None:
             raise ValueError("turn_tall goes with quads, and there are none")
         image, framing = self._checked(image), self._recipe.framing
-        whole = image.shape[0], image.shape[1]
         if boxes is not None:
             found = regions.of_boxes(boxes, image)
         elif quads is not None:
@@ -184,17 +187,30 @@ class Preprocessor:
         elif matrices is not None:
             found = regions.of_matrices(matrices, image, framing.warp_size(), self._recipe.method)
         else:
-            found = [regions.Region((0, 0), whole)]
+            return self._of_whole(image)
+        canvas, items = self._plan(name, image, found)
+        return self._prepared([(image, items)] if items else [], canvas)
+
+    def _of_whole(self, image: Image) -> Prepared:
+        """A video's frames all have one plan, so the last is kept."""
+        kind, last = (image.shape[:2], image.dtype), self._last
+        if last is None or last[0] != kind:
+            whole = regions.Region((0, 0), (image.shape[0], image.shape[1]))
+            last = self._last = kind, self._plan("image", image, [whole])
+        canvas, items = last[1]
+        return self._prepared([(image, items)], canvas)
+
+    def _plan(self, name: str, image: Image, found: list[regions.Region]) -> _Plan:
+        whole = image.shape[0], image.shape[1]
         sizes = dict.fromkeys(region.size for region in found if region.size) or [whole]
-        canvas, placed = framing.place(name, sizes)
+        canvas, placed = self._recipe.framing.place(name, sizes)
         jobs = {size: self._job(image, size, placed[size]) for size in sizes}
-        items = [
+        return canvas, [
             BatchItem(corner, jobs[size], placed[size].offset, warp, matrix)
             if size
             else BatchItem.empty(corner, canvas)
             for corner, size, warp, matrix in found
         ]
-        return self._prepared([(image, items)] if items else [], canvas)
 
     def many(self, images: Iterable[Any]) -> Prepared:
         """Make a batch with one item for each image. They may differ in size and in kind."""

@@ -82,6 +82,11 @@ def made(backend: Backend, batch: Batch) -> GpuTensor | None:
 
 def _planned(tables: Tables, batch: Batch) -> list[_Work] | None:
     """None if the tables ran out of room. They are then empty, for a second try."""
+    parts = [(image.shape, items) for image, items in batch.parts]
+    # The tables hold the normalisation, so no other has its id.
+    request = parts, id(batch.normalisation), batch.shape, batch.planar, batch.dtype
+    if tables.last[0] == request:  # as with each frame of a video
+        return tables.last[1]
     works, done = [], 0
     try:
         for image, items in batch.parts:
@@ -91,6 +96,7 @@ def _planned(tables: Tables, batch: Batch) -> list[_Work] | None:
         tables.clear()
         return None
     tables.send()
+    tables.last = request, works
     return works
 
 

@@ -39,6 +39,7 @@ class Tables:
     def clear(self) -> None:
         """Work that has been submitted still reads the old tables, as the queue keeps its order."""
         self._used = self._sent = 0
+        self.last: tuple[object, list[Any]] = None, []  # a request, and the jobs that use them
         self._unsent: list[Array] = []
         self._weights: dict[tuple[Any, ...], Weights] = {}
         # Each holds its Normalisation, so that no other takes its id.

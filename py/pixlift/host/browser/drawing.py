@@ -72,21 +72,25 @@ def own_canvas(purpose: str) -> Any:
     return canvas
 
 
-@contextmanager
-def plain_context(
-    canvas: Any, size: tuple[int, int] | None = None, *, is_fed_by_gpu: bool = False
-) -> Iterator[Any]:
-    """The canvas's 2D context, at `size`, free for a while of the caller's own settings."""
-    if size:
-        check_canvas_size("image", *size)
+def context_of(canvas: Any, *, is_on_gpu: bool) -> Any:
+    """Its 2D context. Only the first request for one decides where the canvas lies."""
     try:
-        # A canvas is accelerated only where WebGL is. Software would be slower, and in a worker
-        # of WebKitGTK, which has no WebGL, drawing again and again on such a canvas crashes.
-        context = canvas.getContext("2d", willReadFrequently=not (is_fed_by_gpu or has_gpu()))
+        context = canvas.getContext("2d", willReadFrequently=not is_on_gpu)
     except JsException as error:
         raise ValueError(f"canvas cannot be drawn on; was it transferred? {error}") from error
     if not context:
         raise ValueError("canvas has a context that is not 2D; draw on a canvas of its own")
+    return context
+
+
+@contextmanager
+def plain_context(canvas: Any, size: tuple[int, int] | None = None) -> Iterator[Any]:
+    """The canvas's 2D context, at `size`, free for a while of the caller's own settings."""
+    if size:
+        check_canvas_size("image", *size)
+    # A canvas is accelerated only where WebGL is. Software would be slower, and in a worker of
+    # WebKitGTK, which has no WebGL, drawing again and again on such a canvas crashes.
+    context = context_of(canvas, is_on_gpu=has_gpu())
     if size:
         resize(canvas, *size)
     context.save()

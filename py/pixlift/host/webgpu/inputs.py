@@ -22,6 +22,4 @@ def shown(gpu: Gpu, picture: Any, height: int, width: int) -> Any:
 
 
 def prepare(gpu: Gpu, job: Array, buffers: Sequence[Any], sizes: Sequence[int]) -> None:
-    job_buffer = new_buffer(gpu, job.nbytes)
-    write(gpu, job_buffer, 0, [job.ctypes.data, job.nbytes])
-    gpu.scripts.prepare(gpu.js, job_buffer, *buffers, *sizes)
+    gpu.scripts.prepare(gpu.js, gpu.upload(job), *buffers, *sizes)
