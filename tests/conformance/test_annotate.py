@@ -241,7 +241,11 @@ def test_an_instances_mask_is_painted_in_its_window_alone():
     from_logits = mask_of((80, 100), bool, None, window=window, logits=logits)
     above_zero = np.zeros_like(inside)
     above_zero[35:50, 35:65] = True
-    for mask, expected in ((Mask(inside), inside), (from_logits, above_zero)):
+    narrower = [inside & (np.arange(100) < right) for right in (28, 57, 62, 65)]
+    for mask, expected in (
+        *((Mask(one), one) for one in (inside, *narrower)),
+        (from_logits, above_zero),
+    ):
         found = Detections([OUTSIDE], masks=[mask])
         picture = annotated(result=found, classes=[2])
         assert_same(changed(picture), expected)

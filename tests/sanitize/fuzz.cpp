@@ -469,13 +469,16 @@ void paint() {
     std::memset(classes.view.data + y * classes.view.row_stride, y, right - left);  // one run
   }
   const Buffer<uint32_t> colours(count);
+  const uint32_t tints[] = {0, static_cast<uint32_t>(bits())};
   const pixlift::Stamp stamps[] = {
+      {plane.view, tints, 2, left, top, right, bottom, smooth, 1, place(), place(), coordinate(),
+       coordinate()},
       {classes.view, colours, count, left, top, right, bottom, 0, 1, 1.0 * left, 1.0 * top, 1, 1},
       {rgba.view, nullptr, 0, left, top, right, bottom, 0, 1, 0, 0, 1, 1},
       {plane.view, colours, count, left, top, right, bottom, smooth, coordinate(), place(), place(),
        coordinate(), coordinate()}};
   with_scratch([&](uint8_t* scratch, int32_t size) {
-    return pixlift_stamp(stamps, 3, &out, scratch, size);
+    return pixlift_stamp(stamps, 4, &out, scratch, size);
   });
   const Buffer<int32_t> areas(256);
   pixlift_count_classes(pixels, height * width * channels, areas);

@@ -98,13 +98,20 @@ class Tint {
     levels_[2] = wasm_i16x8_shuffle(rgb, rgb, 1, 2, 0, 1, 2, 0, 1, 2);
   }
 
-  void lay_over(uint8_t* pixels) const {
+  // `chosen` has a byte for each pixel, which is all ones or else leaves it as it is.
+  [[gnu::always_inline]] void lay_over(uint8_t* pixels, v128_t chosen) const {
+    const v128_t thirds[] = {
+        wasm_i8x16_shuffle(chosen, chosen, 0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5),
+        wasm_i8x16_shuffle(chosen, chosen, 5, 5, 6, 6, 6, 7, 7, 7, 8, 8, 8, 9, 9, 9, 10, 10),
+        wasm_i8x16_shuffle(chosen, chosen, 10, 11, 11, 11, 12, 12, 12, 13, 13, 13, 14, 14, 14, 15,
+                           15, 15)};
     for (int32_t i = 0; i < 3; ++i) {
       const v128_t under = wasm_v128_load(pixels + 16 * i);
       const v128_t low = towards(wasm_u16x8_extend_low_u8x16(under), levels_[2 * i % 3], weight_);
       const v128_t high =
           towards(wasm_u16x8_extend_high_u8x16(under), levels_[(2 * i + 1) % 3], weight_);
-      wasm_v128_store(pixels + 16 * i, wasm_u8x16_narrow_i16x8(low, high));
+      wasm_v128_store(pixels + 16 * i,
+                      wasm_v128_bitselect(wasm_u8x16_narrow_i16x8(low, high), under, thirds[i]));
     }
   }
 
@@ -129,7 +136,8 @@ PIXLIFT_LOOP void stamp_choices(const uint8_t* choices, const Stamp& stamp, int3
     if (colour >> 24 == 0) {
       while (run_goes_on()) x += 16;
     } else if (channels == 3 && run_goes_on()) {
-      for (const Tint tint(colour); run_goes_on(); x += 16) tint.lay_over(out + 3 * x);
+      for (const Tint tint(colour); run_goes_on(); x += 16)
+        tint.lay_over(out + 3 * x, wasm_i8x16_const_splat(-1));
     }
     for (const int32_t end = std::min(x + 16, count); x < end; x += 4) {
       const v128_t colours =
@@ -148,6 +156,33 @@ PIXLIFT_LOOP void choose(const Stretched::Row row, float gain, int32_t count, ui
     const v128_t words = wasm_i16x8_narrow_i32x4(four(x), four(x + 4));
     wasm_v128_store64_lane(choices + x, wasm_u8x16_narrow_i16x8(words, words), 0);
   }
+}
+
+// Whether it is an object's mask, which has one colour where its values are above 0, and no other.
+bool is_instance(const Stamp& stamp) {
+  return stamp.colour_count == 2 && stamp.colours[0] >> 24 == 0 && stamp.gain == 1;
+}
+
+// On RGB. The row's values end at a multiple of eight.
+PIXLIFT_LOOP void stamp_instance(const Stretched::Row row, const Tint tint, int32_t count,
+                                 uint8_t* out) {
+  const auto eight = [&](int32_t x) {
+    const v128_t zero = wasm_f32x4_const_splat(0);
+    return wasm_i16x8_narrow_i32x4(wasm_f32x4_gt(row.four(x), zero),
+                                   wasm_f32x4_gt(row.four(x + 4), zero));
+  };
+  int32_t x = 0;
+  for (; x + 16 <= count; x += 16) {
+    const v128_t chosen = wasm_i8x16_narrow_i16x8(eight(x), eight(x + 8));
+    if (wasm_v128_any_true(chosen)) tint.lay_over(out + 3 * x, chosen);
+  }
+  if (x == count) return;
+  const v128_t chosen = wasm_i8x16_narrow_i16x8(eight(x), eight(x + 8 < count ? x + 8 : x));
+  if (!wasm_v128_any_true(chosen)) return;
+  uint8_t rest[48] = {};
+  std::memcpy(rest, out + 3 * x, 3 * (count - x));
+  tint.lay_over(rest, chosen);
+  std::memcpy(out + 3 * x, rest, 3 * (count - x));
 }
 
 // Whether its values are bytes that choose their colours, one for each pixel of its window.
@@ -194,8 +229,15 @@ int32_t paint_stamp(const Stamp& stamp, const View& out, uint8_t* scratch, int32
   for (int32_t y = stamp.top; y < stamp.bottom; ++y) {
     const Tap down =
         tap_at((y + 0.5 - stamp.y) * stamp.step_down, stamp.values.height, stamp.is_smooth);
-    choose(stretched.row(down), stamp.gain, width, choices);
-    stamp_choices(choices, stamp, width, out.channels, pixel_of(out, y, stamp.left));
+    const Stretched::Row row = stretched.row(down);
+    uint8_t* const pixels = pixel_of(out, y, stamp.left);
+    if (out.channels == 3 && is_instance(stamp)) {
+      stamp_instance(row, Tint(stamp.colours[1]), width, pixels);
+      continue;
+    }
+    // Every row of a fill is alike.
+    if (y == stamp.top || stamp.values.height > 1) choose(row, stamp.gain, width, choices);
+    stamp_choices(choices, stamp, width, out.channels, pixels);
   }
   return arena.needed();
 }

@@ -160,6 +160,7 @@ def _text(size: int, *parts: str) -> _Text:
     return _Text(parts, size, margin, math.ceil(size * _TAG_HEIGHT), width)
 
 
+@lru_cache(maxsize=1024)
 def _fitted(
     label: str, size: int, room: int, smallest: int, before: str = "", after: str = ""
 ) -> _Text:
@@ -434,12 +435,12 @@ class _Sheet:
         cell = max(self._text_size // _CELLS_IN_TEXT, 1)
         taken = np.zeros((self._height // cell + 1, self._width // cell + 1), bool)
 
-        def cells(bounds: Bounds) -> Array:
-            left, top, right, bottom = self._window(bounds) or (0, 0, 0, 0)
+        def cells(left: int, top: int, right: int, bottom: int) -> Array:
             return taken[top // cell : bottom // cell, left // cell : right // cell]
 
         def take(bounds: Bounds) -> None:
-            cells(bounds).fill(True)
+            if window := self._window(bounds):
+                cells(*window).fill(True)
 
         for bounds in self._avoided:
             take(bounds)
@@ -451,30 +452,32 @@ class _Sheet:
             if not (text.parts and points):
                 continue
             width, height = text.width, text.height
-            tried: list[tuple[int, int, int, int]] = []
+            least, best = math.inf, (0, 0)
             for left, top in self._places(points, width, height):
-                covered = int(np.count_nonzero(cells((left, top, left + width, top + height))))
-                tried.append((covered, len(tried), left, top))
+                covered = cells(left, top, left + width, top + height).tobytes().count(1)
+                if covered < least:
+                    least, best = covered, (left, top)
                 if not covered:
                     break
-            _, _, left, top = min(tried)
-            take(self._add_tag(text, left, top, colour))
+            take(self._add_tag(text, *best, colour))
 
     def _places(self, points: Points, width: int, height: int) -> Iterator[tuple[int, int]]:
         """Above the corner at the top left, or else below it, at another corner, or beside one."""
-        half = self._line / 2
+        half, most_x, most_y = self._line / 2, self._width - width, self._height - height
         # Height counts for more, so that the tag of a tilted box lies outside it.
-        top_left, *_, bottom_right = sorted(points * 2, key=lambda at: at[0] + 4 * at[1])
-        bottom_left, *_, top_right = sorted(points * 2, key=lambda at: at[0] - 4 * at[1])
-        corners = zip(
-            (top_left, bottom_left, top_right, bottom_right),
-            (-half, -half, half - width, half - width),
-            strict=True,
+        falling = sorted([(x + 4 * y, number) for number, (x, y) in enumerate(points)])
+        rising = sorted([(x - 4 * y, number) for number, (x, y) in enumerate(points)])
+        top_left, bottom_left, top_right, bottom_right = (
+            points[number] for _, number in (falling[0], rising[0], rising[-1], falling[-1])
         )
-        places = [(x + shift, y - up) for (x, y), shift in corners for up in (height, 0)]
-        places += [(top_left[0] - half - width, top_left[1]), (top_right[0] + half, top_right[1])]
-        for x, y in places:
-            yield (
-                round(max(min(x, self._width - width), 0)),
-                round(max(min(y, self._height - height), 0)),
-            )
+        for (x, y), shift, ups in (
+            (top_left, -half, (height, 0)),
+            (bottom_left, -half, (height, 0)),
+            (top_right, half - width, (height, 0)),
+            (bottom_right, half - width, (height, 0)),
+            (top_left, -half - width, (0,)),
+            (top_right, half, (0,)),
+        ):
+            left = round(max(min(x + shift, most_x), 0))
+            for up in ups:
+                yield left, round(max(min(y - up, most_y), 0))
