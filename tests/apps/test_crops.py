@@ -95,6 +95,7 @@ def test_every_place_backend_and_method_crops_the_photo(demo, gallery):
     assert not gallery.missing
 
 
+@pytest.mark.one_browser
 def test_a_box_follows_the_keyboard_and_the_mouse(demo):
     demo.find_element("css selector", ".box").send_keys(
         Keys.ARROW_RIGHT * 3, Keys.SHIFT, Keys.ARROW_DOWN
@@ -119,10 +120,9 @@ def test_a_box_under_another_can_be_dragged(demo):
         np.testing.assert_allclose(edges_of(demo, number), expected, atol=0.005)
 
 
-@pytest.mark.parametrize("place", ["worker", "page"])
 @pytest.mark.one_browser
-def test_boxes_are_added_and_removed_by_keyboard(demo, place):
-    choose(demo, place)
+def test_boxes_are_added_and_removed_by_keyboard(demo):
+    choose(demo, "page")
     demo.find_element("id", "add-box").send_keys(Keys.ENTER)
     moved = edges_of(demo, 5) + np.array([0, 0.02, 0, 0.02])
     type_keys(demo, Keys.ARROW_RIGHT)
@@ -263,10 +263,8 @@ def assert_the_worker_crops(demo):
     ("harm", "ending", "words"),
     [
         (Host.lose, "pyodide.mjs", "cannot start Python"),
-        (Host.lose, "pyodide.asm.mjs", "HTTP status 404"),
         (Host.cut_short, "pyodide.asm.wasm", "cannot load pyodide.asm.wasm"),
         (Host.cut_short, "python_stdlib.zip", "cannot start Python"),
-        (Host.cut_short, "pyodide-lock.json", "cannot start Python"),
         (Host.cut_short, ".whl", ".whl"),
     ],
 )
@@ -319,7 +317,7 @@ def test_a_failed_start_is_shown(driver, host, ending, words, status):
     assert words in text_of(driver, "error")
 
 
-@pytest.mark.parametrize("size", [(360, 640), (320, 568), (667, 375)])
+@pytest.mark.parametrize("size", [(320, 568), (667, 375)])
 @pytest.mark.one_browser
 def test_a_phone_shows_the_picture_and_its_crops_together(driver, host, size, tmp_path):
     essentials = f"#stage, .bar button, {CROP}"

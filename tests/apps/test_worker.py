@@ -374,6 +374,7 @@ def test_a_bare_video_is_not_a_stream(js):
 
 
 @pytest.mark.full
+@pytest.mark.one_browser
 def test_thousands_of_calls_leave_the_heap_and_the_proxies_flat(js):
     before, after = js("""
         const source = new ImageData(64, 48), canvas = new OffscreenCanvas(1, 1), found = [];

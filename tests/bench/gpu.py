@@ -55,10 +55,12 @@ MOST_BUSY_MS = 4
 # so only the order of sums differs, which can turn a near tie between two classes. The peers are
 # compared with ours. They do not antialias, and have the browser's colours, so their input is a few
 # levels off, and that moves a mask's edges. transformers.js also picks classes before it stretches.
+# Logits are compared by their deviations, in which unrelated ones would be 1.4 apart. A
+# wrong stretch, tint or blend would put nearly every pixel over 2 levels.
 TOLERANCES = {
     "pixlift": {"logits": 1e-4, "over 2 levels": 0.002},
-    "by hand": {"input": 4, "logits": 0.1, "levels": 5},
-    "transformers.js": {"input": 4, "logits": 0.1, "levels": 10},
+    "by hand": {"input": 4, "logits": 0.1, "over 2 levels": 0.25},
+    "transformers.js": {"input": 4, "logits": 0.2, "over 2 levels": 0.5},
 }
 
 

@@ -445,7 +445,10 @@ async def test_the_onnx_bridge():
         model=(graphs[str(names.index("mean colour"))].tobytes(), no_other),
         runtime=(runtime, no_other),
         # No preference leaves the choice to the runtime.
-        providers=(["wasm"], where(lambda value: type(value) is list and not value)),
+        providers=(
+            ["wasm"],
+            where(lambda value: value is None or (type(value) is list and not value)),
+        ),
         inputs=({"pixel_values": np.tile(colour[..., None, None], (224, 224))}, no_other),
     ).check()
 

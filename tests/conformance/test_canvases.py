@@ -61,6 +61,7 @@ async def test_a_long_img():
 
 
 @pytest.mark.usually_in("chromium-page")
+@pytest.mark.environments("chromium-page", "webkit-worker")
 async def test_a_photo_where_a_canvas_is_capped_at_4096_squared():
     rgba = opaque(noise((41, 43, 4))).repeat(100, 0).repeat(100, 1)
     bitmap = await js.createImageBitmap(pixlift.to_pixels(rgba))

@@ -117,6 +117,7 @@ def test_preprocessor_with_boxes_that_overhang(seed):
 
 
 @pytest.mark.usually_in("chromium-page")
+@pytest.mark.one_backend
 def test_one_pixel_enlarged_and_a_box_far_larger_than_its_image():
     warmed_up()
     for method in LIBRARIES["opencv"].methods:

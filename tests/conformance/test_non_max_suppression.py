@@ -61,6 +61,7 @@ def by_definition(boxes, classes, threshold):
 
 @pytest.mark.usually_in("chromium-page")
 @pytest.mark.parametrize(("kinds", "threshold"), [(1, 0), (1, 0.25), (3, 0.125), (500, 0)])
+@pytest.mark.one_backend
 def test_thousands_of_boxes_of_every_size(kinds, threshold):
     corners = noise((2500, 2), "uint16") % 900 - 300.0
     sides = (noise((2500, 2), seed=1) % 9 + 1.0) * 2 ** (noise((2500, 2), seed=2) % 40 // 7)

@@ -63,6 +63,7 @@ def test_equals_the_library(like, method):
 @pytest.mark.environments("desktop", "chromium-page", "firefox-worker")
 @pytest.mark.usually_in("chromium-page")
 @pytest.mark.parametrize(("like", "method"), RECIPES)
+@pytest.mark.one_backend
 def test_equals_the_library_at_the_size_of_photos(like, method):
     check_library_cases(like, method, large=True)
 

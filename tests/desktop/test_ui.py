@@ -154,7 +154,7 @@ def view_of(result):
 def test_the_first_picture_is_the_main_one_and_an_array_keeps_its_alpha():
     frame, rgba = pixlift.Frame(np.zeros((2, 2))), np.uint8([[[1, 2, 3, 4]]])
     view = view_of((None, np.float32(0.1), (frame, rgba)))
-    assert view.picture.image is frame._pixels  # it is neither read nor copied
+    assert view.picture.image is frame  # it is neither read nor copied
     text, picture = view.parts
     assert (text["text"], picture["picture"].image.tolist()) == ("0.1", rgba.tolist())
 

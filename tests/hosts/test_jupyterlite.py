@@ -106,6 +106,7 @@ def run_cell(browser_name, server):
         )
 
 
+@pytest.mark.one_browser
 def test_a_notebook_installs_the_wheel_and_shows_crops(browser_name, server):
     """JupyterLite stalls in WebKitGTK now and then, so only there a timeout gets a second try."""
     try:

@@ -49,6 +49,7 @@ export async function withTransformers({ task, folder, backdrop, tints }, canvas
     "image-segmentation"(outputs, frame) {
       const [found] = processor.image_processor.post_process_semantic_segmentation(outputs);
       const overlay = layerOf(found.segmentation, (label) => colours[label]);
+      screen.imageSmoothingEnabled = false; // or it would mix the classes' colours
       show(screen, ["copy", frame], ["source-over", overlay]);
     },
   };
