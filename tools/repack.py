@@ -1,9 +1,11 @@
-"""Making hatchling's wheel smaller. Docstrings and line numbers stay as they are."""
+"""Making hatchling's wheel smaller. Line numbers stay, and so does all that `help` shows a user."""
 
+import ast
 import base64
 import hashlib
 import io
 import json
+import re
 import struct
 import tokenize
 import zipfile
@@ -19,6 +21,10 @@ _CLI = "pixlift/cli/"
 _FOR_READING = f"{_CLI}template/"
 # A zip compresses each member alone, so these folders of text become one, for cli/shipped.py.
 _SHIPPED = (f"{_CLI}worker/", f"{_CLI}license_texts/")
+# These hold no public name.
+_INTERNAL = re.compile(
+    r"pixlift/(backends/\w+/|cli/|formats/|geometry/|host/(browser|webgpu)/|worker/)"
+)
 
 _ZIP_VERSION, _MADE_ON_UNIX, _UTF8_NAME = 20, 3 << 8, 1 << 11
 _FIRST_OF_1980 = 1 << 5 | 1
@@ -51,6 +57,9 @@ def _without_comments(name: str, content: bytes) -> bytes:
             if token.type == tokenize.COMMENT:
                 row, column = token.start
                 lines[row - 1] = lines[row - 1][:column].rstrip()
+        for note in _notes(name, ast.parse(content)):
+            first, last = note.lineno - 1, note.end_lineno or note.lineno
+            lines[first:last] = [" " * note.col_offset + '""'] + [""] * (last - first - 1)
         return "\n".join(lines).encode()
     kept = ""
     for _, kind, text in JavascriptLexer().get_tokens_unprocessed(content.decode()):
@@ -59,6 +68,19 @@ def _without_comments(name: str, content: bytes) -> bytes:
         else:
             kept += text
     return kept.encode()
+
+
+def _notes(name: str, tree: ast.Module) -> list[ast.stmt]:
+    """The docstrings that are only for maintainers: of inner modules, and of what is not public."""
+    is_inner = name.count("/") > 1 and not name.endswith("__.py")
+    owners = [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+        and (_INTERNAL.match(name) or re.fullmatch("_.*(?<!__)", node.name))
+    ]
+    documented = filter(ast.get_docstring, [tree, *owners] if is_inner else owners)
+    return [owner.body[0] for owner in documented]
 
 
 def _checksum(data: bytes) -> str:

@@ -1,6 +1,8 @@
-"""What tools/repack.py takes out of the wheel is only comments."""
+"""What tools/repack.py takes out of the wheel is only comments, and docstrings that no user sees."""
 
 import ast
+import importlib
+import inspect
 import shutil
 import subprocess
 import zipfile
@@ -8,6 +10,7 @@ import zipfile
 from wheel.wheelfile import WheelFile
 
 from pixlift.cli.shipped import shipped
+from tools.reference import MODULES
 from tools.toolchain import ROOT
 from tools.wheel import built_wheel
 
@@ -18,8 +21,26 @@ def test_the_wheel_has_all_the_python_on_its_own_lines():
         members = {name: wheel.read(name) for name in wheel.namelist()}
     assert {name for name in members if name.endswith(".py")} == set(sources)
     for name, path in sources.items():
-        ours, theirs = (ast.parse(code) for code in (members[name], path.read_bytes()))
-        assert ast.dump(ours, include_attributes=True) == ast.dump(theirs, include_attributes=True)
+        assert program(members[name]) == program(path.read_bytes()), name
+
+
+def program(code):
+    """Without its docstrings, and with where each part begins."""
+    for node in ast.walk(tree := ast.parse(code)):
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            node.value.value = None
+    places = [(node.lineno, node.col_offset) for node in ast.walk(tree) if hasattr(node, "lineno")]
+    return ast.dump(tree), places
+
+
+def test_help_shows_the_docstring_of_every_public_name():
+    """One that was taken out is an empty string."""
+    for module in map(importlib.import_module, MODULES):
+        values = [module, *(getattr(module, name) for name in module.__all__)]
+        for kind in filter(inspect.isclass, values[:]):
+            values += [one for name, one in inspect.getmembers(kind) if name[0] != "_"]
+        assert module.__doc__
+        assert [value for value in values if value.__doc__ == ""] == []
 
 
 def test_what_users_read_keeps_its_comments():

@@ -35,7 +35,18 @@ class Comparison(NamedTuple):
         if target is None:
             return ""
         shown = f"{target:g}×" if self.difference else f"{1 / target:g} times"
-        return f"[target {shown}: {'met' if self.theirs / self.ours >= target else 'MISSED'}]"
+        return verdict(shown, self.theirs / self.ours >= target)
+
+
+def verdict(target, met):
+    return f"[target {target}: {'met' if met else 'MISSED'}]"
+
+
+def is_software(renderer):
+    """Whether this name is that of a processor which acts as a GPU."""
+    return bool(
+        re.search("swiftshader|llvmpipe|lavapipe|softpipe|software|basic render", renderer, re.I)
+    )
 
 
 def table(header, rows):
@@ -124,9 +135,7 @@ def budgets(found):
 def print_budgets(results):
     for found in results:
         for title, result, target, met in budgets(found):
-            print(
-                f"{found['name']}: {title}: {result} [target {target}: {'met' if met else 'MISSED'}]"
-            )
+            print(f"{found['name']}: {title}: {result}", verdict(target, met))
 
 
 def camera_loops(camera):
@@ -153,7 +162,9 @@ def section(found):
         table(costs, [result.cells() for result in found["costs"]]),
         table(peers, [result.cells() for result in found["kernels"]]),
         table(peers, [result.cells() for result in found["pipelines"]]),
-        f"WebGL renderer: {found['renderer']}.",
+        "WebGL is untimed, as it has only a software renderer here."
+        if is_software(found["renderer"])
+        else f"WebGL renderer: {found['renderer']}.",
         table(["Measure", "Result"], [budget[:2] for budget in budgets(found)]),
     ]
     return "\n\n".join(parts)

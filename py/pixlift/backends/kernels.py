@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from pixlift.core.arguments.images import Image
     from pixlift.geometry.batches import BatchItem
     from pixlift.geometry.blurs import Box
-    from pixlift.geometry.plans import Indices, Job, Size
+    from pixlift.geometry.plans import Axis, Indices, Job, Plan, Rule, Size, Table
     from pixlift.geometry.stretches import Stretched
     from pixlift.geometry.warps import Warp
 
@@ -97,6 +97,11 @@ def prepare(
     """A (B, h, w, 3 or 1) view of a batch, from an image of 1 or 3 channels, or 4 to lay over."""
 
 
+@Op
+def weights(*, plan: Plan, rule: Rule, axis: Axis) -> Table:
+    """For one axis of a plan whose arithmetic is in integers."""
+
+
 @ArrayOp
 def warp(*, image: Image, warp: Warp, fill: Array, out: Array) -> ArrayLike:
     """(B, h, w, C), for B inverses. `fill` is the pixel outside, and beyond a horizon."""
@@ -119,7 +124,12 @@ def blend(
 
 @ArrayOp
 def stretch(*, masks: Stretched, out: Array) -> ArrayLike:
-    """To float32 (H, W, K), or if `out` is int32 (H, W, 1), to which is greatest."""
+    """To float32 (H, W, K), or if `out` is int32 or uint8 (H, W, 1), to which is greatest."""
+
+
+@ArrayOp
+def count_classes(*, classes: Bytes) -> ArrayLike:
+    """How many of them have each value from 0 to 255."""
 
 
 @ArrayOp

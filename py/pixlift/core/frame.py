@@ -73,7 +73,7 @@ class Frame:
     def blend(self, background: Any, mask: Any) -> "Frame":
         """The picture that the function `blend` gives, with this Frame as its foreground.
 
-        A background that is a Frame needs no copy, and is scaled only once for a whole loop.
+        A background that stays the same is scaled only once for a whole loop.
         """
         from pixlift.ops.blend import record
 

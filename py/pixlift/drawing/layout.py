@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pixlift.backends import kernels
 from pixlift.core import Array, Bytes, Doubles
 from pixlift.core.annotations import Annotations, Edges, Marks, Ranked, Rgb, Stamp
 from pixlift.core.mask import Bounds, Mask
@@ -35,6 +36,7 @@ _LONGEST_LABEL = 300
 _WIDEST_TAG, _LARGEST_TEXT = 4096, 1024  # a canvas of every browser holds this
 _MOST_KEPT_PIXELS = 32 << 10  # of a text that is kept for the next frame
 _LOW = 4  # a tag would hide an object that is under so many times the text's size high
+_CELLS_IN_TEXT = 8  # along its size, in the grid that records where there is no room for a tag
 _FAR = 1e6  # further out, lines are lost to rounding
 _FARTHEST = float(np.finfo(np.float32).max)
 _FLAT = np.zeros((1, 1), np.uint8)
@@ -93,14 +95,20 @@ def _ink_on(colour: Rgb) -> str:
     return "black" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.18 else "white"
 
 
+def _holds_depths(mask: Mask, values: Array) -> bool:
+    """A pipeline's Mask says so. A user's does if its floats lie far outside 0..1."""
+    return mask._is_depth or (mask._coarse is None and bool((abs(values - 0.5) > 1).any()))
+
+
 def _levels(depths: Array) -> Array:
     """From 0 for the least finite value to 255 for the greatest."""
-    finite = depths[np.isfinite(depths)]
-    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0, 0)
+    low, high = float(depths.min()), float(depths.max())
+    if not math.isfinite(high - low):
+        finite = depths[np.isfinite(depths)]
+        low, high = (float(finite.min()), float(finite.max())) if finite.size else (0, 0)
+        depths = np.nan_to_num(depths, nan=low, neginf=low, posinf=high)
     with np.errstate(all="ignore"):
-        return np.asarray(
-            np.nan_to_num((depths - low) * np.float32(255 / (high - low or 1))).clip(0, 255)
-        )
+        return np.asarray((depths - low) * np.float32(255 / (high - low or 1)))
 
 
 def _by_area(classes: Array) -> list[int]:
@@ -108,8 +116,13 @@ def _by_area(classes: Array) -> list[int]:
     flat = classes.ravel()
     ends = np.append(np.flatnonzero(flat[1:] != flat[:-1]), flat.size - 1)
     present, places = np.unique(flat[ends], return_inverse=True)
-    areas = np.bincount(places, np.diff(ends, prepend=-1))
-    return list(present[np.argsort(-areas, kind="stable")].tolist())
+    return list(present[_largest_first(np.bincount(places, np.diff(ends, prepend=-1)))].tolist())
+
+
+def _largest_first(areas: Array) -> list[int]:
+    """The places of those that are not 0."""
+    order = np.argsort(-areas.astype(np.int64), kind="stable")
+    return list(order[: np.count_nonzero(areas)].tolist())
 
 
 def _as_scores(scores: list[float]) -> list[str]:
@@ -147,6 +160,7 @@ def _text(size: int, *parts: str) -> _Text:
     return _Text(parts, size, margin, math.ceil(size * _TAG_HEIGHT), width)
 
 
+@lru_cache(maxsize=1024)
 def _fitted(
     label: str, size: int, room: int, smallest: int, before: str = "", after: str = ""
 ) -> _Text:
@@ -201,6 +215,10 @@ class _Sheet:
         if isinstance(mask, Mask) and mask.dtype.kind == "b":
             self._add_instance(mask, self._colour_of(0))
             return []
+        if isinstance(mask, Mask) and (held := mask._classes()):
+            self.masks.append(Stamp(held.values, _class_tints(), whole, whole, is_smooth=False))
+            areas = kernels.count_classes(classes=held.values) if held.areas is None else held.areas
+            return _largest_first(areas)
         values = mask
         if isinstance(values, Mask):
             values = values._expand() if values._coarse is None else values._coarse
@@ -213,7 +231,7 @@ class _Sheet:
             values = values.astype(np.uint8, copy=False)
             self.masks.append(Stamp(values, _class_tints(), whole, whole, is_smooth=False))
             return present
-        if isinstance(mask, Mask) and (mask._is_depth or (abs(values - 0.5) > 1).any()):
+        if isinstance(mask, Mask) and _holds_depths(mask, values):
             self.masks.append(Stamp(_levels(values), _depth_colours(), whole, whole))
         else:
             values = values.view(np.uint8) if values.dtype.kind == "b" else values
@@ -414,11 +432,15 @@ class _Sheet:
 
     def _add_labels(self, texts: list[_Text], objects: list[Points], colours: list[Rgb]) -> None:
         """If it can, a tag covers no other, and no object that it would hide, such as a word."""
-        taken = np.zeros((self._height, self._width), bool)
+        cell = max(self._text_size // _CELLS_IN_TEXT, 1)
+        taken = np.zeros((self._height // cell + 1, self._width // cell + 1), bool)
+
+        def cells(left: int, top: int, right: int, bottom: int) -> Array:
+            return taken[top // cell : bottom // cell, left // cell : right // cell]
 
         def take(bounds: Bounds) -> None:
             if window := self._window(bounds):
-                taken[window[1] : window[3], window[0] : window[2]] = True
+                cells(*window).fill(True)
 
         for bounds in self._avoided:
             take(bounds)
@@ -430,30 +452,32 @@ class _Sheet:
             if not (text.parts and points):
                 continue
             width, height = text.width, text.height
-            tried: list[tuple[int, int, int, int]] = []
+            least, best = math.inf, (0, 0)
             for left, top in self._places(points, width, height):
-                covered = int(np.count_nonzero(taken[top : top + height, left : left + width]))
-                tried.append((covered, len(tried), left, top))
+                covered = cells(left, top, left + width, top + height).tobytes().count(1)
+                if covered < least:
+                    least, best = covered, (left, top)
                 if not covered:
                     break
-            _, _, left, top = min(tried)
-            take(self._add_tag(text, left, top, colour))
+            take(self._add_tag(text, *best, colour))
 
     def _places(self, points: Points, width: int, height: int) -> Iterator[tuple[int, int]]:
         """Above the corner at the top left, or else below it, at another corner, or beside one."""
-        half = self._line / 2
+        half, most_x, most_y = self._line / 2, self._width - width, self._height - height
         # Height counts for more, so that the tag of a tilted box lies outside it.
-        top_left, *_, bottom_right = sorted(points * 2, key=lambda at: at[0] + 4 * at[1])
-        bottom_left, *_, top_right = sorted(points * 2, key=lambda at: at[0] - 4 * at[1])
-        corners = zip(
-            (top_left, bottom_left, top_right, bottom_right),
-            (-half, -half, half - width, half - width),
-            strict=True,
+        falling = sorted([(x + 4 * y, number) for number, (x, y) in enumerate(points)])
+        rising = sorted([(x - 4 * y, number) for number, (x, y) in enumerate(points)])
+        top_left, bottom_left, top_right, bottom_right = (
+            points[number] for _, number in (falling[0], rising[0], rising[-1], falling[-1])
         )
-        places = [(x + shift, y - up) for (x, y), shift in corners for up in (height, 0)]
-        places += [(top_left[0] - half - width, top_left[1]), (top_right[0] + half, top_right[1])]
-        for x, y in places:
-            yield (
-                round(max(min(x, self._width - width), 0)),
-                round(max(min(y, self._height - height), 0)),
-            )
+        for (x, y), shift, ups in (
+            (top_left, -half, (height, 0)),
+            (bottom_left, -half, (height, 0)),
+            (top_right, half - width, (height, 0)),
+            (bottom_right, half - width, (height, 0)),
+            (top_left, -half - width, (0,)),
+            (top_right, half, (0,)),
+        ):
+            left = round(max(min(x + shift, most_x), 0))
+            for up in ups:
+                yield left, round(max(min(y - up, most_y), 0))

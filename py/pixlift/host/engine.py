@@ -3,6 +3,8 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
 from pixlift.core import Array
 from pixlift.formats.onnx.description import Description, Tensor
 from pixlift.host.interface import Content
@@ -22,6 +24,7 @@ class Settings(NamedTuple):
     threads: int | None
     worker: bool
     options: dict[str, Any]
+    names_webgpu: bool  # if it does not, WebGPU starts only on a browser's hardware adapter
 
     def threads_on(self, cores: int) -> int:
         """Beyond four, few models gain, and phones go on to their slow cores."""
@@ -34,6 +37,23 @@ class UnavailableError(Exception):
 
 class RefusedError(Exception):
     """The runtime would not take this model, or these inputs."""
+
+
+class GpuError(Exception):
+    """The GPU failed, or was lost. The CPU then does that work."""
+
+
+class GpuTensor(NamedTuple):
+    """Contiguous values from the start of a GPUBuffer, which may be longer."""
+
+    buffer: Any
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+
+
+# By an output's name. If that output lies on the GPU, the function's value takes its array's place,
+# unless it is NotImplemented. They are awaited in the outputs' order, and do not keep the tensor.
+Reductions = Mapping[str, Callable[[GpuTensor], Awaitable[Any]]]
 
 
 class Engine(Protocol):
