@@ -7,6 +7,9 @@ MOST_BYTES = 1 << 30
 # Of a resize. It keeps the tables of taps, which have up to seven for each pixel along a side,
 # within MOST_BYTES.
 LONGEST_SIDE = 1 << 21
+# Of a picture on a GPU. 4K video fits. A larger one is a photo, which is used once, takes about as
+# long to send as to resize, and would take much of a phone's memory there.
+MOST_PIXELS_ON_A_GPU = 4096 * 2304
 # Small enough to stay in the cache between one step and the next.
 _STRIP_BYTES = 400 << 10
 

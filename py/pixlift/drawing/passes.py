@@ -13,12 +13,14 @@ from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.lib.array_utils import byte_bounds
 
 from pixlift.core import Array, Bytes, Doubles, HeldPixels, Source
 from pixlift.core.annotations import Annotations, Edges, Stamp
 from pixlift.core.arguments.arrays import as_pixel
 from pixlift.core.arguments.masks import as_weights
 from pixlift.core.edits import Blend, Blur, Redact, step_of
+from pixlift.core.limits import MOST_PIXELS_ON_A_GPU
 from pixlift.core.mask import Bounds, Mask
 from pixlift.core.yuv import YuvPixels
 from pixlift.drawing.filters import blur_tables, scale_table
@@ -35,8 +37,7 @@ _PLANES_WIDTH = 2048
 _FRESH_BYTES, _KEPT_BYTES = 64 << 20, 8 << 20
 _USUAL_PICTURES, _MOST_PICTURES, _MOST_BORROWED = 4, 8, 5
 _MOST_EDITS, _MOST_BOXES, _MOST_PASSES, _MOST_QUADS = 64, 256, 256, 100_000
-# A larger picture is a photo, which is drawn once, and would take much of a phone's memory.
-_LONGEST_SIDE, _MOST_PIXELS, _MOST_SIGMA = 4096, 4096 * 2304, 256
+_LONGEST_SIDE, _MOST_SIGMA = 4096, 256
 
 
 class DeclinedError(Exception):
@@ -73,15 +74,12 @@ class _Store:
         """The byte at which it starts, and its strides. Its memory is sent as it lies."""
         if found := self._placed.get(id(array)):
             return found[1]
-        before, length = 0, array.nbytes
-        if not array.flags.c_contiguous:
-            reaches = [(n - 1) * step for n, step in zip(array.shape, array.strides, strict=True)]
-            before = -sum(reach for reach in reaches if reach < 0)
-            length = sum(map(abs, reaches)) + array.itemsize
+        low, high = byte_bounds(array)
+        before, length = array.ctypes.data - low, high - low
         start = -(-(self.size + before) // alignment) * alignment
         self.size = start - before + length
         _require(self.size <= self._capacity)
-        spans += self._number, start - before, array.ctypes.data - before, length
+        spans += self._number, start - before, low, length
         self._placed[id(array)] = array, (place := (start, *array.strides))
         return place
 
@@ -379,7 +377,7 @@ class Plan:
 
 def _fits(source: Source) -> bool:
     height, width = source.height, source.width
-    return 0 < height * width <= _MOST_PIXELS and max(height, width) <= _LONGEST_SIDE
+    return 0 < height * width <= MOST_PIXELS_ON_A_GPU and max(height, width) <= _LONGEST_SIDE
 
 
 def _whole(target: Target) -> Edges:

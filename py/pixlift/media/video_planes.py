@@ -12,8 +12,8 @@ from pixlift.core.colour import BT601, BT709
 from pixlift.core.edits import step_of
 from pixlift.core.recolouring import yuv_matrix
 from pixlift.core.yuv import Blocks, YuvPixels, colours_of
-from pixlift.geometry.resizes import plan_resize
 from pixlift.host import host
+from pixlift.ops.resize import scaled
 
 # It gives arrays, or in a browser perhaps the Content of them all.
 Planes = Callable[[], Awaitable[Any]]
@@ -27,12 +27,7 @@ def own_matrix(pixels: Source) -> int | None:
 
 
 def resized(pixels: Source, size: tuple[int, int]) -> Source:
-    if pixels.shape[:2] == size:
-        return pixels
-    how: dict[str, Any] = {"method": "bilinear", "like": "pillow", "sampling": "half_pixel"}
-    job, dtype = plan_resize(pixels, size, **how)
-    rgb = kernels.resize(image=pixels, size=size, job=job, dtype=dtype, out=None, **how)
-    return HeldPixels(rgb.reshape(*size, 3))
+    return pixels if pixels.shape[:2] == size else HeldPixels(scaled(pixels, size))
 
 
 def fitted(pixels: Source, size: tuple[int, int]) -> Source:

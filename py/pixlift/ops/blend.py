@@ -17,8 +17,8 @@ from pixlift.core.arguments.images import Image, as_image, check_dtype
 from pixlift.core.arguments.masks import as_weights
 from pixlift.core.edits import Blend, render
 from pixlift.core.mask import Mask
-from pixlift.geometry.resizes import plan_resize
 from pixlift.geometry.stretches import stretched_over
+from pixlift.ops.resize import scaled
 
 _MOST_BACKDROPS = 4
 _backdrops: WeakKeyDictionary[Source, HeldPixels] = WeakKeyDictionary()
@@ -160,11 +160,11 @@ def backdrop(pixels: Source, height: int, width: int) -> Source:
     """At this size. A Frame never changes, so it is scaled once for a whole loop."""
     if pixels.shape[:2] == (height, width):
         return pixels
-    if (scaled := _backdrops.get(pixels)) is None or scaled.shape[:2] != (height, width):
+    if (kept := _backdrops.get(pixels)) is None or kept.shape[:2] != (height, width):
         if len(_backdrops) >= _MOST_BACKDROPS:
             _backdrops.clear()
-        scaled = _backdrops[pixels] = HeldPixels(_covering(_as_array(pixels), height, width))
-    return scaled
+        kept = _backdrops[pixels] = HeldPixels(_covering(_as_array(pixels), height, width))
+    return kept
 
 
 def middle_of(size: tuple[int, ...], height: int, width: int) -> Edges:
@@ -177,18 +177,7 @@ def middle_of(size: tuple[int, ...], height: int, width: int) -> Edges:
 
 def _covering(image: Array, height: int, width: int) -> Array:
     left, top, right, bottom = middle_of(image.shape, height, width)
-    middle = image[None, top:bottom, left:right]
-    job, dtype = plan_resize(middle, (height, width), "bilinear", "pillow", "half_pixel")
-    return kernels.resize(
-        image=middle,
-        size=(height, width),
-        method="bilinear",
-        like="pillow",
-        sampling="half_pixel",
-        job=job,
-        dtype=dtype,
-        out=None,
-    ).squeeze(0)
+    return scaled(image[top:bottom, left:right], (height, width))
 
 
 def _cast(background: Array, dtype: np.dtype[Any]) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from pixlift.backends import kernels
 from pixlift.core import Array, check_limit, deliver
-from pixlift.core.arguments.images import as_image, check_dtype, check_out, with_channels
+from pixlift.core.arguments.images import Image, as_image, check_dtype, check_out, with_channels
 from pixlift.core.arguments.scalars import as_size
 from pixlift.geometry.like import LIBRARIES
 from pixlift.geometry.plans import NEAREST_METHODS
@@ -81,3 +81,12 @@ def _check_channels(channels: int, dtype: np.dtype[Any], like: str) -> None:
             f"image has {channels} channels, and like={like!r} takes uint8 with "
             f"{' or '.join(map(str, allowed))}; use like='opencv', or image.astype(np.float32)"
         )
+
+
+def scaled(image: Image, size: tuple[int, int]) -> Array:
+    """Pillow's bilinear resize of one (H, W, C) picture that has been checked already."""
+    how: dict[str, Any] = {"method": "bilinear", "like": "pillow", "sampling": "half_pixel"}
+    images = image[None] if isinstance(image, np.ndarray) else image
+    job, dtype = plan_resize(images, size, **how)
+    result = kernels.resize(image=images, size=size, job=job, dtype=dtype, out=None, **how)
+    return result.reshape(*size, image.shape[2])

@@ -1,6 +1,5 @@
 """What a Preprocessor returns."""
 
-import sys
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from pixlift.backends import kernels
+from pixlift.backends import kernels, webgpu
 from pixlift.core import Array, check_limit
 from pixlift.core.arguments.arrays import as_array
 from pixlift.core.arguments.geometry import refuse_fractions
@@ -17,9 +16,6 @@ from pixlift.core.arguments.scalars import as_flag, as_integer
 from pixlift.geometry.batches import Batch, BatchItem
 from pixlift.geometry.plans import Size
 from pixlift.host.engine import GpuTensor
-
-if TYPE_CHECKING:
-    from pixlift.backends.webgpu import Backend
 
 # The batches that a GPU may make, and that the CPU has not, the oldest first. Each holds Frames,
 # which are larger than it is, so only a few wait.
@@ -65,7 +61,7 @@ class Prepared:
 
         Once that has been read it may have been changed, so it alone counts.
         """
-        if not (self in _waiting and (backend := _running())):
+        if not (self in _waiting and (backend := webgpu.running())):
             return None
         from pixlift.backends.webgpu.prepare import made
 
@@ -159,7 +155,7 @@ def prepared_from(batch: Batch) -> Prepared:
     """The batch is made now, unless a GPU may make it later."""
     sizes = [(image.shape[0], image.shape[1]) for image, items in batch.parts for _ in items]
     items = [item for _, items in batch.parts for item in items]
-    if backend := _running():
+    if backend := webgpu.running():
         from pixlift.backends.webgpu.prepare import takes
 
         if takes(backend, batch):
@@ -170,12 +166,6 @@ def prepared_from(batch: Batch) -> Prepared:
                 _ = next(iter(_waiting)).batch
             return prepared
     return Prepared(_on_cpu(batch), batch.canvas, sizes, items)
-
-
-def _running() -> "Backend | None":
-    """Only a Session starts it, so this need import nothing."""
-    webgpu = sys.modules.get("pixlift.backends.webgpu")
-    return webgpu.running() if webgpu else None
 
 
 def _on_cpu(batch: Batch) -> Array:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -31,22 +30,16 @@ def running() -> Backend | None:
     return _backend if is_running else None
 
 
-def _checks() -> list[Callable[[Backend], Awaitable[None]]]:
-    """Each works on a tiny known picture, and raises GpuError if the CPU's result differs."""
-    from pixlift.backends.webgpu import prepare  # which imports this module
-
-    return [prepare.check]
-
-
 async def attach(gpu: Gpu) -> None:
     """Start on a session's device, unless that has been done."""
+    from pixlift.backends.webgpu import prepare  # which imports this module
+
     global _backend
     async with _starting:
         if _backend is None or _backend.gpu.js != gpu.js:
             backend = Backend(gpu)
             try:
-                for check in _checks():
-                    await check(backend)
+                await prepare.check(backend)
             except Exception as error:  # the model can do without the backend
                 backend.failure = str(error)
             _backend = backend

@@ -5,17 +5,16 @@ from functools import lru_cache
 from typing import Any, TypeGuard
 
 import numpy as np
+from numpy.lib.array_utils import byte_bounds
 
 from pixlift.backends.webgpu import Backend
 from pixlift.core import Array, Bytes, HeldPixels, Source
+from pixlift.core.limits import MOST_PIXELS_ON_A_GPU
 from pixlift.core.yuv import Blocks, Colours, YuvPixels
 from pixlift.host.webgpu import inputs
 
 _MOST_KEPT = 6  # four frames that are under way, one that is being drawn, and a backdrop
 LONGEST_SIDE = 8192  # of a texture, by WebGPU's default limits
-# 4K video fits. A larger picture is a photo, which takes about as long to send as to resize, and
-# would take much of a phone's memory on the GPU.
-_MOST_PIXELS = 4096 * 2304
 _RGB = (Blocks(0), Blocks(0)), Colours(0, 0, (0, 0, 0), (0, 0, 0))
 
 
@@ -47,7 +46,7 @@ _pictures_of, _arrays_of = lru_cache(1)(_Recent), lru_cache(1)(_Recent)
 
 
 def fits(height: int, width: int) -> bool:
-    return max(height, width) <= LONGEST_SIDE and height * width <= _MOST_PIXELS
+    return max(height, width) <= LONGEST_SIDE and height * width <= MOST_PIXELS_ON_A_GPU
 
 
 def never_changes(image: object) -> TypeGuard[YuvPixels | HeldPixels]:
@@ -86,14 +85,6 @@ def sent(backend: Backend, source: YuvPixels | HeldPixels) -> list[Any]:
     return recent.find(source) or recent.add(source, _send(backend, source))
 
 
-def _words_around(plane: Bytes, first: int) -> tuple[int, int]:
-    """The addresses that bound a plane, in whole words, from that of its first byte."""
-    reaches = [(n - 1) * stride for n, stride in zip(plane.shape, plane.strides, strict=True)]
-    lowest = first + sum(reach for reach in reaches if reach < 0)
-    highest = first + sum(reach for reach in reaches if reach > 0)
-    return lowest // 4 * 4, highest // 4 * 4 + 4
-
-
 def _send(backend: Backend, source: YuvPixels | HeldPixels) -> Any:
     """Each plane's memory goes as it lies, and the shader follows its strides, in any direction."""
     planes: list[Bytes]
@@ -106,7 +97,8 @@ def _send(backend: Backend, source: YuvPixels | HeldPixels) -> Any:
     channels, size = [], 0
     for plane in planes:
         first, (down_by, across_by, channel_by) = plane.ctypes.data, plane.strides
-        low, high = _words_around(plane, first)
+        low, high = byte_bounds(plane)
+        low, high = low - low % 4, high + -high % 4  # in whole words
         start = size + first - low
         channels += [(start + i * channel_by, down_by, across_by) for i in range(plane.shape[2])]
         spans += low, high - low
