@@ -350,7 +350,7 @@ async def test_after_a_loss_the_frame_under_way_and_the_next_are_right():
     backend = None
     if ON_WEBGPU:  # on a device of its own
         gpu = evaluate(
-            """async (gpu) => new gpu.constructor(
+            """async (gpu) => gpu.constructor.on(
               await (await navigator.gpu.requestAdapter()).requestDevice())""",
             webgpu.running().gpu.js,
         )

@@ -1,5 +1,8 @@
 // onnxruntime's GPUDevice, with what all of our own work on it shares.
 
+import { waitingFor } from "./waiting.js";
+
+/** @import { Wait } from "./waiting.js" */
 /** @typedef {GPUBuffer | GPUTexture} Resource */
 
 // What has lain unused for this long is destroyed.
@@ -35,8 +38,14 @@ export class Gpu {
   #errors = 0;
 
   /** @param {GPUDevice} device */
-  constructor(device) {
+  static async on(device) {
+    return new Gpu(device, await waitingFor(device));
+  }
+
+  /** @param {GPUDevice} device @param {Wait} wait */
+  constructor(device, wait) {
     this.device = device;
+    this.wait = wait;
     device.lost.then(({ message }) => {
       this.failure ??= `the device was lost${message && `: ${message}`}`;
     });
@@ -127,7 +136,7 @@ export class Gpu {
     try {
       this.commands.copyBufferToBuffer(buffer, 0, staging, 0, whole);
       this.submit();
-      await staging.mapAsync(GPUMapMode.READ, 0, whole);
+      await this.wait(staging.mapAsync(GPUMapMode.READ, 0, whole));
       this.counts.downloaded += size;
       return use(new Uint8Array(staging.getMappedRange(0, whole), 0, size));
     } finally {

@@ -49,7 +49,7 @@ export class Model {
     let model;
     try {
       const device = await ort.env.webgpu.device;
-      const gpu = [...open].find((one) => one.gpu.device === device)?.gpu ?? new Gpu(device);
+      const gpu = [...open].find((one) => one.gpu.device === device)?.gpu ?? (await Gpu.on(device));
       const preferredOutputLocation = Object.fromEntries(
         types.map(([name, type]) => [name, type in ITEM_BYTES ? "gpu-buffer" : "cpu"]),
       );
@@ -136,12 +136,13 @@ export class Model {
     let tensors, copy, passed;
     try {
       gpu.submit();
-      tensors = await this.session.run(Object.fromEntries(feeds), outputs);
+      // It waits for the GPU if one of its layers runs on the CPU.
+      tensors = await gpu.wait(this.session.run(Object.fromEntries(feeds), outputs));
       copy = copyBack(gpu, tensors, kept);
     } finally {
       passed = verdict();
     }
-    const mapped = copy.staging?.mapAsync(GPUMapMode.READ, 0, copy.size);
+    const mapped = copy.staging && gpu.wait(copy.staging.mapAsync(GPUMapMode.READ, 0, copy.size));
     mapped?.catch(() => {}); // it may never be read
     return { ...copy, tensors, passed, mapped };
   }

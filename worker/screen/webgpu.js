@@ -19,7 +19,6 @@ export class WebgpuDriver {
   /** @param {Gpu} gpu */
   constructor(gpu) {
     this.#gpu = gpu;
-    this.#context.configure({ device: gpu.device, format, alphaMode: "premultiplied" });
   }
 
   /** @param {number} width @param {number} height @param {boolean} holdsWords */
@@ -44,7 +43,7 @@ export class WebgpuDriver {
   /** @param {Pass} pass */
   draw({ target, clears, draws }) {
     this.#pipeline ??= this.#compile();
-    const view = (target?.handle ?? this.#context.getCurrentTexture()).createView();
+    const view = (target?.handle ?? this.#canvasTexture()).createView();
     const pass = this.#gpu.commands.beginRenderPass({
       colorAttachments: [{ view, loadOp: clears ? "clear" : "load", storeOp: "store" }],
     });
@@ -54,6 +53,13 @@ export class WebgpuDriver {
       pass.draw(count, 1, first);
     }
     pass.end();
+  }
+
+  #canvasTexture() {
+    // Firefox forgets the configuration whenever a bitmap is taken.
+    if (!this.#context.getConfiguration?.())
+      this.#context.configure({ device: this.#gpu.device, format, alphaMode: "premultiplied" });
+    return this.#context.getCurrentTexture();
   }
 
   #compile() {
