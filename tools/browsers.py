@@ -14,10 +14,10 @@ BENCHMARKED = ("chromium", "firefox")
 
 _DEBIAN_CHROMIUM = ("chromium", "chromium-driver")
 # Firefox links against these. Its WebGL needs Mesa, and an X server even when headless.
-# It decodes H.264 with the system's FFmpeg.
+# It decodes H.264 with the system's FFmpeg, and its WebGPU needs Vulkan's loader.
 _DEBIAN_FOR_FIREFOX = (
     *("libgtk-3-0", "libasound2", "libdbus-glib-1-2", "libx11-xcb1", "libpci3"),
-    *("libgl1", "libegl1", "libgl1-mesa-dri", "xvfb", "xauth", "libavcodec59"),
+    *("libgl1", "libegl1", "libgl1-mesa-dri", "xvfb", "xauth", "libavcodec59", "libvulkan1"),
 )
 # WebKitGTK has no headless mode. It draws through Mesa, and plays video through GStreamer.
 _DEBIAN_WEBKIT = (
@@ -37,15 +37,19 @@ def find_chromium() -> str | None:
     return next(filter(None, map(shutil.which, names)), None)
 
 
+def software_vulkan() -> Path:
+    """The manifest of Mesa's driver. Firefox's WebGPU has no software adapter of its own."""
+    prefix = conda_environment("lavapipe", "mesa-lavapipe==26.2.3")
+    return next((prefix / "share/vulkan/icd.d").glob("*.json"))
+
+
 def _has_chromium() -> bool:
     return bool(find_chromium() and shutil.which("chromedriver"))
 
 
 def _has_firefox_libraries() -> bool:
-    libraries = all(
-        map(ctypes.util.find_library, ("gtk-3", "asound", "X11-xcb", "GL", "EGL", "avcodec"))
-    )
-    return libraries and _has_display()
+    names = "gtk-3", "asound", "X11-xcb", "GL", "EGL", "avcodec", "vulkan"
+    return all(map(ctypes.util.find_library, names)) and _has_display()
 
 
 def _has_display() -> bool:

@@ -25,6 +25,21 @@ async def test_a_shader_runs_and_one_that_fails_is_an_error():
     await gpu.wait(evaluate(RUN, gpu.js, DOUBLE, buffer), "passed")
     assert_same(await gpu.read(GpuTensor(buffer, values.dtype, values.shape)), 2 * values)
     assert gpu.counts()["downloaded"] - before["downloaded"] == values.nbytes
-    with pytest.raises(GpuError, match="unknown"):
+    with pytest.raises(GpuError, match=r"unknown|Parsing error"):
         await gpu.wait(evaluate(RUN, gpu.js, DOUBLE.replace("2;", "unknown;"), buffer), "passed")
     gpu.release(buffer)
+
+
+async def test_a_browser_that_looks_for_finished_work_only_now_and_then_is_prompted():
+    """The work here ends at the third empty submit, and the prompts must end with it."""
+    script = """async () => {
+        const { waitingFor } = await import(new URL("/worker/gpu/waiting.js", location.href));
+        const pause = () => new Promise((resolve) => setTimeout(resolve, 30));
+        const [work, prompts] = [Promise.withResolvers(), []];
+        const submit = (commands) => prompts.push(commands.length) === 3 && work.resolve("done");
+        const wait = await waitingFor({ queue: { onSubmittedWorkDone: pause, submit } });
+        const outcome = await wait(work.promise);
+        await pause();
+        return `${outcome} after ${prompts}`;
+    }"""
+    assert await evaluate(script)() == "done after 0,0,0"

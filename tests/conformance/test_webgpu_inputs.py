@@ -145,6 +145,7 @@ async def test_each_family_equals_its_processor():
     assert count > 60
 
 
+@WEBGPU
 async def test_random_batches_equal_the_cpus():
     random, before = np.random.default_rng(7), declined()
     for seed in range(10 * len(EXACT)):
@@ -201,7 +202,6 @@ async def test_far_boxes_an_edited_frame_and_more_frames_than_are_kept():
     await assert_as_on_cpu(preprocessor.many([Frame(noise((9, 9, 3), seed=n)) for n in range(20)]))
 
 
-@WEBGPU
 async def test_one_upload_of_a_browsers_frame_serves_the_model_and_the_screen():
     preprocessor = Preprocessor((9, 12), background=(0, 90, 200))
     turns = "", "rotation: 90", "rotation: 180, flip: true", "rotation: 270, flip: true"

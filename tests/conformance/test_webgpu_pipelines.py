@@ -15,7 +15,7 @@ from tests.conformance.test_families import CHECKS
 from tests.conformance.test_yolo import FILES, assert_equals
 from tests.conformance.test_yolo import answers as yolo_answers
 from tests.harness.families import PHOTOS, answers, folder_of, scene
-from tests.harness.gpu_tools import WEBGPU_ONCE, webgpu_runtime
+from tests.harness.gpu_tools import WEBGPU_IN_FIREFOX, WEBGPU_ONCE, webgpu_runtime
 from tests.harness.samples import assert_same
 
 
@@ -36,12 +36,12 @@ async def counted(call):
     return await call, counts()["downloaded"] - before
 
 
-@WEBGPU_ONCE
+@WEBGPU_IN_FIREFOX
 @pytest.mark.parametrize(
     ("family", "count"),
     [
         ("vit", 7 * 4),
-        ("yolos", 20 * (8 + 4) * 4),
+        ("detr", 20 * (8 + 4) * 4),
         ("dpt_segmentation", 1024 + 97 * 256),  # areas, and labels in padded rows
         ("dpt", 32 * 32 * 4),
         ("u2net", 40 * 40 * 4),  # only its first output

@@ -5,7 +5,7 @@ import shutil
 
 from selenium import webdriver
 
-from tools.browsers import find_chromium, find_mini_browser
+from tools.browsers import find_chromium, find_mini_browser, software_vulkan
 
 os.environ |= {"SE_OFFLINE": "true", "SE_AVOID_STATS": "true"}
 
@@ -54,13 +54,18 @@ def _chromium(flags):
     return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
 
 
-def _firefox():
-    options = webdriver.FirefoxOptions()
+def _firefox(has_webgpu):
+    options, environment = webdriver.FirefoxOptions(), dict(os.environ)
     options.binary_location = shutil.which("firefox")
     options.add_argument("--headless")
     for preference, value in _FIREFOX_PREFERENCES.items():
         options.set_preference(preference, value)
-    return webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver")))
+    if has_webgpu:
+        environment["VK_DRIVER_FILES"] = str(software_vulkan())
+        for preference in ("dom.webgpu.enabled", "gfx.webgpu.ignore-blocklist"):
+            options.set_preference(preference, True)
+    service = webdriver.FirefoxService(shutil.which("geckodriver"), env=environment)
+    return webdriver.Firefox(options, service)
 
 
 def _webkit(flags, variables):
@@ -78,7 +83,7 @@ def start_browser(name, flags=SOFTWARE_WEBGL, *, top_tier=False, own_settings=Fa
     """A Selenium driver.
 
     Args:
-        flags: for Chromium.
+        flags: for Chromium. SOFTWARE_WEBGPU gives Firefox an adapter too, which has fp16.
         top_tier: whether WebKit uses its optimizing wasm compiler, as the others always do. That
             adds seconds to each start of Python, so it is for the tests of the kernels.
         own_settings: whether WebKit is left as users have it, with none of our flags or variables.
@@ -86,7 +91,7 @@ def start_browser(name, flags=SOFTWARE_WEBGL, *, top_tier=False, own_settings=Fa
     variables = _WEBKIT_VARIABLES | {"JSC_useOMGJIT": str(int(top_tier))}
     driver = {
         "chromium": lambda: _chromium(flags),
-        "firefox": _firefox,
+        "firefox": lambda: _firefox(flags == SOFTWARE_WEBGPU),
         "webkit": lambda: _webkit((), {}) if own_settings else _webkit(_WEBKIT_FLAGS, variables),
     }[name]()
     driver.command_executor.client_config.timeout = 600

@@ -67,8 +67,9 @@ ON_WEBGPU = {
     "chromium-webgpu-page": Environment(
         "chromium", ("wasm",), flags=SOFTWARE_WEBGPU, set_up=GPU_SPY
     ),
-    "chromium-webgpu-worker": Environment(
-        "chromium", ("wasm",), True, SOFTWARE_WEBGPU, set_up=GPU_SPY
+    # It has another compiler of shaders. tests/apps/test_webgpu.py runs Chromium in a worker.
+    "firefox-webgpu-worker": Environment(
+        "firefox", ("wasm",), True, SOFTWARE_WEBGPU, set_up=GPU_SPY
     ),
 }
 GENERAL = tuple(ENVIRONMENTS)

@@ -1,11 +1,13 @@
-"""Tests on WebGPU's software adapter."""
+"""Tests on WebGPU's software adapters."""
 
 import pytest
 
 from tests.harness.js_tools import evaluate
 
-WEBGPU = pytest.mark.environments("chromium-webgpu-page", "chromium-webgpu-worker")
-WEBGPU_ONCE = pytest.mark.environments("chromium-webgpu-worker")
+WEBGPU = pytest.mark.environments("chromium-webgpu-page", "firefox-webgpu-worker")
+WEBGPU_ONCE = pytest.mark.environments("chromium-webgpu-page")
+# Its adapter compiles a model's shaders sooner, and has an accurate sine.
+WEBGPU_IN_FIREFOX = pytest.mark.environments("firefox-webgpu-worker")
 
 _kept = []
 
