@@ -60,7 +60,8 @@ def tinted(colour, share=1, level=GREY):
 
 def texts_drawn(*size, **what):
     """Each line of text, with the left, top, right and bottom of its tag."""
-    with mock.patch.object(layout._Sheet, "_add_text", autospec=True) as spy:
+    spy = mock.create_autospec(layout._Sheet._add_text)
+    with mock.patch.multiple(layout._Sheet, _add_text=spy, _add_entry=spy):
         annotated(*size, **what)
     calls = (call.args[1:4] for call in spy.call_args_list)
     return [(" ".join(text.parts), x, y, x + text.width, y + text.height) for text, x, y in calls]

@@ -58,7 +58,7 @@ def lay_out(asked: Annotations, height: int, width: int) -> Marks:
     sheet.add_legend(present, getattr(asked.mask, "labels", None) if names is None else names)
     if asked.objects is not None:
         sheet.add_objects(asked)
-    return Marks(sheet.masks, np.array(sheet.strokes, np.float64).reshape(-1, 6), sheet.tags)
+    return sheet.marks()
 
 
 @cache
@@ -181,6 +181,15 @@ def _fitted(
             length = min(length, len(label)) * room // width
 
 
+@lru_cache(maxsize=200)
+def _painted_tag(text: _Text, colour: Rgb) -> Bytes:
+    sheet = _Sheet(text.height, text.width, None)
+    sheet._add_tag(text, 0, 0, colour)
+    rgba = np.zeros((text.height, text.width, 4), np.uint8)
+    kernels.paint(marks=sheet.marks(), image=rgba)
+    return rgba
+
+
 class _Sheet:
     """Gathers the marks for one picture. Lines and text scale with it."""
 
@@ -194,6 +203,9 @@ class _Sheet:
         tallest = min(max(int(height / _TAG_HEIGHT), 1), _LARGEST_TEXT)
         self._text_size = min(max(round(unit / 36), _SMALLEST_TEXT), tallest)
         self._avoided: list[Bounds] = []  # what no object's tag should cover
+
+    def marks(self) -> Marks:
+        return Marks(self.masks, np.array(self.strokes, np.float64).reshape(-1, 6), self.tags)
 
     def _colour_of(self, kind: int | str) -> Rgb:
         number = zlib.crc32(ascii(kind).encode()) if isinstance(kind, str) else kind
@@ -289,20 +301,29 @@ class _Sheet:
         """Rows of tags in the top third. The last counts the classes for which there is no room."""
         size = max(self._text_size * 3 // 4, min(self._text_size, _SMALLEST_TEXT))
         labels, gap, left, top = labels or [], size // 3, 0, 0
+        room, step = self._width - 2 * gap, _text(size).height + gap
         named = [kind for kind in classes if 0 <= kind < len(labels) and labels[kind]]
         for number, kind in enumerate(named):
-            text = _fitted(labels[kind], size, self._width - 2 * gap, size)
-            rest, step = _text(size, f"+{len(named) - number}"), text.height + gap
-            is_last_row = top + 2 * step > self._height / 3
-            spare = rest.width + gap if is_last_row and kind != named[-1] else 0
-            if left and left + text.width + spare + 2 * gap > self._width:
-                if is_last_row:
-                    self._avoided.append(self._add_tag(rest, left + gap, top + gap, _BLACK))
+            text, rest = _fitted(labels[kind], size, room, size), None
+            if top + 2 * step > self._height / 3:  # it is the last row
+                rest = _fitted(f"+{len(named) - number}", size, _WIDEST_TAG, size)
+            spare = rest.width + gap if rest and kind != named[-1] else 0
+            if left and left + text.width + spare > room:
+                if rest:
+                    self._add_entry(rest, left + gap, top + gap, _BLACK)
                     return
                 left, top = 0, top + step
-            colour = _palette()[kind % _COLOURS]
-            self._avoided.append(self._add_tag(text, left + gap, top + gap, colour))
+            self._add_entry(text, left + gap, top + gap, _palette()[kind % _COLOURS])
             left += text.width + gap
+
+    def _add_entry(self, text: _Text, left: int, top: int, colour: Rgb) -> None:
+        """A tag of the legend. Its words are the same in each frame, so it is painted only once."""
+        self._avoided.append(bounds := (left, top, left + text.width, top + text.height))
+        is_inside = bounds[2] <= self._width and bounds[3] <= self._height
+        if is_inside and text.width * text.height <= _MOST_KEPT_PIXELS:
+            self.tags.append(Stamp(_painted_tag(text, colour), None, bounds, bounds))
+        else:
+            self._add_tag(text, left, top, colour)
 
     def add_ranking(self, ranking: list[Ranked]) -> None:
         """A card at the bottom left, with a name, a score and a bar for each class that fits."""
