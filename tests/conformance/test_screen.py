@@ -19,6 +19,7 @@ from pixlift.core.yuv import Blocks, YuvPixels, colours_of
 from pixlift.media.video_planes import begin_planes, planes_of
 from tests.harness import inside
 from tests.harness.gl_tools import counting_calls, counting_objects, patched
+from tests.harness.gpu_tools import WEBGPU
 from tests.harness.js_tools import evaluate, js, js_bytes, replaced, shown_on, until
 from tests.harness.samples import assert_same, blobs, noise, with_alpha
 from tests.harness.scenes import scene
@@ -26,12 +27,12 @@ from tests.harness.scenes import scene
 ON_WEBGPU = "webgpu" in inside.environment
 EVERY_DRIVER = pytest.mark.environments(
     "chromium-webgpu-page",
-    "chromium-webgpu-worker",
+    "firefox-webgpu-worker",
     "chromium-page",
     "firefox-worker",
     "webkit-page",
 )
-BOTH_APIS = pytest.mark.environments("chromium-webgpu-worker", "chromium-page")
+BOTH_APIS = pytest.mark.environments("chromium-webgpu-page", "chromium-page")
 pytestmark = [pytest.mark.one_backend, pytest.mark.browser]
 
 SIZE = 75, 110
@@ -249,7 +250,7 @@ def test_a_steady_loop_sends_only_what_is_new_and_makes_nothing():
     assert peak < planes
 
 
-@pytest.mark.environments("chromium-webgpu-worker")
+@WEBGPU
 def test_a_frame_and_labels_that_a_model_left_there_are_not_sent_again():
     from pixlift.backends.webgpu import pictures
 
@@ -306,7 +307,8 @@ async def test_a_failure_never_shows_or_writes_what_was_redacted():
         with failing_halfway():
             pixlift.draw(hidden(), canvas)
         assert not shown_on(canvas)[..., :3].any()
-        await until(lambda: shown(hidden())[..., 3].all())
+        await until(lambda: shown_on(canvas)[..., 3].all())
+        assert not shown_on(canvas)[..., :3].any()
         assert_same(shown(frame), with_alpha(np.asarray(frame)))
     with new_screens():
         await planes_from_gpu(hidden())
@@ -315,6 +317,33 @@ async def test_a_failure_never_shows_or_writes_what_was_redacted():
             reading = await begin_planes(hidden()._pixels, BT709)
         assert_same((await reading())[0], planes_of(hidden()._pixels, BT709)[0])
         assert declined()["write_video"] == before + 1
+
+
+@WEBGPU
+async def test_the_cpu_draws_a_picture_whose_failure_is_told_later():
+    from pixlift.host.browser import drawing
+    from pixlift.worker.values import encode
+
+    def marked(box):
+        return video_frame().annotate(boxes=[box])
+
+    first, last, clear = marked([5, 5, 30, 30]), marked([40, 9, 70, 50]), np.zeros((*SIZE, 4))
+    drawn_over, replaced_by_array = (js.OffscreenCanvas.new(1, 1) for _ in range(2))
+    with new_screens():
+        shown(first)
+        with failing_halfway():
+            pixlift.draw(first, drawn_over)
+            pixlift.draw(last, drawn_over)
+            drawn_over.getContext("2d").fillRect(0, 0, 3, 3)
+            pixlift.draw(first, replaced_by_array)
+            pixlift.draw(clear, replaced_by_array)
+            _, extras = await encode(marked([40, 9, 70, 50]))
+        await until(lambda: not drawing.awaited)
+    expected = with_alpha(np.asarray(last))
+    assert_same(pixlift.from_pixels(extras.attachments[0], 4), expected)
+    expected[:3, :3, :3] = 0
+    assert_same(shown_on(drawn_over), expected)
+    assert not shown_on(replaced_by_array).any()
 
 
 @BOTH_APIS

@@ -3,3 +3,4 @@ export { Model } from "./model.js";
 export { shown, write } from "./pictures.js";
 export { prepare } from "./prepare.js";
 export { findAnchors, findLabels } from "./reduce.js";
+export { call } from "./reports.js";

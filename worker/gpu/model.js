@@ -1,5 +1,6 @@
 // A session of onnxruntime on WebGPU, whose inputs and outputs may stay there.
 import { Gpu } from "./device.js";
+import { messageOf } from "./reports.js";
 
 // A run then ends once it is submitted. The errors that it would wait for come in `Gpu.watch`.
 const executionProviders = [{ name: "webgpu", validationMode: "wgpuOnly" }];
@@ -72,43 +73,43 @@ export class Model {
   }
 
   /**
-   * Python calls this for each frame, so it takes all in one call, and its promises never reject.
+   * Python calls this for each frame, so it takes all in one call. Each report is made once.
    * @param {string} request the JSON of a Request
+   * @param {(json: string) => void} onSubmitted with the layout, or why the run failed. The runtime
+   *   is then free
+   * @param {(copy?: ArrayBuffer | string) => void} onRead with the copy, which lasts until `free`,
+   *   or else why the outputs cannot be trusted
    * @param {any[]} values for each input a tensor, or else a GPUBuffer
    */
-  run(request, ...values) {
+  run(request, onSubmitted, onRead, ...values) {
     const { gpu } = this;
     const running = this.#submit(JSON.parse(request), values);
     /** @type {Awaited<typeof running> | undefined} */
     let run;
-    const submitted = running.then((found) => {
-      run = found;
-      return JSON.stringify(found.layout);
-    });
-    const failureOf = (/** @type {unknown} */ error) => String(Object(error).message ?? error);
-    return {
-      /** The JSON of the layout, or of why the run failed. The runtime is then free. */
-      submitted: submitted.catch((error) => JSON.stringify(failureOf(error))),
-      /** @param {string} name */
-      tensor: (name) => run?.tensors[name],
-      /** The copy, which lasts until `free`, or else why the outputs cannot be trusted. */
-      async read() {
-        try {
-          const { passed, mapped, staging, size } = await running;
-          await passed;
-          await mapped;
-          gpu.counts.downloaded += size;
-          return gpu.failure ?? staging?.getMappedRange(0, size);
-        } catch (error) {
-          return gpu.failure ?? failureOf(error);
-        }
-      },
-      free: () => {
-        run?.staging?.unmap();
-        if (run?.staging) gpu.release(run.staging);
-        this.#spent.push(...Object.values(run?.tensors ?? {}));
-      },
+    let isWanted = true;
+    const free = () => {
+      isWanted = false;
+      run?.staging?.unmap();
+      if (run?.staging) gpu.release(run.staging);
+      this.#spent.push(...Object.values(run?.tensors ?? {}));
     };
+    const read = async () => {
+      try {
+        run = await running;
+      } catch (error) {
+        onSubmitted(JSON.stringify(messageOf(error)));
+        throw error;
+      }
+      if (!isWanted) free();
+      onSubmitted(JSON.stringify(run.layout));
+      await run.passed;
+      await run.mapped;
+      if (!isWanted) return undefined; // another run may have its buffer
+      gpu.counts.downloaded += run.size;
+      return gpu.failure ?? run.staging?.getMappedRange(0, run.size);
+    };
+    read().then(onRead, (error) => onRead(gpu.failure ?? messageOf(error)));
+    return { tensor: (/** @type {string} */ name) => run?.tensors[name], free };
   }
 
   async release() {

@@ -18,7 +18,8 @@ export { WebgpuDriver } from "./webgpu.js";
  * @property {(handle: any) => void} destroy
  * @property {(handle: any, top: number, rows: number, words: Uint32Array) => void} write
  * @property {(pass: Pass) => void} draw
- * @property {(work: () => void, isSecret: boolean) => void} run
+ * @property {(work: () => void, isSecret: boolean) => Promise<boolean> | void} run A promise tells
+ *   whether the work was done. Without one, a failure is thrown
  * @property {(work: () => Texture, size: number) => () => Promise<Uint8Array>} read
  * @property {() => void} close
  */
@@ -26,6 +27,9 @@ export { WebgpuDriver } from "./webgpu.js";
 const ROW_BYTES = 4 * STORE_WIDTH;
 // Python's numbers for the textures that are not pictures.
 const [CANVAS, FRESH, KEPT, BLANK] = [0, 1, 2, 3];
+
+/** @type {WeakMap<object, Promise<boolean> | void>} */
+const verdicts = new WeakMap();
 
 /** Memory that the shader reads. Only the rows that have changed are sent. */
 class Store {
@@ -66,13 +70,16 @@ export class Screen {
   }
 
   /**
-   * What `drawImage` takes. If the GPU fails it is clear, or this throws.
+   * What `drawImage` takes. If the GPU fails this throws, or it is clear, as `whenChecked` tells.
    * @param {string} plan @param {boolean} isSecret @param {any[]} borrowed
    */
   show(plan, isSecret, ...borrowed) {
     const { driver } = this;
-    driver.run(() => this.#carryOut(plan, borrowed), isSecret);
-    return "convertToBlob" in driver.canvas ? driver.canvas.transferToImageBitmap() : driver.canvas;
+    const verdict = driver.run(() => this.#carryOut(plan, borrowed), isSecret);
+    const { canvas } = driver;
+    const picture = "convertToBlob" in canvas ? canvas.transferToImageBitmap() : canvas;
+    verdicts.set(picture, verdict);
+    return picture;
   }
 
   /**
@@ -129,6 +136,13 @@ export class Screen {
     }
     return target;
   }
+}
+
+/** @param {object} picture that `show` gave @param {(isDrawn: boolean) => void} report */
+export function whenChecked(picture, report) {
+  const verdict = verdicts.get(picture);
+  if (verdict) verdict.then(report);
+  else report(true);
 }
 
 /**

@@ -73,31 +73,35 @@ export class WebgpuDriver {
     });
   }
 
-  /** @template T @param {() => T} work */
+  /** @param {() => void} work */
   run(work) {
-    const checked = this.#gpu.checked(work);
-    checked.passed.catch(() => {
+    return this.#verdictOn(this.#gpu.checked(work).passed);
+  }
+
+  /** @param {Promise<void>} passed */
+  async #verdictOn(passed) {
+    await passed.catch(() => {
       this.hasFailed = true;
     });
-    return checked;
+    // An earlier picture may have left this one a texture that was never drawn.
+    return !this.hasFailed;
   }
 
   /** @param {() => Texture} work @param {number} size */
   read(work, size) {
     const gpu = this.#gpu;
-    const { value, passed } = this.run(() => {
+    const { value, passed } = gpu.checked(() => {
       const { handle: texture, width, height } = work();
       const buffer = gpu.buffer(4 * width * height);
       const place = { buffer, bytesPerRow: 4 * width };
       gpu.commands.copyTextureToBuffer({ texture }, place, [width, height]);
       return gpu.read(buffer, size, (bytes) => bytes.slice()).finally(() => gpu.release(buffer));
     });
-    const read = Promise.all([value, passed]);
+    const read = Promise.all([value, this.#verdictOn(passed)]);
     read.catch(() => {}); // nobody may ask
     return async () => {
-      const [bytes] = await read;
-      // An earlier picture may have left this one a texture that was never drawn.
-      if (this.hasFailed) throw new Error("WebGPU has failed");
+      const [bytes, isDrawn] = await read;
+      if (!isDrawn) throw new Error("WebGPU has failed");
       return bytes;
     };
   }

@@ -184,7 +184,7 @@ def picture(image: object) -> Any:
 def draw(source: Source, canvas: Any) -> bool:
     """Whether the GPU has drawn it."""
     if drawn := picture(source):
-        devices.put(drawn, canvas)
+        devices.put(drawn, source, canvas)
     return bool(drawn)
 
 

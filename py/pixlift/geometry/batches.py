@@ -1,5 +1,7 @@
 """Where each item of a batch comes from in its image."""
 
+import math
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,7 +61,8 @@ class BatchItem(NamedTuple):
         )
 
 
-class Batch(NamedTuple):
+@dataclass
+class Batch:
     """All that is needed to make a model's input."""
 
     parts: list[tuple[Image, list[BatchItem]]]  # each image, with the items that come from it
@@ -69,14 +72,11 @@ class Batch(NamedTuple):
     planar: bool  # it is NCHW
     dtype: np.dtype[Any]
 
-    @property
-    def length(self) -> int:
-        return sum(len(items) for _, items in self.parts)
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        item = (self.channels, *self.canvas) if self.planar else (*self.canvas, self.channels)
-        return self.length, *item
+    def __post_init__(self) -> None:
+        self.items = [item for _, items in self.parts for item in items]
+        sides = (self.channels, *self.canvas) if self.planar else (*self.canvas, self.channels)
+        self.shape = len(self.items), *sides
+        self.nbytes = math.prod(self.shape) * self.dtype.itemsize
 
     def empty(self) -> tuple[Array, Array]:
         """An array for it, and an NHWC view of that."""

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from pixlift.core import Bytes
+from pixlift.core import Bytes, Source
 from pixlift.host.browser import drawing, heap
-from pixlift.host.browser.runtime import JsException, js_text, settled
+from pixlift.host.browser.runtime import JsException, create_once_callable, js_text, settled
 from pixlift.host.engine import GpuError
 from pixlift.host.interface import Content
+
+_MOST_AWAITED = 16  # a loop that never awaits may make canvases without end
 
 
 class Device:
@@ -80,18 +82,40 @@ def open_webgl(*, allows_software: bool) -> Device:
     return Device(driver)
 
 
-def put(picture: Any, canvas: Any) -> None:
-    """Put what `show` gave on a canvas, in place of all that it held, and let go of it."""
+def when_checked(picture: Any, report: Callable[[bool], None]) -> None:
+    """Report whether the GPU drew what `show` gave. WebGPU tells only later."""
+    drawing.screen_scripts().whenChecked(picture, create_once_callable(report))
+
+
+def put(picture: Any, source: Source, canvas: Any) -> None:
+    """Put a source's picture on a canvas, in place of all that it held, and let go of it."""
+    _put(picture, canvas)
+    awaited, key = drawing.awaited, canvas.js_id
+    awaited.pop(key, None)
+    awaited[key] = drawing.Awaited(token := object(), source, canvas)
+    if len(awaited) > _MOST_AWAITED:
+        del awaited[next(iter(awaited))]
+    when_checked(picture, partial(_mend, key, token))
+
+
+def _mend(key: int, token: object, is_drawn: bool) -> None:
+    if (last := drawing.awaited.get(key)) and last.token is token:
+        del drawing.awaited[key]
+        if not is_drawn:
+            drawing.draw_under(last.image, last.canvas)
+
+
+def pixels_of(picture: Any) -> Bytes:
+    """The RGBA that the GPU has drawn. It lets go of the picture."""
+    _put(picture, canvas := drawing.own_canvas("drawing on the GPU"))
+    pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height)
+    return heap.from_typed_array(pixels.data).reshape(canvas.height, canvas.width, 4)
+
+
+def _put(picture: Any, canvas: Any) -> None:
     try:
         drawing.require_canvas(canvas)
         drawing.screen_scripts().put(picture, drawing.context_of(canvas, is_on_gpu=True))
     finally:
         if hasattr(picture, "close"):
             picture.close()
-
-
-def pixels_of(picture: Any) -> Bytes:
-    """The RGBA that `put` would show."""
-    put(picture, canvas := drawing.own_canvas("drawing on the GPU"))
-    pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height)
-    return heap.from_typed_array(pixels.data).reshape(canvas.height, canvas.width, 4)

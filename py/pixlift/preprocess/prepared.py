@@ -154,18 +154,17 @@ class Prepared:
 def prepared_from(batch: Batch) -> Prepared:
     """The batch is made now, unless a GPU may make it later."""
     sizes = [(image.shape[0], image.shape[1]) for image, items in batch.parts for _ in items]
-    items = [item for _, items in batch.parts for item in items]
     if backend := webgpu.running():
         from pixlift.backends.webgpu.prepare import takes
 
         if takes(backend, batch):
             prepared = Prepared.__new__(Prepared)
-            vars(prepared).update(_canvas=batch.canvas, _image_sizes=sizes, _items=items)
+            vars(prepared).update(_canvas=batch.canvas, _image_sizes=sizes, _items=batch.items)
             _waiting[prepared] = batch
             if len(_waiting) > _MOST_WAITING:
                 _ = next(iter(_waiting)).batch
             return prepared
-    return Prepared(_on_cpu(batch), batch.canvas, sizes, items)
+    return Prepared(_on_cpu(batch), batch.canvas, sizes, batch.items)
 
 
 def _on_cpu(batch: Batch) -> Array:

@@ -40,7 +40,7 @@ def _start(call_id: int, work: Callable[[], Any], settle: Any) -> None:
             result = work()
             if inspect.isawaitable(result):
                 result = await result
-            outcome = True, *encode(result)
+            outcome = True, *await encode(result)
         except BaseException as error:  # SystemExit too, which would otherwise end the interpreter
             outcome = False, describe(error), None
         del _tasks[call_id]
@@ -131,7 +131,7 @@ async def _send_items(name: str, items: Any, offer: Callable[[Any, Any], Awaitab
 
     async def send(item: Any) -> bool:
         # If the function has caught its CancelledError, the page would never ask for more.
-        return asyncio.current_task() not in _cancelled and await offer(*encode(item))
+        return asyncio.current_task() not in _cancelled and await offer(*await encode(item))
 
     async with AsyncExitStack() as closing:
         if isinstance(items, AsyncIterator):

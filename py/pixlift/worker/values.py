@@ -163,15 +163,17 @@ class _Encoder:
         return {"$": "array", "at": at, "dtype": array.dtype.name, "shape": array.shape}
 
 
-def encode(value: Any) -> tuple[Any, Any]:
+async def encode(value: Any) -> tuple[Any, Any]:
     """`value` as JSON, and the extras, which hold what JSON cannot."""
     encoder = _Encoder()
     try:
-        return js_text(json.dumps(encoder.node(value))), encoder.outbox.extras
+        text = js_text(json.dumps(encoder.node(value)))
     except RecursionError:
         raise ValueError(
             "the result is nested too deeply to be sent to the page; return something flatter"
         ) from None
+    await encoder.outbox.finish()
+    return text, encoder.outbox.extras
 
 
 def _add_picture(outbox: Outbox, image: Any) -> int:
@@ -179,5 +181,5 @@ def _add_picture(outbox: Outbox, image: Any) -> int:
         from pixlift.drawing import screen  # most workers return no Frame
 
         if bitmap := screen.picture(image._pixels):
-            return outbox.add_bitmap(bitmap)
+            return outbox.add_from_gpu(bitmap, image._pixels)
     return outbox.add_picture(image)

@@ -1,8 +1,9 @@
 from pixlift.backends import kernels
-from pixlift.backends.wasm.buffers import address, output, require_pixels, view
+from pixlift.backends.wasm.buffers import output, require_pixels, view
 from pixlift.backends.wasm.library import library
 from pixlift.backends.wasm.stretch import taps
 from pixlift.core import Array
+from pixlift.core.addresses import address
 from pixlift.geometry.stretches import Stretched
 
 

@@ -1,18 +1,12 @@
 """From arrays to addresses, with the checks that keep the C++ inside them."""
 
-from ctypes import c_size_t
-
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from pixlift.backends.wasm.library import View
 from pixlift.core import MOST_BYTES, Array, check_limit
+from pixlift.core.addresses import address
 from pixlift.core.arguments.images import Image
-
-
-def address(array: Array) -> int:
-    """It is the first member of NumPy's C struct. `.ctypes` takes ten times as long."""
-    return c_size_t.from_address(id(array) + object.__basicsize__).value
 
 
 def view(array: Array) -> View:

@@ -1,9 +1,10 @@
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.backends.wasm.buffers import address, dense
+from pixlift.backends.wasm.buffers import dense
 from pixlift.backends.wasm.library import library
 from pixlift.core import Array, Bytes
+from pixlift.core.addresses import address
 
 
 @kernels.count_classes.kernel

@@ -4,9 +4,10 @@ import numpy as np
 
 from pixlift.backends import kernels
 from pixlift.backends.wasm import rows
-from pixlift.backends.wasm.buffers import address, dense, output
+from pixlift.backends.wasm.buffers import dense, output
 from pixlift.backends.wasm.library import library
 from pixlift.core import Array, Source
+from pixlift.core.addresses import address
 from pixlift.core.arguments.images import Image
 
 # The C++ goes down the image once for each group of about so many boxes.

@@ -1,9 +1,10 @@
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.backends.wasm.buffers import address, output, view
+from pixlift.backends.wasm.buffers import output, view
 from pixlift.backends.wasm.library import library
 from pixlift.core import Array
+from pixlift.core.addresses import address
 
 _USUAL_REGIONS = 1024
 

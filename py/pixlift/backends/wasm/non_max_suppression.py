@@ -4,9 +4,10 @@ from ctypes import addressof, c_int32
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.backends.wasm.buffers import address, dense, output
+from pixlift.backends.wasm.buffers import dense, output
 from pixlift.backends.wasm.library import library
 from pixlift.core import Array
+from pixlift.core.addresses import address
 
 
 @kernels.non_max_suppression.kernel

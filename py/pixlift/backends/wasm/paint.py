@@ -3,10 +3,11 @@ from typing import Any
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.backends.wasm.buffers import address, dense, output, view
+from pixlift.backends.wasm.buffers import dense, output, view
 from pixlift.backends.wasm.library import Stamp as StampInC
 from pixlift.backends.wasm.library import View, library
 from pixlift.core import Array, Bytes
+from pixlift.core.addresses import address
 from pixlift.core.annotations import Marks, Stamp
 
 

@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pixlift.backends.wasm import rows
-from pixlift.backends.wasm.buffers import address, dense, output, target_view, view
+from pixlift.backends.wasm.buffers import dense, output, target_view, view
 from pixlift.backends.wasm.library import Recolouring as RecolouringInC
 from pixlift.backends.wasm.library import library
 from pixlift.core import Array, Bytes, Floats, Strips, kernels, row_strips
+from pixlift.core.addresses import address
 from pixlift.core.arguments.images import Image
 from pixlift.core.recolouring import LAST, Recolouring
 

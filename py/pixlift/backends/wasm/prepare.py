@@ -2,9 +2,10 @@ import numpy as np
 
 from pixlift.backends import kernels
 from pixlift.backends.wasm import library, rows, warp
-from pixlift.backends.wasm.buffers import address, require_pixels, target_view
+from pixlift.backends.wasm.buffers import require_pixels, target_view
 from pixlift.backends.wasm.resize import integers
 from pixlift.core import Array, Normalisation, Source
+from pixlift.core.addresses import address
 from pixlift.core.arguments.images import Image
 from pixlift.geometry.batches import BatchItem
 from pixlift.geometry.plans import COPY, Axis, Job

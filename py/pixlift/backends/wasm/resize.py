@@ -5,9 +5,10 @@ import numpy as np
 
 from pixlift.backends import kernels
 from pixlift.backends.wasm import rows
-from pixlift.backends.wasm.buffers import address, output, require_pixels, view
+from pixlift.backends.wasm.buffers import output, require_pixels, view
 from pixlift.backends.wasm.library import library
 from pixlift.core import Array
+from pixlift.core.addresses import address
 from pixlift.core.arguments.images import Image
 from pixlift.geometry.plans import Job, Size
 

@@ -10,9 +10,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pixlift.backends.wasm.buffers import address, view
+from pixlift.backends.wasm.buffers import view
 from pixlift.backends.wasm.library import Image, Planes, Stream, View, library
 from pixlift.core import Array, HeldPixels, Source, StreamedPixels
+from pixlift.core.addresses import address
 from pixlift.core.yuv import YuvPixels
 
 

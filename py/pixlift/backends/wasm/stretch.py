@@ -1,9 +1,10 @@
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.backends.wasm.buffers import address, require_pixels, target_view, view
+from pixlift.backends.wasm.buffers import require_pixels, target_view, view
 from pixlift.backends.wasm.library import Tap, library
 from pixlift.core import Array
+from pixlift.core.addresses import address
 from pixlift.geometry.stretches import Stretched
 
 _TAP = np.dtype(Tap)

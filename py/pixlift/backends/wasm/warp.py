@@ -2,8 +2,9 @@ import numpy as np
 
 from pixlift.backends import kernels
 from pixlift.backends.wasm import library, rows
-from pixlift.backends.wasm.buffers import address, dense, output, require_pixels, view
+from pixlift.backends.wasm.buffers import dense, output, require_pixels, view
 from pixlift.core import Array
+from pixlift.core.addresses import address
 from pixlift.core.arguments.images import Image
 from pixlift.geometry.warps import BORDERS, Warp
 

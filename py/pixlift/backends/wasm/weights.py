@@ -1,9 +1,9 @@
 import numpy as np
 
 from pixlift.backends import kernels
-from pixlift.backends.wasm.buffers import address
 from pixlift.backends.wasm.library import library
 from pixlift.backends.wasm.resize import number_of
+from pixlift.core.addresses import address
 from pixlift.geometry.plans import Axis, Plan, Rule, Table
 
 _HEADER = 4

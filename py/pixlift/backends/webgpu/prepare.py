@@ -1,6 +1,5 @@
 """A model's input, made on the GPU from Frames. It equals the CPU's, bit for bit."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,14 +37,14 @@ class _Work(NamedTuple):
 
 def takes(backend: Backend, batch: Batch) -> bool:
     """Whether it will make this batch, later. It counts a batch of Frames that it declines."""
-    if not (batch.length and all(pictures.never_changes(image) for image, _ in batch.parts)):
+    if not (batch.items and all(pictures.never_changes(image) for image, _ in batch.parts)):
         return False
     kernel = get_kernel(kernels.prepare.name, get_backend())
     if kernel and kernel.__module__ != "pixlift.backends.wasm.prepare":
         return False  # the user has chosen another backend, or another kernel
     can = (
-        batch.length <= _MOST_ITEMS
-        and math.prod(batch.shape) * batch.dtype.itemsize <= _MOST_BYTES
+        len(batch.items) <= _MOST_ITEMS
+        and batch.nbytes <= _MOST_BYTES
         and max(batch.canvas) <= pictures.LONGEST_SIDE
         and all(
             pictures.fits(*image.shape[:2]) and all(map(_can_resize, items))
@@ -71,7 +70,7 @@ def made(backend: Backend, batch: Batch) -> GpuTensor | None:
     if not works or max(work.between_bytes for work in works) > _MOST_BYTES:
         backend.declined[kernels.prepare.name] += 1
         return None
-    out = inputs.new_buffer(backend.gpu, math.prod(batch.shape) * batch.dtype.itemsize)
+    out = inputs.new_buffer(backend.gpu, batch.nbytes)
     for (image, items), work in zip(batch.parts, works, strict=True):
         assert pictures.never_changes(image)
         buffers = pictures.sent(backend, image)[0], tables.buffer, out

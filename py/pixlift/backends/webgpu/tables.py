@@ -8,6 +8,7 @@ import numpy as np
 from pixlift.backends import kernels
 from pixlift.backends.webgpu import Backend
 from pixlift.core import Array, Normalisation
+from pixlift.core.addresses import address
 from pixlift.geometry.batches import Batch, BatchItem
 from pixlift.geometry.plans import COPY, Axis, Job, Plan, Rule
 from pixlift.host.webgpu import inputs
@@ -69,7 +70,7 @@ class Tables:
     def send(self) -> None:
         """Send the new tables, in one call."""
         if self._unsent:
-            spans = [number for one in self._unsent for number in (one.ctypes.data, one.nbytes)]
+            spans = [number for one in self._unsent for number in (address(one), one.nbytes)]
             inputs.write(self._gpu, self.buffer, self._sent, spans)
             self._sent, self._unsent = self._used, []
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from pixlift.core import Strips, foreign_class, type_name
 from pixlift.core.arguments.drawing import rgba_strips
@@ -19,6 +19,17 @@ from pixlift.host.browser.canvas import (
 )
 from pixlift.host.browser.runtime import JsException, js, js_object, require, settled
 from pixlift.host.browser.sources.streamed import DrawnPixels
+
+
+class Awaited(NamedTuple):
+    """What a GPU was to draw on a canvas, until it is known whether it has."""
+
+    token: object
+    image: Image
+    canvas: Any
+
+
+awaited: dict[int, Awaited] = {}  # the last for each canvas, by its js_id
 
 
 def require_canvas(canvas: object) -> None:
@@ -130,10 +141,21 @@ def _draw_directly(drawable: Any, height: int, width: int, canvas: Any) -> None:
 
 def draw(image: Image, canvas: Any, max_value: float | None) -> None:
     require_canvas(canvas)
+    if awaited:
+        awaited.pop(canvas.js_id, None)
     if isinstance(image, DrawnPixels) and max_value is None:
         _draw_directly(image.picture, image.height, image.width, canvas)
     else:
         put_strips(rgba_strips(image, max_value), image.shape[:2], canvas)
+
+
+def draw_under(image: Image, canvas: Any) -> None:
+    """Where a picture was left clear, put it beneath whatever has been drawn since."""
+    if (canvas.height, canvas.width) == image.shape[:2]:
+        draw(image, spare := own_canvas("draw"), None)
+        with plain_context(canvas) as context:
+            context.globalCompositeOperation = "destination-over"
+            context.drawImage(spare, 0, 0)
 
 
 async def encode(strips: Strips, size: tuple[int, int], kind: str, quality: int) -> bytes:

@@ -9,7 +9,7 @@ from typing import Any, Self, SupportsBytes, TypeVar
 
 import numpy as np
 
-from pixlift.core import Array, check_limit, foreign_class, type_name
+from pixlift.core import Array, addresses, check_limit, foreign_class, type_name
 from pixlift.core.arguments.arrays import MOST_AXES
 from pixlift.core.values import from_foreign
 from pixlift.host.browser.runtime import JsException, JsProxy, class_of, js, pyodide_js
@@ -52,7 +52,7 @@ def on_heap(action: Callable[[Any], T]) -> T:
 def _address(array: Array) -> int:
     if not array.flags.c_contiguous:
         raise ValueError("an array must be contiguous to cross to or from JavaScript")
-    return array.ctypes.data
+    return addresses.address(array)
 
 
 def with_view(array: Array, action: Callable[[Any], T], kind: str = "Uint8Array") -> T:

@@ -1,5 +1,6 @@
 """The way in to `js`, and feature tests. Nothing here or elsewhere asks "is this a worker?"."""
 
+import asyncio
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -9,14 +10,14 @@ from typing import Any, TypeVar
 
 from pixlift.core import foreign_class
 
-__all__ = ["JsException", "js", "pyodide_js", "to_js"]  # beside what is defined here
+__all__ = ["JsException", "create_once_callable", "js", "pyodide_js", "to_js"]  # and what is below
 
 T = TypeVar("T")
 
 if sys.platform == "emscripten":
     import js
     import pyodide_js
-    from pyodide.ffi import JsException, to_js
+    from pyodide.ffi import JsException, create_once_callable, to_js
 
     # The class that every proxy really has. pyodide.ffi's JsProxy runs Python for each isinstance.
     JsProxy = type(js.Object.new())
@@ -24,6 +25,7 @@ else:
     js: Any = SimpleNamespace()
     pyodide_js: Any = None
     to_js: Any = None
+    create_once_callable: Any = None
 
     class JsProxy:
         """Nothing on the desktop is one."""
@@ -74,6 +76,16 @@ def js_text(text: str) -> Any:
     pieces = to_js([text[start : start + 63] for start in range(0, len(text), 63)])
     pieces.toString = pieces.join.bind(pieces, "")
     return pieces
+
+
+def resolver(future: asyncio.Future[T]) -> Callable[[T], None]:
+    """For JavaScript to call, once. That takes one turn of the event loop, and a promise two."""
+
+    def resolve(value: T) -> None:
+        if not future.cancelled():
+            future.set_result(value)
+
+    return resolve
 
 
 def _boxed_call(owner: Any, method: str, arguments: tuple[Any, ...]) -> Any:

@@ -1,5 +1,6 @@
 """onnxruntime's device, as worker/gpu/device.js wraps it."""
 
+import asyncio
 import math
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from pixlift.core import Array
 from pixlift.host.browser import heap
-from pixlift.host.browser.runtime import JsException, js, settled
+from pixlift.host.browser.runtime import create_once_callable, js, resolver
 from pixlift.host.engine import GpuError, GpuTensor
 
 
@@ -46,8 +47,9 @@ class Gpu:
         return np.reshape(heap.from_typed_array(copy, tensor.dtype.name), tensor.shape)
 
     async def wait(self, owner: Any, method: str, *arguments: Any) -> Any:
-        """What an asynchronous function of the scripts gives."""
-        try:
-            return await settled(owner, method, *arguments)
-        except JsException as error:
-            raise GpuError(self.failure or error.message) from None
+        """What an asynchronous function of the scripts gives, which is no string."""
+        outcome: asyncio.Future[Any] = asyncio.Future()
+        self.scripts.call(create_once_callable(resolver(outcome)), owner, method, *arguments)
+        if isinstance(found := await outcome, str):
+            raise GpuError(self.failure or found)
+        return found

@@ -12,9 +12,17 @@ from pixlift.core import Array, check_limit
 from pixlift.formats.onnx.description import name_of
 from pixlift.host.browser import heap, site
 from pixlift.host.browser.engine import WebEngine, explained, to_array, via_json, with_lock
-from pixlift.host.browser.runtime import JsException, js_text, settled
+from pixlift.host.browser.runtime import (
+    JsException,
+    create_once_callable,
+    js_text,
+    resolver,
+    settled,
+)
 from pixlift.host.engine import GpuError, GpuTensor, ModelFiles, Reductions, RefusedError
 from pixlift.host.webgpu.device import Gpu
+
+Report = asyncio.Future[Any]  # a string tells of a failure
 
 # Enough for the GPU to have the next run while one is read. Each holds its outputs there.
 _MOST_RUNS = 3
@@ -65,9 +73,12 @@ class GpuEngine(WebEngine):
                 values.append(self._tensor(value))
         request = json.dumps({"inputs": described, "outputs": outputs, "kept": [*reductions]})
         async with self._room:
-            call, layout = await self._submit(request, values)
+            call, submitted, read = await self._begin(request, values)
             try:
-                found = await self._results(call, layout, reductions)
+                await (submitted if reductions else read)  # each turn of the event loop is dear
+                if isinstance(layout := submitted.result(), str):
+                    raise RefusedError(self.gpu.failure or explained(layout))
+                found = await self._results(call, layout, reductions, read)
                 return [
                     found[name] if name in found else to_array(name, call.tensor(js_text(name)))
                     for name in outputs
@@ -85,38 +96,29 @@ class GpuEngine(WebEngine):
             for _ in range(_MOST_RUNS):
                 self._room.release()
 
-    async def _submit(self, request: str, values: list[Any]) -> tuple[Any, list[Any]]:
-        """As `with_lock` would do it, but with no task, as each turn of the event loop is dear."""
+    async def _begin(self, request: str, values: list[Any]) -> tuple[Any, Report, Report]:
+        """The script's call, and its two reports. Even if it is cancelled, it ends its turn."""
+        submitted: Report = asyncio.Future()
+        read: Report = asyncio.Future()
 
-        def end_turn(outcome: str) -> Any:
+        def end_turn(outcome: str) -> None:
             layout = json.loads(outcome)
             self._is_spoiled = isinstance(layout, str)
             self._lock.release()
-            return layout
-
-        def abandon(submitted: asyncio.Future[str]) -> None:
-            call.free()
-            end_turn(submitted.result())
+            resolver(submitted)(layout)
 
         await self._lock.acquire()
         try:
             if self._is_spoiled:
                 raise GpuError(self.gpu.failure) if self.gpu.failure else SpoiledError
-            call = self._model.run(js_text(request), *values)
+            reports = map(create_once_callable, (end_turn, resolver(read)))
+            return self._model.run(js_text(request), *reports, *values), submitted, read
         except BaseException:
             self._lock.release()
             raise
-        try:
-            layout = end_turn(await call.submitted)
-        except asyncio.CancelledError:
-            asyncio.ensure_future(call.submitted).add_done_callback(abandon)
-            raise
-        if isinstance(layout, str):
-            raise RefusedError(self.gpu.failure or explained(layout))
-        return call, layout
 
     async def _results(
-        self, call: Any, layout: list[Any], reductions: Reductions
+        self, call: Any, layout: list[Any], reductions: Reductions, read: Report
     ) -> dict[str, Any]:
         """Those of the outputs that lie on the GPU."""
         found, copied = {}, []
@@ -132,17 +134,17 @@ class GpuEngine(WebEngine):
                 value = await reductions[name](tensor)
                 found[name] = await self.gpu.read(tensor) if value is NotImplemented else value
         except Exception as error:
-            await _read(call)  # if the run failed, that is the cause
+            await _copy_from(read)  # if the run failed, that is the cause
             if isinstance(error, JsException):
                 raise GpuError(error.message) from None
             raise
-        copy = await _read(call)
+        copy = await _copy_from(read)
         for array, offset in copied:
             heap.copy_from_js(array, copy, offset)
         return found
 
 
-async def _read(call: Any) -> Any:
-    if isinstance(copy := await call.read(), str):
+async def _copy_from(read: Report) -> Any:
+    if isinstance(copy := await read, str):
         raise GpuError(copy)
     return copy

@@ -3,6 +3,7 @@
 from typing import Any
 
 from pixlift.core import Array, Bytes
+from pixlift.core.addresses import address
 from pixlift.host.browser import heap
 from pixlift.host.browser.runtime import js, pyodide_js
 from pixlift.host.webgpu.device import Gpu
@@ -25,7 +26,7 @@ def label_texture(gpu: Gpu, height: int, width: int) -> Any:
 async def find_labels(gpu: Gpu, logits: Any, plan: Any, texture: Any, out: Bytes) -> None:
     """Fills `out` with 256 areas as int32, and then the labels. So too any texture, with those."""
     target = js.Object.new()
-    target.module, target.address = pyodide_js._module, out.ctypes.data
+    target.module, target.address = pyodide_js._module, address(out)
     try:
         await gpu.wait(gpu.scripts, "findLabels", gpu.js, logits, plan, texture, target)
     finally:
