@@ -75,7 +75,7 @@ class Plan(NamedTuple):
 
 ON_HARDWARE = Plan(HARDWARE_WEBGPU, 30, rounds=101, clip_frames=150, plays=3, loop_frames=50)
 IN_SOFTWARE = Plan(SOFTWARE_WEBGPU, 0, rounds=1, clip_frames=2, plays=1, loop_frames=1)
-LOOPS = 5
+LOOPS = 9
 SMALL_FRAMES = 20  # for the browser to optimise Python's wasm, before those loops
 
 
@@ -167,7 +167,7 @@ def _measure_one(driver, url, work, plan):
     if plan is IN_SOFTWARE and work.folder == "matte":  # to see that the timing's code works
         _timed(page, work, plan)
     page.call("warmUp", SMALL_FRAMES)
-    loops = "pixlift", "onnxruntime", "copy"
+    loops = "pixlift", "by hand", "onnxruntime", "copy"
     found["busy"] = {loop: page.steadily_busy(loop, plan.loop_frames) for loop in loops}
     found["bytes"] = [page.call("traffic", side) for side in ("pixlift", "by hand")]
     page.call("close")
@@ -199,7 +199,8 @@ def _cost_row(work, found):
     busy = found["busy"]
     own = busy["pixlift"] - busy["onnxruntime"] - busy["copy"]
     sizes = [f"{_size(side['up'])}, {_size(side['down'])}" for side in found["bytes"]]
-    times = [f"{time:.1f}" for time in (own, busy["copy"], busy["onnxruntime"])]
+    theirs = busy["by hand"] - busy["onnxruntime"]
+    times = [f"{time:.1f}" for time in (own, theirs, busy["copy"], busy["onnxruntime"])]
     times.append(f"{found['model']:.1f}" if "model" in found else "untimed")
     return [work.title, *sizes, *times], verdict(f"under {MOST_BUSY_MS} ms", own < MOST_BUSY_MS)
 
@@ -207,7 +208,8 @@ def _cost_row(work, found):
 SPEEDS = ["Work", "Peer", "Peer's result", "pixlift's", "Speed-up", "Target"]
 COSTS = [
     *("Work", "pixlift: up, down", "By hand: up, down", "pixlift's own code, ms"),
-    *("Copying the planes, ms", "onnxruntime, stand-in, ms", "onnxruntime, real model, ms"),
+    *("The peer's own code, ms", "Copying the planes, ms"),
+    *("onnxruntime, stand-in, ms", "onnxruntime, real model, ms"),
 ]
 
 

@@ -19,6 +19,13 @@ function rounded(size) {
   return Math.max(Math.ceil(size / step), 1) * step;
 }
 
+/** @template {object} K @template V @param {WeakMap<K, V>} made @param {K} key @param {() => V} make */
+function once(made, key, make) {
+  const value = made.get(key) ?? make();
+  made.set(key, value);
+  return value;
+}
+
 export class Gpu {
   /** In bytes. `held` is what exists now, in use or not. */
   counts = { uploaded: 0, downloaded: 0, held: 0 };
@@ -34,6 +41,10 @@ export class Gpu {
   #encoder;
   /** @type {Map<string, GPUComputePipeline>} by their code */
   #pipelines = new Map();
+  /** @type {WeakMap<GPUPipelineBase, GPUBindGroupLayout>} */
+  #layouts = new WeakMap();
+  /** @type {WeakMap<GPUTexture, GPUTextureView>} */
+  #views = new WeakMap();
   #timer = 0;
   #errors = 0;
 
@@ -114,9 +125,15 @@ export class Gpu {
   bindings(pipeline, resources) {
     const entries = resources.map((one, binding) => ({
       binding,
-      resource: "createView" in one ? one.createView() : { buffer: one },
+      resource: "createView" in one ? this.view(one) : { buffer: one },
     }));
-    return this.device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries });
+    const layout = once(this.#layouts, pipeline, () => pipeline.getBindGroupLayout(0));
+    return this.device.createBindGroup({ layout, entries });
+  }
+
+  /** @param {GPUTexture} texture */
+  view(texture) {
+    return once(this.#views, texture, () => texture.createView());
   }
 
   submit() {
@@ -193,10 +210,15 @@ export class Gpu {
 
   #retire() {
     if (!this.#leaving.length) return;
-    for (const one of this.#leaving.splice(0)) this.#idle.set(one, performance.now());
-    this.#trim(performance.now() - IDLE_MS);
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#trim(Infinity), IDLE_MS);
+    const now = performance.now();
+    for (const one of this.#leaving.splice(0)) this.#idle.set(one, now);
+    this.#trim(now - IDLE_MS);
+    this.#timer ||= setInterval(() => {
+      this.#trim(performance.now() - IDLE_MS);
+      if (this.#idle.size) return;
+      clearInterval(this.#timer);
+      this.#timer = 0;
+    }, IDLE_MS / 5);
   }
 
   /** @param {number} before what has been idle since before this time goes */

@@ -43,7 +43,7 @@ export class WebgpuDriver {
   /** @param {Pass} pass */
   draw({ target, clears, draws }) {
     this.#pipeline ??= this.#compile();
-    const view = (target?.handle ?? this.#canvasTexture()).createView();
+    const view = target ? this.#gpu.view(target.handle) : this.#canvasTexture().createView();
     const pass = this.#gpu.commands.beginRenderPass({
       colorAttachments: [{ view, loadOp: clears ? "clear" : "load", storeOp: "store" }],
     });

@@ -8,7 +8,13 @@ import numpy as np
 
 from pixlift.core import Bytes, Source
 from pixlift.host.browser import drawing, heap
-from pixlift.host.browser.runtime import JsException, create_once_callable, js_text, settled
+from pixlift.host.browser.runtime import (
+    Exports,
+    JsException,
+    create_once_callable,
+    js_text,
+    settled,
+)
 from pixlift.host.engine import GpuError
 from pixlift.host.interface import Content
 
@@ -20,7 +26,7 @@ class Device:
 
     def __init__(self, driver: Any) -> None:
         scripts = drawing.screen_scripts()
-        self._driver, self._js = driver, scripts.Screen.new(driver)
+        self._driver, self._js = driver, Exports(scripts.Screen.new(driver))
         self.kinds = {name: number for number, name in enumerate(scripts.KINDS)}
         self._has_raised = False
 

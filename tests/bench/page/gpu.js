@@ -86,9 +86,19 @@ async function playByHand() {
 
 const planes = new Uint8Array(WIDTH * HEIGHT * 1.5);
 const sent = device.createBuffer({ size: planes.length, usage: GPUBufferUsage.COPY_DST });
+/** Unlike `drawn`, this does not make a software adapter read the whole canvas back. */
+async function presented() {
+  await device.queue.onSubmittedWorkDone();
+  await new Promise(requestAnimationFrame);
+}
+
 // Loops over the staged frames, whose cost to this thread the caller measures.
 const LOOPS = {
-  pixlift: () => app.loop(staged),
+  pixlift: () => app.loop(staged).then(presented),
+  async "by hand"() {
+    for (const frame of staged) await peers["by hand"].run(frame);
+    await presented();
+  },
   async onnxruntime() {
     for (const _ of staged) await peers["by hand"].runModelAlone();
   },
@@ -171,7 +181,8 @@ globalThis.bench = {
     await withFrame((frame) => app.loop(Array(count).fill(frame)), small);
   },
 
-  stage(count) {
+  async stage(count) {
+    await app.finished();
     for (const frame of staged) frame.close();
     staged = Array.from({ length: count }, cameraFrame);
   },

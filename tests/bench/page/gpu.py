@@ -41,7 +41,6 @@ class App:
     async def loop(self, pictures):
         for picture in pictures:
             await self.step(picture)
-        await self.finished()
 
     async def play(self, clip):
         waiting = deque()

@@ -17,7 +17,7 @@ from pixlift.host.browser.canvas import (
     read_failure,
     resize,
 )
-from pixlift.host.browser.runtime import JsException, js, js_object, require, settled
+from pixlift.host.browser.runtime import Exports, JsException, js, js_object, require, settled
 from pixlift.host.browser.sources.streamed import DrawnPixels
 
 
@@ -30,6 +30,7 @@ class Awaited(NamedTuple):
 
 
 awaited: dict[int, Awaited] = {}  # the last for each canvas, by its js_id
+_screen_scripts: Exports | None = None
 
 
 def require_canvas(canvas: object) -> None:
@@ -61,7 +62,10 @@ def image_data(strips: Strips, size: tuple[int, int]) -> Any:
 
 def screen_scripts() -> Any:
     """What worker/screen/index.js exports, or None without a site, or until it has loaded."""
-    return getattr(site.services(), "screen", None)
+    global _screen_scripts
+    if not _screen_scripts and (module := getattr(site.services(), "screen", None)):
+        _screen_scripts = Exports(module)
+    return _screen_scripts
 
 
 @cache

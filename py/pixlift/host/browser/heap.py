@@ -5,6 +5,7 @@ addresses above 2 GB, and `to_py` is fatal on a full heap. So every byte crosses
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, Self, SupportsBytes, TypeVar
 
 import numpy as np
@@ -31,6 +32,18 @@ TYPED_ARRAYS = {
 DTYPES = {name: dtype for dtype, name in TYPED_ARRAYS.items()} | {"Uint8ClampedArray": "uint8"}
 
 
+# A lookup in JavaScript that gives an object makes a new proxy, which takes longer than most calls.
+@cache
+def _heap() -> Any:
+    return pyodide_js._module.HEAPU8  # private, but the one way that is right in every version
+
+
+@cache
+def _maker(kind: str) -> tuple[Any, int]:
+    """A typed array's constructor, and the size of its items."""
+    return getattr(js, kind).new, getattr(js, kind).BYTES_PER_ELEMENT
+
+
 def on_heap(action: Callable[[Any], T]) -> T:
     """Call `action` with a Uint8Array of the whole heap. It must be safe to call twice.
 
@@ -38,7 +51,7 @@ def on_heap(action: Callable[[Any], T]) -> T:
     browser functions ignore a detached view without raising, so the action is then run again.
     """
     while True:
-        heap = pyodide_js._module.HEAPU8  # private, but the one way that is right in every version
+        heap = _heap()
         try:
             result = action(heap)
         except JsException:
@@ -47,6 +60,7 @@ def on_heap(action: Callable[[Any], T]) -> T:
         else:
             if heap.length:
                 return result
+        _heap.cache_clear()
 
 
 def _address(array: Array) -> int:
@@ -57,14 +71,14 @@ def _address(array: Array) -> int:
 
 def with_view(array: Array, action: Callable[[Any], T], kind: str = "Uint8Array") -> T:
     """Call `action` with a typed array on `array`'s own memory, which it must not keep."""
-    address, constructor = _address(array), getattr(js, kind)
-    length = array.nbytes // constructor.BYTES_PER_ELEMENT
-    return on_heap(lambda heap: action(constructor.new(heap.buffer, address, length)))
+    address, (make, item_size) = _address(array), _maker(kind)
+    return on_heap(lambda heap: action(make(heap.buffer, address, array.nbytes // item_size)))
 
 
 def copy_from_js(target: Array, buffer: Any, offset: int) -> None:
     """Fill `target` from an ArrayBuffer, starting `offset` bytes in."""
-    address, piece = _address(target), js.Uint8Array.new(buffer, offset, target.nbytes)
+    make, _ = _maker("Uint8Array")
+    address, piece = _address(target), make(buffer, offset, target.nbytes)
     on_heap(lambda heap: heap.set(piece, address))
 
 

@@ -37,6 +37,17 @@ else:
         message: str
 
 
+class Exports:
+    """A script's functions. Each is looked up once, as that takes longer than a call."""
+
+    def __init__(self, module: Any) -> None:
+        self._module = module
+
+    def __getattr__(self, name: str) -> Any:
+        setattr(self, name, found := getattr(self._module, name))
+        return found
+
+
 def has(name: str) -> bool:
     """Whether JavaScript's global object has this class or function."""
     return bool(getattr(js, name, None))

@@ -8,15 +8,15 @@ import numpy as np
 
 from pixlift.core import Array
 from pixlift.host.browser import heap
-from pixlift.host.browser.runtime import create_once_callable, js, resolver
+from pixlift.host.browser.runtime import Exports, create_once_callable, js, resolver
 from pixlift.host.engine import GpuError, GpuTensor
 
 
 class Gpu:
-    """`js` is the script's Gpu, and `scripts` is what worker/gpu/index.js exports."""
+    """`js` is the script's Gpu. `module` is worker/gpu/index.js, and `scripts` its functions."""
 
     def __init__(self, scripts: Any, gpu: Any) -> None:
-        self.scripts, self.js = scripts, gpu
+        self.module, self.scripts, self.js = scripts, Exports(scripts), gpu
 
     @property
     def failure(self) -> str | None:

@@ -28,12 +28,12 @@ async def find_labels(gpu: Gpu, logits: Any, plan: Any, texture: Any, out: Bytes
     target = js.Object.new()
     target.module, target.address = pyodide_js._module, address(out)
     try:
-        await gpu.wait(gpu.scripts, "findLabels", gpu.js, logits, plan, texture, target)
+        await gpu.wait(gpu.module, "findLabels", gpu.js, logits, plan, texture, target)
     finally:
         target.address = None  # a call that is cancelled lets go of `out`
 
 
 async def find_anchors(gpu: Gpu, output: Any, plan: Any, usual: int) -> Array:
     """Flat uint32 rows, in any order: an anchor's number, and then the bits of its fields."""
-    rows = await gpu.wait(gpu.scripts, "findAnchors", gpu.js, output, plan, usual)
+    rows = await gpu.wait(gpu.module, "findAnchors", gpu.js, output, plan, usual)
     return heap.from_typed_array(rows, "uint32")
