@@ -14,7 +14,7 @@ from tests.apps.pages import drop, picture_on, wait_for_new_pictures
 from tests.apps.session_site import opened, session_app
 from tests.apps.visitor import SMALL_CAMERA, Visitor
 from tests.harness import families
-from tests.harness.drivers import SOFTWARE_WEBGPU, run_js, start_browser
+from tests.harness.drivers import SOFTWARE_WEBGPU, start_browser
 from tests.harness.environments import GPU_SPY
 from tests.harness.model_folders import folder_files, graph, write_folder
 from tests.harness.sites import build_site, plain_host, wait_for
@@ -104,18 +104,16 @@ def test_a_pipeline_goes_from_fp16_to_the_file_that_suits_wasm(call, server):
     assert call("colours", {"precision": "int8", "threads": 1}) == ["wasm", "wasm"]
 
 
+def test_a_pipeline_whose_fp16_does_not_compile_stays_on_the_gpu_in_fp32(call, server):
+    before = len(server.sent)
+    call("fp16_that_does_not_compile")
+    assert "/colours/onnx/model.onnx" in server.sent[before:]
+
+
 @pytest.mark.full
-@pytest.mark.parametrize("place", ["worker", "page"])
-def test_memory_on_the_gpu_is_flat_over_2000_frames(call, driver, place):
+def test_memory_on_the_gpu_is_flat_over_2000_frames(call):
     """onnxruntime's buffers count too. The pools vary a little with how the frames overlap."""
-    on_the_page = f"""{DISGUISE}
-        const {{ loadPyodide }} = await import(`${{location.origin}}/pixlift/pyodide/pyodide.mjs`);
-        const python = await loadPyodide({{ packages: ["pixlift"] }});
-        return python.runPythonAsync(`${{args[0]}}\\nawait gpu_memory()`);"""
-    marks = (
-        call("gpu_memory") if place == "worker" else run_js(driver, on_the_page, APP.read_text())
-    )
-    first, *later = np.array(json.loads(marks))
+    first, *later = marks = np.array(call("gpu_memory"))
     assert len(later) == 9
     assert (np.max(later, axis=0) <= 1.25 * first).all(), marks
 

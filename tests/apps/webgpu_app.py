@@ -1,7 +1,6 @@
 """What tests/apps/test_webgpu.py calls. `spy` is tests/harness/gpu_spy.js."""
 
 import asyncio
-import json
 import warnings
 from contextlib import contextmanager
 
@@ -102,9 +101,10 @@ async def bad_input_leaves_a_model_on_the_gpu():
         return (await session.run(inputs))["scaled"].tolist()
 
     with warning():
-        runs = map(scaled, (good, np.ones((5, 3), "f4"), 2 * good))
-        first, bad, last = await asyncio.gather(*runs, return_exceptions=True)
-        assert (first, type(bad), last) == ([[2] * 3] * 2, ValueError, [[4] * 3] * 2)
+        runs = map(scaled, (good, *[np.ones((5, 3), "f4")] * 2, 2 * good))
+        first, *bad, last = await asyncio.gather(*runs, return_exceptions=True)
+        assert (first, last) == ([[2] * 3] * 2, [[4] * 3] * 2)
+        assert [*map(type, bad)] == [ValueError] * 2
         unseen = asyncio.ensure_future(scaled(np.ones((5, 3), "f4")))
         await asyncio.sleep(0)
         unseen.cancel()
@@ -141,6 +141,16 @@ async def colours(options):
     return [before, model.session.provider]
 
 
+async def fp16_that_does_not_compile():
+    """Several calls are under way when it shows."""
+    model = await pixlift.pipeline("colours")
+    Reflect.set(spy.next, "createComputePipelineAsync", "fail")
+    with warning():
+        assert [found.labels[0] async for found in model.each([RED] * 4)] == ["red"] * 4
+    assert (model.session.provider, state()["state"]) == ("webgpu", "ready")
+    await model.close()
+
+
 async def gpu_memory():
     """After every 200 of 2,000 frames: how many buffers and textures exist, and the bytes held."""
     model, canvas, marks = await pixlift.pipeline("matting"), OffscreenCanvas.new(1, 1), []
@@ -153,4 +163,4 @@ async def gpu_memory():
                 marks.append([spy.alive, state()["bytes"]["held"]])
     assert (model.session.provider, state()["state"]) == ("webgpu", "ready")
     await model.close()
-    return json.dumps(marks)
+    return marks

@@ -89,12 +89,19 @@ def test_sizes_stay_free_where_the_processor_varies_them(capfd):
         size={"height": 56, "width": 56}, keep_aspect_ratio=True, ensure_multiple_of=14
     )
     model = saved("depth", transformers.DepthAnythingForDepthEstimation, config, processor)
-    status, printed = export(capfd, "depth", "--precision", "fp32")
+    status, printed = export(capfd, "depth", "--precision", "fp32", "fp16")
     assert status == 0, printed
     batch = torch.randn(1, 3, 154, 42)
     expected = model(batch).predicted_depth.numpy()
     assert np.ptp(expected) > 0.01
     np.testing.assert_allclose(run("model.onnx", batch.numpy()), expected, atol=1e-4)
+    half = onnx.shape_inference.infer_shapes(onnx.load("out/onnx/model_fp16.onnx")).graph
+    types = {value.name: value.type.tensor_type.elem_type for value in half.value_info}
+    resizes = [node for node in half.node if node.op_type == "Resize"]
+    assert {('"cubic"' in str(node), types[node.output[0]]) for node in resizes} == {
+        (True, onnx.TensorProto.FLOAT),  # as WebGPU has no shader for it in fp16
+        (False, onnx.TensorProto.FLOAT16),
+    }
     assert b"site-packages" not in Path("out/onnx/model.onnx").read_bytes()
 
 

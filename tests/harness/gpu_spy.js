@@ -74,6 +74,10 @@
     drawings.postMessage(texture.width);
     return texture;
   });
+  // Only onnxruntime compiles in this way.
+  wrap(GPUDevice, "createComputePipelineAsync", (create, [wanted], fails) =>
+    create(fails ? { ...wanted, compute: { ...wanted.compute, entryPoint: "none" } } : wanted),
+  );
   wrap(GPUQueue, "submit", (submit, args) => submit(...args));
   // Too many workgroups: nothing is raised, and the output keeps what it held.
   wrap(GPUComputePassEncoder, "dispatchWorkgroups", (dispatch, args, fails) =>

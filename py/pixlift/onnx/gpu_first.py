@@ -82,9 +82,11 @@ class GpuFirst:
 
         Only wasm can tell whether the GPU or the inputs were at fault.
         """
+        # Some of onnxruntime's shaders compile only in fp32.
+        has_other_file = isinstance(failure, RefusedError) and self._loader.take_next_for_gpu()
         try:
-            if isinstance(failure, SpoiledError):
-                with suppress(UnavailableError, RefusedError):
+            if has_other_file or isinstance(failure, SpoiledError):
+                with suppress(UnavailableError, RefusedError, OSError):
                     await self._change_to(await self._loader.start("webgpu"))
                     await _attach(self._engine)
                     return None

@@ -12,9 +12,9 @@ from pixlift.onnx.model_files import fetch
 
 
 class Variants(NamedTuple):
-    """Two files of one model, with the same inputs and outputs."""
+    """Files of one model, with the same inputs and outputs."""
 
-    on_gpu: Any
+    on_gpu: tuple[Any, ...]  # the best first
     on_cpu: Any
 
 
@@ -49,7 +49,7 @@ class Loader:
     async def files(self, provider: str) -> ModelFiles:
         source = self._model
         if isinstance(source, Variants):
-            source = source.on_gpu if provider == "webgpu" else source.on_cpu
+            source = source.on_gpu[0] if provider == "webgpu" else source.on_cpu
         if source is not self._source:
             self._source, self._identity, self._files = source, None, None
         if self._files is None:
@@ -58,6 +58,13 @@ class Loader:
                 raise OSError(f"{files.name} has changed since it was loaded")
             self._identity, self._files = Identity.of(files), files
         return self._files
+
+    def take_next_for_gpu(self) -> bool:
+        """Whether there is another file for a GPU, which is then the one that is read."""
+        if not (isinstance(model := self._model, Variants) and model.on_gpu[1:]):
+            return False
+        self._model = model._replace(on_gpu=model.on_gpu[1:])
+        return True
 
     def let_go(self) -> None:
         """Hold the files no longer, if they can be read again."""

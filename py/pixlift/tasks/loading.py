@@ -82,7 +82,8 @@ async def _from_folder(name: str, request: Request) -> Loaded:
     file = await folders.model_file(folder, config, precision)
     on_cpu = await fastest(["wasm"])
     if request.precision == "auto" and precision == "fp16" and on_cpu != "fp16":
-        file = Variants(file, await folders.model_file(folder, config, on_cpu))
+        full = [await folders.model_file(folder, config, "fp32")] if "fp32" in checked else []
+        file = Variants((file, *full), await folders.model_file(folder, config, on_cpu))
     if precision == "int8" and not providers:  # WebGPU would pass each such layer to the CPU
         request = request._replace(loading=request.loading | {"providers": ["wasm"]})
     return await _start(

@@ -61,7 +61,10 @@ def convert(graph: onnx.ModelProto, precision: str, found: Profile) -> onnx.Mode
         # A CPU works in fp32 between the casts, so no check of ours would meet the overflow.
         if found.peak > _MOST_IN_FP16:
             raise CommandError(f"a layer gives {found.peak:.3g}, which could overflow on a GPU")
-        return convert_float_to_float16(graph, keep_io_types=True)
+        # onnxruntime's shader for a bicubic resize does not compile in fp16.
+        cubic = onnx.helper.make_attribute("mode", "cubic")
+        kept = [node.name for node in graph.graph.node if cubic in node.attribute]
+        return convert_float_to_float16(graph, keep_io_types=True, node_block_list=kept)
     if precision == "int8":
         with tempfile.TemporaryDirectory() as scratch, silence():
             path = Path(scratch, "model.onnx")

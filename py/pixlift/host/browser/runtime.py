@@ -93,7 +93,7 @@ def resolver(future: asyncio.Future[T]) -> Callable[[T], None]:
     """For JavaScript to call, once. That takes one turn of the event loop, and a promise two."""
 
     def resolve(value: T) -> None:
-        if not future.cancelled():
+        if not future.done():
             future.set_result(value)
 
     return resolve

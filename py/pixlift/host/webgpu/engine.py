@@ -77,7 +77,8 @@ class GpuEngine(WebEngine):
             try:
                 await (submitted if reductions else read)  # each turn of the event loop is dear
                 if isinstance(layout := submitted.result(), str):
-                    raise RefusedError(self.gpu.failure or explained(layout))
+                    lost = self.gpu.failure
+                    raise GpuError(lost) if lost else RefusedError(explained(layout))
                 found = await self._results(call, layout, reductions, read)
                 return [
                     found[name] if name in found else to_array(name, call.tensor(js_text(name)))
@@ -103,9 +104,11 @@ class GpuEngine(WebEngine):
 
         def end_turn(outcome: str) -> None:
             layout = json.loads(outcome)
-            self._is_spoiled = isinstance(layout, str)
-            self._lock.release()
             resolver(submitted)(layout)
+            self._is_spoiled = isinstance(layout, str)
+            if self._is_spoiled:  # this call must hear of it before the next one does
+                resolver(read)(layout)
+            self._lock.release()
 
         await self._lock.acquire()
         try:
