@@ -175,6 +175,7 @@ def assert_back_on_the_sample(demo, streams):
     assert run_js(demo, "return streams.map((stream) => stream.active)") == [False] * streams
 
 
+@pytest.mark.one_browser
 def test_the_camera_updates_the_crops_and_is_let_go(demo):
     for streams, button in enumerate(("use-camera", "use-sample"), 1):
         start_camera(demo)

@@ -7,6 +7,7 @@ from tests.apps.pages import FIRST_BOX, out_of_view, screen, text_of, wait_for_c
 pytestmark = pytest.mark.usually_in("chromium")
 
 
+@pytest.mark.one_browser
 def test_it_crops_its_photo_on_a_phone(driver, host):
     with screen(driver, f"{host.url}examples/page/", 360, 640):
         wait_for_text(driver, "status", "Python cropped the photo")

@@ -78,6 +78,7 @@ def app(driver, asked, tmp_path_factory):
         yield folder
 
 
+@pytest.mark.one_browser
 def test_a_script_imports_its_neighbours_as_they_are_now(driver, app):
     report, failed, missing = run_js(driver, START, ["report"], ["fail"], ["name_of", "fresh"])
     assert report == ["inner", "outer", "cat", "below", True]
@@ -111,6 +112,7 @@ def test_every_published_file_opens_by_its_name_and_is_fetched_only_then(driver,
     assert fetched == ["#1 %20?.csv", "empty", "grown", "large.npy", "lost"]
 
 
+@pytest.mark.one_browser
 def test_a_requirement_that_cannot_be_met_reaches_the_page(driver, app):
     file = app / "requirements-browser.txt"
     write(file, FILES[file.name] + "absent")

@@ -68,6 +68,7 @@ def contrast(face):
     return abs(face[is_coloured, 0].mean() - face[~is_coloured, 0].mean())
 
 
+@pytest.mark.one_browser
 def test_a_face_that_is_missed_for_five_frames_stays_hidden(driver, host):
     host.put("anonymise/faces.onnx", graph("magenta finder"))
     visitor = Visitor(driver, f"{host.url}anonymise/")

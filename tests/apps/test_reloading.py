@@ -48,6 +48,7 @@ def served(app, port=0, extras=()):
     return running(AppServer(Contents(app, None, extras), port))
 
 
+@pytest.mark.one_browser
 def test_serve_gives_a_hubs_model_threads_and_reloads_for_a_style(driver, tmp_path):
     with running_hub() as hub:
         hub.commit(model_folder(1, 2))

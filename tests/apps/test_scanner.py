@@ -166,6 +166,7 @@ def test_corners_follow_the_mouse_and_a_finger(scanner):
         wait_for_preview(scanner, SAMPLE, corners_of(scanner))
 
 
+@pytest.mark.one_browser
 def test_a_large_photo_is_turned_upright_previewed_small_and_saved_whole(scanner):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
@@ -191,6 +192,7 @@ def test_a_file_that_is_no_image_and_one_that_is_transparent(scanner):
     assert text_of(scanner, "error") == ""
 
 
+@pytest.mark.one_browser
 def test_the_camera_is_followed_frozen_and_saved_and_each_picture_keeps_its_corners(scanner):
     corner(scanner, "Top left").send_keys(Keys.ARROW_RIGHT * 3)
     on_sample = corners_of(scanner)

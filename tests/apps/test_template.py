@@ -54,6 +54,7 @@ def seconds_shown(driver):
     return int(text_of(driver, "status").split()[-2])
 
 
+@pytest.mark.one_browser
 def test_a_failure_hides_the_old_crops(driver, host):
     driver.get(host.url)
     wait_for_text(driver, "status", "cropped (3, 160, 160, 3) on wasm")
@@ -97,6 +98,7 @@ async def crop(picture, canvas):
         ('Promise.reject(new Error("not awaited"));', "not awaited"),
     ],
 )
+@pytest.mark.one_browser
 def test_a_mistake_in_main_js_is_shown(driver, host, code, words):
     host.put("main.js", code)
     driver.get(host.url)

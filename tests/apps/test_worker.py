@@ -35,6 +35,7 @@ def test_start_takes_packages_and_files_and_reports_progress(js):
         ("", "needs a script"),
     ],
 )
+@pytest.mark.one_browser
 def test_a_start_that_fails_says_why(js, options, expected):
     assert expected in str(js(f"return failure(PythonWorker.start({{ {options} }}))").values())
 

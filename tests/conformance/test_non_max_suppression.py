@@ -59,7 +59,7 @@ def by_definition(boxes, classes, threshold):
     return np.int32(kept)
 
 
-@pytest.mark.usually_in("chromium-page")
+@pytest.mark.environments("desktop", "chromium-page")
 @pytest.mark.parametrize(("kinds", "threshold"), [(1, 0), (1, 0.25), (3, 0.125), (500, 0)])
 @pytest.mark.one_backend
 def test_thousands_of_boxes_of_every_size(kinds, threshold):

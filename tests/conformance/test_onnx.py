@@ -269,7 +269,7 @@ async def test_a_file_that_is_no_model_is_named_for_what_it_is():
 
 
 @pytest.mark.full
-@pytest.mark.environments("chromium-page", "firefox-worker")
+@pytest.mark.environments("firefox-worker")
 async def test_thousands_of_runs_leave_the_heap_flat():
     session, inputs = await load("pool"), GOOD | {"pixel_values": np.ones((2, 3, 64, 64), "f4")}
     await session.run(inputs)

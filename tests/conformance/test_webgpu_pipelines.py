@@ -56,7 +56,7 @@ async def test_a_family_gives_its_own_librarys_answer_from_a_file(family, count)
     assert downloaded == count
 
 
-@WEBGPU_ONCE
+@WEBGPU_IN_FIREFOX
 @pytest.mark.parametrize(
     ("variant", "rows", "prototypes"),
     [

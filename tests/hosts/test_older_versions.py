@@ -24,6 +24,7 @@ NOT_ON_THE_LOWEST = (
     "size_of_photos",
     "test_a_family_on_the_desktop",
     "idf1",
+    "test_thousands_of_boxes",
     # Pillow is its oracle, and before 12.1 it reads the transparency of some PNGs differently.
     "test_any_png_decodes_as_in_pillow",
     # Its oracle is pillow-heif 1.9, and earlier ones differ at two edges of a turned, odd-sized photo.

@@ -15,15 +15,15 @@ from unittest.mock import MagicMock
 import js
 
 
-class Buffer:
-    flags = SimpleNamespace(c_contiguous=True)
+def new_buffer(size, dtype=None):
+    """As in an ndarray, the first member of its C struct is its address."""
+    buffer = (ctypes.c_uint8 * size)()
+    buffer.flags, buffer.nbytes = SimpleNamespace(c_contiguous=True), size
+    buffer.ctypes = SimpleNamespace(data=ctypes.addressof(buffer))
+    return buffer
 
-    def __init__(self, size, dtype=None):
-        self.memory, self.nbytes = (ctypes.c_uint8 * size)(), size
-        self.ctypes = SimpleNamespace(data=ctypes.addressof(self.memory))
 
-
-sys.modules["numpy"] = MagicMock(empty=Buffer)
+sys.modules["numpy"] = MagicMock(empty=new_buffer)
 sys.modules["numpy.typing"] = MagicMock(NDArray=list)
 sys.modules["pixlift"] = package = ModuleType("pixlift")
 package.__path__ = ["wheel/pixlift"]
@@ -38,7 +38,7 @@ def round_trip(least_address):
         return View(buffer.ctypes.data, ord("u"), 1, 5, 5, channels, 5 * stride, stride, 1)
 
     size, lib = 1 << 20, library()  # too large for any hole low in the heap
-    rgba, rgb, crop = Buffer(size), Buffer(size), Buffer(size)
+    rgba, rgb, crop = new_buffer(size), new_buffer(size), new_buffer(size)
     assert min(buffer.ctypes.data for buffer in (rgba, rgb, crop)) >= least_address
     data = js.Uint8Array.new(size)
     data.set(js.Uint8Array.of(*range(100)))
@@ -70,7 +70,7 @@ def round_trip(least_address):
     job = (ctypes.c_int32 * 18)(passes, 0, 0, 22, unchanged, 1, 1, 0, 1, lanczos, 2, 1, 0, 1)
     out = View(rgb.ctypes.data, ord("u"), 1, 1, 1, 3, 3, 3, 1)
     assert lib.with_scratch(lib.resize, image, ctypes.addressof(job), out)
-    assert rgb.memory[:3] == [2, 3, 4]
+    assert rgb[:3] == [2, 3, 4]
 
 
 async def promises():
@@ -89,6 +89,6 @@ for path in Path("wheel/pixlift").rglob("*.py"):
     compile(path.read_bytes(), path, "exec")
 round_trip(0)
 ballast = [bytearray(750_000_000) for _ in range(3)]
-while (plug := Buffer(1 << 19)).ctypes.data < 1 << 31:
+while (plug := new_buffer(1 << 19)).ctypes.data < 1 << 31:
     ballast.append(plug)
 round_trip(1 << 31)
