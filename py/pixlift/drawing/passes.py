@@ -13,9 +13,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.lib.array_utils import byte_bounds
 
 from pixlift.core import Array, Bytes, Doubles, HeldPixels, Source
-from pixlift.core.addresses import address, extent
+from pixlift.core.addresses import address
 from pixlift.core.annotations import Annotations, Edges, Stamp
 from pixlift.core.arguments.arrays import as_pixel
 from pixlift.core.arguments.masks import as_weights
@@ -74,11 +75,12 @@ class _Store:
         """The byte at which it starts, and its strides. Its memory is sent as it lies."""
         if found := self._placed.get(id(array)):
             return found[1]
-        before, length = extent(array)
+        low, high = byte_bounds(array)
+        before, length = address(array) - low, high - low
         start = -(-(self.size + before) // alignment) * alignment
         self.size = start - before + length
         _require(self.size <= self._capacity)
-        spans += self._number, start - before, address(array) - before, length
+        spans += self._number, start - before, low, length
         self._placed[id(array)] = array, (place := (start, *array.strides))
         return place
 

@@ -5,10 +5,11 @@ from functools import lru_cache
 from typing import Any, TypeGuard
 
 import numpy as np
+from numpy.lib.array_utils import byte_bounds
 
 from pixlift.backends.webgpu import Backend
 from pixlift.core import Array, Bytes, HeldPixels, Source
-from pixlift.core.addresses import address, extent
+from pixlift.core.addresses import address
 from pixlift.core.limits import MOST_PIXELS_ON_A_GPU
 from pixlift.core.yuv import Blocks, Colours, YuvPixels
 from pixlift.host.webgpu import inputs
@@ -97,8 +98,7 @@ def _send(backend: Backend, source: YuvPixels | HeldPixels) -> Any:
     channels, size = [], 0
     for plane in planes:
         first, (down_by, across_by, channel_by) = address(plane), plane.strides
-        before, length = extent(plane)
-        low, high = first - before, first - before + length
+        low, high = byte_bounds(plane)
         low, high = low - low % 4, high + -high % 4  # in whole words
         start = size + first - low
         channels += [(start + i * channel_by, down_by, across_by) for i in range(plane.shape[2])]
